@@ -1,0 +1,94 @@
+"""The home folder: everything that one server keeps on disk."""
+
+import fcntl
+import os
+import secrets
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from uuid import UUID, uuid4
+
+from headcount.base.errors import StartupError
+
+KEY_PREFIX = "pcp_"
+
+
+def new_key() -> str:
+    """A long-lived credential, in the shape that Paperclip's clients expect."""
+    return KEY_PREFIX + secrets.token_hex(24)
+
+
+@dataclass(frozen=True)
+class Home:
+    path: Path
+
+    @classmethod
+    def locate(cls, given: Path | None = None) -> "Home":
+        chosen = given or Path(os.environ.get("HEADCOUNT_HOME") or "~/.headcount")
+        return cls(chosen.expanduser().absolute())
+
+    def create(self) -> None:
+        try:
+            self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self.path.chmod(0o700)
+        except OSError as error:
+            raise StartupError(f"Cannot use {self.path} as the home folder: {error.strerror}.") from error
+
+    @property
+    def database_dir(self) -> Path:
+        return self.path / "database"
+
+    def run_dir(self, run_id: UUID) -> Path:
+        return self.path / "runs" / str(run_id)
+
+    def agent_dir(self, agent_id: UUID) -> Path:
+        """Where an agent works when its config names no folder."""
+        return self.path / "agents" / str(agent_id)
+
+    def host_id(self) -> UUID:
+        """Names this home in the database, so that a server follows only the runs it started."""
+        return UUID(self.remembered("host-id", str(uuid4())))
+
+    def owner_token(self) -> str:
+        return self.remembered("owner-token", new_key())
+
+    def remembered(self, name: str, first_value: str) -> str:
+        """The content of a private file, which gets `first_value` if it does not exist yet."""
+        file = self.path / name
+        if not file.exists():
+            self.create()
+            # Linking a finished file means that racing processes agree and a crash leaves no half.
+            with tempfile.NamedTemporaryFile("w", dir=self.path) as draft:
+                draft.write(first_value + "\n")
+                draft.flush()
+                os.fsync(draft.fileno())
+                try:
+                    file.hardlink_to(draft.name)
+                except FileExistsError:
+                    pass
+        return file.read_text().strip()
+
+    def server_url(self) -> str | None:
+        """Where the server of this home last listened."""
+        try:
+            return (self.path / "server-url").read_text().strip() or None
+        except OSError:
+            return None
+
+    def announce(self, url: str) -> None:
+        (self.path / "server-url").write_text(url + "\n")
+
+    @contextmanager
+    def exclusive(self) -> Iterator[None]:
+        """Hold the home for one server. The kernel frees the lock however the process ends."""
+        with (self.path / "server.lock").open("a") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                where = f" at {url}" if (url := self.server_url()) else ""
+                raise StartupError(
+                    f"Headcount is already running on {self.path}{where}; stop it first or choose another --home."
+                ) from None
+            yield

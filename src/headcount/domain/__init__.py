@@ -1,0 +1,1 @@
+"""The nouns of a company, one folder each."""

@@ -1,0 +1,1 @@
+"""What moves by itself: admitting, preparing, following and finishing runs."""

@@ -1,0 +1,209 @@
+"""What the engine knows of a runtime: an adapter, what it is given, and the one stream of events it emits."""
+
+from abc import ABC, abstractmethod
+from collections.abc import AsyncIterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Generic, Literal, TypeVar
+
+from msgspec import Meta, Struct
+
+from headcount.runtimes.supervisor.launcher import Launcher
+
+EnvName = Annotated[str, Meta(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$", max_length=200)]
+EnvValue = Annotated[str, Meta(max_length=32_000)]
+PathText = Annotated[str, Meta(max_length=4096)]
+
+
+class AdapterConfig(Struct, rename="camel", kw_only=True, forbid_unknown_fields=True):
+    """An agent's `adapterConfig`. Every field has a default, so an agent can exist before it is set up."""
+
+    # Keys that Paperclip defines and we accept, with a warning, but do not use.
+    ignored: ClassVar[frozenset[str]] = frozenset()
+
+    cwd: Annotated[PathText, Meta(description="Working folder. By default the agent has one of its own.")] = ""
+    env: Annotated[
+        dict[EnvName, EnvValue], Meta(max_length=200, description="Extra variables. Values are never shown again.")
+    ] = {}
+
+
+class Capabilities(Struct, rename="camel", frozen=True):
+    resumes_sessions: bool = False
+    reports_usage: bool = False
+    # A coding runtime is heavy and edits its folder, so admission limits it per host and per folder.
+    coding: bool = False
+
+
+class Session(Struct, frozen=True):
+    """A conversation that a later run of the same agent on the same issue resumes. `state` is the adapter's own."""
+
+    id: str
+    state: dict[str, Any] = {}
+
+
+ConfigT = TypeVar("ConfigT", bound=AdapterConfig)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Invocation(Generic[ConfigT]):
+    config: ConfigT
+    # Private to this run and already created. Everything `follow` and `cancel` need must be kept here.
+    run_dir: Path
+    # The working folder when the config names none. It may not exist yet.
+    agent_dir: Path
+    # Our own PAPERCLIP_* variables. They win over the config's.
+    env: Mapping[str, str]
+    # Who the agent is and why it woke, in Markdown, for runtimes that take a prompt.
+    prompt: str
+    session: Session | None = None
+    # Values that must not appear in anything stored.
+    secrets: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Output:
+    """One record of the run's raw log."""
+
+    seq: int
+    ts: str
+    stream: str
+    chunk: str
+
+
+@dataclass(frozen=True)
+class Text:
+    text: str
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    id: str
+    name: str
+    input: object
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    id: str
+    output: str
+    is_error: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Usage:
+    """One charge. `key` is unique within the run and the same on every replay, so nothing is counted twice."""
+
+    key: str
+    provider: str
+    model: str
+    # Fresh input only: cache reads and writes are counted apart.
+    input_tokens: int = 0
+    cached_input_tokens: int = 0
+    cache_write_tokens: int = 0
+    output_tokens: int = 0
+    # None when the price is unknown.
+    cost_micros: int | None = None
+    billing_type: Literal["metered_api", "subscription_included", "unknown"] = "unknown"
+
+
+@dataclass(frozen=True)
+class SessionChanged:
+    """The session to resume next time. The last one of a run is kept; None forgets the saved one."""
+
+    session: Session | None
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Something went wrong that may not end the run, such as a retry or a session that could not be resumed."""
+
+    message: str
+
+
+ErrorCode = Literal[
+    "adapter_failed",  # the program ran and failed
+    "setup_failed",  # it cannot run as configured: no such command or folder
+    "auth_failed",
+    "quota_exhausted",
+    "rate_limited",
+    "provider_unavailable",
+    "limit_reached",  # the runtime's own cap on turns or spend
+    "timeout",
+    "cancelled",
+    "process_lost",
+]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outcome:
+    """How the run ended. Emitted once, last, when no process of the run is left."""
+
+    status: Literal["succeeded", "failed", "timed_out", "cancelled"]
+    error_code: ErrorCode | None = None
+    error: str | None = None
+    exit_code: int | None = None
+    signal: str | None = None
+    final_text: str | None = None
+
+
+Event = Output | Text | ToolCall | ToolResult | Usage | SessionChanged | Problem | Outcome
+
+
+class SetupError(Exception):
+    """The run cannot start as configured. The message says what to change."""
+
+
+class Check(Struct, rename="camel"):
+    code: str
+    level: Literal["info", "warn", "error"]
+    message: str
+    hint: str | None = None
+
+
+class RuntimeReport(Struct, rename="camel", kw_only=True):
+    """Whether a runtime is ready on this machine. `signed_in` is None where that does not apply or is unknown."""
+
+    adapter_type: str
+    status: Literal["pass", "warn", "fail"]
+    installed: bool
+    version: str | None = None
+    signed_in: bool | None = None
+    checks: list[Check] = []
+
+
+@dataclass(frozen=True)
+class Started:
+    """What `invoke` started, for the run's record."""
+
+    description: str
+    pid: int | None = None
+    details: dict[str, Any] = field(default_factory=dict)
+
+
+class Adapter(ABC, Generic[ConfigT]):
+    """One kind of runtime. An adapter keeps no state: a restarted server follows a run from its folder alone."""
+
+    type: ClassVar[str]
+    label: ClassVar[str]
+    capabilities: ClassVar[Capabilities]
+    config_type: "type[ConfigT]"
+
+    @abstractmethod
+    async def invoke(self, invocation: Invocation[ConfigT], launcher: Launcher) -> Started:
+        """Start the run and return at once. Raises SetupError when it cannot start."""
+
+    @abstractmethod
+    def follow(self, run_dir: Path) -> AsyncIterator[list[Event]]:
+        """The run's events from its beginning, in batches as they happen, ending with its Outcome.
+
+        Following the same folder again gives the same events in the same order. A run whose processes are gone
+        without a word, or were never started, ends as failed with `process_lost`.
+        """
+
+    @abstractmethod
+    async def cancel(self, run_dir: Path) -> None:
+        """Ask the run to stop and return at once; `follow` reports when it has. Safe to repeat, or after the end."""
+
+    @abstractmethod
+    async def test_runtime(self, config: ConfigT) -> RuntimeReport:
+        """Say whether a run with this config could start, without calling a model."""

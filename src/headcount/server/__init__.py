@@ -1,0 +1,1 @@
+"""Assembles the application and supervises its background loops."""
