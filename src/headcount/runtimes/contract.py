@@ -183,10 +183,11 @@ class Started:
 class Adapter(ABC, Generic[ConfigT]):
     """One kind of runtime. An adapter keeps no state: a restarted server follows a run from its folder alone."""
 
-    type: ClassVar[str]
+    # The `adapterType` on the wire.
+    name: ClassVar[str]
     label: ClassVar[str]
     capabilities: ClassVar[Capabilities]
-    config_type: "type[ConfigT]"
+    config_type: type[ConfigT]
 
     @abstractmethod
     async def invoke(self, invocation: Invocation[ConfigT], launcher: Launcher) -> Started:
