@@ -1,0 +1,32 @@
+"""The environment that a local program starts with."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+# Anything else in the server's environment, a provider's key above all, reaches a run only through its config.
+_INHERITED = frozenset(
+    {"PATH", "HOME", "USER", "LOGNAME", "SHELL", "SSH_AUTH_SOCK", "LANG", "LANGUAGE", "TZ"}
+    | {"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "all_proxy", "no_proxy"}
+    | {"SSL_CERT_FILE", "SSL_CERT_DIR", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS", "GIT_SSL_CAINFO"}
+)
+_INHERITED_PREFIXES = ("XDG_", "LC_")
+_SCRATCH_VARIABLES = (
+    "PAPERCLIP_RUN_SCRATCH_DIR",
+    "PAPERCLIP_TASK_SCRATCH_DIR",
+    "PAPERCLIP_SCRATCH_DIR",
+    "PAPERCLIP_TMPDIR",
+    "TMPDIR",
+    "TEMP",
+    "TMP",
+)
+
+
+def inherited() -> dict[str, str]:
+    return {
+        name: value for name, value in os.environ.items() if name in _INHERITED or name.startswith(_INHERITED_PREFIXES)
+    }
+
+
+def for_run(configured: Mapping[str, str], ours: Mapping[str, str], scratch: Path) -> dict[str, str]:
+    return {**inherited(), **configured, **ours, **dict.fromkeys(_SCRATCH_VARIABLES, str(scratch))}

@@ -1,0 +1,87 @@
+"""What a server and a supervisor agree on: the order to start, and the files in a run's folder."""
+
+import json
+import os
+import shutil
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+LOG = "log.ndjson"
+MAIN = "main.json"
+EXIT = "exit.json"
+SCRATCH = "tmp"
+# Open for exactly as long as the supervisor lives, so it is the proof of life. Each connection gets a byte when the
+# log grows, and may send a StopRequest.
+SOCKET = "socket"
+
+MAX_LOG_BYTES = 100_000_000
+# The stream of the supervisor's own notes in the log.
+SYSTEM = "system"
+FALLBACK_NOTE = "Starting again with the fallback command.\n"
+
+StopRequest = Literal[
+    "cancelled",
+    "concluded",  # its output has settled how the run ends, but the program stays
+]
+Reason = StopRequest | Literal["exited", "not_started", "timeout", "silence", "log_full", "lost"]
+
+
+class Launch(NamedTuple):
+    """What to run. It holds credentials, so it travels over a socket and is never written down."""
+
+    argv: list[str]
+    cwd: str
+    env: dict[str, str]
+    stdin: str = ""
+    secrets: tuple[str, ...] = ()
+    # Zero turns a limit off.
+    timeout_sec: float = 0
+    silence_sec: float = 0
+    grace_sec: float = 15
+    max_log_bytes: int = MAX_LOG_BYTES
+    # For a program that reports its spending in its output, and so must not go on unheard.
+    stop_when_log_is_full: bool = False
+    # Lines of stdout that start with this count as signs of life but are not kept.
+    omit_lines: str = ""
+    # Run once in place of `argv`, if that fails with `fallback_when` at the end of its stderr.
+    fallback_argv: list[str] | None = None
+    fallback_when: str = ""
+
+
+class Exit(NamedTuple):
+    """Why and how a run ended. It is written when no process of the run is left."""
+
+    reason: Reason
+    code: int | None = None
+    signal: str | None = None
+    # The last line of stderr, or the supervisor's own words when it ended the run.
+    detail: str = ""
+
+
+def write_json(path: Path, value: object) -> None:
+    """A reader sees the whole value or no file."""
+    draft = path.with_suffix(".draft")
+    draft.write_text(json.dumps(value))
+    draft.replace(path)
+
+
+def read_json(path: Path) -> Any:
+    """None if the file is missing, or was left empty by a power cut."""
+    try:
+        return json.loads(path.read_bytes())
+    except (FileNotFoundError, ValueError):
+        return None
+
+
+def remove_scratch(run_dir: Path) -> None:
+    scratch = run_dir / SCRATCH
+    if scratch.is_symlink():
+        return
+    # Build tools leave read-only folders behind.
+    for parent, folders, _ in os.walk(scratch):
+        for folder in (Path(parent, name) for name in folders):
+            with suppress(OSError):
+                if not folder.is_symlink():
+                    folder.chmod(0o700)
+    shutil.rmtree(scratch, ignore_errors=True)
