@@ -20,6 +20,8 @@ _INITDB_OPTIONS = (
     "--auth-local=scram-sha-256",
     "--auth-host=reject",
 )
+# A script holds the password, so no setting may get its statements logged.
+_SCRIPT_OPTIONS = ("--exit_on_error=on", "--log_min_messages=fatal")
 
 
 def ensure_cluster(cluster: Path, launcher: Launcher, options: list[str]) -> str:
@@ -27,7 +29,7 @@ def ensure_cluster(cluster: Path, launcher: Launcher, options: list[str]) -> str
     password_file = cluster.with_name("password")
 
     def execute(folder: Path, script: str) -> None:
-        launcher.run("postgres", "--single", *options, "--exit_on_error=on", "postgres", cluster=folder, script=script)
+        launcher.run("postgres", "--single", *options, *_SCRIPT_OPTIONS, "postgres", cluster=folder, script=script)
 
     if not cluster.exists():
         password_file.unlink(missing_ok=True)
