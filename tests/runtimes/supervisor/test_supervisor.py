@@ -167,13 +167,23 @@ async def test_a_program_that_must_be_heard_is_stopped_when_its_log_is_full(runn
     assert (await run.finish()).outcome.error_code == "limit_reached"
 
 
-@pytest.mark.parametrize(("complaint", "falls_back"), [("session gone", True), ("disk full", False)])
-async def test_the_fallback_gets_the_same_input_and_only_for_its_own_failure(runner, complaint, falls_back):
-    fallback = argv("import sys; print(sys.stdin.read()); sys.exit('session gone')")
-    source = f"import sys; sys.stdin.read(); sys.exit({complaint!r})"
-    run = await launch(runner, source, stdin="the task", fallback_argv=fallback, fallback_when="session gone")
+@pytest.mark.parametrize(
+    ("first", "stdout", "notes"),
+    [("exit(1)", "the task\n", FALLBACK_NOTE), ("exit(0)", "", ""), ("print('begun'); exit(1)", "begun\n", "")],
+)
+async def test_the_fallback_runs_once_with_the_same_input_if_the_program_failed_to_begin(runner, first, stdout, notes):
+    read = "from sys import exit, stdin; task = stdin.read(); "
+    fallback = argv(read + "print(task); exit(1)")
+    run = await launch(runner, read + first, stdin="the task", fallback_argv=fallback, fallback_unless="begun")
     events = await run.finish()
-    assert (events.text(), events.text("system")) == (("the task\n", FALLBACK_NOTE) if falls_back else ("", ""))
+    assert (events.text(), events.text("system")) == (stdout, notes)
+
+
+async def test_a_supervisor_that_breaks_says_why(runner):
+    run = await launch(runner, "import sys; sys.exit(1)", fallback_argv=["/no/such/program"], fallback_unless="begun")
+    outcome = (await run.finish()).outcome
+    assert outcome.error_code == "process_lost"
+    assert "FileNotFoundError" in outcome.error
 
 
 async def test_followers_that_come_at_different_times_see_the_same_events(runner):

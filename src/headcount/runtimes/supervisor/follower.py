@@ -42,11 +42,11 @@ async def follow(run_dir: Path, patience: Callable[[], float | None]) -> AsyncGe
             except TimeoutError:
                 await stop(run_dir, "concluded")
                 alive = await _await_news(supervisor)
-    if recorded := read_json(run_dir / EXIT):
-        yield Exit(**recorded)
-    else:
+    recorded = read_json(run_dir / EXIT)
+    ending = Exit(**recorded) if recorded else Exit("lost", detail="The run's supervisor is gone and left no result.")
+    if ending.reason == "lost":
         await asyncio.to_thread(_end_orphans, run_dir)
-        yield Exit("lost", detail="The run's supervisor is gone and left no result.")
+    yield ending
 
 
 async def stop(run_dir: Path, request: StopRequest) -> None:

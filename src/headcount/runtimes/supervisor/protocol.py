@@ -44,9 +44,9 @@ class Launch(NamedTuple):
     stop_when_log_is_full: bool = False
     # Lines of stdout that start with this count as signs of life but are not kept.
     omit_lines: str = ""
-    # Run once in place of `argv`, if that fails with `fallback_when` at the end of its stderr.
+    # Run once in place of `argv`, if that fails without having printed `fallback_unless` on stdout.
     fallback_argv: list[str] | None = None
-    fallback_when: str = ""
+    fallback_unless: str = ""
 
 
 class Exit(NamedTuple):
@@ -78,10 +78,12 @@ def remove_scratch(run_dir: Path) -> None:
     scratch = run_dir / SCRATCH
     if scratch.is_symlink():
         return
-    # Build tools leave read-only folders behind.
-    for parent, folders, _ in os.walk(scratch):
-        for folder in (Path(parent, name) for name in folders):
-            with suppress(OSError):
-                if not folder.is_symlink():
-                    folder.chmod(0o700)
-    shutil.rmtree(scratch, ignore_errors=True)
+    # A folder that is nested too deeply to remove must not cost the run its result.
+    with suppress(RecursionError):
+        # Build tools leave read-only folders behind.
+        for parent, folders, _ in os.walk(scratch):
+            for folder in (Path(parent, name) for name in folders):
+                with suppress(OSError):
+                    if not folder.is_symlink():
+                        folder.chmod(0o700)
+        shutil.rmtree(scratch, ignore_errors=True)

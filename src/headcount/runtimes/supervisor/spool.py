@@ -39,7 +39,7 @@ class Stream:
     def _filter(self, piece: str) -> str:
         if self._keeping is None:
             piece, self._line_start = self._line_start + piece, ""
-            if self._omit.startswith(piece):
+            if len(piece) < len(self._omit) and self._omit.startswith(piece):
                 self._line_start = piece
                 return ""
             self._keeping = not piece.startswith(self._omit)

@@ -32,7 +32,7 @@ from .protocol import (
 from .spool import Spool, Stream
 
 _CHUNK_BYTES = 65_536
-_STDERR_TAIL_CHARS = 4096
+_TAIL_CHARS = 4096
 _DETAIL_CHARS = 500
 # How often to look at a tree that is being ended.
 _RECHECK_SEC = 0.1
@@ -66,7 +66,11 @@ def supervise(listener: socket.socket, channel: socket.socket) -> None:
         answer(ending.detail)
     else:
         answer(pid)
-        ending = supervisor.run()
+        try:
+            ending = supervisor.run()
+        except Exception as error:
+            # Nothing else would record it. The follower clears up after a lost run.
+            ending = Exit("lost", detail=f"The run's supervisor failed: {error!r:.300}")
     remove_scratch(run_dir)
     write_json(run_dir / EXIT, ending._asdict())
     (run_dir / SOCKET).unlink(missing_ok=True)
@@ -85,13 +89,14 @@ class Supervisor:
         self._launch = launch
         self._spool = Spool(run_dir / LOG, launch.max_log_bytes)
         self._adopts_orphans = tree.adopt_orphans()
-        self._selector = selectors.PollSelector()
+        self._selector = selectors.DefaultSelector()
         self._followers: set[socket.socket] = set()
         self._outputs: dict[int, Stream] = {}
         self._started_at = self._heard_at = time.monotonic()
         self._main = 0
         self._status: int | None = None
-        self._stderr_tail = ""
+        self._tails: dict[str, str] = {}
+        self._fallback = launch.fallback_argv
         self._stopped: tuple[Reason, str] | None = None
 
         listener.setblocking(False)
@@ -114,7 +119,7 @@ class Supervisor:
         self._main = os.posix_spawn(
             argv[0], argv, launch.env, file_actions=actions, setpgroup=0, setsigdef=_RESET_SIGNALS, setsigmask=()
         )
-        self._status, self._stderr_tail = None, ""
+        self._status, self._tails = None, {"stdout": "", "stderr": ""}
         for end in ends:
             os.close(end)
         for pipe in (stdin, stdout, stderr):
@@ -128,13 +133,12 @@ class Supervisor:
 
     def run(self) -> Exit:
         self._see_through()
-        launch = self._launch
-        if launch.fallback_argv and self._status and not self._stopped and launch.fallback_when in self._stderr_tail:
+        if self._fallback and self._status:
             self._log(SYSTEM, FALLBACK_NOTE)
-            self.start(launch.fallback_argv)
+            self.start(self._fallback)
             self._see_through()
         reason, detail = self._stopped or ("exited", "")
-        detail = detail or self._stderr_tail.strip().rpartition("\n")[2][-_DETAIL_CHARS:]
+        detail = detail or self._tails["stderr"].strip().rpartition("\n")[2][-_DETAIL_CHARS:]
         if self._status is not None and self._status < 0:
             return Exit(reason, None, _SIGNAL_NAMES.get(-self._status, f"signal {-self._status}"), detail)
         return Exit(reason, self._status, None, detail)
@@ -188,7 +192,7 @@ class Supervisor:
 
     def _members(self, known: set[tree.Process]) -> set[tree.Process]:
         if self._adopts_orphans:
-            return tree.members(ancestor=os.getpid())
+            return tree.descendants()
         # Once the main process is gone its group's number may be given away, so it is trusted only on the first look.
         group = -1 if known else self._main
         return tree.members(ancestor=os.getpid(), group=group, mark=self._launch.env[tree.MARK_VARIABLE], known=known)
@@ -219,6 +223,7 @@ class Supervisor:
         return True
 
     def _stop(self, reason: Reason, detail: str = "") -> None:
+        self._fallback = None
         # The first reason stands, and a program that ended by itself keeps its own result.
         if self._status is None and not self._stopped:
             self._stopped = reason, detail
@@ -254,8 +259,10 @@ class Supervisor:
         stream = self._outputs[pipe]
         if text := stream.feed(data):
             self._log(stream.name, text)
-            if stream.name == "stderr":
-                self._stderr_tail = (self._stderr_tail + text)[-_STDERR_TAIL_CHARS:]
+            recent = self._tails[stream.name] + text
+            self._tails[stream.name] = recent[-_TAIL_CHARS:]
+            if stream.name == "stdout" and self._launch.fallback_unless in recent:
+                self._fallback = None
         if not data:
             del self._outputs[pipe]
             self._close(pipe)

@@ -57,6 +57,19 @@ def members(*, ancestor: int = -1, group: int = -1, mark: str = "", known: Itera
     return found
 
 
+def descendants() -> set[Process]:
+    """Of this process. Where Linux lists children, that spares each of many stopping runs a look at every process."""
+    if not Path("/proc/thread-self/children").exists():
+        return members(ancestor=os.getpid())
+    pids = [os.getpid()]
+    for pid in pids:
+        with suppress(OSError):
+            for thread in Path(f"/proc/{pid}/task").iterdir():
+                with suppress(OSError):
+                    pids += map(int, (thread / "children").read_bytes().split())
+    return {process for pid in pids[1:] if (process := identify(pid))}
+
+
 def send(processes: Iterable[Process], number: signal.Signals) -> None:
     for process in processes:
         with suppress(ProcessLookupError, PermissionError):
