@@ -1,5 +1,6 @@
 """The base of every adapter that runs a program on this machine, under a supervisor."""
 
+import asyncio
 import os
 import shlex
 import shutil
@@ -12,7 +13,7 @@ from typing import Annotated, TypeVar
 import msgspec
 from msgspec import Meta
 
-from headcount.runtimes import environment
+from headcount.runtimes import environment, pricing
 from headcount.runtimes.contract import (
     Adapter,
     AdapterConfig,
@@ -65,7 +66,7 @@ class LocalAdapter(Adapter[LocalConfigT]):
     def transcript(self, run_dir: Path) -> Transcript:
         return Transcript()
 
-    async def examine(self, report: RuntimeReport, program: str, env: Mapping[str, str]) -> None:
+    async def examine(self, report: RuntimeReport, config: LocalConfigT, program: str) -> None:
         """Add to the report on a program that was found."""
 
     async def invoke(self, invocation: Invocation[LocalConfigT], launcher: Launcher) -> Started:
@@ -79,6 +80,8 @@ class LocalAdapter(Adapter[LocalConfigT]):
         return Started(description[:_MAX_DESCRIPTION_CHARS], pid, {"cwd": _masked(launch.cwd, invocation.secrets)})
 
     async def follow(self, run_dir: Path) -> AsyncGenerator[list[Event]]:
+        if self.capabilities.reports_usage:
+            await asyncio.to_thread(pricing.load)
         transcript = self.transcript(run_dir)
         async with aclosing(follower.follow(run_dir, transcript.patience)) as batches:
             async for batch in batches:
@@ -105,7 +108,7 @@ class LocalAdapter(Adapter[LocalConfigT]):
         else:
             report.installed = True
             report.checks.append(Check("command_found", "info", f"Found {program}."))
-            await self.examine(report, program, env)
+            await self.examine(report, config, program)
         levels = {check.level for check in report.checks}
         report.status = "fail" if "error" in levels else "warn" if "warn" in levels else "pass"
         return report
@@ -131,7 +134,7 @@ class LocalAdapter(Adapter[LocalConfigT]):
         """The full path of `command`, as the run's own folder and PATH resolve it."""
         if not command.strip():
             raise SetupError("No command is set. Set `command` in the agent's adapter config.")
-        # Relative names mean the run's folder, never the server's.
+        # Relative names mean the run's folder, never the server's; with no folder they match nothing.
         base = cwd or Path(os.devnull)
         if "/" in command:
             found = shutil.which(base / os.path.expanduser(command))  # noqa: PTH111 (Path's version raises)

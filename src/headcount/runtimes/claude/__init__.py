@@ -1,0 +1,1 @@
+"""The `claude_local` adapter: Claude Code on this machine."""

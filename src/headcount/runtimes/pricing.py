@@ -1,0 +1,56 @@
+"""List prices of model calls."""
+
+from collections import Counter
+from datetime import datetime
+from decimal import Decimal
+from functools import cache
+from importlib import import_module
+from typing import Any, Literal
+
+from headcount.base import money
+
+# `input` is fresh input only. `cache_write_1h` is the part of `cache_write` that is kept for an hour.
+Unit = Literal["input", "cache_read", "cache_write", "cache_write_1h", "output", "web_searches"]
+Counts = Counter[Unit]
+
+
+@cache
+def load() -> Any:
+    """The price list. It takes 30 MB and up to a second, so it is loaded only for a run that needs it."""
+    prices = import_module("genai_prices")
+    # Part of the loading is put off until the first calculation.
+    prices.calc_price(prices.Usage(input_tokens=1), "claude-sonnet-4-5", provider_id="anthropic")
+    return prices
+
+
+def price_call(provider: str, model: str, counts: Counts, at: datetime) -> int | None:
+    """Micro-dollars for one call, or None for a model that is not listed."""
+    try:
+        return money.from_dollars(_dollars(provider, model, counts, at))
+    except LookupError:
+        return None
+
+
+def price_total(provider: str, model: str, counts: Counts, at: datetime) -> int | None:
+    """Micro-dollars for several calls added up, at base rates: their sum is not one long prompt."""
+    counts = counts.copy()
+    counts["cache_write"] = max(counts["cache_write"] - counts["cache_write_1h"], 0)
+    try:
+        each = (count * _dollars(provider, model, Counter([unit]), at) for unit, count in counts.items())
+        return money.from_dollars(sum(each, Decimal(0)))
+    except LookupError:
+        return None
+
+
+def _dollars(provider: str, model: str, counts: Counts, at: datetime) -> Decimal:
+    prices = load()
+    written = max(counts["cache_write"], counts["cache_write_1h"])
+    usage = prices.Usage(
+        input_tokens=counts["input"] + counts["cache_read"] + written,
+        cache_read_tokens=counts["cache_read"],
+        cache_write_tokens=written,
+        cache_write_1h_tokens=counts["cache_write_1h"],
+        output_tokens=counts["output"],
+        web_searches=counts["web_searches"],
+    )
+    return Decimal(prices.calc_price(usage, model, provider_id=provider, genai_request_timestamp=at).total_price)
