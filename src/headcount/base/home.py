@@ -5,7 +5,7 @@ import os
 import secrets
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from uuid import UUID, uuid4
@@ -64,10 +64,8 @@ class Home:
                 draft.write(first_value + "\n")
                 draft.flush()
                 os.fsync(draft.fileno())
-                try:
+                with suppress(FileExistsError):
                     file.hardlink_to(draft.name)
-                except FileExistsError:
-                    pass
         return file.read_text().strip()
 
     def server_url(self) -> str | None:

@@ -1,0 +1,36 @@
+"""Who is acting. Every transaction has one actor, and the activity log records it."""
+
+from dataclasses import dataclass
+from typing import Literal
+from uuid import UUID
+
+ActorType = Literal["user", "agent", "system"]
+
+OWNER_ID = "local-board"
+
+
+@dataclass(frozen=True, slots=True)
+class Actor:
+    user_id: str | None = None
+    agent_id: UUID | None = None
+    # An agent's company. People are not tied to one.
+    company_id: UUID | None = None
+    # The live run that an agent acts from, and the issue that run was started for.
+    run_id: UUID | None = None
+    run_issue_id: UUID | None = None
+
+    @property
+    def type(self) -> ActorType:
+        return "agent" if self.agent_id else "user" if self.user_id else "system"
+
+    @property
+    def id(self) -> str:
+        return str(self.agent_id or self.user_id or "system")
+
+    def may_see_private(self, agent_id: UUID) -> bool:
+        """An agent's config and its runs' output are for the board and that agent only."""
+        return self.agent_id in (None, agent_id)
+
+
+SYSTEM = Actor()
+OWNER = Actor(user_id=OWNER_ID)

@@ -1,0 +1,86 @@
+"""The route table. Authentication, isolation, transactions, idempotency and OpenAPI are all driven from it."""
+
+import re
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from enum import Enum
+from functools import cached_property
+from typing import Any, TypeVar, get_type_hints
+from uuid import UUID
+
+from headcount.base.database import Reader, Tx
+from headcount.base.http.shapes import Create, Input
+
+Handler = TypeVar("Handler", bound=Callable[..., Awaitable[Any]])
+Loader = Callable[[Reader, UUID], Awaitable[object]]
+
+
+class Who(Enum):
+    PUBLIC = "anyone, with no token"
+    CALLER = "any valid token"
+    MEMBER = "the board, or an agent of this company"
+    AGENT = "an agent"
+    BOARD = "the board"
+
+
+@dataclass(frozen=True)
+class Route:
+    """One operation. Its handler asks for what it needs by parameter name.
+
+    `db` is a Reader, `tx` makes the whole call one write transaction, `body` and `query` are decoded into their
+    annotated types, `home` is the home folder, and `{issueId}` in the path arrives as `issue_id`. The first id in
+    the path decides which company the call belongs to.
+    """
+
+    method: str
+    path: str
+    who: Who
+    handler: Callable[..., Awaitable[Any]]
+    tag: str
+    status: int
+    # For a create: reads back what it made, to answer a repeat with the same idempotency key.
+    creates: Loader | None
+
+    def __post_init__(self) -> None:
+        if self.who is Who.MEMBER and not self.path_params:
+            raise TypeError(f"{self} is open to a company's agents but names no company")
+        if bool(self.creates) != bool(self.body_type and issubclass(self.body_type, Create)):
+            raise TypeError(f"{self} needs both `creates` and a Create body, or neither")
+
+    def __str__(self) -> str:
+        return f"{self.method} {self.path}"
+
+    @cached_property
+    def hints(self) -> dict[str, Any]:
+        return get_type_hints(self.handler, include_extras=True)
+
+    @cached_property
+    def path_params(self) -> list[str]:
+        return re.findall(r"\{(\w+)\}", self.path)
+
+    @property
+    def writes(self) -> bool:
+        return self.hints.get("tx") is Tx
+
+    @property
+    def body_type(self) -> type[Input] | None:
+        return self.hints.get("body")
+
+    @property
+    def query_type(self) -> type[Input] | None:
+        return self.hints.get("query")
+
+
+class Router:
+    def __init__(self, tag: str) -> None:
+        self.tag = tag
+        self.routes: list[Route] = []
+
+    def __call__(
+        self, method: str, path: str, who: Who, *, status: int = 200, creates: Loader | None = None
+    ) -> Callable[[Handler], Handler]:
+        def register(handler: Handler) -> Handler:
+            self.routes.append(Route(method, path, who, handler, self.tag, 201 if creates else status, creates))
+            return handler
+
+        return register

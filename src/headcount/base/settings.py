@@ -1,0 +1,19 @@
+from dataclasses import dataclass
+
+from headcount.base.home import Home
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """How one server runs."""
+
+    home: Home
+    host: str = "127.0.0.1"
+    port: int = 3100
+    # None starts the embedded database.
+    database_url: str | None = None
+    # Treat a request from this machine that has no token as the board's.
+    trust_loopback: bool = False
+    coding_runs_per_host: int = 8
+    # How often the engine looks for what no signal announces, such as a new month.
+    tick_seconds: float = 2.0
