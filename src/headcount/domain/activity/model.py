@@ -1,0 +1,59 @@
+from collections.abc import Mapping
+from typing import Any
+from uuid import UUID
+
+from headcount.base.actor import ActorType
+from headcount.base.http.shapes import Cursor, Input, JsonObject, Label, Limit, Reply, Timestamp, camel
+from headcount.base.names import shorten
+
+Changes = dict[str, dict[str, Any]]
+
+EXCERPT_CHARS = 500
+
+
+class Activity(Reply):
+    id: UUID
+    # Rises in commit order within a company, so a cursor never skips an entry.
+    seq: int
+    company_id: UUID
+    actor_type: ActorType
+    actor_id: str
+    actor_name: str | None
+    action: str
+    entity_type: str
+    entity_id: UUID
+    agent_id: UUID | None
+    run_id: UUID | None
+    issue_id: UUID | None
+    details: JsonObject
+    created_at: Timestamp
+
+
+class ActivityPage(Input):
+    before: Cursor | None = None
+    limit: Limit = 100
+
+
+class ActivityFilter(ActivityPage):
+    entity_type: Label | None = None
+    entity_id: UUID | None = None
+    agent_id: UUID | None = None
+    run_id: UUID | None = None
+    issue_id: UUID | None = None
+    action: Label | None = None
+
+
+def differing(before: object, values: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of `values` that are not already so."""
+    return {name: value for name, value in values.items() if getattr(before, name) != value}
+
+
+def describe_changes(before: object, values: Mapping[str, Any]) -> Changes:
+    return {
+        camel(name): {"from": _excerpt(getattr(before, name)), "to": _excerpt(value)}
+        for name, value in differing(before, values).items()
+    }
+
+
+def _excerpt(value: object) -> object:
+    return shorten(value, EXCERPT_CHARS) if isinstance(value, str) else value

@@ -1,0 +1,20 @@
+from uuid import UUID
+
+from headcount.base.database import Reader
+from headcount.base.http.routing import Router, Who
+from headcount.domain.activity import store
+from headcount.domain.activity.model import Activity, ActivityFilter, ActivityPage
+
+route = Router("Activity")
+
+
+@route("GET", "/companies/{companyId}/activity", Who.MEMBER)
+async def list_activity(db: Reader, query: ActivityFilter) -> list[Activity]:
+    """What changed, newest first. Pass the last entry's `seq` as `before` for the next page."""
+    return await store.newest(db, query)
+
+
+@route("GET", "/issues/{issueId}/activity", Who.MEMBER)
+async def list_issue_activity(db: Reader, issue_id: UUID, query: ActivityPage) -> list[Activity]:
+    """An issue's changes, comments, runs and costs, newest first."""
+    return await store.newest(db, ActivityFilter(issue_id=issue_id, before=query.before, limit=query.limit))

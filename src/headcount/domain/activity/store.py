@@ -1,0 +1,65 @@
+from collections.abc import Mapping
+from uuid import UUID
+
+from headcount.base.database import Reader, Tx
+from headcount.base.sql import Conditions
+from headcount.domain.activity.model import Activity, ActivityFilter
+
+_SELECT = """
+    SELECT id, seq, company_id, actor_type, actor_id, action, entity_type, entity_id, agent_id, run_id, issue_id,
+        details, created_at,
+        CASE actor_type
+            WHEN 'agent' THEN (SELECT name FROM agents WHERE agents.id = activity.agent_id)
+            WHEN 'user' THEN (SELECT name FROM users WHERE users.id = activity.actor_id)
+        END AS actor_name
+    FROM activity"""
+
+
+def record(
+    tx: Tx,
+    action: str,
+    entity_type: str,
+    entity_id: UUID,
+    details: Mapping[str, object],
+    *,
+    issue_id: UUID | None = None,
+    agent_id: UUID | None = None,
+    run_id: UUID | None = None,
+) -> None:
+    """Add an entry that commits with the change. `agent_id` and `run_id` stand in when the actor has none."""
+    actor = tx.actor
+    tx.defer(
+        """INSERT INTO activity (company_id, actor_type, actor_id, action, entity_type, entity_id, agent_id, run_id,
+            issue_id, details, created_at) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)""",
+        tx.company_id,
+        actor.type,
+        actor.id,
+        action,
+        entity_type,
+        entity_id,
+        actor.agent_id or agent_id,
+        actor.run_id or run_id,
+        entity_id if entity_type == "issue" else issue_id,
+        details,
+        tx.now,
+    )
+    tx.notify(tx.company_id)
+
+
+async def newest(db: Reader, wanted: ActivityFilter) -> list[Activity]:
+    where = Conditions()
+    where.given("company_id = {0}", db.company_id)
+    where.given("seq < {0}", wanted.before)
+    for column, value in wanted.given(without=("before", "limit")).items():
+        where.given(column + " = {0}", value)
+    sql = f"{_SELECT} WHERE {where} ORDER BY seq DESC LIMIT {where.param(wanted.limit)}"
+    return await db.load_all(Activity, sql, *where.args)
+
+
+async def following(db: Reader, cursor: int, limit: int) -> list[Activity]:
+    sql = f"{_SELECT} WHERE company_id = $1 AND seq > $2 ORDER BY seq LIMIT $3"
+    return await db.load_all(Activity, sql, db.company_id, cursor, limit)
+
+
+async def latest_cursor(db: Reader) -> int:
+    return int(await db.value("SELECT coalesce(max(seq), 0) FROM activity WHERE company_id = $1", db.company_id))

@@ -1,0 +1,70 @@
+"""An agent's three settings objects: how a change merges into them, and what of them may be shown."""
+
+from typing import Any, cast
+
+import msgspec
+
+from headcount.base.errors import Unprocessable
+from headcount.base.http.decoding import convert, invalid, without_foreign_fields
+from headcount.base.http.shapes import JsonObject, camel
+from headcount.domain.agents.model import Heartbeat, Permissions, PermissionsPatch, RuntimeConfig
+from headcount.runtimes.contract import Adapter
+from headcount.runtimes.registry import ADAPTERS
+
+REDACTED = "***REDACTED***"
+
+
+def adapter_named(adapter_type: str) -> Adapter[Any]:
+    if adapter := ADAPTERS.get(adapter_type):
+        return adapter
+    raise Unprocessable(
+        f"There is no adapter called {adapter_type!r}. Choose from {', '.join(ADAPTERS)}.", code="unknown_adapter"
+    )
+
+
+def redacted(config: JsonObject) -> JsonObject:
+    if not config.get("env"):
+        return config
+    return {**config, "env": {name: {"type": "plain", "value": REDACTED} for name in config["env"]}}
+
+
+def merge_adapter_config(
+    adapter_type: str, stored: JsonObject, change: JsonObject, warnings: list[str], *, replace: bool = False
+) -> JsonObject:
+    """Merge by top-level key, where null removes a key. A redacted value that comes back keeps the stored one."""
+    shape = adapter_named(adapter_type).config_type
+    change = without_foreign_fields(change, shape, warnings, ["adapterConfig"])
+    if isinstance(env := change.get("env"), dict):
+        change = {**change, "env": {name: _plain_value(name, env[name], stored.get("env", {})) for name in env}}
+    # After a change of adapter, settings that the new one lacks are left behind.
+    known = () if replace else shape.__struct_encode_fields__
+    kept = {key: value for key, value in stored.items() if key in known}
+    merged = {key: value for key, value in (kept | change).items() if value is not None}
+    convert(merged, shape, warnings, at=["adapterConfig"])
+    return merged
+
+
+def _plain_value(name: str, binding: object, stored: dict[str, str]) -> object:
+    path = ["adapterConfig", "env", name]
+    if isinstance(binding, dict):
+        if binding.get("type") != "plain":
+            raise invalid(path, 'must be a string or {"type": "plain", "value": …}')
+        binding = binding.get("value")
+    if binding != REDACTED:
+        return binding
+    if name not in stored:
+        raise invalid(path, "this is the placeholder for a hidden value, and none is stored under this name")
+    return stored[name]
+
+
+def merge_runtime_config(stored: JsonObject, change: JsonObject, warnings: list[str]) -> JsonObject:
+    wanted = convert(change, RuntimeConfig, warnings, at=["runtimeConfig"]).heartbeat
+    heartbeat = convert(stored.get("heartbeat", {}) | wanted, Heartbeat, warnings, at=["runtimeConfig", "heartbeat"])
+    if wanted.get("enabled"):
+        warnings.append("runtimeConfig.heartbeat.enabled is stored, but agents wake on events and not on timers")
+    return {"heartbeat": msgspec.to_builtins(heartbeat)}
+
+
+def merge_permissions(stored: Permissions, change: JsonObject, warnings: list[str]) -> Permissions:
+    granted = convert(change, PermissionsPatch, warnings, at=["permissions"]).given()
+    return cast(Permissions, {**stored, **{camel(name): value for name, value in granted.items()}})

@@ -1,0 +1,77 @@
+"""Creating and changing an agent's own record. Budgets and the right to do so are governance's."""
+
+from uuid import UUID
+
+from msgspec import UNSET
+
+from headcount.base.database import Tx
+from headcount.base.errors import Conflict
+from headcount.base.names import unused_name, url_key
+from headcount.domain.activity.model import describe_changes, differing
+from headcount.domain.activity.store import record
+from headcount.domain.agents import checks, config, store
+from headcount.domain.agents.model import AgentPatch, NewAgent, Standing, default_permissions
+
+
+async def create(tx: Tx, new: NewAgent, standing: Standing) -> UUID:
+    if new.reports_to:
+        await _check_manager(tx, None, new.reports_to)
+    name = unused_name(new.name, await store.keys_starting_with(tx, url_key(new.name)))
+    values = new.given(without=("budget_monthly_cents",)) | {
+        "name": name,
+        "url_key": url_key(name),
+        "standing": standing,
+        "adapter_config": config.merge_adapter_config(new.adapter_type, {}, new.adapter_config, tx.warnings),
+        "runtime_config": config.merge_runtime_config({}, new.runtime_config, tx.warnings),
+        "permissions": config.merge_permissions(default_permissions(new.role), new.permissions, tx.warnings),
+    }
+    agent_id = await store.insert(tx, values)
+    details = {"name": name, "role": new.role, "adapterType": new.adapter_type, "reportsTo": new.reports_to}
+    record(tx, "agent.created" if standing == "active" else "agent.hire_created", "agent", agent_id, details)
+    return agent_id
+
+
+async def update(tx: Tx, agent_id: UUID, patch: AgentPatch) -> None:
+    stored, shown = await store.settings(tx, agent_id), await store.get(tx, agent_id)
+    if stored.standing == "terminated":
+        checks.require_employed(stored)
+    values = patch.given(without=("budget_monthly_cents", "replace_adapter_config", "adapter_config"))
+    if patch.runtime_config is not UNSET:
+        values["runtime_config"] = config.merge_runtime_config(stored.runtime_config, patch.runtime_config, tx.warnings)
+    if patch.permissions is not UNSET:
+        values["permissions"] = config.merge_permissions(stored.permissions, patch.permissions, tx.warnings)
+    values = differing(shown, values)
+    if manager_id := values.get("reports_to"):
+        await _check_manager(tx, agent_id, manager_id)
+    if "name" in values:
+        values["url_key"] = key = url_key(values["name"])
+        if key in await store.keys_starting_with(tx, key, other_than=agent_id):
+            raise Conflict(f"Another agent is already called {values['name']}.", code="name_taken")
+
+    details: dict[str, object] = {"name": values.get("name", shown.name), "changes": describe_changes(shown, values)}
+    if patch.adapter_config is not UNSET or "adapter_type" in values:
+        old = stored.adapter_config
+        new = config.merge_adapter_config(
+            values.get("adapter_type", stored.adapter_type),
+            old,
+            patch.adapter_config or {},
+            tx.warnings,
+            replace=patch.replace_adapter_config,
+        )
+        if new != old:
+            values["adapter_config"] = new
+            # Colleagues can read the log, so it names the keys and not their values.
+            details["adapterConfigKeys"] = sorted(key for key in old | new if old.get(key) != new.get(key))
+    if values:
+        await store.update(tx, agent_id, values)
+        record(tx, "agent.updated", "agent", agent_id, details)
+
+
+async def set_standing(tx: Tx, agent: store.Settings, standing: Standing, action: str) -> None:
+    await store.update(tx, agent.id, {"standing": standing, "paused_at": tx.now if standing == "paused" else None})
+    record(tx, action, "agent", agent.id, {"name": agent.name})
+
+
+async def _check_manager(tx: Tx, agent_id: UUID | None, manager_id: UUID) -> None:
+    await checks.employee_named_in(tx, "reportsTo", manager_id)
+    await store.ORG.check_placement(tx, agent_id, manager_id)

@@ -1,0 +1,155 @@
+from typing import Annotated, Literal, TypedDict
+from uuid import UUID
+
+from msgspec import UNSET, Meta, UnsetType
+
+from headcount.base.http.shapes import Cents, Create, Input, JsonObject, Label, Name, Prose, Reply, Timestamp
+from headcount.domain.companies.model import MonthlyMoney
+
+Role = Literal[
+    "ceo", "cto", "cmo", "cfo", "security", "engineer", "designer", "pm", "qa", "devops", "researcher", "general"
+]
+AgentStatus = Literal["idle", "running", "error", "paused", "pending_approval", "terminated"]
+# What a person decided about an agent. Its status adds what follows from runs and budgets.
+Standing = Literal["active", "paused", "pending_approval", "terminated"]
+
+# Why an agent cannot work, as the end of a sentence that starts with its name.
+STOP_REASONS = {
+    "terminated": "was terminated",
+    "pending_approval": "is waiting for the board's approval",
+    "paused": "is paused",
+    "company_archived": "belongs to an archived company",
+    "budget": "is paused because its own or the company's monthly budget is spent; raise the budget to resume it",
+    "company_paused": "belongs to a paused company",
+}
+
+DEFAULT_MAX_CONCURRENT_RUNS = 20
+
+
+class Permissions(TypedDict):
+    canCreateAgents: bool
+    canAssignTasks: bool
+
+
+class Manager(TypedDict):
+    id: str
+    name: str
+    role: Role
+    title: str | None
+
+
+class Agent(MonthlyMoney):
+    id: UUID
+    company_id: UUID
+    name: str
+    url_key: str
+    role: Role
+    title: str | None
+    icon: str | None
+    status: AgentStatus
+    reports_to: UUID | None
+    capabilities: str | None
+    adapter_type: str
+    adapter_config: JsonObject
+    runtime_config: JsonObject
+    permissions: Permissions
+    pause_reason: Literal["manual", "budget", "company_archived"] | None
+    paused_at: Timestamp | None
+    error_reason: str | None
+    last_heartbeat_at: Timestamp | None
+    metadata: JsonObject | None
+    created_at: Timestamp
+    updated_at: Timestamp
+
+
+class AgentDetail(Agent):
+    # Nearest manager first.
+    chain_of_command: list[Manager]
+
+
+class OrgNode(Reply):
+    id: UUID
+    name: str
+    role: Role
+    title: str | None
+    status: AgentStatus
+    reports: "list[OrgNode]"
+
+
+class PermissionsPatch(Input):
+    ignored = frozenset({"canCreateSkills"})
+    refused = frozenset({"trustPreset", "authorizationPolicy"})
+
+    can_create_agents: bool | UnsetType = UNSET
+    can_assign_tasks: bool | UnsetType = UNSET
+
+
+class Heartbeat(Input):
+    """`runtimeConfig.heartbeat`."""
+
+    ignored = frozenset({"cooldownSec", "wakeOnAssignment", "wakeOnAutomation", "skipTimerWhenNoActionableWork"})
+    refused = frozenset({"maxDailyRuns", "maxDailyCostCents"})
+
+    enabled: bool = False
+    interval_sec: Annotated[int, Meta(ge=0, le=366 * 86400)] | UnsetType = UNSET
+    # Off means that nothing wakes this agent.
+    wake_on_demand: bool = True
+    max_concurrent_runs: int = DEFAULT_MAX_CONCURRENT_RUNS
+
+    def __post_init__(self) -> None:
+        self.max_concurrent_runs = min(max(self.max_concurrent_runs, 1), 50)
+
+
+class RuntimeConfig(Input):
+    ignored = frozenset({"modelProfiles"})
+
+    heartbeat: JsonObject = {}
+
+
+_PAPERCLIP_ONLY = frozenset(
+    {"desiredSkills", "instructionsBundle", "defaultEnvironmentId", "sourceIssueId", "sourceIssueIds"}
+)
+
+
+class NewAgent(Create):
+    ignored = _PAPERCLIP_ONLY
+
+    name: Name
+    role: Role = "general"
+    title: Label | None = None
+    icon: Label | None = None
+    reports_to: UUID | None = None
+    capabilities: Prose | None = None
+    adapter_type: Label = "process"
+    adapter_config: JsonObject = {}
+    runtime_config: JsonObject = {}
+    permissions: JsonObject = {}
+    budget_monthly_cents: Cents = 0
+    metadata: JsonObject | None = None
+
+
+class AgentPatch(Input):
+    ignored = _PAPERCLIP_ONLY
+
+    name: Name | UnsetType = UNSET
+    role: Role | UnsetType = UNSET
+    title: Label | UnsetType | None = UNSET
+    icon: Label | UnsetType | None = UNSET
+    reports_to: UUID | UnsetType | None = UNSET
+    capabilities: Prose | UnsetType | None = UNSET
+    adapter_type: Label | UnsetType = UNSET
+    adapter_config: JsonObject | UnsetType = UNSET
+    replace_adapter_config: bool = False
+    runtime_config: JsonObject | UnsetType = UNSET
+    permissions: JsonObject | UnsetType = UNSET
+    budget_monthly_cents: Cents | UnsetType = UNSET
+    metadata: JsonObject | UnsetType | None = UNSET
+
+
+class Hire(Reply):
+    id: UUID
+    agent: AgentDetail
+
+
+def default_permissions(role: Role) -> Permissions:
+    return {"canCreateAgents": role == "ceo", "canAssignTasks": True}

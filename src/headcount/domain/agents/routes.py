@@ -1,0 +1,102 @@
+from uuid import UUID
+
+import msgspec
+
+from headcount.base.database import Reader, Tx
+from headcount.base.http.routing import Router, Who
+from headcount.base.http.shapes import Input, JsonObject, Ok, Page, Reply
+from headcount.domain.agents import config, keys, store
+from headcount.domain.agents.model import Agent, AgentDetail, OrgNode
+from headcount.domain.identity import store as identity
+from headcount.domain.identity.model import IssuedKey, Key, NewKey
+from headcount.runtimes.contract import Capabilities, RuntimeReport
+from headcount.runtimes.registry import ADAPTERS
+
+route = Router("Agents")
+
+
+@route("GET", "/companies/{companyId}/agents", Who.MEMBER)
+async def list_agents(db: Reader, query: Page) -> list[Agent]:
+    """The company's agents, without terminated ones."""
+    return await store.list_current(db, query)
+
+
+@route("GET", "/companies/{companyId}/org", Who.MEMBER)
+async def org_chart(db: Reader) -> list[OrgNode]:
+    """The whole org chart, as the agents who report to the board with everyone below them."""
+    rows = await store.org_rows(db)
+    nodes = {row["id"]: OrgNode(row["id"], row["name"], row["role"], row["title"], row["status"], []) for row in rows}
+    roots: list[OrgNode] = []
+    for row in rows:
+        (nodes[row["reports_to"]].reports if row["reports_to"] else roots).append(nodes[row["id"]])
+    return roots
+
+
+@route("GET", "/agents/me", Who.AGENT)
+async def get_own_agent(db: Reader) -> AgentDetail:
+    """The calling agent, with its chain of command."""
+    assert db.actor.agent_id
+    return await store.get(db, db.actor.agent_id)
+
+
+@route("GET", "/agents/{agentId}", Who.MEMBER)
+async def get_agent(db: Reader, agent_id: UUID) -> AgentDetail:
+    """One agent, with its chain of command. A colleague sees its configs as empty."""
+    return await store.get(db, agent_id)
+
+
+@route("POST", "/agents/{agentId}/keys", Who.BOARD, creates=identity.get_key)
+async def create_key(tx: Tx, agent_id: UUID, body: NewKey) -> IssuedKey:
+    """Make a long-lived key. The token is in this reply and never again, not even in a repeat."""
+    return await keys.issue(tx, agent_id, body.name)
+
+
+@route("GET", "/agents/{agentId}/keys", Who.BOARD)
+async def list_keys(db: Reader, agent_id: UUID, query: Page) -> list[Key]:
+    """An agent's keys, without their tokens."""
+    return await identity.list_keys(db, agent_id, query)
+
+
+@route("DELETE", "/agents/{agentId}/keys/{keyId}", Who.BOARD)
+async def revoke_key(tx: Tx, agent_id: UUID, key_id: UUID) -> Ok:
+    """Revoke a key at once."""
+    await keys.revoke(tx, agent_id, key_id)
+    return Ok()
+
+
+class AdapterInfo(Reply):
+    type: str
+    label: str
+    capabilities: Capabilities
+    config_schema: JsonObject
+
+
+class RuntimeTest(Input):
+    adapter_config: JsonObject = {}
+
+
+@route("GET", "/adapters", Who.BOARD)
+async def list_adapters() -> list[AdapterInfo]:
+    """The kinds of runtime that an agent can use, each with the JSON Schema of its config."""
+    return [
+        AdapterInfo(name, adapter.label, adapter.capabilities, msgspec.json.schema(adapter.config_type))
+        for name, adapter in ADAPTERS.items()
+    ]
+
+
+@route("POST", "/companies/{companyId}/adapters/{adapterType}/test-environment", Who.BOARD)
+async def test_adapter(adapter_type: str, body: RuntimeTest) -> RuntimeReport:
+    """Whether a runtime is installed and signed in on the server's machine, and what to do if not."""
+    return await _test_runtime(adapter_type, config.merge_adapter_config(adapter_type, {}, body.adapter_config, []))
+
+
+@route("POST", "/agents/{agentId}/test-environment", Who.BOARD)
+async def test_agent(db: Reader, agent_id: UUID) -> RuntimeReport:
+    """The same test, with an agent's stored config."""
+    agent = await store.settings(db, agent_id)
+    return await _test_runtime(agent.adapter_type, agent.adapter_config)
+
+
+async def _test_runtime(adapter_type: str, adapter_config: JsonObject) -> RuntimeReport:
+    adapter = config.adapter_named(adapter_type)
+    return await adapter.test_runtime(msgspec.convert(adapter_config, adapter.config_type))

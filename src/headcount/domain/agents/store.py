@@ -1,0 +1,144 @@
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TypeVar
+from uuid import UUID
+
+from asyncpg import Record
+
+from headcount.base.database import Reader, Tx
+from headcount.base.errors import NotFound
+from headcount.base.http.shapes import JsonObject, Page
+from headcount.base.trees import Tree
+from headcount.domain.agents.config import redacted
+from headcount.domain.agents.model import Agent, AgentDetail, Permissions, Standing
+from headcount.domain.companies.store import monthly_money
+
+A = TypeVar("A", bound=Agent)
+
+ORG = Tree("agents", "reports_to", "An agent cannot report to itself or to someone below it: that would be a cycle.")
+
+
+def stop_reason(month: str) -> str:
+    """SQL for why agent `a` of company `c` cannot work: a key of STOP_REASONS, or null if it can."""
+    return f"""CASE
+        WHEN a.standing <> 'active' THEN a.standing
+        WHEN c.status = 'archived' THEN 'company_archived'
+        WHEN EXISTS (SELECT FROM exhausted_budgets WHERE scope_id IN (a.id, c.id) AND month = {month}) THEN 'budget'
+        WHEN c.status = 'paused' THEN 'company_paused' END"""
+
+
+# The agents of company $1 with their derived state in month $2. A paused company lets its runs finish, so its
+# agents keep their own status.
+WITH_STATE = f"""
+    agents a JOIN companies c ON c.id = a.company_id AND c.id = $1
+    CROSS JOIN LATERAL (SELECT {stop_reason("$2")} AS reason OFFSET 0) stop
+    LEFT JOIN LATERAL (
+        SELECT status, error, started_at FROM runs WHERE agent_id = a.id AND started_at IS NOT NULL
+        ORDER BY started_at DESC, seq DESC LIMIT 1
+    ) last_run ON true
+    CROSS JOIN LATERAL (SELECT CASE
+        WHEN stop.reason IN ('terminated', 'pending_approval') THEN stop.reason
+        WHEN stop.reason IN ('paused', 'budget', 'company_archived') THEN 'paused'
+        WHEN EXISTS (SELECT FROM runs WHERE agent_id = a.id AND live AND status = 'running') THEN 'running'
+        WHEN last_run.status IN ('failed', 'timed_out') THEN 'error'
+        ELSE 'idle' END AS status OFFSET 0
+    ) state"""
+
+_COLUMNS = f"""
+    a.id, a.company_id, a.name, a.url_key, a.role, a.title, a.icon, a.reports_to, a.capabilities, a.adapter_type,
+    a.adapter_config, a.runtime_config, a.permissions, a.paused_at, a.metadata, a.created_at, a.updated_at,
+    state.status, last_run.started_at AS last_heartbeat_at, {monthly_money("a.id", "$2")},
+    CASE WHEN state.status = 'paused' THEN replace(stop.reason, 'paused', 'manual') END AS pause_reason,
+    CASE WHEN state.status = 'error' THEN last_run.error END AS error_reason"""
+
+_SELECT_DETAIL = f"""
+    SELECT {_COLUMNS}, (
+        SELECT coalesce(json_agg(json_build_object('id', m.id, 'name', m.name, 'role', m.role, 'title', m.title)
+            ORDER BY above.depth), '[]')
+        FROM ({ORG.upward("a.reports_to")}) above JOIN agents m USING (id)
+    ) AS chain_of_command
+    FROM {WITH_STATE} WHERE a.id = $3"""
+
+
+@dataclass(frozen=True)
+class Settings:
+    """An agent as rules need it, with nothing hidden. Never sent to a caller."""
+
+    id: UUID
+    name: str
+    reports_to: UUID | None
+    standing: Standing
+    stop_reason: str | None
+    adapter_type: str
+    adapter_config: JsonObject
+    runtime_config: JsonObject
+    permissions: Permissions
+
+
+async def find_settings(db: Reader, agent_id: UUID) -> Settings | None:
+    sql = f"""
+        SELECT a.id, a.name, a.reports_to, a.standing, {stop_reason("$2")} AS stop_reason, a.adapter_type,
+            a.adapter_config, a.runtime_config, a.permissions
+        FROM agents a JOIN companies c ON c.id = a.company_id WHERE c.id = $1 AND a.id = $3"""
+    return await db.load(Settings, sql, db.company_id, db.month, agent_id)
+
+
+async def settings(db: Reader, agent_id: UUID) -> Settings:
+    if found := await find_settings(db, agent_id):
+        return found
+    raise NotFound(f"There is no agent {agent_id}.")
+
+
+async def get(db: Reader, agent_id: UUID) -> AgentDetail:
+    if agent := await db.load(AgentDetail, _SELECT_DETAIL, db.company_id, db.month, agent_id):
+        return _as_seen_by(db, agent)
+    raise NotFound(f"There is no agent {agent_id}.")
+
+
+async def list_current(db: Reader, page: Page) -> list[Agent]:
+    sql = f"SELECT {_COLUMNS} FROM {WITH_STATE} WHERE a.standing <> 'terminated' ORDER BY a.seq LIMIT $3 OFFSET $4"
+    agents = await db.load_all(Agent, sql, db.company_id, db.month, page.limit, page.offset)
+    return [_as_seen_by(db, agent) for agent in agents]
+
+
+def _as_seen_by(db: Reader, agent: A) -> A:
+    if db.actor.may_see_private(agent.id):
+        agent.adapter_config = redacted(agent.adapter_config)
+    else:
+        agent.adapter_config, agent.runtime_config = {}, {}
+    return agent
+
+
+async def org_rows(db: Reader) -> list[Record]:
+    sql = f"""
+        SELECT a.id, a.name, a.role, a.title, state.status, a.reports_to
+        FROM {WITH_STATE} WHERE a.standing <> 'terminated' ORDER BY a.seq"""
+    return await db.rows(sql, db.company_id, db.month)
+
+
+async def keys_starting_with(db: Reader, start: str, other_than: UUID | None = None) -> set[str]:
+    sql = """
+        SELECT url_key FROM agents
+        WHERE company_id = $1 AND standing <> 'terminated' AND starts_with(url_key, $2) AND id IS DISTINCT FROM $3"""
+    return set(await db.column(sql, db.company_id, start, other_than))
+
+
+async def roster(db: Reader) -> list[Record]:
+    sql = "SELECT id, name, url_key FROM agents WHERE company_id = $1 AND standing <> 'terminated'"
+    return await db.rows(sql, db.company_id)
+
+
+async def direct_reports(db: Reader, agent_id: UUID) -> list[UUID]:
+    return await db.column("SELECT id FROM agents WHERE reports_to = $1 AND standing <> 'terminated'", agent_id)
+
+
+async def insert(tx: Tx, values: Mapping[str, object]) -> UUID:
+    return await tx.insert("agents", {**values, "updated_at": tx.now})
+
+
+async def update(tx: Tx, agent_id: UUID, values: Mapping[str, object]) -> None:
+    await tx.update("agents", agent_id, values)
+
+
+async def delete(tx: Tx, agent_id: UUID) -> None:
+    await tx.execute("DELETE FROM agents WHERE id = $1", agent_id)

@@ -1,0 +1,163 @@
+"""The cost ledger and the reports drawn from it."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import TypeVar
+from uuid import UUID
+
+from asyncpg import Record
+
+from headcount.base.clock import month_bounds, month_of
+from headcount.base.database import Reader, Tx
+from headcount.base.errors import NotFound
+from headcount.base.http.shapes import Page
+from headcount.base.sql import Conditions
+from headcount.base.trees import Tree
+from headcount.domain.agents.store import WITH_STATE
+from headcount.domain.budgets import model
+from headcount.domain.goals.store import ISSUE_GOAL
+
+S = TypeVar("S", bound=model.Spend)
+
+_AMOUNTS = ("cost_micros", "input_tokens", "cached_input_tokens", "cache_write_tokens", "output_tokens")
+_SUMS = ", ".join(f"coalesce(sum({amount}), 0)::bigint AS {amount}" for amount in _AMOUNTS)
+_SIMULATED = "coalesce(sum(cost_micros) FILTER (WHERE cost_status = 'simulated'), 0)::bigint AS simulated_micros"
+
+_SELECT = f"""
+    SELECT id, company_id, agent_id, run_id AS heartbeat_run_id, issue_id, project_id, goal_id, billing_code, provider,
+        biller, billing_type, cost_status, model, {", ".join(_AMOUNTS)}, occurred_at, created_at
+    FROM cost_events e"""
+
+
+async def append(tx: Tx, values: Mapping[str, object], agent_id: UUID, micros: int, occurred_at: datetime) -> UUID:
+    """Add an entry, and with it the monthly totals that budgets are checked against."""
+    event_id = await tx.insert(
+        "cost_events", {**values, "agent_id": agent_id, "cost_micros": micros, "occurred_at": occurred_at}
+    )
+    await tx.execute(
+        """INSERT INTO monthly_spend (company_id, scope_id, month, micros) VALUES ($1, $1, $3, $4), ($1, $2, $3, $4)
+        ON CONFLICT (scope_id, month) DO UPDATE SET micros = monthly_spend.micros + $4""",
+        tx.company_id,
+        agent_id,
+        month_of(occurred_at),
+        micros,
+    )
+    return event_id
+
+
+async def is_charged(db: Reader, run_id: UUID, call_key: str) -> bool:
+    return bool(await db.value("SELECT true FROM cost_events WHERE run_id = $1 AND call_key = $2", run_id, call_key))
+
+
+async def find_run(db: Reader, run_id: UUID) -> Record | None:
+    """A run's agent, and the issue it is spending on: the one it checked out last, or else the one it woke for."""
+    sql = """
+        SELECT agent_id, coalesce((
+            SELECT entity_id FROM activity JOIN issues ON issues.id = entity_id
+            WHERE run_id = runs.id AND action = 'issue.checked_out' ORDER BY activity.seq DESC LIMIT 1
+        ), issue_id) AS issue_id
+        FROM runs WHERE company_id = $1 AND id = $2"""
+    return await db.row(sql, db.company_id, run_id)
+
+
+async def find_attribution(db: Reader, issue_id: UUID) -> Record | None:
+    sql = f"SELECT project_id, {ISSUE_GOAL} AS goal_id, billing_code FROM issues i WHERE company_id = $1 AND id = $2"
+    return await db.row(sql, db.company_id, issue_id)
+
+
+async def get(db: Reader, event_id: UUID) -> model.CostEvent:
+    if event := await db.load(model.CostEvent, f"{_SELECT} WHERE company_id = $1 AND id = $2", db.company_id, event_id):
+        return event
+    raise NotFound(f"There is no cost event {event_id}.")
+
+
+def _during(db: Reader, period: model.Period, *args: object) -> Conditions:
+    where = Conditions(db.company_id, *args)
+    where.add("e.company_id = $1")
+    if period.from_ or period.to:
+        where.given("occurred_at >= {0}", period.from_)
+        where.given("occurred_at <= {0}", period.to)
+    else:
+        start, end = month_bounds(db.month)
+        where.add(f"occurred_at >= {where.param(start)} AND occurred_at < {where.param(end)}")
+    return where
+
+
+async def search(db: Reader, wanted: model.CostEventFilter) -> list[model.CostEvent]:
+    where = _during(db, wanted)
+    for column in ("agent_id", "issue_id", "run_id"):
+        where.given(column + " = {0}", getattr(wanted, column))
+    sql = f"{_SELECT} WHERE {where} ORDER BY occurred_at DESC, seq DESC {where.page(wanted)}"
+    return await db.load_all(model.CostEvent, sql, *where.args)
+
+
+async def summary(db: Reader, period: model.Period) -> model.CostSummary:
+    where = _during(db, period)
+    sql = f"""
+        SELECT $1::uuid AS company_id, coalesce(sum(cost_micros), 0)::bigint AS spend_micros, {_SIMULATED},
+            count(*) FILTER (WHERE cost_status = 'unpriced') AS unpriced_events,
+            coalesce((SELECT amount_micros FROM budget_policies WHERE scope_id = $1 AND is_active), 0) AS budget_micros
+        FROM cost_events e WHERE {where}"""
+    (total,) = await db.load_all(model.CostSummary, sql, *where.args)
+    return total
+
+
+async def _breakdown(
+    db: Reader, shape: type[S], where: Conditions, page: Page, keys: str, names: str = "", joins: str = ""
+) -> list[S]:
+    sql = f"""
+        SELECT spend.* {names}
+        FROM (SELECT {keys}, {_SUMS} FROM cost_events e WHERE {where} GROUP BY {keys}) spend {joins}
+        ORDER BY cost_micros DESC, spend {where.page(page)}"""
+    return await db.load_all(shape, sql, *where.args)
+
+
+async def by_agent(db: Reader, period: model.Period) -> list[model.AgentSpend]:
+    names = ", a.name AS agent_name, state.status AS agent_status"
+    joins = f"JOIN ({WITH_STATE}) ON a.id = spend.agent_id"
+    return await _breakdown(db, model.AgentSpend, _during(db, period, db.month), period, "agent_id", names, joins)
+
+
+async def by_agent_and_model(db: Reader, period: model.Period) -> list[model.AgentModelSpend]:
+    keys, names, joins = "agent_id, provider, model", ", a.name AS agent_name", "JOIN agents a ON a.id = agent_id"
+    return await _breakdown(db, model.AgentModelSpend, _during(db, period), period, keys, names, joins)
+
+
+async def by_project(db: Reader, period: model.Period) -> list[model.ProjectSpend]:
+    names, joins = ", p.name AS project_name", "LEFT JOIN projects p ON p.id = project_id"
+    return await _breakdown(db, model.ProjectSpend, _during(db, period), period, "project_id", names, joins)
+
+
+async def by_goal(db: Reader, period: model.Period) -> list[model.GoalSpend]:
+    names, joins = ", g.title AS goal_title", "LEFT JOIN goals g ON g.id = goal_id"
+    return await _breakdown(db, model.GoalSpend, _during(db, period), period, "goal_id", names, joins)
+
+
+async def by_provider(db: Reader, period: model.Period) -> list[model.ProviderSpend]:
+    keys = "provider, biller, billing_type, model"
+    return await _breakdown(db, model.ProviderSpend, _during(db, period), period, keys)
+
+
+async def by_window(db: Reader, page: Page) -> list[model.WindowSpend]:
+    sql = f"""
+        SELECT provider, label AS "window", window_hours, {_SUMS}
+        FROM (VALUES ('5h', 5), ('24h', 24), ('7d', 168)) span (label, window_hours)
+        JOIN cost_events ON company_id = $1 AND occurred_at > $2::timestamptz - make_interval(hours => window_hours)
+        GROUP BY provider, label, window_hours ORDER BY window_hours, provider LIMIT $3 OFFSET $4"""
+    return await db.load_all(model.WindowSpend, sql, db.company_id, db.now, page.limit, page.offset)
+
+
+async def for_issue(db: Reader, tree: Tree, issue_id: UUID, include_descendants: bool) -> model.IssueSpend:
+    sql = f"""
+        WITH counted AS (SELECT array_agg(id) AS ids FROM ({tree.downward("$1::uuid")}) below WHERE $2 OR depth = 1)
+        SELECT $1::uuid AS issue_id, $2 AS include_descendants, cardinality(ids) AS issue_count, spend.*, work.*
+        FROM counted,
+        LATERAL (SELECT {_SUMS}, {_SIMULATED} FROM cost_events WHERE issue_id = ANY(ids)) spend,
+        LATERAL (
+            SELECT count(*) AS run_count,
+                coalesce(extract(epoch FROM sum(coalesce(finished_at, $3) - started_at)) * 1000, 0)::bigint
+                    AS runtime_ms
+            FROM runs WHERE issue_id = ANY(ids) AND started_at IS NOT NULL
+        ) work"""
+    (total,) = await db.load_all(model.IssueSpend, sql, issue_id, include_descendants, db.now)
+    return total

@@ -1,0 +1,1 @@
+"""Companies: the unit of isolation."""

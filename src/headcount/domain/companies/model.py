@@ -1,0 +1,77 @@
+import re
+import unicodedata
+from collections.abc import Collection
+from itertools import count, product
+from string import ascii_uppercase
+from typing import Literal
+from uuid import UUID
+
+from msgspec import UNSET, UnsetType
+
+from headcount.base.http.shapes import Cents, Create, Input, Name, Prose, Reply, Timestamp
+from headcount.base.money import to_cents
+
+CompanyStatus = Literal["active", "paused", "archived"]
+
+_PAPERCLIP_ONLY = frozenset(
+    {"requireBoardApprovalForNewAgents", "defaultResponsibleUserId", "logoAssetId", "brandColor"}
+)
+
+
+class MonthlyMoney(Reply, kw_only=True):
+    """This month's budget, where 0 means no limit, and spend."""
+
+    budget_monthly_micros: int
+    spent_monthly_micros: int
+    budget_monthly_cents: int = 0
+    spent_monthly_cents: int = 0
+
+    def __post_init__(self) -> None:
+        self.budget_monthly_cents = to_cents(self.budget_monthly_micros)
+        self.spent_monthly_cents = to_cents(self.spent_monthly_micros)
+
+
+class Company(MonthlyMoney):
+    id: UUID
+    name: str
+    description: str | None
+    status: CompanyStatus
+    pause_reason: Literal["manual", "budget"] | None
+    issue_prefix: str
+    issue_counter: int
+    created_at: Timestamp
+    updated_at: Timestamp
+    require_board_approval_for_new_agents: bool = True
+
+
+class CompanyStats(Reply):
+    agent_count: int
+    issue_count: int
+
+
+class NewCompany(Create):
+    ignored = _PAPERCLIP_ONLY
+
+    name: Name
+    description: Prose | None = None
+    budget_monthly_cents: Cents = 0
+
+
+class CompanyPatch(Input):
+    ignored = _PAPERCLIP_ONLY
+
+    name: Name | UnsetType = UNSET
+    description: Prose | UnsetType | None = UNSET
+    status: CompanyStatus | UnsetType = UNSET
+    budget_monthly_cents: Cents | UnsetType = UNSET
+
+
+def prefix_stem(name: str) -> str:
+    """The first three Latin letters of a company's name."""
+    return "".join(re.findall("[A-Z]", unicodedata.normalize("NFKD", name).upper())[:3]) or "CMP"
+
+
+def unused_prefix(stem: str, taken: Collection[str]) -> str:
+    """`ACM`, then `ACMA` to `ACMZ`, then `ACMAA`."""
+    candidates = (stem + "".join(tail) for length in count() for tail in product(ascii_uppercase, repeat=length))
+    return next(candidate for candidate in candidates if candidate not in taken)

@@ -1,0 +1,69 @@
+from collections.abc import Mapping
+from uuid import UUID, uuid4
+
+from headcount.base.database import Reader, Tx
+from headcount.base.errors import NotFound
+from headcount.base.http.shapes import Page
+from headcount.domain.companies.model import Company, CompanyStats, CompanyStatus, prefix_stem, unused_prefix
+
+
+def monthly_money(scope_id: str, month: str) -> str:
+    """SQL for the columns of MonthlyMoney, given SQL for a company's or an agent's id and for the month."""
+    return f"""
+        coalesce((SELECT amount_micros FROM budget_policies WHERE scope_id = {scope_id} AND is_active), 0)
+            AS budget_monthly_micros,
+        coalesce((SELECT micros FROM monthly_spend WHERE scope_id = {scope_id} AND month = {month}), 0)
+            AS spent_monthly_micros"""
+
+
+_SELECT = f"""
+    SELECT c.id, c.name, c.description, c.issue_prefix, c.created_at, c.updated_at, {monthly_money("c.id", "$1")},
+        CASE WHEN c.status = 'active' AND spent.scope_id IS NOT NULL THEN 'paused' ELSE c.status END AS status,
+        CASE WHEN c.status = 'paused' THEN 'manual' WHEN spent.scope_id IS NOT NULL THEN 'budget' END AS pause_reason,
+        coalesce((SELECT last_number FROM issue_counters WHERE company_id = c.id), 0) AS issue_counter
+    FROM companies c LEFT JOIN exhausted_budgets spent ON spent.scope_id = c.id AND spent.month = $1"""
+
+
+async def get(db: Reader, company_id: UUID) -> Company:
+    if company := await db.load(Company, f"{_SELECT} WHERE c.id = $2", db.month, company_id):
+        return company
+    raise NotFound(f"There is no company {company_id}.")
+
+
+async def list_all(db: Reader, page: Page) -> list[Company]:
+    return await db.load_all(Company, f"{_SELECT} ORDER BY c.seq LIMIT $2 OFFSET $3", db.month, page.limit, page.offset)
+
+
+async def stats(db: Reader, page: Page) -> dict[str, CompanyStats]:
+    sql = """
+        SELECT id, (SELECT count(*) FROM agents WHERE company_id = c.id AND standing <> 'terminated'),
+            (SELECT count(*) FROM issues WHERE company_id = c.id)
+        FROM companies c ORDER BY seq LIMIT $1 OFFSET $2"""
+    return {str(row[0]): CompanyStats(row[1], row[2]) for row in await db.rows(sql, page.limit, page.offset)}
+
+
+async def chosen_status(db: Reader) -> CompanyStatus:
+    """The status that a person set, whatever the budget says."""
+    status: CompanyStatus = await db.value("SELECT status FROM companies WHERE id = $1", db.company_id)
+    return status
+
+
+async def insert(tx: Tx, name: str, description: str | None) -> UUID:
+    stem = prefix_stem(name)
+    taken = await tx.column("SELECT issue_prefix FROM companies WHERE starts_with(issue_prefix, $1)", stem)
+    company_id = uuid4()
+    await tx.execute(
+        """INSERT INTO companies (id, name, description, issue_prefix, created_at, updated_at)
+        VALUES ($1, $2, $3, $4, $5, $5)""",
+        company_id,
+        name,
+        description,
+        unused_prefix(stem, set(taken)),
+        tx.now,
+    )
+    tx.enter_new_company(company_id)
+    return company_id
+
+
+async def update(tx: Tx, values: Mapping[str, object]) -> None:
+    await tx.update("companies", tx.company_id, values)

@@ -1,0 +1,1 @@
+"""What the board sees first: the summary, and what needs a person."""

@@ -1,0 +1,67 @@
+from datetime import date
+from typing import Literal
+from uuid import UUID
+
+from headcount.base.http.shapes import Reply, Timestamp
+
+
+class AgentCounts(Reply):
+    # Idle agents count as active.
+    active: int
+    running: int
+    paused: int
+    error: int
+
+
+class TaskCounts(Reply):
+    open: int
+    in_progress: int
+    blocked: int
+    done: int
+
+
+class MonthCosts(Reply):
+    month_spend_cents: int
+    month_spend_micros: int
+    month_budget_cents: int
+    month_budget_micros: int
+    month_utilization_percent: float
+
+
+class BudgetCounts(Reply):
+    active_incidents: int
+    paused_agents: int
+
+
+class RunDay(Reply):
+    date: date
+    succeeded: int = 0
+    failed: int = 0
+    other: int = 0
+    total: int = 0
+    failed_by_error_code: dict[str, int] = {}
+
+
+class Dashboard(Reply):
+    company_id: UUID
+    agents: AgentCounts
+    tasks: TaskCounts
+    costs: MonthCosts
+    pending_approvals: int
+    budgets: BudgetCounts
+    run_activity: list[RunDay]
+
+
+class InboxItem(Reply):
+    kind: Literal[
+        "budget_stop", "hire", "run_failed", "review", "blocked", "assigned", "unassigned", "stalled", "budget_warning"
+    ]
+    title: str
+    # What happened, or what would move it.
+    detail: str
+    since: Timestamp
+    issue_id: UUID | None
+    issue_identifier: str | None
+    agent_id: UUID | None
+    run_id: UUID | None
+    incident_id: UUID | None

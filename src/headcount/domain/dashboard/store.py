@@ -1,0 +1,63 @@
+from datetime import UTC, datetime, time, timedelta
+
+from headcount.base.database import Reader
+from headcount.base.money import percent_used, to_cents
+from headcount.domain.agents.store import WITH_STATE
+from headcount.domain.companies.store import monthly_money
+from headcount.domain.dashboard.model import AgentCounts, BudgetCounts, Dashboard, MonthCosts, RunDay, TaskCounts
+
+RUN_HISTORY_DAYS = 14
+
+_COUNTS = f"""
+    SELECT staff.*, tasks.*, {monthly_money("$1", "$2")},
+        (SELECT count(*) FROM budget_incidents WHERE company_id = $1 AND month = $2 AND status = 'open') AS incidents
+    FROM (
+        SELECT count(*) FILTER (WHERE state.status = 'idle') AS idle,
+            count(*) FILTER (WHERE state.status = 'running') AS running,
+            count(*) FILTER (WHERE state.status = 'paused') AS paused,
+            count(*) FILTER (WHERE state.status = 'error') AS error,
+            count(*) FILTER (WHERE state.status = 'pending_approval') AS pending,
+            count(*) FILTER (WHERE stop.reason = 'budget') AS paused_for_budget
+        FROM {WITH_STATE}
+    ) staff, (
+        SELECT count(*) FILTER (WHERE status NOT IN ('done', 'cancelled')) AS open,
+            count(*) FILTER (WHERE status = 'in_progress') AS in_progress,
+            count(*) FILTER (WHERE status = 'blocked') AS blocked,
+            count(*) FILTER (WHERE status = 'done') AS done
+        FROM issues WHERE company_id = $1
+    ) tasks"""
+
+
+async def summary(db: Reader) -> Dashboard:
+    (count,) = await db.rows(_COUNTS, db.company_id, db.month)
+    spent, budget = count["spent_monthly_micros"], count["budget_monthly_micros"]
+    return Dashboard(
+        company_id=db.company_id,
+        agents=AgentCounts(count["idle"], count["running"], count["paused"], count["error"]),
+        tasks=TaskCounts(count["open"], count["in_progress"], count["blocked"], count["done"]),
+        costs=MonthCosts(to_cents(spent), spent, to_cents(budget), budget, percent_used(spent, budget)),
+        pending_approvals=count["pending"],
+        budgets=BudgetCounts(count["incidents"], count["paused_for_budget"]),
+        run_activity=await _run_days(db),
+    )
+
+
+async def _run_days(db: Reader) -> list[RunDay]:
+    """Runs that really ran, by the UTC day on which they ended."""
+    first = db.now.astimezone(UTC).date() - timedelta(days=RUN_HISTORY_DAYS - 1)
+    days = {day: RunDay(day) for day in (first + timedelta(days=n) for n in range(RUN_HISTORY_DAYS))}
+    start = datetime.combine(first, time(), UTC)
+    sql = """
+        SELECT finished_at::date, status, error_code, count(*) FROM runs
+        WHERE company_id = $1 AND finished_at >= $2 AND finished_at < $3 AND started_at IS NOT NULL GROUP BY 1, 2, 3"""
+    for on, status, error_code, count in await db.rows(sql, db.company_id, start, start + timedelta(RUN_HISTORY_DAYS)):
+        day = days[on]
+        day.total += count
+        if status == "succeeded":
+            day.succeeded += count
+        elif status in ("failed", "timed_out"):
+            day.failed += count
+            day.failed_by_error_code[error_code] = day.failed_by_error_code.get(error_code, 0) + count
+        else:
+            day.other += count
+    return list(days.values())

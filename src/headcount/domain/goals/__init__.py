@@ -1,0 +1,1 @@
+"""The tree of goals that work traces back to."""

@@ -1,0 +1,1 @@
+"""Changes to a company or an agent that reach into budgets, runs and issues, and who may make them."""

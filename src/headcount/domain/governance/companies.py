@@ -1,0 +1,36 @@
+from msgspec import UNSET
+
+from headcount.base.database import Tx
+from headcount.base.signals import RUNS
+from headcount.domain.activity.model import describe_changes, differing
+from headcount.domain.activity.store import record
+from headcount.domain.budgets.policies import set_budget
+from headcount.domain.companies import store
+from headcount.domain.companies.model import Company, CompanyPatch, NewCompany
+from headcount.domain.runs import wakes
+
+
+async def create_company(tx: Tx, new: NewCompany) -> Company:
+    company_id = await store.insert(tx, new.name, new.description)
+    record(tx, "company.created", "company", company_id, {"name": new.name})
+    if new.budget_monthly_cents:
+        await set_budget(tx, None, new.budget_monthly_cents)
+    return await store.get(tx, company_id)
+
+
+async def update_company(tx: Tx, patch: CompanyPatch) -> Company:
+    """Pausing lets running runs finish and starts no more. Archiving also stops them. Both can be undone."""
+    before = await store.get(tx, tx.company_id)
+    before.status = await store.chosen_status(tx)
+    if values := differing(before, patch.given(without=("budget_monthly_cents",))):
+        await store.update(tx, values)
+        details = {"name": values.get("name", before.name), "changes": describe_changes(before, values)}
+        record(tx, "company.updated", "company", tx.company_id, details)
+    if patch.budget_monthly_cents is not UNSET:
+        await set_budget(tx, None, patch.budget_monthly_cents)
+    if values.get("status") == "archived":
+        await wakes.interrupt_all(tx, None, "company_archived", "The company was archived.")
+    elif values.get("status") == "active":
+        await wakes.queue_waiting(tx)
+        tx.notify(RUNS)
+    return await store.get(tx, tx.company_id)

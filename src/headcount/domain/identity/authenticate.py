@@ -1,0 +1,51 @@
+"""From a token to an actor, in the same query that finds the thing that the request is about."""
+
+from dataclasses import dataclass
+from uuid import UUID
+
+from headcount.base.actor import Actor
+from headcount.base.database import Reader
+from headcount.base.errors import Unauthorized, Unprocessable
+from headcount.domain.identity import store
+from headcount.domain.identity.tokens import is_long_lived, token_hash
+
+
+@dataclass(frozen=True, slots=True)
+class Credentials:
+    token: str
+    # From X-Paperclip-Run-Id.
+    stated_run_id: UUID | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    id: UUID
+    company_id: UUID
+
+
+async def authenticate(
+    db: Reader, credentials: Credentials, lookup: store.Lookup = store.NOTHING
+) -> tuple[Actor, Target | None]:
+    long_lived = is_long_lived(credentials.token)
+    row = await store.find_holder(db, token_hash(credentials.token), long_lived, credentials.stated_run_id, lookup)
+    if row is None:
+        raise Unauthorized(
+            "This token is unknown or revoked, or its agent was terminated."
+            if long_lived
+            else "This token is unknown, or its run has ended. A run's token dies with the run."
+        )
+    actor = Actor(row["user_id"], row["agent_id"], row["company_id"], row["run_id"], row["run_issue_id"])
+    if not long_lived and credentials.stated_run_id not in (None, actor.run_id):
+        raise Unprocessable(
+            "X-Paperclip-Run-Id names a different run than this token's.", code="agent_jwt_run_id_mismatch"
+        )
+    return actor, Target(row["target_id"], row["target_company_id"]) if row["target_id"] else None
+
+
+async def confirm_for_write(db: Reader, credentials: Credentials, actor: Actor) -> None:
+    """Under the company's lock, check that an agent's authority did not end while its request waited."""
+    if actor.agent_id is None:
+        return
+    current, _ = await authenticate(db, credentials)
+    if credentials.stated_run_id and current.run_id is None:
+        raise Unauthorized("X-Paperclip-Run-Id does not name a running run of this agent.", code="run_not_running")

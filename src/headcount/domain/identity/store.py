@@ -1,0 +1,82 @@
+from dataclasses import dataclass
+from uuid import UUID
+
+from asyncpg import Record
+
+from headcount.base.actor import OWNER_ID
+from headcount.base.database import Reader, Tx
+from headcount.base.errors import NotFound
+from headcount.base.http.shapes import Page
+from headcount.domain.identity.model import IssuedKey, Key
+
+
+@dataclass(frozen=True, slots=True)
+class Lookup:
+    """A query for one row's `id` and `company_id`. Its parameters start at $3, and it may read `holder.company_id`."""
+
+    sql: str
+    args: tuple[object, ...] = ()
+
+
+NOTHING = Lookup("SELECT NULL::uuid AS id, NULL::uuid AS company_id")
+
+_KEY_HOLDER = """
+    SELECT credential.user_id, credential.agent_id, credential.company_id,
+        run.id AS run_id, run.issue_id AS run_issue_id
+    FROM credentials credential
+    LEFT JOIN agents agent ON agent.id = credential.agent_id
+    LEFT JOIN runs run ON run.id = $2 AND run.agent_id = credential.agent_id AND run.status = 'running'
+    WHERE credential.token_hash = $1 AND credential.revoked_at IS NULL
+        AND agent.standing IS DISTINCT FROM 'terminated'"""
+
+_RUN_HOLDER = """
+    SELECT NULL AS user_id, agent_id, company_id, id AS run_id, issue_id AS run_issue_id, $2::uuid AS stated_run_id
+    FROM runs WHERE token_hash = $1"""
+
+
+async def find_holder(
+    db: Reader, token_hash: bytes, long_lived: bool, stated_run_id: UUID | None, lookup: Lookup
+) -> Record | None:
+    sql = f"""
+        SELECT holder.*, target.id AS target_id, target.company_id AS target_company_id
+        FROM ({_KEY_HOLDER if long_lived else _RUN_HOLDER}) holder LEFT JOIN LATERAL ({lookup.sql}) target ON true"""
+    return await db.row(sql, token_hash, stated_run_id, *lookup.args)
+
+
+async def set_owner_token(tx: Tx, host_id: UUID, token_hash: bytes) -> None:
+    """Each home has one owner token, so a new one replaces the old."""
+    await tx.execute(
+        """INSERT INTO credentials (id, token_hash, name, user_id, created_at) VALUES ($1, $2, 'owner', $3, $4)
+        ON CONFLICT (id) DO UPDATE SET token_hash = $2""",
+        host_id,
+        token_hash,
+        OWNER_ID,
+        tx.now,
+    )
+
+
+async def add_key(tx: Tx, agent_id: UUID, name: str, token_hash: bytes) -> UUID:
+    return await tx.insert("credentials", {"agent_id": agent_id, "name": name, "token_hash": token_hash})
+
+
+_SELECT_KEY = "SELECT id, name, created_at, revoked_at FROM credentials"
+
+
+async def get_key(db: Reader, key_id: UUID) -> IssuedKey:
+    if key := await db.load(IssuedKey, f"{_SELECT_KEY} WHERE id = $1 AND company_id = $2", key_id, db.company_id):
+        return key
+    raise NotFound(f"There is no key {key_id}.")
+
+
+async def list_keys(db: Reader, agent_id: UUID, page: Page) -> list[Key]:
+    sql = f"{_SELECT_KEY} WHERE agent_id = $1 ORDER BY seq LIMIT $2 OFFSET $3"
+    return await db.load_all(Key, sql, agent_id, page.limit, page.offset)
+
+
+async def revoke_key(tx: Tx, agent_id: UUID, key_id: UUID) -> Key:
+    sql = """
+        UPDATE credentials SET revoked_at = coalesce(revoked_at, $3) WHERE id = $1 AND agent_id = $2
+        RETURNING id, name, created_at, revoked_at"""
+    if key := await tx.load(Key, sql, key_id, agent_id, tx.now):
+        return key
+    raise NotFound(f"This agent has no key {key_id}.")

@@ -1,0 +1,1 @@
+"""Issues: the tasks that agents and people work on."""

@@ -1,0 +1,70 @@
+"""The one way an existing issue changes: check, write, record, then draw the consequences."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from headcount.base.database import Tx
+from headcount.domain.activity.model import Changes, describe_changes, differing
+from headcount.domain.activity.store import record
+from headcount.domain.issues import comments, consequences, rules, store
+from headcount.domain.issues.model import Comment, IssueDetail
+from headcount.domain.issues.statuses import CLOSED
+from headcount.domain.runs.reasons import Reason
+
+
+@dataclass(frozen=True)
+class Changed:
+    issue: IssueDetail
+    changes: Changes
+    comment: Comment | None
+
+
+async def change_issue(
+    tx: Tx,
+    before: IssueDetail,
+    values: Mapping[str, Any],
+    *,
+    action: str = "issue.updated",
+    comment: str | None = None,
+    reason: Reason | None = None,
+) -> Changed:
+    """`values` are columns, and `blocked_by_issue_ids`. The caller has checked that the actor may do this."""
+    values = differing(before, values)
+    changes = describe_changes(before, values)
+    after = await write_change(tx, before, values, action) if values else before
+    said = await comments.write(tx, after, comment) if comment else None
+    if said:
+        # A closing remark is not a question for the assignee.
+        closes = after.status in CLOSED and after.status != before.status
+        handing_over = before.checkout_run_id == tx.actor.run_id
+        await comments.deliver(tx, after, said, to_assignee=not closes, handing_over=handing_over)
+    if values:
+        await consequences.wake_those_concerned(tx, before, after, reason=reason, comment_id=said.id if said else None)
+    return Changed(after, changes, said)
+
+
+async def write_change(tx: Tx, before: IssueDetail, values: Mapping[str, Any], action: str) -> IssueDetail:
+    """The change without its wakes. `values` hold only what differs."""
+    status = values.get("status", before.status)
+    agent_id = values.get("assignee_agent_id", before.assignee_agent_id)
+    moved, reassigned = "status" in values, "assignee_agent_id" in values or "assignee_user_id" in values
+    rules.check_assignee(status, agent_id, values.get("assignee_user_id", before.assignee_user_id))
+    await rules.check_references(tx, before.id, values)
+
+    columns = dict(values) | (rules.status_stamps(tx, status, before) if moved else {})
+    if status == "in_review" and (moved or reassigned) and "reviewer_agent_id" not in values:
+        # Handing the issue over while asking for review names the reviewer.
+        columns["reviewer_agent_id"] = agent_id if reassigned else await rules.choose_reviewer(tx, before)
+    if "blocked_by_issue_ids" in columns:
+        await store.set_blockers(tx, before.id, columns.pop("blocked_by_issue_ids"))
+    await store.update(tx, before.id, columns)
+    details = {"identifier": before.identifier, "title": before.title, "changes": describe_changes(before, values)}
+    record(tx, action, "issue", before.id, details)
+    if moved or reassigned:
+        await consequences.take_from_holder(tx, before, reassigned=reassigned)
+
+    after = await store.get(tx, before.id)
+    if moved:
+        rules.check_new_status(after)
+    return after

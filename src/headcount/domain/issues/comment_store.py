@@ -1,0 +1,48 @@
+from uuid import UUID
+
+from headcount.base.database import Reader, Tx
+from headcount.base.errors import NotFound
+from headcount.base.sql import Conditions
+from headcount.domain.issues.model import Comment, CommentCursor, CommentPage
+
+_SELECT = """
+    SELECT id, company_id, issue_id, author_agent_id, author_user_id, created_by_run_id, body, deleted_at, created_at,
+        updated_at,
+        CASE WHEN author_agent_id IS NOT NULL THEN 'agent' WHEN author_user_id IS NOT NULL THEN 'user' ELSE 'system' END
+            AS author_type,
+        coalesce((SELECT name FROM agents WHERE id = author_agent_id),
+            (SELECT name FROM users WHERE id = author_user_id)) AS author_name
+    FROM comments"""
+
+
+async def get(db: Reader, comment_id: UUID, issue_id: UUID | None = None) -> Comment:
+    comment = await db.load(Comment, f"{_SELECT} WHERE company_id = $1 AND id = $2", db.company_id, comment_id)
+    if comment is None or issue_id not in (None, comment.issue_id):
+        raise NotFound(f"This issue has no comment {comment_id}.")
+    return comment
+
+
+async def list_for_issue(db: Reader, issue_id: UUID, page: CommentPage) -> list[Comment]:
+    where = Conditions(issue_id, page.limit)
+    if anchor := page.after or page.after_comment_id:
+        await get(db, anchor, issue_id)
+        where.given(f"seq {'>' if page.order == 'asc' else '<'} (SELECT seq FROM comments WHERE id = {{0}})", anchor)
+    sql = f"{_SELECT} WHERE issue_id = $1 AND {where} ORDER BY seq {page.order} LIMIT $2"
+    return await db.load_all(Comment, sql, *where.args)
+
+
+async def cursor(db: Reader, issue_id: UUID) -> CommentCursor:
+    sql = """
+        SELECT count(*) OVER () AS total_comments, id AS latest_comment_id, created_at AS latest_comment_at
+        FROM comments WHERE issue_id = $1 ORDER BY seq DESC LIMIT 1"""
+    return await db.load(CommentCursor, sql, issue_id) or CommentCursor(0, None, None)
+
+
+async def insert(tx: Tx, issue_id: UUID, body: str) -> UUID:
+    actor = tx.actor
+    author = {"author_agent_id": actor.agent_id, "author_user_id": actor.user_id, "created_by_run_id": actor.run_id}
+    return await tx.insert("comments", {"issue_id": issue_id, "body": body, "updated_at": tx.now, **author})
+
+
+async def erase(tx: Tx, comment_id: UUID) -> None:
+    await tx.update("comments", comment_id, {"body": "", "deleted_at": tx.now})

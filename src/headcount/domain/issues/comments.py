@@ -1,0 +1,50 @@
+"""Writing and deleting comments. A comment alone never changes a status."""
+
+from uuid import UUID
+
+from headcount.base.database import Tx
+from headcount.base.errors import Forbidden
+from headcount.domain.activity.store import record
+from headcount.domain.agents.store import roster
+from headcount.domain.issues import access, comment_store, store
+from headcount.domain.issues.mentions import find_mentions, may_mention
+from headcount.domain.issues.model import Comment, Issue
+from headcount.domain.issues.statuses import ACTIVE
+from headcount.domain.runs.reasons import Reason
+from headcount.domain.runs.wakes import wake
+
+
+async def write(tx: Tx, issue: Issue, body: str) -> Comment:
+    comment = await comment_store.get(tx, await comment_store.insert(tx, issue.id, body))
+    await store.update(tx, issue.id, {})
+    # No excerpt: the log is append-only, and a deleted comment must really be gone.
+    record(tx, "issue.comment_added", "issue", issue.id, {"identifier": issue.identifier, "commentId": comment.id})
+    return comment
+
+
+async def deliver(tx: Tx, issue: Issue, comment: Comment, *, to_assignee: bool, handing_over: bool) -> None:
+    """Wake the assignee and whoever is mentioned, but never the author."""
+    mentioned = []
+    if may_mention(comment.body):
+        mentioned = find_mentions(comment.body, [(row[0], row[1], row[2]) for row in await roster(tx)])
+    reasons = dict.fromkeys(mentioned, Reason.MENTIONED)
+    assignee_id = issue.assignee_agent_id
+    # On its own active issue, the assignee works on the comment whether or not it is named.
+    if assignee_id and to_assignee and (assignee_id not in reasons or issue.status in ACTIVE):
+        reasons[assignee_id] = Reason.COMMENTED
+    for agent_id, reason in reasons.items():
+        if agent_id != tx.actor.agent_id:
+            await wake(tx, agent_id, issue.id, reason, comment_id=comment.id, handing_over=handing_over)
+
+
+async def delete(tx: Tx, issue_id: UUID, comment_id: UUID) -> Comment:
+    comment = await comment_store.get(tx, comment_id, issue_id)
+    access.require_may_comment(tx)
+    if tx.actor.agent_id not in (None, comment.author_agent_id):
+        raise Forbidden("An agent can delete only its own comments.")
+    if comment.deleted_at:
+        return comment
+    await comment_store.erase(tx, comment_id)
+    issue = await store.get(tx, issue_id)
+    record(tx, "issue.comment_deleted", "issue", issue_id, {"identifier": issue.identifier, "commentId": comment_id})
+    return await comment_store.get(tx, comment_id)

@@ -1,0 +1,24 @@
+"""Everything an agent needs to know why an issue matters, in one reply."""
+
+from uuid import UUID
+
+from headcount.base.database import Reader
+from headcount.domain.goals import store as goals
+from headcount.domain.issues import comment_store, store
+from headcount.domain.issues.model import HeartbeatContext
+
+
+async def heartbeat_context(db: Reader, issue_id: UUID, wake_comment_id: UUID | None) -> HeartbeatContext:
+    issue = await store.get(db, issue_id)
+    goal_line = await goals.line_from(db, issue.goal_id)
+    return HeartbeatContext(
+        issue=issue,
+        ancestors=issue.ancestors,
+        children=await store.children(db, issue_id),
+        project=issue.project,
+        goal=goal_line[0] if goal_line else None,
+        goal_ancestors=goal_line[1:],
+        mission=await goals.mission(db),
+        comment_cursor=await comment_store.cursor(db, issue_id),
+        wake_comment=await comment_store.get(db, wake_comment_id, issue_id) if wake_comment_id else None,
+    )

@@ -1,0 +1,77 @@
+from uuid import UUID
+
+import msgspec
+
+from headcount.base.database import Tx
+from headcount.base.errors import Unprocessable
+from headcount.base.references import unknown
+from headcount.domain.activity.store import record
+from headcount.domain.agents import store as agents
+from headcount.domain.agents.checks import require_able_to_work
+from headcount.domain.issues import rules, store
+from headcount.domain.issues.consequences import wake_those_concerned
+from headcount.domain.issues.model import IssueDetail, IssuePatch, NewChild, NewIssue
+from headcount.domain.issues.update import update_issue
+
+
+async def create_issue(tx: Tx, new: NewIssue) -> IssueDetail:
+    actor = tx.actor
+    if actor.agent_id:
+        # A paused company lets its runs finish what they are doing.
+        require_able_to_work(await agents.settings(tx, actor.agent_id), despite="company_paused")
+    status = new.status or ("todo" if new.assignee_agent_id or new.assignee_user_id else "backlog")
+    rules.check_assignee(status, new.assignee_agent_id, new.assignee_user_id)
+    values = new.given(without=("goal_id", "work_mode", "block_parent_until_done")) | {
+        "status": status,
+        "own_goal_id": new.goal_id,
+        "unblock_descriptor": msgspec.to_builtins(new.unblock_descriptor),
+        "reviewer_agent_id": new.assignee_agent_id,
+        "created_by_agent_id": actor.agent_id,
+        "created_by_user_id": actor.user_id,
+        "origin_run_id": actor.run_id,
+    }
+    await rules.check_references(tx, None, values)
+    del values["blocked_by_issue_ids"]
+    issue_id = await store.insert(tx, values | await _inherited(tx, new) | rules.status_stamps(tx, status, None))
+    if new.blocked_by_issue_ids:
+        await store.set_blockers(tx, issue_id, list(set(new.blocked_by_issue_ids)))
+
+    issue = await store.get(tx, issue_id)
+    rules.check_new_status(issue)
+    details = {
+        "identifier": issue.identifier,
+        "title": issue.title,
+        "status": status,
+        "parentId": issue.parent_id,
+        "assigneeAgentId": issue.assignee_agent_id,
+        "assigneeUserId": issue.assignee_user_id,
+    }
+    record(tx, "issue.created", "issue", issue_id, details)
+    await wake_those_concerned(tx, None, issue, reason=None, comment_id=None)
+    return issue
+
+
+async def create_child(tx: Tx, parent_id: UUID, new: NewChild) -> IssueDetail:
+    if new.parent_id not in (None, parent_id):
+        raise Unprocessable("parentId names a different issue than the path does.")
+    new.parent_id = parent_id
+    child = await create_issue(tx, new)
+    if not new.block_parent_until_done:
+        return child
+    blocker_ids = [*(await store.get(tx, parent_id)).blocked_by_issue_ids, child.id]
+    await update_issue(tx, parent_id, IssuePatch(blocked_by_issue_ids=blocker_ids))
+    return await store.get(tx, child.id)
+
+
+async def _inherited(tx: Tx, new: NewIssue) -> dict[str, object]:
+    """The goal is not copied: it is looked up through the parent on every read."""
+    if new.parent_id is None:
+        return {}
+    parent = await store.find_parent(tx, new.parent_id)
+    if parent is None:
+        raise unknown("parentId", "issue", new.parent_id)
+    return {
+        "project_id": new.project_id or parent["project_id"],
+        "billing_code": new.billing_code or parent["billing_code"],
+        "request_depth": max(new.request_depth, parent["request_depth"] + 1),
+    }

@@ -1,0 +1,102 @@
+"""Lists of issues: the filtered list, and an agent's inbox."""
+
+import re
+from typing import get_args
+from uuid import UUID
+
+from headcount.base.database import Reader
+from headcount.base.errors import Unprocessable
+from headcount.base.http.decoding import invalid
+from headcount.base.http.shapes import Page, camel
+from headcount.base.sql import Conditions
+from headcount.domain.goals.store import ISSUE_GOAL
+from headcount.domain.issues.model import InboxIssue, IssueFilter, ListedIssue, Priority
+from headcount.domain.issues.statuses import STATUSES
+from headcount.domain.issues.store import ACTIVE_RUN, BLOCKED_BY, COLUMNS, ISSUES, JOINS
+
+LISTED_DESCRIPTION_CHARS = 1200
+
+_ORDERS = {
+    "priority": "i.priority_rank, i.updated_at {0}, i.issue_number {0}",
+    "updated": "i.updated_at {0}, i.issue_number {0}",
+    "created": "i.issue_number {0}",
+}
+
+
+async def search(db: Reader, wanted: IssueFilter) -> list[ListedIssue]:
+    where = _conditions(db, wanted)
+    order = _ORDERS[wanted.sort_field].format(wanted.sort_dir)
+    sql = f"""
+        SELECT {COLUMNS}, i.updated_at AS last_activity_at,
+            left(i.description, {LISTED_DESCRIPTION_CHARS}) AS description,
+            coalesce(length(left(i.description, {LISTED_DESCRIPTION_CHARS + 1})) > {LISTED_DESCRIPTION_CHARS}, false)
+                AS description_truncated
+            {f", {BLOCKED_BY} AS blocked_by" if wanted.include_blocked_by else ""}
+        FROM (SELECT * FROM issues i WHERE {where} ORDER BY {order} {where.page(wanted)}) i {JOINS} ORDER BY {order}"""
+    return await db.load_all(ListedIssue, sql, *where.args)
+
+
+def _conditions(db: Reader, wanted: IssueFilter) -> Conditions:
+    where = Conditions(db.company_id)
+    where.add("i.company_id = $1" if wanted.include_hidden else "i.company_id = $1 AND i.hidden_at IS NULL")
+    where.given("i.status = ANY({0})", _choices("status", wanted.status, STATUSES))
+    where.given("i.priority = ANY({0})", _choices("priority", wanted.priority, get_args(Priority)))
+    _match_id(where, "assignee_agent_id", wanted.assignee_agent_id, db.actor.agent_id)
+    _match_id(where, "parent_id", wanted.parent_id, None)
+    if wanted.assignee_user_id == "null":
+        where.add("i.assignee_user_id IS NULL")
+    else:
+        user_id = db.actor.id if wanted.assignee_user_id == "me" else wanted.assignee_user_id
+        where.given("i.assignee_user_id = {0}", user_id)
+    where.given(
+        """({0} IN (i.assignee_agent_id, i.created_by_agent_id)
+            OR EXISTS (SELECT FROM comments WHERE issue_id = i.id AND author_agent_id = {0}))""",
+        wanted.participant_agent_id,
+    )
+    where.given(
+        f"i.id IN (SELECT id FROM ({ISSUES.downward('{0}::uuid')}) below WHERE depth > 1)", wanted.descendant_of
+    )
+    where.given("i.project_id = {0}", wanted.project_id)
+    where.given(ISSUE_GOAL + " = {0}", wanted.goal_id)
+    where.given("i.updated_at >= {0}", wanted.updated_since)
+    if wanted.q:
+        pattern = "%" + re.sub(r"[%_\\]", r"\\\g<0>", wanted.q) + "%"
+        where.given("(i.identifier ILIKE {0} OR i.title ILIKE {0} OR i.description ILIKE {0})", pattern)
+    return where
+
+
+def _choices(field: str, comma_list: str | None, valid: tuple[str, ...]) -> list[str] | None:
+    if comma_list is None:
+        return None
+    chosen = [choice.strip() for choice in comma_list.split(",")]
+    if unknown := [choice for choice in chosen if choice not in valid]:
+        raise invalid([field], f"{unknown[0]!r} is not one of {', '.join(valid)}")
+    return chosen
+
+
+def _match_id(where: Conditions, column: str, text: str | None, me: UUID | None) -> None:
+    if text == "null":
+        where.add(f"i.{column} IS NULL")
+    elif text:
+        try:
+            where.given(f"i.{column} = {{0}}", me if text == "me" and me else UUID(text))
+        except ValueError:
+            advice = "means the calling agent, and the caller is not one" if text == "me" else "is not an id or null"
+            raise Unprocessable(f"{camel(column)}: {text!r} {advice}.") from None
+
+
+async def inbox(db: Reader, agent_id: UUID, page: Page) -> list[InboxIssue]:
+    """Work in hand comes first, then reviews asked of the agent, then new work, then what is blocked."""
+    sql = f"""
+        SELECT i.id, i.identifier, i.title, i.status, i.priority, i.project_id, goal.id AS goal_id, i.parent_id,
+            i.assignee_agent_id, i.reviewer_agent_id, i.updated_at, {ACTIVE_RUN} AS active_run,
+            blockers.ids AS unresolved_blocker_issue_ids, cardinality(blockers.ids) AS unresolved_blocker_count,
+            blockers.ids = '{{}}' AS dependency_ready,
+            (SELECT count(*) FROM issues WHERE parent_id = i.id AND status NOT IN ('done', 'cancelled'))
+                AS open_child_count
+        FROM issues i {JOINS},
+            LATERAL (SELECT array(SELECT blocker_id FROM open_blockers WHERE issue_id = i.id) AS ids OFFSET 0) blockers
+        WHERE i.assignee_agent_id = $2 AND i.status IN ('todo', 'in_progress', 'blocked') OR i.reviewer_agent_id = $2
+        ORDER BY array_position(ARRAY['in_progress', 'in_review', 'todo'], i.status), i.priority_rank, i.issue_number
+        LIMIT $3 OFFSET $4"""
+    return await db.load_all(InboxIssue, sql, db.company_id, agent_id, page.limit, page.offset)

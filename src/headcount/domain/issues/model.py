@@ -1,0 +1,328 @@
+from datetime import datetime
+from typing import Annotated, Literal, TypedDict
+from uuid import UUID
+
+from msgspec import UNSET, Meta, UnsetType
+
+from headcount.base.http.shapes import (
+    Create,
+    IdempotencyKey,
+    Ids,
+    Input,
+    JsonObject,
+    Label,
+    Limit,
+    Message,
+    Name,
+    Page,
+    Prose,
+    Reply,
+    Timestamp,
+    Title,
+)
+from headcount.domain.activity.model import Changes
+from headcount.domain.goals.model import Goal, GoalLevel, GoalStatus
+from headcount.domain.issues.statuses import Status
+from headcount.domain.projects.model import ProjectStatus
+
+Priority = Literal["critical", "high", "medium", "low"]
+
+
+class IssueRef(TypedDict):
+    id: str
+    identifier: str
+    title: str
+    status: Status
+    priority: Priority
+    assigneeAgentId: str | None
+    assigneeUserId: str | None
+
+
+class ProjectRef(TypedDict):
+    id: str
+    name: str
+    status: ProjectStatus
+    targetDate: str | None
+
+
+class GoalRef(TypedDict):
+    id: str
+    title: str
+    status: GoalStatus
+    level: GoalLevel
+    parentId: str | None
+
+
+class ActiveRun(TypedDict):
+    id: str
+    agentId: str
+    status: Literal["queued", "running"]
+
+
+class Issue(Reply):
+    id: UUID
+    company_id: UUID
+    identifier: str
+    issue_number: int
+    title: str
+    description: str | None
+    status: Status
+    status_version: int
+    priority: Priority
+    project_id: UUID | None
+    # The goal in effect. own_goal_id is null when it is inherited.
+    goal_id: UUID | None
+    own_goal_id: UUID | None
+    parent_id: UUID | None
+    assignee_agent_id: UUID | None
+    assignee_user_id: str | None
+    reviewer_agent_id: UUID | None
+    checkout_run_id: UUID | None
+    execution_run_id: UUID | None
+    execution_locked_at: Timestamp | None
+    active_run: ActiveRun | None
+    created_by_agent_id: UUID | None
+    created_by_user_id: str | None
+    origin_kind: Literal["manual"]
+    origin_run_id: UUID | None
+    request_depth: int
+    billing_code: str | None
+    unblock_descriptor: JsonObject | None
+    started_at: Timestamp | None
+    completed_at: Timestamp | None
+    cancelled_at: Timestamp | None
+    hidden_at: Timestamp | None
+    created_at: Timestamp
+    updated_at: Timestamp
+
+
+class ListedIssue(Issue):
+    last_activity_at: Timestamp
+    description_truncated: bool
+    blocked_by: list[IssueRef] | UnsetType = UNSET
+
+
+class IssueDetail(Issue):
+    blocked_by: list[IssueRef]
+    blocks: list[IssueRef]
+    # Parent first.
+    ancestors: list[IssueRef]
+    project: ProjectRef | None
+    goal: GoalRef | None
+
+    @property
+    def blocked_by_issue_ids(self) -> list[UUID]:
+        return sorted(UUID(blocker["id"]) for blocker in self.blocked_by)
+
+    @property
+    def open_blockers(self) -> list[IssueRef]:
+        return [blocker for blocker in self.blocked_by if blocker["status"] != "done"]
+
+
+class Comment(Reply):
+    id: UUID
+    company_id: UUID
+    issue_id: UUID
+    author_type: Literal["user", "agent", "system"]
+    author_agent_id: UUID | None
+    author_user_id: str | None
+    author_name: str | None
+    created_by_run_id: UUID | None
+    body: str
+    deleted_at: Timestamp | None
+    created_at: Timestamp
+    updated_at: Timestamp
+
+
+class UpdatedIssue(IssueDetail):
+    changes: Changes
+    comment: Comment | None
+
+
+class InboxIssue(Reply):
+    id: UUID
+    identifier: str
+    title: str
+    status: Status
+    priority: Priority
+    project_id: UUID | None
+    goal_id: UUID | None
+    parent_id: UUID | None
+    assignee_agent_id: UUID | None
+    reviewer_agent_id: UUID | None
+    updated_at: Timestamp
+    active_run: ActiveRun | None
+    unresolved_blocker_issue_ids: list[UUID]
+    unresolved_blocker_count: int
+    dependency_ready: bool
+    open_child_count: int
+
+
+class CommentCursor(Reply):
+    total_comments: int
+    latest_comment_id: UUID | None
+    latest_comment_at: Timestamp | None
+
+
+class HeartbeatContext(Reply):
+    issue: IssueDetail
+    ancestors: list[IssueRef]
+    children: list[IssueRef]
+    project: ProjectRef | None
+    goal: Goal | None
+    # The goals above `goal`, nearest first.
+    goal_ancestors: list[Goal]
+    # The title of the company's goal, or the company's description while there is none.
+    mission: str | None
+    comment_cursor: CommentCursor
+    wake_comment: Comment | None
+
+
+class ContextQuery(Input):
+    wake_comment_id: UUID | None = None
+
+
+class UnblockOwner(Input, omit_defaults=True):
+    agent_id: UUID | None = None
+    user_id: Label | None = None
+
+
+class UnblockDescriptor(Input):
+    """Who must do what before a blocked issue can go on."""
+
+    owner: Name | UnblockOwner
+    action: Annotated[str, Meta(pattern=r"\S", max_length=2000)]
+
+
+RequestDepth = Annotated[int, Meta(ge=0, le=1000)]
+
+
+class NewIssue(Create):
+    ignored = frozenset(
+        {
+            "allowDuplicate",
+            "assigneeAdapterOverrides",
+            "executionWorkspaceId",
+            "executionWorkspacePreference",
+            "executionWorkspaceSettings",
+            "inheritExecutionWorkspaceFromIssueId",
+            "labelIds",
+            "projectWorkspaceId",
+            "responsibleUserId",
+        }
+    )
+    refused = frozenset({"executionPolicy", "reviewPolicy"})
+
+    title: Title
+    description: Prose | None = None
+    # By default `todo` when there is an assignee, and `backlog` when there is none.
+    status: Status | None = None
+    priority: Priority = "medium"
+    # Paperclip's other modes forbid an agent to change things, which we would not enforce.
+    work_mode: Literal["standard"] = "standard"
+    project_id: UUID | None = None
+    goal_id: UUID | None = None
+    parent_id: UUID | None = None
+    assignee_agent_id: UUID | None = None
+    assignee_user_id: Name | None = None
+    blocked_by_issue_ids: Ids = []
+    unblock_descriptor: UnblockDescriptor | None = None
+    billing_code: Label | None = None
+    request_depth: RequestDepth = 0
+
+
+class NewChild(NewIssue):
+    # Also make the parent wait for this child as a blocker.
+    block_parent_until_done: bool = False
+
+
+class IssuePatch(Input):
+    ignored, refused = NewIssue.ignored, NewIssue.refused
+
+    title: Title | UnsetType = UNSET
+    description: Prose | UnsetType | None = UNSET
+    status: Status | UnsetType = UNSET
+    priority: Priority | UnsetType = UNSET
+    work_mode: Literal["standard"] = "standard"
+    project_id: UUID | UnsetType | None = UNSET
+    # Null goes back to inheriting.
+    goal_id: UUID | UnsetType | None = UNSET
+    parent_id: UUID | UnsetType | None = UNSET
+    assignee_agent_id: UUID | UnsetType | None = UNSET
+    assignee_user_id: Name | UnsetType | None = UNSET
+    blocked_by_issue_ids: Ids | UnsetType = UNSET
+    unblock_descriptor: UnblockDescriptor | UnsetType | None = UNSET
+    billing_code: Label | UnsetType | None = UNSET
+    request_depth: RequestDepth | UnsetType = UNSET
+    hidden_at: datetime | UnsetType | None = UNSET
+    comment: Message | None = None
+    reopen: bool = False
+    resume: bool = False
+    interrupt: bool = False
+
+
+class NewComment(Create):
+    ignored = frozenset({"attachmentIds", "authorType", "metadata", "presentation"})
+
+    body: Message
+    # Move a closed issue to `todo`.
+    reopen: bool = False
+    # The same, for a blocked issue too.
+    resume: bool = False
+    # Stop the assignee's run now, so that its next one starts with this comment. For the board only.
+    interrupt: bool = False
+    client_request_id: IdempotencyKey | None = None
+
+    def __post_init__(self) -> None:
+        self.idempotency_key = self.idempotency_key or self.client_request_id
+
+
+class CommentPage(Input):
+    order: Literal["asc", "desc"] = "desc"
+    # The last comment of the previous page.
+    after: UUID | None = None
+    after_comment_id: UUID | None = None
+    limit: Limit = 500
+
+
+class Checkout(Input):
+    agent_id: UUID
+    expected_statuses: Annotated[list[Status], Meta(min_length=1, max_length=20)]
+
+
+class IssueFilter(Page):
+    ignored = frozenset(
+        {
+            "excludeRoutineExecutions",
+            "executionWorkspaceId",
+            "inboxArchivedByUserId",
+            "includeRoutineExecutions",
+            "labelId",
+            "originId",
+            "originKind",
+            "touchedByUserId",
+            "unreadForUserId",
+            "view",
+        }
+    )
+
+    # Comma lists.
+    status: Label | None = None
+    priority: Label | None = None
+    # An id, `me` or `null`.
+    assignee_agent_id: Label | None = None
+    assignee_user_id: Label | None = None
+    # Assignee, creator or author of a comment.
+    participant_agent_id: UUID | None = None
+    # An id or `null`.
+    parent_id: Label | None = None
+    descendant_of: UUID | None = None
+    project_id: UUID | None = None
+    goal_id: UUID | None = None
+    # Text in the identifier, title or description.
+    q: Label | None = None
+    updated_since: datetime | None = None
+    include_hidden: bool = False
+    include_blocked_by: bool = False
+    sort_field: Literal["priority", "updated", "created"] = "priority"
+    sort_dir: Literal["asc", "desc"] = "desc"

@@ -1,0 +1,133 @@
+"""Reading and writing single issues and their blockers."""
+
+from collections.abc import Mapping
+from uuid import UUID
+
+from asyncpg import Record
+
+from headcount.base.database import Reader, Tx
+from headcount.base.errors import NotFound
+from headcount.base.trees import Tree
+from headcount.domain.goals.store import ISSUE_GOAL
+from headcount.domain.issues.model import IssueDetail, IssueRef
+
+ISSUES = Tree(
+    "issues", "parent_id", "An issue cannot be placed under itself or one of its subtasks: that would be a cycle."
+)
+
+# An issue may block, or have as children, any number of others. A reply names this many.
+MAX_RELATED = 200
+
+# The run that holds issue `i`, or else one that is running or queued on it.
+ACTIVE_RUN = """(
+    SELECT json_build_object('id', id, 'agentId', agent_id, 'status', status) FROM runs WHERE id = coalesce(lock.run_id,
+        (SELECT id FROM runs WHERE issue_id = i.id AND finished_at IS NULL ORDER BY status DESC, seq LIMIT 1)))"""
+
+# With this, COLUMNS give every field of Issue but its description. The company is $1.
+JOINS = f"""
+    LEFT JOIN issue_locks lock ON lock.issue_id = i.id
+    CROSS JOIN LATERAL (SELECT {ISSUE_GOAL} AS id OFFSET 0) goal"""
+
+COLUMNS = f"""
+    i.id, i.company_id, i.identifier, i.issue_number, i.title, i.status, i.status_version, i.priority, i.project_id,
+    goal.id AS goal_id, i.own_goal_id, i.parent_id, i.assignee_agent_id, i.assignee_user_id, i.reviewer_agent_id,
+    lock.run_id AS checkout_run_id, lock.run_id AS execution_run_id, lock.locked_at AS execution_locked_at,
+    {ACTIVE_RUN} AS active_run, i.created_by_agent_id, i.created_by_user_id, 'manual' AS origin_kind, i.origin_run_id,
+    i.request_depth, i.billing_code, i.unblock_descriptor, i.started_at, i.completed_at, i.cancelled_at, i.hidden_at,
+    i.created_at, i.updated_at"""
+
+
+def _refs(source: str, order: str = "o.issue_number") -> str:
+    """SQL for a list of IssueRef, from a FROM clause in which the other issues are `o`."""
+    return f"""to_json(array(
+        SELECT json_build_object('id', o.id, 'identifier', o.identifier, 'title', o.title, 'status', o.status,
+            'priority', o.priority, 'assigneeAgentId', o.assignee_agent_id, 'assigneeUserId', o.assignee_user_id)
+        FROM {source} ORDER BY {order} LIMIT {MAX_RELATED}))"""
+
+
+BLOCKED_BY = _refs("issue_blockers link JOIN issues o ON o.id = link.blocker_id WHERE link.issue_id = i.id")
+
+_SELECT_DETAIL = f"""
+    SELECT {COLUMNS}, i.description, {BLOCKED_BY} AS blocked_by,
+        {_refs("issue_blockers link JOIN issues o ON o.id = link.issue_id WHERE link.blocker_id = i.id")} AS blocks,
+        {_refs(f"({ISSUES.upward('i.parent_id')}) above JOIN issues o USING (id)", "above.depth")} AS ancestors,
+        (SELECT json_build_object('id', id, 'name', name, 'status', status, 'targetDate', target_date)
+            FROM projects WHERE id = i.project_id) AS project,
+        (SELECT json_build_object('id', id, 'title', title, 'status', status, 'level', level, 'parentId', parent_id)
+            FROM goals WHERE id = goal.id) AS goal
+    FROM issues i {JOINS} WHERE i.company_id = $1 AND i.id = $2"""
+
+
+async def get(db: Reader, issue_id: UUID) -> IssueDetail:
+    if issue := await db.load(IssueDetail, _SELECT_DETAIL, db.company_id, issue_id):
+        return issue
+    raise NotFound(f"There is no issue {issue_id}.")
+
+
+async def find_parent(db: Reader, parent_id: UUID) -> Record | None:
+    """What a subtask takes from its parent."""
+    sql = "SELECT project_id, billing_code, request_depth FROM issues WHERE company_id = $1 AND id = $2"
+    return await db.row(sql, db.company_id, parent_id)
+
+
+async def children(db: Reader, issue_id: UUID) -> list[IssueRef]:
+    refs: list[IssueRef] = await db.value(f"SELECT {_refs('issues o WHERE o.parent_id = $1')}", issue_id)
+    return refs
+
+
+async def assignee_of(db: Reader, issue_id: UUID) -> UUID | None:
+    agent_id: UUID | None = await db.value("SELECT assignee_agent_id FROM issues WHERE id = $1", issue_id)
+    return agent_id
+
+
+async def dependants(db: Reader, blocker_id: UUID) -> list[Record]:
+    """The id and assignee of each issue that an agent has and this one blocks."""
+    sql = """
+        SELECT id, assignee_agent_id FROM issue_blockers JOIN issues ON id = issue_id
+        WHERE blocker_id = $1 AND assignee_agent_id IS NOT NULL ORDER BY issue_number"""
+    return await db.rows(sql, blocker_id)
+
+
+async def open_ids_involving(db: Reader, agent_id: UUID) -> list[UUID]:
+    sql = """
+        SELECT id FROM issues WHERE (assignee_agent_id = $1 OR reviewer_agent_id = $1)
+            AND status NOT IN ('done', 'cancelled') ORDER BY issue_number"""
+    return await db.column(sql, agent_id)
+
+
+async def user_exists(db: Reader, user_id: str) -> bool:
+    return bool(await db.value("SELECT true FROM users WHERE id = $1", user_id))
+
+
+async def insert(tx: Tx, values: Mapping[str, object]) -> UUID:
+    sql = """
+        INSERT INTO issue_counters VALUES ($1, 1)
+        ON CONFLICT (company_id) DO UPDATE SET last_number = issue_counters.last_number + 1
+        RETURNING last_number AS issue_number,
+            (SELECT issue_prefix FROM companies WHERE id = $1) || '-' || last_number AS identifier"""
+    (numbering,) = await tx.rows(sql, tx.company_id)
+    return await tx.insert("issues", {**values, **numbering, "updated_at": tx.now})
+
+
+async def update(tx: Tx, issue_id: UUID, values: Mapping[str, object]) -> None:
+    await tx.update("issues", issue_id, values)
+
+
+async def delete(tx: Tx, issue_id: UUID) -> None:
+    await tx.execute("DELETE FROM issues WHERE id = $1", issue_id)
+
+
+async def set_blockers(tx: Tx, issue_id: UUID, blocker_ids: list[UUID]) -> None:
+    await tx.execute("DELETE FROM issue_blockers WHERE issue_id = $1", issue_id)
+    sql = "INSERT INTO issue_blockers (company_id, issue_id, blocker_id) SELECT $1, $2, unnest($3::uuid[])"
+    await tx.execute(sql, tx.company_id, issue_id, blocker_ids)
+
+
+async def waits_on(db: Reader, issue_ids: list[UUID], blocker_id: UUID) -> bool:
+    """Whether any of these issues is `blocker_id` or is blocked by it, however indirectly."""
+    sql = """
+        WITH RECURSIVE upstream (id) AS (
+            SELECT unnest($1::uuid[])
+            UNION SELECT link.blocker_id FROM upstream JOIN issue_blockers link ON link.issue_id = upstream.id
+        ) SELECT EXISTS (SELECT FROM upstream WHERE id = $2)"""
+    return bool(await db.value(sql, issue_ids, blocker_id))

@@ -1,0 +1,94 @@
+"""What callers ask of an existing issue: edit, comment, release, delete."""
+
+from typing import Any
+from uuid import UUID
+
+import msgspec
+
+from headcount.base.database import Tx
+from headcount.base.errors import Conflict, Forbidden, Unprocessable
+from headcount.base.references import unless_in_use
+from headcount.domain.activity.model import differing
+from headcount.domain.activity.store import record
+from headcount.domain.issues import access, store
+from headcount.domain.issues.change import Changed, change_issue
+from headcount.domain.issues.consequences import wake_parent
+from headcount.domain.issues.model import IssueDetail, IssuePatch
+from headcount.domain.issues.statuses import CLOSED, check_agent_move
+from headcount.domain.runs.reasons import Reason
+from headcount.domain.runs.wakes import interrupt, wake
+
+MAX_BLOCKERS = 100
+
+
+async def update_issue(tx: Tx, issue_id: UUID, patch: IssuePatch) -> Changed:
+    issue = await store.get(tx, issue_id)
+    values = _columns(patch)
+    reopens = (patch.reopen or patch.resume) and issue.status in CLOSED
+    if reopens or (patch.resume and issue.status == "blocked"):
+        values.setdefault("status", "todo")
+    if values:
+        await access.require_may_edit(tx, issue)
+    access.require_may_comment(tx)
+    if tx.actor.agent_id and "status" in differing(issue, values):
+        check_agent_move(issue.identifier, issue.status, values["status"], reopen=reopens)
+    if patch.interrupt:
+        issue = await _interrupt_assignee(tx, issue, patch.comment)
+    reason = Reason.REOPENED if reopens and patch.comment else None
+    return await change_issue(tx, issue, values, comment=patch.comment, reason=reason)
+
+
+def _columns(patch: IssuePatch) -> dict[str, Any]:
+    values = patch.given(without=("comment", "reopen", "resume", "interrupt", "work_mode"))
+    if "goal_id" in values:
+        values["own_goal_id"] = values.pop("goal_id")
+    if "unblock_descriptor" in values:
+        values["unblock_descriptor"] = msgspec.to_builtins(values["unblock_descriptor"])
+    if "blocked_by_issue_ids" in values:
+        values["blocked_by_issue_ids"] = sorted(set(values["blocked_by_issue_ids"]))
+        if len(values["blocked_by_issue_ids"]) > MAX_BLOCKERS:
+            raise Unprocessable(f"An issue can have at most {MAX_BLOCKERS} blockers.")
+    return values
+
+
+async def _interrupt_assignee(tx: Tx, issue: IssueDetail, comment: str | None) -> IssueDetail:
+    if tx.actor.agent_id:
+        raise Forbidden("Only the board can interrupt a run.")
+    if not comment:
+        raise Unprocessable("interrupt needs a comment, for the agent to read when it resumes.")
+    if issue.checkout_run_id is None:
+        return issue
+    await interrupt(tx, issue.checkout_run_id, "cancelled", "operator_interrupted", "Interrupted by a comment.")
+    return await store.get(tx, issue.id)
+
+
+async def release_issue(tx: Tx, issue_id: UUID) -> IssueDetail:
+    """Give the issue back: it returns to `todo` with no assignee, and whoever created it decides what is next."""
+    issue = await store.get(tx, issue_id)
+    await access.require_may_edit(tx, issue)
+    if issue.status in CLOSED:
+        raise Conflict(f"{issue.identifier} is {issue.status}, so there is nothing to release.")
+    if not (issue.assignee_agent_id or issue.assignee_user_id):
+        return issue
+    values = {"status": "todo", "assignee_agent_id": None, "assignee_user_id": None}
+    released = await change_issue(tx, issue, values, action="issue.released")
+    if issue.created_by_agent_id not in (None, tx.actor.agent_id):
+        handing_over = issue.checkout_run_id == tx.actor.run_id
+        await wake(tx, issue.created_by_agent_id, issue_id, Reason.RELEASED, handing_over=handing_over)
+    return released.issue
+
+
+async def park_issue(tx: Tx, issue: IssueDetail, action: str) -> None:
+    """Block an issue until a person does `action`."""
+    descriptor = {"owner": "board", "action": action}
+    await change_issue(tx, issue, {"status": "blocked", "unblock_descriptor": descriptor})
+
+
+async def delete_issue(tx: Tx, issue_id: UUID) -> IssueDetail:
+    issue = await store.get(tx, issue_id)
+    with unless_in_use(issue.identifier, "Cancel it instead."):
+        await store.delete(tx, issue_id)
+    record(tx, "issue.deleted", "issue", issue_id, {"identifier": issue.identifier, "title": issue.title})
+    if issue.status not in CLOSED:
+        await wake_parent(tx, issue.parent_id)
+    return issue

@@ -1,0 +1,1 @@
+"""Projects, which group issues under goals."""

@@ -1,0 +1,62 @@
+from typing import Any
+from uuid import UUID
+
+from headcount.base.database import Tx
+from headcount.base.errors import Conflict
+from headcount.base.names import unused_name, url_key
+from headcount.base.references import require_known, unless_in_use
+from headcount.domain.activity.model import describe_changes, differing
+from headcount.domain.activity.store import record
+from headcount.domain.agents.checks import employee_named_in
+from headcount.domain.projects import store
+from headcount.domain.projects.model import NewProject, Project, ProjectPatch
+
+
+async def create(tx: Tx, new: NewProject) -> Project:
+    values = _with_one_goal_list(new.given())
+    await _check(tx, values)
+    goal_ids = values.pop("goal_ids")
+    name = unused_name(new.name, await store.keys_starting_with(tx, url_key(new.name)))
+    project_id = await store.insert(tx, values | {"name": name, "url_key": url_key(name)})
+    await store.set_goals(tx, project_id, goal_ids)
+    record(tx, "project.created", "project", project_id, {"name": name})
+    return await store.get(tx, project_id)
+
+
+async def update(tx: Tx, project_id: UUID, patch: ProjectPatch) -> Project:
+    before = await store.get(tx, project_id)
+    if not (values := differing(before, _with_one_goal_list(patch.given()))):
+        return before
+    await _check(tx, values)
+    details = {"name": values.get("name", before.name), "changes": describe_changes(before, values)}
+    if "name" in values:
+        values["url_key"] = key = url_key(values["name"])
+        if key in await store.keys_starting_with(tx, key, other_than=project_id):
+            raise Conflict(f"Another project is already called {values['name']}.", code="name_taken")
+    if "goal_ids" in values:
+        await store.set_goals(tx, project_id, values.pop("goal_ids"))
+    await store.update(tx, project_id, values)
+    record(tx, "project.updated", "project", project_id, details)
+    return await store.get(tx, project_id)
+
+
+async def delete(tx: Tx, project_id: UUID) -> Project:
+    project = await store.get(tx, project_id)
+    with unless_in_use(project.name, "Set its status to cancelled instead."):
+        await store.delete(tx, project_id)
+    record(tx, "project.deleted", "project", project_id, {"name": project.name})
+    return project
+
+
+def _with_one_goal_list(values: dict[str, Any]) -> dict[str, Any]:
+    """`goalId` is shorthand for the first of `goalIds`."""
+    if "goal_id" in values or "goal_ids" in values:
+        named = [values.pop("goal_id", None), *values.get("goal_ids", [])]
+        values["goal_ids"] = list(dict.fromkeys(filter(None, named)))
+    return values
+
+
+async def _check(tx: Tx, values: dict[str, Any]) -> None:
+    await require_known(tx, "goalIds", "goals", values.get("goal_ids", []))
+    if lead_id := values.get("lead_agent_id"):
+        await employee_named_in(tx, "leadAgentId", lead_id)

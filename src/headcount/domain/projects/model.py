@@ -1,0 +1,62 @@
+from datetime import date
+from typing import Literal, TypedDict
+from uuid import UUID
+
+from msgspec import UNSET, UnsetType
+
+from headcount.base.http.shapes import Create, Ids, Input, Label, Name, Prose, Reply, Timestamp
+
+ProjectStatus = Literal["backlog", "planned", "in_progress", "completed", "cancelled"]
+
+
+class GoalTitle(TypedDict):
+    id: str
+    title: str
+
+
+class Project(Reply):
+    id: UUID
+    company_id: UUID
+    name: str
+    url_key: str
+    description: str | None
+    status: ProjectStatus
+    # The first of goal_ids, which the project's issues take.
+    goal_id: UUID | None
+    goal_ids: list[UUID]
+    goals: list[GoalTitle]
+    lead_agent_id: UUID | None
+    target_date: date | None
+    color: str | None
+    icon: str | None
+    created_at: Timestamp
+    updated_at: Timestamp
+
+
+class NewProject(Create):
+    ignored = frozenset({"env", "workspace", "archivedAt"})
+    refused = frozenset({"executionWorkspacePolicy"})
+
+    name: Name
+    description: Prose | None = None
+    status: ProjectStatus = "backlog"
+    goal_id: UUID | None = None
+    goal_ids: Ids = []
+    lead_agent_id: UUID | None = None
+    target_date: date | None = None
+    color: Label | None = None
+    icon: Label | None = None
+
+
+class ProjectPatch(Input):
+    ignored, refused = NewProject.ignored, NewProject.refused
+
+    name: Name | UnsetType = UNSET
+    description: Prose | UnsetType | None = UNSET
+    status: ProjectStatus | UnsetType = UNSET
+    goal_id: UUID | UnsetType | None = UNSET
+    goal_ids: Ids | UnsetType = UNSET
+    lead_agent_id: UUID | UnsetType | None = UNSET
+    target_date: date | UnsetType | None = UNSET
+    color: Label | UnsetType | None = UNSET
+    icon: Label | UnsetType | None = UNSET

@@ -1,0 +1,1 @@
+"""Wakes, the runs that they queue, and the locks that runs hold."""

@@ -1,0 +1,160 @@
+from typing import Annotated, Literal, TypedDict
+from uuid import UUID
+
+from msgspec import UNSET, Meta, UnsetType
+
+from headcount.base.http.shapes import Cursor, IdempotencyKey, Input, JsonObject, Label, Limit, Page, Reply, Timestamp
+from headcount.base.money import to_cents
+from headcount.domain.runs.reasons import Mode, Source, TriggerDetail
+
+EndStatus = Literal["succeeded", "failed", "timed_out", "cancelled", "interrupted"]
+RunStatus = Literal["queued", "running", EndStatus]
+
+
+class RunContext(TypedDict, total=False):
+    issueId: str
+    taskId: str
+    taskKey: str
+    commentId: str
+    wakeCommentId: str
+    wakeReason: str
+    wakeSource: Source
+    wakeTriggerDetail: TriggerDetail
+
+
+class RunUsage(TypedDict):
+    inputTokens: int
+    cachedInputTokens: int
+    cacheWriteTokens: int
+    outputTokens: int
+    costUsd: float
+
+
+class Cost(Reply, kw_only=True):
+    cost_micros: int
+    cost_cents: int = 0
+
+    def __post_init__(self) -> None:
+        self.cost_cents = to_cents(self.cost_micros)
+
+
+class Run(Cost):
+    id: UUID
+    company_id: UUID
+    agent_id: UUID
+    agent_name: str
+    issue_id: UUID | None
+    issue_identifier: str | None
+    status: RunStatus
+    # Decided when the run starts.
+    mode: Mode | None
+    # True while any process of the run may exist, which outlasts a cancel by up to the grace period.
+    live: bool
+    adapter_type: str | None
+    invocation_source: Source
+    trigger_detail: TriggerDetail
+    wakeup_request_id: UUID
+    context_snapshot: RunContext
+    caused_by_run_id: UUID | None
+    retry_of_run_id: UUID | None
+    chain_id: UUID
+    error: str | None
+    error_code: str | None
+    exit_code: int | None
+    signal: str | None
+    process_pid: int | None
+    session_id_before: str | None
+    session_id_after: str | None
+    usage_json: RunUsage | None
+    started_at: Timestamp | None
+    finished_at: Timestamp | None
+    created_at: Timestamp
+    updated_at: Timestamp
+
+
+class RunResult(TypedDict):
+    summary: str | None
+    stdout: str | None
+    stderr: str | None
+
+
+class RunDetail(Run):
+    result_json: RunResult | None
+    stdout_excerpt: str | None
+    stderr_excerpt: str | None
+
+
+class IssueRun(Run):
+    run_id: UUID
+
+
+class RunFilter(Page):
+    limit: Limit = 200
+    agent_id: UUID | None = None
+    issue_id: UUID | None = None
+    status: RunStatus | None = None
+
+
+class RunIssue(Reply):
+    issue_id: UUID
+    identifier: str
+    title: str
+    status: str
+    priority: str
+
+
+EventType = Literal["lifecycle", "adapter.invoke", "text", "tool.call", "tool.result", "usage", "session", "error"]
+Level = Literal["info", "warn", "error"]
+
+
+class RunEvent(Reply):
+    id: int
+    company_id: UUID
+    run_id: UUID
+    agent_id: UUID
+    seq: int
+    event_type: EventType
+    stream: Literal["system", "stdout"]
+    level: Level
+    message: str
+    payload: JsonObject | None
+    created_at: Timestamp
+
+
+class EventPage(Input):
+    after_seq: Annotated[int, Meta(ge=0, lt=2**31)] = 0
+    limit: Limit = 200
+
+
+class LogRange(Input):
+    offset: Cursor = 0
+    limit_bytes: Annotated[int, Meta(ge=1, le=4 * 1024 * 1024)] = 256_000
+
+
+class Log(Reply):
+    run_id: UUID
+    store: Literal["local_file"]
+    log_ref: str
+    content: str
+    # Where to ask next, also when the run is still writing.
+    end_offset: int
+    # Absent at the end.
+    next_offset: int | UnsetType = UNSET
+
+
+class WakeRequest(Input):
+    ignored = frozenset({"debug"})
+
+    source: Source = "on_demand"
+    trigger_detail: TriggerDetail = "manual"
+    reason: Label | None = None
+    payload: JsonObject | None = None
+    idempotency_key: IdempotencyKey | None = None
+    force_fresh_session: bool = False
+
+
+class Skipped(Reply):
+    status: Literal["skipped"]
+    reason: Literal["wakeup_skipped", "issue_execution_deferred"]
+    message: str
+    issue_id: UUID | None

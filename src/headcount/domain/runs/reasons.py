@@ -1,0 +1,99 @@
+"""Why an agent is woken, and the one rule that says whether a wake still holds and what kind of run it asks for."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Literal
+from uuid import UUID
+
+Mode = Literal["work", "consult"]
+Source = Literal["timer", "assignment", "on_demand", "automation"]
+TriggerDetail = Literal["manual", "ping", "callback", "system"]
+
+
+class Reason(StrEnum):
+    ASSIGNED = "issue_assigned"
+    CHECKED_OUT = "issue_checked_out"
+    STATUS_CHANGED = "issue_status_changed"
+    REOPENED = "issue_reopened_via_comment"
+    CONTINUATION = "issue_continuation_needed"
+    BLOCKERS_RESOLVED = "issue_blockers_resolved"
+    CHILDREN_COMPLETED = "issue_children_completed"
+    COMMENTED = "issue_commented"
+    MENTIONED = "issue_comment_mentioned"
+    REVIEW_REQUESTED = "issue_review_requested"
+    RELEASED = "issue_released"
+    BLOCKER_CANCELLED = "issue_blocker_cancelled"
+    ON_DEMAND = "on_demand"
+
+    @property
+    def source(self) -> Source:
+        return "assignment" if self in (Reason.ASSIGNED, Reason.CHECKED_OUT, Reason.REVIEW_REQUESTED) else "automation"
+
+    @property
+    def weight(self) -> int:
+        """A run that serves several wakes is named for a call to work rather than for a message."""
+        return 0 if self in (Reason.COMMENTED, Reason.MENTIONED) else 2 if self is Reason.CHILDREN_COMPLETED else 1
+
+
+# These say only "this issue is yours to take".
+CALLS_TO_TAKE = (Reason.ASSIGNED, Reason.CHECKED_OUT, Reason.STATUS_CHANGED, Reason.CONTINUATION)
+
+
+@dataclass(frozen=True, slots=True)
+class Situation:
+    """A wake, with how things stand now. The issue's fields are None or False for a wake that has no issue."""
+
+    wake_id: UUID
+    run_id: UUID | None
+    agent_id: UUID
+    issue_id: UUID | None
+    reason: str
+    superseded: bool
+    waited_for_a_run: bool
+    agent_takes_wakes: bool
+    status: str | None
+    assignee_agent_id: UUID | None
+    reviewer_agent_id: UUID | None
+    has_open_blockers: bool
+    has_cancelled_blockers: bool
+    has_open_children: bool
+    # Blocked until a person acts.
+    parked: bool
+
+
+def mode_for(now: Situation) -> Mode | None:
+    """The kind of run that a wake asks for, or None when its reason no longer holds."""
+    if now.superseded or not now.agent_takes_wakes:
+        return None
+    if now.issue_id is None:
+        return "work"
+    mine = now.assignee_agent_id == now.agent_id
+    clear = mine and not now.has_open_blockers
+    active = clear and now.status in ("todo", "in_progress")
+    blocked = clear and now.status == "blocked"
+    closed = now.status in ("done", "cancelled")
+
+    match Reason(now.reason):
+        case Reason.CHECKED_OUT | Reason.STATUS_CHANGED | Reason.REOPENED | Reason.CONTINUATION:
+            return "work" if active else None
+        case Reason.ASSIGNED:
+            return "work" if active or (blocked and not now.parked) else "consult" if blocked else None
+        case Reason.BLOCKERS_RESOLVED:
+            return "work" if active or (blocked and not now.parked) else None
+        case Reason.CHILDREN_COMPLETED:
+            return "work" if not now.has_open_children and (active or (blocked and not now.parked)) else None
+        case Reason.ON_DEMAND:
+            return "work" if active or blocked else "consult"
+        case Reason.COMMENTED:
+            # A reviewer's remarks wait for its run to end. If it closed the issue, there is nothing to answer.
+            if not mine or now.status == "backlog" or (closed and now.waited_for_a_run):
+                return None
+            return "work" if active else "consult"
+        case Reason.MENTIONED:
+            return "consult"
+        case Reason.REVIEW_REQUESTED:
+            return "consult" if now.reviewer_agent_id == now.agent_id else None
+        case Reason.RELEASED:
+            return "consult" if now.status == "todo" and now.assignee_agent_id is None else None
+        case Reason.BLOCKER_CANCELLED:
+            return "consult" if mine and now.has_cancelled_blockers and not closed else None

@@ -1,0 +1,173 @@
+"""Runs, their locks and their sessions."""
+
+from collections.abc import Mapping
+from uuid import UUID, uuid4
+
+from headcount.base.database import Reader, Tx
+from headcount.base.errors import NotFound
+from headcount.base.http.shapes import Page
+from headcount.base.sql import Conditions
+from headcount.domain.runs.model import IssueRun, Run, RunDetail, RunFilter, RunIssue
+from headcount.runtimes.contract import Session
+
+_COLUMNS = """
+    r.id, r.company_id, r.agent_id, a.name AS agent_name, r.issue_id, i.identifier AS issue_identifier, r.status,
+    r.mode, r.live, r.adapter_type, r.error, r.error_code, r.exit_code, r.signal, r.process_pid, r.session_id_before,
+    r.session_id_after, r.started_at, r.finished_at, r.created_at, r.updated_at,
+    wake.id AS wakeup_request_id, wake.source AS invocation_source, wake.trigger_detail, wake.caused_by_run_id,
+    wake.retry_of_run_id, wake.chain_id, spent.cost_micros, spent.usage_json,
+    json_strip_nulls(json_build_object(
+        'issueId', r.issue_id, 'taskId', r.issue_id, 'taskKey', r.issue_id,
+        'commentId', said.comment_id, 'wakeCommentId', said.comment_id,
+        'wakeReason', coalesce(wake.stated_reason, wake.reason), 'wakeSource', wake.source,
+        'wakeTriggerDetail', wake.trigger_detail)) AS context_snapshot"""
+
+_FROM = """
+    JOIN agents a ON a.id = r.agent_id LEFT JOIN issues i ON i.id = r.issue_id
+    CROSS JOIN LATERAL (SELECT * FROM wakes WHERE run_id = r.id ORDER BY weight DESC, seq DESC LIMIT 1) wake
+    LEFT JOIN LATERAL (
+        SELECT comment_id FROM wakes WHERE run_id = r.id AND comment_id IS NOT NULL ORDER BY seq DESC LIMIT 1
+    ) said ON true
+    CROSS JOIN LATERAL (
+        SELECT coalesce(sum(cost_micros), 0)::bigint AS cost_micros, CASE WHEN count(*) > 0 THEN json_build_object(
+            'inputTokens', sum(input_tokens), 'cachedInputTokens', sum(cached_input_tokens),
+            'cacheWriteTokens', sum(cache_write_tokens), 'outputTokens', sum(output_tokens),
+            'costUsd', round(sum(cost_micros) / 1e6, 6)) END AS usage_json
+        FROM cost_events WHERE run_id = r.id
+    ) spent"""
+
+
+def _newest(where: object, page: str, extra_columns: str = "") -> str:
+    """The page is cut before the joins, so that skipped rows cost nothing more."""
+    return f"""
+        SELECT {_COLUMNS} {extra_columns} FROM (SELECT * FROM runs r WHERE {where} ORDER BY seq DESC {page}) r {_FROM}
+        ORDER BY r.seq DESC"""
+
+
+async def get(db: Reader, run_id: UUID) -> RunDetail:
+    sql = f"""
+        SELECT {_COLUMNS}, r.stdout_excerpt, r.stderr_excerpt, CASE WHEN r.started_at IS NOT NULL AND NOT r.live THEN
+            json_build_object('summary', r.final_text, 'stdout', r.stdout_excerpt, 'stderr', r.stderr_excerpt)
+        END AS result_json
+        FROM runs r {_FROM} WHERE r.company_id = $1 AND r.id = $2"""
+    run = await db.load(RunDetail, sql, db.company_id, run_id)
+    if run is None:
+        raise NotFound(f"There is no run {run_id}.")
+    if not db.actor.may_see_private(run.agent_id):
+        run.result_json = run.stdout_excerpt = run.stderr_excerpt = None
+    return run
+
+
+async def search(db: Reader, wanted: RunFilter) -> list[Run]:
+    where = Conditions()
+    where.given("r.company_id = {0}", db.company_id)
+    for column, value in wanted.given(without=("limit", "offset")).items():
+        where.given(column + " = {0}", value)
+    return await db.load_all(Run, _newest(where, where.page(wanted)), *where.args)
+
+
+async def list_unfinished(db: Reader, page: Page) -> list[Run]:
+    sql = _newest("company_id = $1 AND (live OR status = 'queued') AND finished_at IS NULL", "LIMIT $2 OFFSET $3")
+    return await db.load_all(Run, sql, db.company_id, page.limit, page.offset)
+
+
+async def list_for_issue(db: Reader, issue_id: UUID, page: Page) -> list[IssueRun]:
+    """Runs started for the issue, and others that checked it out."""
+    where = """id IN (
+        SELECT id FROM runs WHERE issue_id = $1
+        UNION SELECT run_id FROM activity WHERE issue_id = $1 AND action = 'issue.checked_out')"""
+    sql = _newest(where, "LIMIT $2 OFFSET $3", ", r.id AS run_id")
+    return await db.load_all(IssueRun, sql, issue_id, page.limit, page.offset)
+
+
+async def active_for_issue(db: Reader, issue_id: UUID) -> Run | None:
+    return await db.load(Run, _newest(f"id = {active_run_id('$1::uuid')}", ""), issue_id)
+
+
+def active_run_id(issue_id: str) -> str:
+    """SQL for the run that holds an issue, or else another that is running on it, or else a queued one."""
+    return f"""coalesce(
+        (SELECT run_id FROM issue_locks WHERE issue_id = {issue_id}),
+        (SELECT id FROM runs WHERE issue_id = {issue_id} AND finished_at IS NULL ORDER BY status DESC, seq LIMIT 1))"""
+
+
+async def issues_touched(db: Reader, run_id: UUID, page: Page) -> list[RunIssue]:
+    sql = """
+        SELECT id AS issue_id, identifier, title, status, priority FROM issues
+        WHERE id IN (SELECT issue_id FROM runs WHERE id = $1
+            UNION SELECT entity_id FROM activity WHERE run_id = $1 AND entity_type = 'issue')
+        ORDER BY issue_number LIMIT $2 OFFSET $3"""
+    return await db.load_all(RunIssue, sql, run_id, page.limit, page.offset)
+
+
+async def unfinished_ids(db: Reader, *, agent_id: UUID | None = None, issue_id: UUID | None = None) -> list[UUID]:
+    where = Conditions()
+    where.given("company_id = {0} AND (live OR status = 'queued') AND finished_at IS NULL", db.company_id)
+    where.given("agent_id = {0}", agent_id)
+    where.given("issue_id = {0}", issue_id)
+    return await db.column(f"SELECT id FROM runs WHERE {where} ORDER BY seq", *where.args)
+
+
+async def queued_run_for(tx: Tx, agent_id: UUID, issue_id: UUID | None) -> tuple[UUID, bool]:
+    """The one queued run of this agent and issue, and whether it is new."""
+    new_id = uuid4()
+    run_id = await tx.value(
+        """INSERT INTO runs (id, company_id, agent_id, issue_id, status, created_at, updated_at)
+        VALUES ($1, $2, $3, $4, 'queued', $5, $5)
+        ON CONFLICT (agent_id, issue_id) WHERE status = 'queued' DO UPDATE SET updated_at = $5 RETURNING id""",
+        new_id,
+        tx.company_id,
+        agent_id,
+        issue_id,
+        tx.now,
+    )
+    return run_id, run_id == new_id
+
+
+async def update(tx: Tx, run_id: UUID, values: Mapping[str, object]) -> None:
+    await tx.update("runs", run_id, values)
+
+
+async def end(tx: Tx, run_id: UUID, status: str, error_code: str | None, error: str | None) -> list[UUID] | None:
+    """End the run, its token and its locks in one statement. Gives the issues it held, or None if it had ended."""
+    sql = """
+        WITH ended AS (
+            UPDATE runs SET status = $2, error_code = $3, error = $4, token_hash = NULL, finished_at = $5,
+                updated_at = $5
+            WHERE id = $1 AND finished_at IS NULL RETURNING id
+        ), freed AS (DELETE FROM issue_locks WHERE run_id = $1 RETURNING issue_id)
+        SELECT array(TABLE freed) FROM ended"""
+    held: list[UUID] | None = await tx.value(sql, run_id, status, error_code, error, tx.now)
+    return held
+
+
+async def lock_issue(tx: Tx, issue_id: UUID, run_id: UUID) -> None:
+    sql = "INSERT INTO issue_locks (issue_id, company_id, run_id, locked_at) VALUES ($1, $2, $3, $4)"
+    await tx.execute(sql, issue_id, tx.company_id, run_id, tx.now)
+
+
+async def unlock_issue(tx: Tx, issue_id: UUID) -> None:
+    await tx.execute("DELETE FROM issue_locks WHERE issue_id = $1", issue_id)
+
+
+_SESSION_KEY = "agent_id = $1 AND (issue_id = $2 OR issue_id IS NULL AND $2 IS NULL)"
+
+
+async def find_session(db: Reader, agent_id: UUID, issue_id: UUID | None, adapter_type: str) -> Session | None:
+    sql = f"SELECT session_id AS id, state FROM sessions WHERE {_SESSION_KEY} AND adapter_type = $3"
+    return await db.load(Session, sql, agent_id, issue_id, adapter_type)
+
+
+async def save_session(tx: Tx, run: Run, session: Session | None) -> None:
+    await tx.execute(f"DELETE FROM sessions WHERE {_SESSION_KEY}", run.agent_id, run.issue_id)
+    if session:
+        await tx.execute(
+            """INSERT INTO sessions (company_id, agent_id, issue_id, adapter_type, session_id, state)
+            VALUES ($1, $2, $3, $4, $5, $6)""",
+            tx.company_id,
+            run.agent_id,
+            run.issue_id,
+            run.adapter_type,
+            session.id,
+            session.state,
+        )
