@@ -1,0 +1,48 @@
+"""The only way a run starts, whatever asked for it."""
+
+from dataclasses import dataclass
+from uuid import UUID
+
+from headcount.base.actor import Actor
+from headcount.base.database import Tx
+from headcount.domain.identity.tokens import new_run_token, token_hash
+from headcount.domain.issues import store as issues
+from headcount.domain.runs import store as runs
+from headcount.domain.runs.lifecycle import announce
+from headcount.domain.runs.model import Run
+from headcount.domain.runs.wakes import settle_mode
+from headcount.engine import store
+from headcount.engine.checkout import take
+
+
+@dataclass(frozen=True)
+class Admitted:
+    run: Run
+    token: str
+
+
+async def admit(tx: Tx, host: store.Host, run_id: UUID) -> Admitted | None:
+    """Start a queued run, unless something holds it back or it is no longer needed."""
+    queued = await store.if_startable(tx, host, run_id)
+    if queued is None or (mode := await settle_mode(tx, run_id)) is None:
+        return None
+    agent_id, issue_id, adapter_type = queued["agent_id"], queued["issue_id"], queued["adapter_type"]
+    token = new_run_token(
+        run_id=run_id, agent_id=agent_id, company_id=tx.company_id, adapter_type=adapter_type, now=tx.now
+    )
+    started = {
+        "status": "running",
+        "live": True,
+        "mode": mode,
+        "host_id": host.id,
+        "adapter_type": adapter_type,
+        "folder": queued["folder"],
+        "token_hash": token_hash(token),
+        "started_at": tx.now,
+    }
+    await runs.update(tx, run_id, started)
+    run = await announce(tx, run_id)
+    if mode == "work" and issue_id:
+        with tx.acting_as(Actor(agent_id=agent_id, company_id=tx.company_id, run_id=run_id, run_issue_id=issue_id)):
+            await take(tx, await issues.get(tx, issue_id), agent_id)
+    return Admitted(run, token)

@@ -1,0 +1,130 @@
+"""Sees one run through on this host: starts it, stores what it emits, and finishes it."""
+
+import asyncio
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from headcount.base.database import DATABASE_AWAY, Database, Tx
+from headcount.base.home import Home
+from headcount.domain.budgets.charge import charge_usage
+from headcount.domain.runs import event_store
+from headcount.domain.runs import store as runs
+from headcount.domain.runs.event_store import NewEvent
+from headcount.domain.runs.model import Run, RunEvent
+from headcount.engine.admit import Admitted
+from headcount.engine.finish import finish
+from headcount.engine.prepare import prepare
+from headcount.engine.transcript import Transcript
+from headcount.runtimes.contract import Adapter, Outcome, Output, SetupError, Usage
+from headcount.runtimes.registry import ADAPTERS
+from headcount.runtimes.supervisor.launcher import Launcher
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Workplace:
+    """What running an agent on this host takes."""
+
+    database: Database
+    home: Home
+    api_url: str
+    launcher: Launcher
+
+
+@dataclass(frozen=True)
+class RunOutput:
+    """Sent to a company's live listeners as it happens. The log and the transcript keep it for everyone else."""
+
+    run: Run
+    items: Sequence[Output | RunEvent]
+
+
+class Follower:
+    """Everything it stores can be stored again without effect, so a run can be followed afresh after any fault."""
+
+    def __init__(self, place: Workplace, run: Run) -> None:
+        self._place = place
+        self._database = place.database
+        self._run = run
+        self._run_dir = place.home.run_dir(run.id)
+        self._adapter: Adapter[Any] = ADAPTERS[run.adapter_type or ""]
+        self._transcript = Transcript()
+        self._last_usage: list[Usage] = []
+
+    async def see_through(self, token: str | None, stop: asyncio.Event) -> None:
+        """With a token, start the run. Without one, pick up a run that was started earlier."""
+        try:
+            if token:
+                await self._start(token)
+            outcome = await self._follow_until_stopped(stop)
+        except SetupError as error:
+            outcome = Outcome(status="failed", error_code="setup_failed", error=str(error))
+        except DATABASE_AWAY:
+            raise
+        except Exception as error:
+            log.exception("Run %s could not be followed", self._run.id)
+            await self._adapter.cancel(self._run_dir)
+            outcome = Outcome(status="failed", error_code="process_lost", error=f"Headcount lost this run: {error!r}")
+        async with self._database.transaction(self._run.company_id) as tx:
+            await finish(tx, self._run, outcome, self._transcript, self._last_usage)
+            stored = await self._close_transcript(tx)
+        self._publish(stored)
+
+    async def _start(self, token: str) -> None:
+        place, run = self._place, self._run
+        db = self._database.reader(run.company_id)
+        invocation = await prepare(db, place.home, place.api_url, Admitted(run, token), self._adapter)
+        started = await self._adapter.invoke(invocation, place.launcher)
+        session_id = invocation.session.id if invocation.session else None
+        opening = [
+            NewEvent(1, "lifecycle", f"Started a {run.mode} run: {run.context_snapshot.get('wakeReason')}"),
+            NewEvent(2, "adapter.invoke", started.description, {"adapterType": run.adapter_type, **started.details}),
+        ]
+        async with self._database.transaction(run.company_id) as tx:
+            await runs.update(tx, run.id, {"process_pid": started.pid, "session_id_before": session_id})
+            stored = await event_store.append(tx, run, opening)
+        self._publish(stored)
+
+    async def _follow_until_stopped(self, stop: asyncio.Event) -> Outcome:
+        async def cancel_when_told() -> None:
+            await stop.wait()
+            await self._adapter.cancel(self._run_dir)
+
+        canceller = asyncio.create_task(cancel_when_told())
+        try:
+            return await self._follow()
+        finally:
+            canceller.cancel()
+
+    async def _follow(self) -> Outcome:
+        run = self._run
+        async for batch in self._adapter.follow(self._run_dir):
+            entries = self._transcript.read(batch)
+            usage = [event for event in batch if isinstance(event, Usage)]
+            if self._transcript.outcome:
+                self._last_usage = usage
+            elif usage:
+                async with self._database.transaction(run.company_id) as tx:
+                    for call in usage:
+                        await charge_usage(tx, run.id, call)
+            stored = await event_store.append(self._database.reader(run.company_id), run, entries)
+            self._publish([event for event in batch if isinstance(event, Output)])
+            self._publish(stored)
+        if self._transcript.outcome is None:
+            raise RuntimeError("The adapter's events ended without an outcome")
+        return self._transcript.outcome
+
+    async def _close_transcript(self, tx: Tx) -> list[RunEvent]:
+        ended = await runs.get(tx, self._run.id)
+        message = f"Run {ended.status.replace('_', ' ')}" + (f": {ended.error}" if ended.error else "")
+        payload = {"status": ended.status, "exitCode": ended.exit_code}
+        failed = ended.status in ("failed", "timed_out")
+        entry = self._transcript.entry("lifecycle", message, payload, "error" if failed else "info")
+        return await event_store.append(tx, ended, [entry])
+
+    def _publish(self, items: Sequence[Output | RunEvent]) -> None:
+        if items:
+            self._database.signals.notify(self._run.company_id, RunOutput(self._run, items))

@@ -1,0 +1,126 @@
+"""The engine's one loop. Each pass makes this host match the tables, so no signal or memory is ever relied on."""
+
+import asyncio
+import logging
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from uuid import UUID
+
+from headcount.base.database import DATABASE_AWAY
+from headcount.base.signals import RUNS
+from headcount.domain.runs import store as runs
+from headcount.domain.runs import wake_store, wakes
+from headcount.engine import store
+from headcount.engine.admit import admit
+from headcount.engine.follow import Follower, Workplace
+
+log = logging.getLogger(__name__)
+
+
+class Engine:
+    def __init__(self, place: Workplace, host: store.Host, tick_seconds: float) -> None:
+        self._place = place
+        self._database = place.database
+        self._host = host
+        self._tick_seconds = tick_seconds
+        # The runs being followed, each with the event that tells its follower to stop it.
+        self._stops: dict[UUID, asyncio.Event] = {}
+        self._followers: set[asyncio.Task[None]] = set()
+        self._closing = False
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        loop = asyncio.create_task(self._loop())
+        try:
+            yield
+        finally:
+            self._closing = True
+            self._database.signals.notify(RUNS)
+            await loop
+            try:
+                await self._interrupt_runs()
+            except DATABASE_AWAY as error:
+                log.error("Runs were left going, to be picked up at the next start: %s", error)
+                for follower in self._followers:
+                    follower.cancel()
+            await asyncio.gather(*self._followers, return_exceptions=True)
+
+    async def _loop(self) -> None:
+        next_tick = 0.0
+        with self._database.signals.listen(RUNS) as listener:
+            while not self._closing:
+                try:
+                    is_tick = time.monotonic() >= next_tick
+                    if is_tick:
+                        next_tick = time.monotonic() + self._tick_seconds
+                    await self._match_live_runs(pick_up=is_tick)
+                    await self._start_runs()
+                    if is_tick:
+                        await self._queue_waiting_wakes()
+                except DATABASE_AWAY as error:
+                    log.warning("The database is away: %s", error)
+                except Exception:
+                    log.exception("A pass of the engine failed")
+                await listener.wait(next_tick - time.monotonic())
+
+    async def _match_live_runs(self, *, pick_up: bool) -> None:
+        """Stop the processes of runs that have ended, and follow any run that a restart or a fault left unfollowed."""
+        for run_id, company_id, status in await store.live_on(self._database.reader(), self._host):
+            if pick_up and run_id not in self._stops:
+                run = await runs.get(self._database.reader(company_id), run_id)
+                # Its follower may have finished it since the list was read.
+                if run.live:
+                    self._follow(Follower(self._place, run), run_id, None)
+            if status != "running" and run_id in self._stops:
+                self._stops[run_id].set()
+
+    async def _start_runs(self) -> None:
+        candidates = await store.startable(self._database.reader(), self._host)
+        started = False
+        for run_id, company_id in candidates:
+            if self._closing:
+                return
+            try:
+                async with self._database.transaction(company_id) as tx:
+                    admitted = await admit(tx, self._host, run_id)
+            except DATABASE_AWAY:
+                raise
+            except Exception:
+                log.exception("Run %s could not be admitted", run_id)
+                continue
+            if admitted:
+                started = True
+                self._follow(Follower(self._place, admitted.run), run_id, admitted.token)
+        if started and len(candidates) == store.CANDIDATES_PER_PASS:
+            self._database.signals.notify(RUNS)
+
+    async def _queue_waiting_wakes(self) -> None:
+        """Whatever a person unblocks is queued in that same transaction. This is for a new month."""
+        db = self._database.reader()
+        for company_id in await wake_store.companies_with_ready_wakes(db, db.month):
+            async with self._database.transaction(company_id) as tx:
+                await wakes.queue_waiting(tx)
+
+    def _follow(self, follower: Follower, run_id: UUID, token: str | None) -> None:
+        async def follow() -> None:
+            try:
+                await follower.see_through(token, self._stops[run_id])
+            except DATABASE_AWAY as error:
+                log.warning("Run %s will be picked up when the database is back: %s", run_id, error)
+            except Exception:
+                log.exception("Run %s could not be finished", run_id)
+            finally:
+                del self._stops[run_id]
+
+        self._stops[run_id] = asyncio.Event()
+        task = asyncio.create_task(follow())
+        self._followers.add(task)
+        task.add_done_callback(self._followers.discard)
+
+    async def _interrupt_runs(self) -> None:
+        """On a clean stop, no agent is left spending with nobody watching. Its work goes on at the next start."""
+        for run_id, company_id, _ in await store.live_on(self._database.reader(), self._host):
+            async with self._database.transaction(company_id) as tx:
+                await wakes.interrupt(tx, run_id, "interrupted", "server_stopped", "The server was stopped.")
+        await self._match_live_runs(pick_up=True)

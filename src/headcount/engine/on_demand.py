@@ -1,0 +1,71 @@
+"""A person's, or an agent's own, say over runs: wake now, and cancel."""
+
+from uuid import UUID
+
+import msgspec
+
+from headcount.base.database import Tx
+from headcount.base.errors import Forbidden
+from headcount.base.http.decoding import invalid
+from headcount.base.references import require_known
+from headcount.domain.activity.store import record
+from headcount.domain.agents import store as agents
+from headcount.domain.agents.checks import require_able_to_work
+from headcount.domain.issues import store as issues
+from headcount.domain.issues.statuses import ACTIVE
+from headcount.domain.issues.update import park_issue
+from headcount.domain.runs import store as runs
+from headcount.domain.runs import wake_store, wakes
+from headcount.domain.runs.lifecycle import end_run
+from headcount.domain.runs.model import RunDetail, Skipped, WakeRequest
+from headcount.domain.runs.reasons import Reason
+
+MAX_PAYLOAD_BYTES = 8000
+
+
+async def wake_agent(tx: Tx, agent_id: UUID, request: WakeRequest) -> RunDetail | Skipped:
+    if tx.actor.agent_id not in (None, agent_id):
+        raise Forbidden("An agent can wake only itself. To reach a colleague, mention it in a comment.")
+    agent = await agents.settings(tx, agent_id)
+    require_able_to_work(agent)
+    issue_id = await _issue_named_in(tx, request)
+    if not agent.runtime_config["heartbeat"]["wakeOnDemand"]:
+        return Skipped("skipped", "wakeup_skipped", f"{agent.name} has wakeOnDemand turned off.", issue_id)
+    key = request.idempotency_key
+    if key and (run_id := await wake_store.unfinished_run_with_key(tx, agent_id, key)):
+        return await runs.get(tx, run_id)
+    if tx.actor.run_id and issue_id == tx.actor.run_issue_id:
+        return Skipped("skipped", "wakeup_skipped", "A run cannot wake its own agent for the same work.", issue_id)
+
+    details = {"name": agent.name, "reason": request.reason}
+    record(tx, "agent.wake_requested", "agent", agent_id, details, issue_id=issue_id, agent_id=agent_id)
+    if run_id := await wakes.wake(tx, agent_id, issue_id, Reason.ON_DEMAND, request=request):
+        return await runs.get(tx, run_id)
+    return Skipped("skipped", "issue_execution_deferred", "It will be queued when your present run ends.", issue_id)
+
+
+async def _issue_named_in(tx: Tx, request: WakeRequest) -> UUID | None:
+    payload = request.payload or {}
+    if len(msgspec.json.encode(payload)) > MAX_PAYLOAD_BYTES:
+        raise invalid(["payload"], f"must be at most {MAX_PAYLOAD_BYTES} bytes of JSON", "too_big")
+    try:
+        issue_id: UUID | None = msgspec.convert(payload.get("issueId"), UUID | None)
+    except msgspec.ValidationError:
+        raise invalid(["payload", "issueId"], "must be an issue's id", "invalid_format") from None
+    await require_known(tx, "payload.issueId", "issues", [issue_id])
+    return issue_id
+
+
+async def cancel_run(tx: Tx, run_id: UUID) -> RunDetail:
+    """Stop a run and park its work for the person who stopped it, so that nothing starts it again by itself."""
+    run = await runs.get(tx, run_id)
+    if run.finished_at:
+        return run
+    to_park = set(await end_run(tx, run_id, "cancelled", "cancelled", "Cancelled by the board."))
+    if run.status == "queued" and run.issue_id:
+        to_park.add(run.issue_id)
+    for issue_id in to_park:
+        issue = await issues.get(tx, issue_id)
+        if issue.assignee_agent_id == run.agent_id and issue.status in ACTIVE and not issue.checkout_run_id:
+            await park_issue(tx, issue, "Its run was cancelled. Move it to todo, or wake the agent, to go on.")
+    return await runs.get(tx, run_id)

@@ -1,0 +1,81 @@
+"""Gathers what an admitted run needs: its folder, environment, prompt and session."""
+
+from typing import Any
+from urllib.parse import urlsplit
+
+import msgspec
+
+from headcount.base.database import Reader
+from headcount.base.home import Home
+from headcount.domain.agents import store as agents
+from headcount.domain.issues.context import heartbeat_context
+from headcount.domain.runs import store as runs
+from headcount.domain.runs import wake_store
+from headcount.domain.runs.model import Run
+from headcount.domain.runs.wake_store import Delivery
+from headcount.engine import briefing
+from headcount.engine.admit import Admitted
+from headcount.runtimes.contract import Adapter, Invocation, SetupError
+
+# Keys of a wake's payload that Paperclip documents as variables.
+_PAYLOAD_VARIABLES = {
+    "approvalId": "PAPERCLIP_APPROVAL_ID",
+    "approvalStatus": "PAPERCLIP_APPROVAL_STATUS",
+    "issueIds": "PAPERCLIP_LINKED_ISSUE_IDS",
+}
+
+
+async def prepare(db: Reader, home: Home, api_url: str, admitted: Admitted, adapter: Adapter[Any]) -> Invocation[Any]:
+    run = admitted.run
+    settings = await agents.settings(db, run.agent_id)
+    if settings.adapter_type != adapter.name:
+        raise SetupError("The agent's adapter was changed while this run was starting. Wake the agent again.")
+    # One character more than is shown, so that a longer comment can be marked as cut.
+    wakes = await wake_store.deliveries(db, run.id, briefing.MAX_WAKES, briefing.MAX_COMMENT_CHARS + 1)
+    context = await heartbeat_context(db, run.issue_id, None) if run.issue_id else None
+    payload = briefing.wake_payload(run, context, wakes)
+    session = None
+    if adapter.capabilities.resumes_sessions and not wakes[0].fresh_session:
+        session = await runs.find_session(db, run.agent_id, run.issue_id, adapter.name)
+    run_dir = home.run_dir(run.id)
+    run_dir.mkdir(parents=True, exist_ok=True)
+    return Invocation(
+        config=msgspec.convert(settings.adapter_config, adapter.config_type),
+        run_dir=run_dir,
+        agent_dir=home.agent_dir(run.agent_id),
+        env=_environment(run, api_url, admitted.token, payload) | _payload_variables(wakes),
+        prompt=briefing.prompt(await agents.get(db, run.agent_id), run, context, payload),
+        session=session,
+        secrets=(admitted.token,),
+    )
+
+
+def _environment(run: Run, api_url: str, token: str, payload: dict[str, Any]) -> dict[str, str]:
+    address = urlsplit(api_url)
+    values = {
+        "AGENT_ID": run.agent_id,
+        "COMPANY_ID": run.company_id,
+        "RUN_ID": run.id,
+        "RUN_MODE": run.mode,
+        "API_URL": api_url,
+        "RUNTIME_API_URL": api_url,
+        "LISTEN_HOST": address.hostname,
+        "LISTEN_PORT": address.port,
+        "API_KEY": token,
+        "TASK_ID": run.issue_id,
+        "WAKE_REASON": payload["reason"],
+        "WAKE_COMMENT_ID": payload["latestCommentId"],
+        "WAKE_PAYLOAD_JSON": msgspec.json.encode(payload).decode(),
+    }
+    return {f"PAPERCLIP_{name}": str(value) for name, value in values.items() if value is not None}
+
+
+def _payload_variables(newest_first: list[Delivery]) -> dict[str, str]:
+    variables = {}
+    for wake in reversed(newest_first):
+        for key, value in (wake.payload or {}).items():
+            if key in _PAYLOAD_VARIABLES and value is not None:
+                variables[_PAYLOAD_VARIABLES[key]] = (
+                    ",".join(map(str, value)) if isinstance(value, list) else str(value)
+                )
+    return variables

@@ -1,0 +1,163 @@
+"""The one path that every HTTP request takes: authorize, decode, run in a transaction if it writes, answer."""
+
+import logging
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+from starlette.types import Receive, Scope, Send
+
+from headcount.base.actor import SYSTEM, Actor
+from headcount.base.database import DATABASE_AWAY, Database
+from headcount.base.errors import ApiError, BadRequest, MethodNotAllowed, NotFound, TooLarge, Unauthorized, Unavailable
+from headcount.base.home import Home
+from headcount.base.http.decoding import MAX_BODY_BYTES, convert, decode_body, decode_query
+from headcount.base.http.routing import Route, Who
+from headcount.base.http.shapes import Create, Input
+from headcount.base.names import shorten
+from headcount.domain.identity.authenticate import Credentials, Target, confirm_for_write
+from headcount.server import access
+from headcount.server.idempotency import Repeated, create_once
+
+log = logging.getLogger(__name__)
+
+WARNING_HEADER = "Headcount-Warning"
+
+
+@dataclass(frozen=True)
+class Services:
+    database: Database
+    home: Home
+    # The owner's token, when a request from this machine without one counts as the board's.
+    loopback_token: str | None
+
+
+@dataclass
+class _Call:
+    route: Route
+    credentials: Credentials | None
+    actor: Actor
+    target: Target | None
+    arguments: dict[str, Any]
+    warnings: list[str]
+
+
+class Endpoint:
+    """The ASGI application for one path, with a route for each of its methods."""
+
+    def __init__(self, services: Services, routes: list[Route]) -> None:
+        self._services = services
+        self._routes = {route.method: route for route in routes}
+        names = routes[0].path_params
+        if names and names[0] not in access.SCOPES:
+            raise TypeError(f"{routes[0]}: the first id in a path must say which company it belongs to")
+        self._scope = access.SCOPES[names[0]] if names else None
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope, receive)
+        try:
+            response = await self._answer(request)
+        except ApiError as error:
+            response = error_response(error)
+        except DATABASE_AWAY as error:
+            log.warning("The database is away: %s", error)
+            response = error_response(Unavailable("The database is not answering. Try again shortly."))
+        except Exception:
+            log.exception("%s %r failed", request.method, scope["path"])
+            response = error_response(ApiError("Something went wrong in Headcount. The server's log has the cause."))
+        await response(scope, receive, send)
+
+    async def _answer(self, request: Request) -> Response:
+        route = self._routes.get("GET" if request.method == "HEAD" else request.method)
+        if route is None:
+            refusal = error_response(MethodNotAllowed(f"This path takes {', '.join(self._routes)}."))
+            refusal.headers["Allow"] = ", ".join(self._routes)
+            return refusal
+        call = await self._read(route, request)
+        result = await (self._write(call) if route.writes else self._query(call))
+        response = json_response(result, 200 if isinstance(result, Repeated) else route.status)
+        if call.warnings:
+            response.headers[WARNING_HEADER] = "; ".join(dict.fromkeys(call.warnings))
+        return response
+
+    async def _read(self, route: Route, request: Request) -> _Call:
+        call = _Call(route, None, SYSTEM, None, {}, [])
+        pairs = request.query_params.multi_items()
+        if route.who is not Who.PUBLIC:
+            company_hint = None
+            if self._scope and self._scope.by_key:
+                company_hint = request.query_params.get("companyId")
+                pairs = [pair for pair in pairs if pair[0] != "companyId"]
+            reference = request.path_params[route.path_params[0]] if self._scope else ""
+            call.credentials = access.credentials_of(request, self._services.loopback_token)
+            call.actor, call.target = await access.authorize(
+                self._services.database.reader(), call.credentials, route.who, self._scope, reference, company_hint
+            )
+        offered = _path_arguments(call, request) | {"home": self._services.home}
+        if pairs or route.query_type:
+            offered["query"] = decode_query(pairs, route.query_type or Input, call.warnings)
+        if route.method != "GET":
+            offered["body"] = body = decode_body(await _body_of(request), route.body_type or Input, call.warnings)
+            if isinstance(body, Create) and (key := request.headers.get("idempotency-key")):
+                body.idempotency_key = convert({"idempotencyKey": key}, Create, []).idempotency_key
+        call.arguments = {name: value for name, value in offered.items() if name in route.hints}
+        return call
+
+    async def _query(self, call: _Call) -> object:
+        if "db" in call.route.hints:
+            company_id = call.target.company_id if call.target else call.actor.company_id
+            call.arguments["db"] = self._services.database.reader(company_id, call.actor)
+        return await call.route.handler(**call.arguments)
+
+    async def _write(self, call: _Call) -> object:
+        assert call.credentials
+        route, target, body = call.route, call.target, call.arguments.get("body")
+        async with self._services.database.transaction(target.company_id if target else None, call.actor) as tx:
+            tx.warnings = call.warnings
+            await confirm_for_write(tx, call.credentials, call.actor)
+            if isinstance(body, Create) and body.idempotency_key:
+                target_id = target.id if target else None
+                return await create_once(tx, route, target_id, body, lambda: route.handler(tx=tx, **call.arguments))
+            return await route.handler(tx=tx, **call.arguments)
+
+
+def _path_arguments(call: _Call, request: Request) -> dict[str, Any]:
+    arguments: dict[str, Any] = {}
+    for position, name in enumerate(call.route.path_params):
+        value = text = request.path_params[name]
+        if position == 0 and call.target:
+            value = call.target.id
+        elif name.endswith("Id") and (value := access.as_uuid(text)) is None:
+            raise NotFound(f"There is no {name.removesuffix('Id')} {shorten(text, 100)}.")
+        arguments[re.sub("[A-Z]", r"_\g<0>", name).lower()] = value
+    return arguments
+
+
+async def _body_of(request: Request) -> bytes:
+    body = bytearray()
+    try:
+        async for chunk in request.stream():
+            body += chunk
+            if len(body) > MAX_BODY_BYTES:
+                raise TooLarge(f"The body is too large: the limit is {MAX_BODY_BYTES} bytes (1 MiB).")
+    except ClientDisconnect:
+        raise BadRequest("The connection closed before the body was complete.") from None
+    return bytes(body)
+
+
+def json_response(value: object, status: int) -> Response:
+    headers = {"X-Content-Type-Options": "nosniff", "Cache-Control": "no-store"}
+    return Response(msgspec.json.encode(value), status, headers, "application/json")
+
+
+def error_response(error: ApiError) -> Response:
+    body: dict[str, object] = {"error": error.message, "code": error.code}
+    if error.details is not None:
+        body["details"] = error.details
+    response = json_response(body, error.status)
+    if isinstance(error, Unauthorized):
+        response.headers["WWW-Authenticate"] = "Bearer"
+    return response

@@ -1,0 +1,71 @@
+"""The whole route table, and the two routes that are about the server itself."""
+
+from functools import cache
+from typing import Literal
+
+from headcount import __version__
+from headcount.base.database import Reader
+from headcount.base.http.routing import Router, Who
+from headcount.base.http.shapes import JsonObject, Reply
+from headcount.domain.activity import routes as activity
+from headcount.domain.agents import routes as agents
+from headcount.domain.budgets import routes as budgets
+from headcount.domain.companies import routes as companies
+from headcount.domain.dashboard import routes as dashboard
+from headcount.domain.goals import routes as goals
+from headcount.domain.governance import routes as governance
+from headcount.domain.identity import routes as identity
+from headcount.domain.issues import routes as issues
+from headcount.domain.projects import routes as projects
+from headcount.domain.runs import routes as runs
+from headcount.engine import routes as engine
+from headcount.server.openapi import openapi_document
+
+route = Router("Server")
+
+
+class Health(Reply):
+    status: Literal["ok"] = "ok"
+    product: Literal["headcount"] = "headcount"
+    version: str = __version__
+    server_version: str = __version__
+    auth_ready: bool = True
+    bootstrap_status: Literal["ready"] = "ready"
+
+
+@route("GET", "/health", Who.PUBLIC)
+async def health(db: Reader) -> Health:
+    """200 when the server and its database answer, and 503 when the database does not."""
+    await db.value("SELECT 1")
+    return Health()
+
+
+@route("GET", "/openapi.json", Who.PUBLIC)
+async def openapi() -> JsonObject:
+    """This document."""
+    return _document()
+
+
+@cache
+def _document() -> JsonObject:
+    return openapi_document(ROUTES)
+
+
+_ROUTERS = (
+    route,
+    identity.route,
+    companies.route,
+    governance.company_route,
+    agents.route,
+    governance.agent_route,
+    goals.route,
+    projects.route,
+    issues.route,
+    runs.route,
+    engine.route,
+    budgets.route,
+    activity.route,
+    dashboard.route,
+)
+
+ROUTES = tuple(each for router in _ROUTERS for each in router.routes)

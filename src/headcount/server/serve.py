@@ -1,0 +1,151 @@
+"""Starting and stopping one server, in the order that its parts depend on each other."""
+
+import asyncio
+import errno
+import logging
+import os
+import resource
+import signal
+import socket
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+
+import uvicorn
+import uvloop
+from starlette.types import ASGIApp
+
+from headcount.base.clock import Clock, system_clock
+from headcount.base.database import Database, open_database
+from headcount.base.embedded.postgres import EmbeddedPostgres
+from headcount.base.errors import StartupError
+from headcount.base.migrate import bundled_migrations, migrate
+from headcount.base.settings import Settings
+from headcount.domain.identity.store import set_owner_token
+from headcount.domain.identity.tokens import token_hash
+from headcount.engine.follow import Workplace
+from headcount.engine.loop import Engine
+from headcount.engine.store import Host
+from headcount.runtimes.supervisor.launcher import Launcher
+from headcount.server.app import create_app
+from headcount.server.dispatch import Services
+
+log = logging.getLogger(__name__)
+
+OPEN_FILES = 10_000
+
+
+@dataclass(frozen=True)
+class Server:
+    url: str
+    database: Database
+
+
+@asynccontextmanager
+async def running_server(settings: Settings, clock: Clock = system_clock) -> AsyncIterator[Server]:
+    """Raises StartupError, with one sentence for a person, when the server cannot start."""
+    home = settings.home
+    async with AsyncExitStack() as parts:
+        home.create()
+        parts.enter_context(home.exclusive())
+        listener = parts.enter_context(_listen(settings.host, settings.port))
+        url = _url_of(listener)
+        home.announce(url)
+        launcher = await parts.enter_async_context(Launcher())
+        database_url = settings.database_url or parts.enter_context(EmbeddedPostgres(home.database_dir)).url
+        await migrate(database_url, bundled_migrations())
+        database = await parts.enter_async_context(open_database(database_url, clock))
+        host, owner_token = Host(home.host_id(), settings.coding_runs_per_host), home.owner_token()
+        async with database.transaction(None) as tx:
+            await set_owner_token(tx, host.id, token_hash(owner_token))
+        app = create_app(Services(database, home, owner_token if settings.trust_loopback else None))
+        await parts.enter_async_context(_serving(app, listener))
+        engine = Engine(Workplace(database, home, url, launcher), host, settings.tick_seconds)
+        await parts.enter_async_context(engine.running())
+        yield Server(url, database)
+
+
+def serve(settings: Settings, on_ready: Callable[[str], Awaitable[None]]) -> None:
+    """Run until SIGINT, SIGTERM or SIGHUP. `on_ready` gets the server's address and may run for as long as it likes."""
+    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
+    _allow_many_open_files()
+    uvloop.run(_serve(settings, on_ready))
+
+
+async def _serve(settings: Settings, on_ready: Callable[[str], Awaitable[None]]) -> None:
+    stop = asyncio.Event()
+
+    def on_signal(number: int) -> None:
+        if stop.is_set() and number == signal.SIGINT:
+            # A second Ctrl-C does not wait. Leaving abruptly is safe: it is no worse than being killed.
+            os._exit(130)
+        stop.set()
+
+    async def get_ready(url: str) -> None:
+        try:
+            await on_ready(url)
+        except Exception:
+            log.exception("The server is up, but what should follow its start failed")
+
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        # Under nohup the hang-up is ignored, and must stay so.
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
+            asyncio.get_running_loop().add_signal_handler(number, on_signal, number)
+    async with running_server(settings) as server:
+        ready = asyncio.create_task(get_ready(server.url))
+        await stop.wait()
+        ready.cancel()
+
+
+def _allow_many_open_files() -> None:
+    """Each live run and each client holds a socket, and macOS starts with room for only 256."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = OPEN_FILES if hard == resource.RLIM_INFINITY else min(OPEN_FILES, hard)
+    if 0 < soft < wanted:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    """Bound before anything slow starts, so that a taken port fails at once and early requests wait their turn."""
+    try:
+        return socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=2048
+        )
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise StartupError(f"Port {port} on {host} is already in use; choose another with --port.") from error
+        reason = str(error.strerror).partition(" (while")[0]
+        raise StartupError(f"Cannot listen on {host} port {port}: {reason}.") from error
+
+
+def _url_of(listener: socket.socket) -> str:
+    """Where programs on this machine reach the server."""
+    host, port = listener.getsockname()[:2]
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+@asynccontextmanager
+async def _serving(app: ASGIApp, listener: socket.socket) -> AsyncIterator[None]:
+    config = uvicorn.Config(
+        app,
+        http="httptools",
+        ws="websockets-sansio",
+        ws_max_size=4096,
+        lifespan="off",
+        log_config=None,
+        access_log=False,
+        proxy_headers=False,
+        server_header=False,
+        timeout_keep_alive=75,
+        timeout_graceful_shutdown=3,
+    )
+    config.load()
+    # Not uvicorn's own serve(), which would take over the signals and close the API before the runs have stopped.
+    server = uvicorn.Server(config)
+    server.lifespan = config.lifespan_class(config)
+    await server.startup([listener])
+    try:
+        yield
+    finally:
+        await server.shutdown()

@@ -1,0 +1,17 @@
+import asyncio
+import inspect
+
+PATIENCE_SECONDS = 60
+
+
+async def until(condition, what="the condition"):
+    """Wait for `condition`, a plain or async callable, to give something true, and return that."""
+    try:
+        async with asyncio.timeout(PATIENCE_SECONDS):
+            while True:
+                result = condition()
+                if result := await result if inspect.isawaitable(result) else result:
+                    return result
+                await asyncio.sleep(0.005)
+    except TimeoutError:
+        raise AssertionError(f"Gave up waiting for {what}") from None
