@@ -1,6 +1,6 @@
 """An agent's three settings objects: how a change merges into them, and what of them may be shown."""
 
-from typing import Any, cast
+from typing import Any, Literal, cast
 
 import msgspec
 
@@ -8,10 +8,13 @@ from headcount.base.errors import Unprocessable
 from headcount.base.http.decoding import convert, invalid, without_foreign_fields
 from headcount.base.http.shapes import JsonObject, camel
 from headcount.domain.agents.model import Heartbeat, Permissions, PermissionsPatch, RuntimeConfig
-from headcount.runtimes.contract import Adapter
+from headcount.runtimes.contract import Adapter, AdapterConfig
 from headcount.runtimes.registry import ADAPTERS
 
 REDACTED = "***REDACTED***"
+
+# Which stored keys outlive a change. `shared` are those that mean the same to every adapter, unlike `command`.
+Keep = Literal["all", "shared", "none"]
 
 
 def adapter_named(adapter_type: str) -> Adapter[Any]:
@@ -29,16 +32,15 @@ def redacted(config: JsonObject) -> JsonObject:
 
 
 def merge_adapter_config(
-    adapter_type: str, stored: JsonObject, change: JsonObject, warnings: list[str], *, replace: bool = False
+    adapter_type: str, stored: JsonObject, change: JsonObject, warnings: list[str], *, keep: Keep = "all"
 ) -> JsonObject:
     """Merge by top-level key, where null removes a key. A redacted value that comes back keeps the stored one."""
     shape = adapter_named(adapter_type).config_type
     change = without_foreign_fields(change, shape, warnings, ["adapterConfig"])
     if isinstance(env := change.get("env"), dict):
         change = {**change, "env": {name: _plain_value(name, env[name], stored.get("env", {})) for name in env}}
-    # After a change of adapter, settings that the new one lacks are left behind.
-    known = () if replace else shape.__struct_encode_fields__
-    kept = {key: value for key, value in stored.items() if key in known}
+    kept_keys = {"all": stored, "shared": AdapterConfig.__struct_encode_fields__, "none": ()}[keep]
+    kept = {key: value for key, value in stored.items() if key in kept_keys}
     merged = {key: value for key, value in (kept | change).items() if value is not None}
     convert(merged, shape, warnings, at=["adapterConfig"])
     return merged

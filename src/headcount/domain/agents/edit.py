@@ -56,7 +56,7 @@ async def update(tx: Tx, agent_id: UUID, patch: AgentPatch) -> None:
             old,
             patch.adapter_config or {},
             tx.warnings,
-            replace=patch.replace_adapter_config,
+            keep="none" if patch.replace_adapter_config else "shared" if "adapter_type" in values else "all",
         )
         if new != old:
             values["adapter_config"] = new

@@ -1,0 +1,103 @@
+"""One of everything, and a valid request for every route, so that tests can be generated from the route table."""
+
+from dataclasses import dataclass
+
+from headcount.base.http.routing import Who
+from headcount.server.routes import ROUTES
+from tests.support.company import Company
+from tests.support.waiting import until
+
+PROTECTED = [route for route in ROUTES if route.who is not Who.PUBLIC]
+WRITES = [route for route in ROUTES if route.writes]
+
+
+@dataclass
+class Example:
+    path: str
+    body: dict | None
+
+
+class World:
+    @classmethod
+    async def build(cls, company: Company):
+        world = cls()
+        board = company.board
+        world.company = company
+        worker = await company.agent("Worker", role="ceo", budgetMonthlyCents=1000)
+        goal = await company.goal(level="company")
+        project = await company.project(goalId=goal["id"])
+        issue = await company.issue(to=worker, projectId=project["id"])
+        world.run = await worker.next_run()
+        await company.spend(800, by=world.run)
+        paused = await company.agent("Paused")
+        await board.post(f"{paused.path}/pause")
+        world.ids = {
+            "companyId": company.id,
+            "agentId": worker.id,
+            "goalId": goal["id"],
+            "projectId": project["id"],
+            "issueId": issue["id"],
+            "runId": world.run.id,
+            "commentId": (await company.comment(issue, "Started", by=world.run))["id"],
+            "keyId": (await board.post(f"{worker.path}/keys"))["id"],
+            "incidentId": (await board.get(f"{company.path}/budgets/overview"))["activeIncidents"][0]["id"],
+            "adapterType": "process",
+        }
+        world.spare = {
+            "agentId": (await company.agent("Spare")).id,
+            "goalId": (await company.goal("Spare"))["id"],
+            "projectId": (await company.project("Spare"))["id"],
+            "issueId": (await company.issue("Spare"))["id"],
+        }
+        world.paused_id = paused.id
+        world.hire_id = (await world.run.api.post(f"{company.path}/agent-hires", name="Hopeful"))["id"]
+
+        async def process_is_recorded():
+            return (await world.run.record())["processPid"]
+
+        await until(process_is_recorded)
+        return world
+
+    def caller(self, route):
+        return self.run.api if route.who is Who.AGENT else self.company.board
+
+    def example(self, route):
+        agent_id = self.ids["agentId"]
+        other_ids = {
+            "DELETE /agents/{agentId}": self.spare,
+            "DELETE /goals/{goalId}": self.spare,
+            "DELETE /projects/{projectId}": self.spare,
+            "DELETE /issues/{issueId}": self.spare,
+            "POST /issues/{issueId}/checkout": self.spare,
+            "POST /agents/{agentId}/resume": {"agentId": self.paused_id},
+            "POST /agents/{agentId}/approve": {"agentId": self.hire_id},
+        }
+        bodies = {
+            "NewCompany": {"name": "New"},
+            "CompanyPatch": {"name": "Renamed"},
+            "NewAgent": {"name": "New"},
+            "AgentPatch": {"title": "Retitled"},
+            "NewGoal": {"title": "New"},
+            "GoalPatch": {"title": "Retitled"},
+            "NewProject": {"name": "New"},
+            "ProjectPatch": {"name": "Renamed"},
+            "NewIssue": {"title": "New"},
+            "NewChild": {"title": "New"},
+            "IssuePatch": {"title": "Retitled"},
+            "NewComment": {"body": "Hello"},
+            "Checkout": {"agentId": agent_id, "expectedStatuses": ["backlog"]},
+            "CostReport": {"agentId": agent_id, "provider": "p", "model": "m", "costCents": 1},
+            "MonthlyBudget": {"budgetMonthlyCents": 5000},
+            "PolicyChange": {"scopeType": "agent", "scopeId": agent_id, "amount": 5000},
+            "Resolution": {"action": "keep_paused"},
+        }
+        path = route.path.format(**self.ids | other_ids.get(str(route), {}))
+        return Example(path, bodies.get(route.body_type.__name__, {}) if route.body_type else None)
+
+
+async def contents(server):
+    """A digest of every table, to show that a request changed nothing."""
+    db = server.database.reader()
+    tables = await db.column("SELECT tablename::text FROM pg_tables WHERE schemaname = 'public'")
+    digests = (f"(SELECT md5(string_agg(t::text, '' ORDER BY t::text)) FROM {table} t) AS {table}" for table in tables)
+    return dict(await db.row(f"SELECT {', '.join(digests)}"))
