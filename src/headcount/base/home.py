@@ -82,11 +82,27 @@ class Home:
     def exclusive(self) -> Iterator[None]:
         """Hold the home for one server. The kernel frees the lock however the process ends."""
         with (self.path / "server.lock").open("a") as lock:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                where = f" at {url}" if (url := self.server_url()) else ""
-                raise StartupError(
-                    f"Headcount is already running on {self.path}{where}; stop it first or choose another --home."
-                ) from None
+            # Whoever asks `is_served` holds the lock too, but shared and only for a moment.
+            while not _try_lock(lock.fileno(), fcntl.LOCK_EX):
+                if self.is_served():
+                    where = f" at {url}" if (url := self.server_url()) else ""
+                    raise StartupError(
+                        f"Headcount is already running on {self.path}{where}; stop it first or choose another --home."
+                    )
             yield
+
+    def is_served(self) -> bool:
+        """Whether a server holds this home now."""
+        try:
+            with (self.path / "server.lock").open() as lock:
+                return not _try_lock(lock.fileno(), fcntl.LOCK_SH)
+        except FileNotFoundError:
+            return False
+
+
+def _try_lock(descriptor: int, kind: int) -> bool:
+    try:
+        fcntl.flock(descriptor, kind | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
