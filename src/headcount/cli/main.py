@@ -12,6 +12,15 @@ from headcount import __version__
 MODULES = {
     "up": "hosting",
     "token": "hosting",
+    "dashboard": "overview",
+    "inbox": "overview",
+    "org": "overview",
+    "activity": "activity",
+    "watch": "activity",
+    **{noun: noun for noun in ("company", "agent", "adapter", "goal", "project", "issue", "run", "cost", "budget")},
+    "whoami": "server",
+    "health": "server",
+    "openapi": "server",
 }
 
 _SHARED_WITH_VALUE = ("--home", "--url", "--token", "--company", "-c")

@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, TextIO
 
@@ -15,7 +16,7 @@ from headcount import __version__
 from headcount.base.errors import StartupError
 from headcount.base.home import Home
 from headcount.base.settings import Settings
-from headcount.cli.addresses import is_loopback
+from headcount.cli.client.addresses import is_loopback
 from headcount.cli.hints import things_to_try
 
 app = typer.Typer()
@@ -53,10 +54,13 @@ def up(
         trust_loopback=trust_loopback,
         coding_runs_per_host=max_coding_runs,
     )
+    last_url, started = settings.home.server_url(), datetime.now(UTC)
 
     async def accompany(url: str) -> None:
         try:
             _announce(settings, url, demo)
+            if demo:
+                await _tell_demo(settings.home, moved_at=started if last_url not in (None, url) else None)
             await asyncio.Event().wait()
         except asyncio.CancelledError:
             _say("\nStopping. Unfinished work goes on at the next start.")
@@ -71,6 +75,24 @@ def token(home: HomeFolder = None) -> None:
     """Print the owner's token for the API."""
     with _one_sentence_on_failure():
         print(Home.locate(home).owner_token())
+
+
+async def _tell_demo(home: Home, moved_at: datetime | None) -> None:
+    """In a process of its own, whose memory is given back when the story ends."""
+    arguments = ["-P", "-m", "headcount.cli.demo", str(home.path), *([moved_at.isoformat()] if moved_at else [])]
+    narrator = await asyncio.create_subprocess_exec(
+        # Outside the terminal's process group, so that Ctrl-C reaches only the server.
+        sys.executable,
+        *arguments,
+        stdin=asyncio.subprocess.DEVNULL,
+        start_new_session=True,
+    )
+    try:
+        await narrator.wait()
+    finally:
+        if narrator.returncode is None:
+            with suppress(ProcessLookupError):
+                narrator.kill()
 
 
 def _announce(settings: Settings, url: str, demo: bool) -> None:

@@ -1,0 +1,1 @@
+"""Finding a server, calling it, and turning names into its ids."""

@@ -1,0 +1,108 @@
+"""The options that describe an agent and its runtime, and the request that they add up to."""
+
+import os
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from headcount.cli import inputs
+from headcount.cli.client.api import Json
+from headcount.cli.failure import Failure
+from headcount.cli.inputs import NULL, budget_cents, choice, given, json_object, long_text, option
+from headcount.cli.session import Session
+
+_ROLES = "ceo, cto, cmo, cfo, security, engineer, designer, pm, qa, devops, researcher or general."
+
+
+@dataclass(frozen=True, kw_only=True)
+class RuntimeOptions:
+    command: Annotated[str | None, option("LINE", "The command line to run. No shell is involved.")] = None
+    cwd: Annotated[str | None, option("DIR", "The working folder. By default the agent has its own.")] = None
+    env: Annotated[
+        list[str] | None, option("NAME[=VALUE]", "A variable; repeatable. NAME alone copies it from your shell.")
+    ] = None
+    unset_env: Annotated[list[str] | None, option("NAME", "Remove a variable; repeatable.")] = None
+    model: Annotated[str | None, option("NAME", "The model of a coding agent.")] = None
+    instructions: Annotated[str | None, option("TEXT", "A coding agent's standing orders, or - for stdin.")] = None
+    instructions_file: Annotated[Path | None, option("FILE", "Copy the instructions from a file.")] = None
+    timeout: Annotated[int | None, option("SECONDS", "How long a run may take. 0 means no limit.")] = None
+    config: Annotated[str | None, option("JSON", "Any of the adapter's settings, or @FILE. Other options win.")] = None
+
+    def adapter_config(self, cli: Session, adapter: str, stored: Json) -> Json:
+        config = json_object("--config", self.config) or {}
+        instructions = long_text(self.instructions, self.instructions_file)
+        config |= given(model=self.model, instructions=instructions, timeoutSec=self.timeout)
+        # A relative path means something only on this machine.
+        is_local = cli.api.connection.is_local
+        if self.cwd is not None:
+            config["cwd"] = _absolute(self.cwd) if self.cwd and is_local else self.cwd
+        if self.command is not None:
+            program, *arguments = _words(self.command)
+            if is_local and "/" in program and not config.get("cwd", stored.get("cwd")):
+                program = _absolute(program)
+            config |= {"command": program, "args" if adapter == "process" else "extraArgs": arguments}
+        if self.env or self.unset_env:
+            # The server replaces `env` whole, and keeps the value of a variable that comes back redacted.
+            config["env"] = self._environment(config.get("env", stored.get("env")) or {})
+        return config
+
+    def _environment(self, before: object) -> Json:
+        if not isinstance(before, dict):
+            raise Failure("In --config, env must be a JSON object.")
+        variables = dict(before)
+        for name in self.unset_env or ():
+            if variables.pop(name, None) is None:
+                raise Failure(f"The agent has no variable {name}.")
+        for setting in self.env or ():
+            name, has_value, value = setting.partition("=")
+            if not has_value and name not in os.environ:
+                raise Failure("An --env names a variable that your shell does not export. Write NAME=VALUE.")
+            variables[name] = value if has_value else os.environ[name]
+        return variables
+
+
+@dataclass(frozen=True, kw_only=True)
+class AgentOptions(RuntimeOptions):
+    adapter: Annotated[str | None, option("TYPE", "The runtime, from `adapter list`. At first, process.")] = None
+    role: Annotated[str | None, option("ROLE", _ROLES, "--role")] = None
+    title: Annotated[str | None, option("TEXT", "A job title.")] = None
+    capabilities: Annotated[str | None, option("TEXT", "What it is good at, for colleagues to read.")] = None
+    manager: Annotated[str | None, option("AGENT", "Whom it reports to, or board.")] = None
+    budget: inputs.Budget = None
+    can_hire: Annotated[bool | None, Option("--can-hire/--cannot-hire", help="May propose new agents.")] = None
+    can_assign: Annotated[bool | None, Option("--can-assign/--cannot-assign", help="May give others work.")] = None
+    max_runs: Annotated[int | None, Option(min=1, max=50, metavar="N", help="Runs at the same time.")] = None
+    wakes: Annotated[bool | None, Option("--wakes/--no-wakes", help="Whether anything wakes it.")] = None
+
+    def body(self, cli: Session, stored: Json) -> Json:
+        """`stored` is the agent as it is, and is empty for a new one."""
+        adapter = choice(self.adapter)
+        config = self.adapter_config(
+            cli, adapter or stored.get("adapterType", "process"), stored.get("adapterConfig", {})
+        )
+        heartbeat = given(maxConcurrentRuns=self.max_runs, wakeOnDemand=self.wakes)
+        return given(
+            role=choice(self.role),
+            title=self.title,
+            capabilities=long_text(self.capabilities),
+            reportsTo=NULL if self.manager == "board" else inputs.reference(cli, "agent", self.manager),
+            budgetMonthlyCents=budget_cents(self.budget),
+            adapterType=adapter,
+            adapterConfig=config or None,
+            permissions=given(canCreateAgents=self.can_hire, canAssignTasks=self.can_assign) or None,
+            runtimeConfig={"heartbeat": heartbeat} if heartbeat else None,
+        )
+
+
+def _words(command_line: str) -> list[str]:
+    try:
+        return shlex.split(command_line) or [""]
+    except ValueError as error:
+        raise Failure(f"--command cannot be split into words: {str(error).lower()}.") from None
+
+
+def _absolute(path: str) -> str:
+    return path if path.startswith("~") else str(Path(path).absolute())

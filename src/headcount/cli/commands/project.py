@@ -1,0 +1,106 @@
+from dataclasses import dataclass
+from typing import Annotated
+
+from headcount.cli import inputs
+from headcount.cli.client.api import Json
+from headcount.cli.command import Commands
+from headcount.cli.inputs import NULL, argument, choice, given, is_none, long_text, option, reference
+from headcount.cli.output.printer import Columns
+from headcount.cli.output.words import created, state
+from headcount.cli.session import Session
+
+app = Commands("project", "Group issues into projects.")
+
+ProjectName = Annotated[str, argument("PROJECT", "A name, or the start of one.")]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProjectOptions:
+    description: inputs.Description = None
+    description_file: inputs.DescriptionFile = None
+    goals: Annotated[
+        list[str] | None, option("GOAL", "A goal that it serves, or none; repeatable. Issues take the first.", "--goal")
+    ] = None
+    lead: Annotated[str | None, option("AGENT", "Who leads it, or none.")] = None
+    status: Annotated[
+        str | None, option("STATUS", "backlog, planned, in-progress, completed or cancelled.", "--status")
+    ] = None
+    target: Annotated[str | None, option("DATE", "When it is due, as 2031-03-14, or none.")] = None
+
+    def body(self, cli: Session) -> Json:
+        return given(
+            description=long_text(self.description, self.description_file),
+            goalIds=[cli.names.id("goal", goal) for goal in self.goals if not is_none(goal)] if self.goals else None,
+            leadAgentId=reference(cli, "agent", self.lead),
+            status=choice(self.status),
+            targetDate=NULL if self.target is not None and is_none(self.target) else self.target,
+        )
+
+
+@app.add("list")
+def list_projects(cli: Session, limit: inputs.Limit = 100, offset: inputs.Offset = 0) -> list[Json]:
+    """List the projects."""
+    projects = cli.page(f"{cli.names.company_path}/projects", limit, offset)
+    columns: Columns = {
+        "PROJECT": lambda project: project["name"],
+        "STATUS": lambda project: state(project["status"]),
+        "LEAD": lambda project: cli.names.name("agent", project["leadAgentId"]),
+        "TARGET": lambda project: project["targetDate"],
+        "GOAL": lambda project: "; ".join(goal["title"] for goal in project["goals"]),
+    }
+    cli.out.table(columns, projects, empty="No projects.")
+    return projects
+
+
+@app.add("create", options=ProjectOptions)
+def create(
+    cli: Session,
+    name: Annotated[str, argument("NAME", "A name that is taken gains a number.")],
+    options: ProjectOptions,
+    idempotency_key: inputs.IdempotencyKey = None,
+) -> Json:
+    """Start a project."""
+    body = given(name=name, idempotencyKey=idempotency_key) | options.body(cli)
+    project: Json = cli.api.post(f"{cli.names.company_path}/projects", body)
+    cli.out.say(f"{created(project)} the project {project['name']}.")
+    return project
+
+
+@app.add("show")
+def show(cli: Session, name: ProjectName) -> Json:
+    """Show a project."""
+    project: Json = cli.api.get(cli.names.path("project", name))
+    cli.out.title(project["name"])
+    cli.out.facts(
+        {
+            "Status": state(project["status"]),
+            "Lead": cli.names.name("agent", project["leadAgentId"]),
+            "Target": project["targetDate"],
+            "Serves": "\n".join(goal["title"] for goal in project["goals"]),
+        }
+    )
+    cli.out.paragraph(project["description"])
+    return project
+
+
+@app.add("update", options=ProjectOptions)
+def update(
+    cli: Session,
+    name: ProjectName,
+    options: ProjectOptions,
+    new_name: Annotated[str | None, option("NAME", "A new name.", "--name")] = None,
+) -> Json:
+    """Change a project."""
+    project: Json = cli.api.patch(cli.names.path("project", name), given(name=new_name) | options.body(cli))
+    cli.out.say(f"Updated the project {project['name']}.")
+    return project
+
+
+@app.add("delete")
+def delete(cli: Session, name: ProjectName, yes: inputs.Yes = False) -> Json:
+    """Delete a project that nothing refers to."""
+    project = cli.names.find("project", name)
+    cli.confirm(f"Delete the project {project['name']}?", yes=yes)
+    cli.api.delete(f"/projects/{project['id']}")
+    cli.out.say(f"Deleted the project {project['name']}.")
+    return project

@@ -1,0 +1,1 @@
+"""The sample company of `up --demo`, and its one story."""

@@ -1,0 +1,127 @@
+"""An entry of the activity log as a sentence."""
+
+from collections.abc import Iterator
+
+from headcount.base.money import format_dollars
+from headcount.cli.client.api import Json
+from headcount.cli.client.directory import Directory, Noun
+from headcount.cli.client.matching import short_id
+from headcount.cli.output.words import budget, listed, spend_against, spoken, wake_reason
+
+_DEEDS = {
+    "company.created": "started the company {name}",
+    "agent.created": "hired {name}",
+    "agent.hire_created": "proposed hiring {name}",
+    "agent.approved": "approved hiring {name}",
+    "agent.paused": "paused {name}",
+    "agent.resumed": "resumed {name}",
+    "agent.terminated": "terminated {name}",
+    "agent.deleted": "deleted the agent {name}",
+    "agent.wake_requested": "woke {name}",
+    "agent.key_created": 'made the key "{keyName}" for {name}',
+    "agent.key_revoked": 'revoked the key "{keyName}" of {name}',
+    "goal.created": 'set the goal "{title}"',
+    "goal.deleted": 'deleted the goal "{title}"',
+    "project.created": "started the project {name}",
+    "project.deleted": "deleted the project {name}",
+    "issue.checked_out": "checked out {identifier}",
+    "issue.released": "released {identifier}",
+    "issue.deleted": 'deleted {identifier} "{title}"',
+    "issue.comment_added": "commented on {identifier}",
+    "issue.comment_deleted": "deleted a comment on {identifier}",
+}
+
+# Changed fields that hold an id, with the word for the field and the kind of thing that it names.
+_REFERENCES: dict[str, tuple[str, Noun]] = {
+    "reportsTo": ("manager", "agent"),
+    "ownerAgentId": ("owner", "agent"),
+    "leadAgentId": ("lead", "agent"),
+    "reviewerAgentId": ("reviewer", "agent"),
+    "projectId": ("project", "project"),
+    "ownGoalId": ("goal", "goal"),
+    "goalIds": ("goals", "goal"),
+    "blockedByIssueIds": ("blockers", "issue"),
+}
+_WORDS = ("priority", "level", "role")
+_ASSIGNEE = ("assigneeAgentId", "assigneeUserId")
+
+
+def sentence(entry: Json, names: Directory) -> str:
+    action, details = entry["action"], entry["details"]
+    if entry["entityType"] == "heartbeat_run":
+        return _run(entry["entityId"], details)
+    if action == "cost.reported":
+        return _cost(details, names.name("issue", entry["issueId"]))
+    if action.endswith("_threshold_crossed"):
+        used = spend_against(details["observedMicros"], details["limitMicros"])
+        outcome = "so its work is stopped" if action.startswith("budget.hard") else "which is a warning"
+        return f"{details['name']} has spent {used} this month, {outcome}"
+    actor = {"user": "The board", "system": "Headcount"}.get(entry["actorType"]) or entry["actorName"] or "An agent"
+    return f"{actor} {_deed(entry, names)}"
+
+
+def _deed(entry: Json, names: Directory) -> str:
+    action, details = entry["action"], entry["details"]
+    if action in _DEEDS:
+        return _DEEDS[action].format_map(details)
+    if action == "issue.created":
+        parent, assignee = names.name("issue", details["parentId"]), _assignee(details, names)
+        created = f'created {details["identifier"]} "{details["title"]}"'
+        return created + (f" under {parent}" if parent else "") + (f" for {assignee}" if assignee else "")
+    if action == "budget.policy_upserted":
+        return f"set the monthly budget of {details['name']} to {budget(details['amountMicros'])}"
+    if action == "budget.incident_resolved":
+        choice = "keep" if details["action"] == "keep_paused" else "raise"
+        return f"chose to {choice} the budget of {details['name']}"
+    subject = details.get("identifier") or details.get("name") or f'"{details.get("title")}"'
+    if "changes" in details:
+        return listed(_changes(entry, subject, names)) or f"changed {subject}"
+    # A newer server has actions that we have no words for.
+    return f"recorded: {spoken(action)}"
+
+
+def _changes(entry: Json, subject: str, names: Directory) -> Iterator[str]:
+    values = {field: change["to"] for field, change in entry["details"]["changes"].items()}
+    if "status" in values:
+        yield f"moved {subject} to {spoken(values.pop('status'))}"
+    if assignees := {field: values.pop(field) for field in _ASSIGNEE if field in values}:
+        yield f"assigned {subject} to {_assignee(assignees, names) or 'nobody'}"
+    if "unblockDescriptor" in values and (need := values.pop("unblockDescriptor")):
+        yield f'said what {subject} waits for: "{need["action"]}"'
+    parent: Noun = "goal" if entry["entityType"] == "goal" else "issue"
+    references = _REFERENCES | {"parentId": ("parent", parent)}
+    others = list(entry["details"].get("adapterConfigKeys", []))
+    for field, value in values.items():
+        if field in references:
+            word, noun = references[field]
+            named = listed(names.name(noun, each) for each in (value if isinstance(value, list) else [value]))
+            yield f"set the {word} of {subject} to {named}" if named else f"removed the {word} of {subject}"
+        elif field in _WORDS:
+            yield f"set the {field} of {subject} to {spoken(value)}"
+        else:
+            others.append(field)
+    if others:
+        yield f"changed the {listed(map(spoken, others))} of {subject}"
+
+
+def _assignee(values: Json, names: Directory) -> str | None:
+    return "the board" if values.get("assigneeUserId") else names.name("agent", values.get("assigneeAgentId"))
+
+
+def _run(run_id: str, details: Json) -> str:
+    agent, status = details["agentName"], details["status"]
+    where = f" on {details['identifier']}" if details["identifier"] else ""
+    if status == "queued":
+        return f"{agent} is queued for a run{where} ({wake_reason(details['wakeReason'])})"
+    if status == "running":
+        return f"{agent} started {details['mode']} run {short_id(run_id)}{where} ({wake_reason(details['wakeReason'])})"
+    ending = f"was {status}" if status in ("cancelled", "interrupted") else spoken(status)
+    return f"{agent}'s run {short_id(run_id)}{where} {ending}" + (f": {details['error']}" if details["error"] else "")
+
+
+def _cost(details: Json, issue: str | None) -> str:
+    where = f" on {issue}" if issue else ""
+    if details["costStatus"] == "unpriced":
+        return f"{details['name']} made a call of unknown price to {details['model']}{where}"
+    label = "simulated" if details["costStatus"] == "simulated" else details["model"]
+    return f"{details['name']} spent {format_dollars(details['costMicros'])}{where} ({label})"
