@@ -8,6 +8,10 @@ from headcount.domain.issues.statuses import STATUSES
 WAITS_FOR_BOARD = {"owner": "board", "action": "Send the logo"}
 
 
+def being(status):
+    return {"status": status, "unblockDescriptor": WAITS_FOR_BOARD if status == "blocked" else None}
+
+
 async def test_a_new_issue_waits_in_the_backlog_unless_it_has_an_assignee(acme, board):
     unassigned, assigned = await acme.issue(), await acme.issue(assigneeUserId="local-board")
     assert (unassigned["status"], unassigned["priority"], assigned["status"]) == ("backlog", "medium", "todo")
@@ -25,8 +29,8 @@ async def test_an_agent_makes_exactly_the_legal_moves_and_the_board_any(acme):
     run = await (await acme.agent("Ada")).start()
     refused = set()
     for start, end in permutations(STATUSES, 2):
-        issue = await acme.issue(by=run, assigneeUserId="local-board", status=start, unblockDescriptor=WAITS_FOR_BOARD)
-        move = {"status": end, "unblockDescriptor": WAITS_FOR_BOARD}
+        issue = await acme.issue(by=run, assigneeUserId="local-board", **being(start))
+        move = being(end)
         response = await run.api.send("PATCH", f"/issues/{issue['id']}", move)
         if response.status_code != 200:
             assert (response.status_code, response.json()["code"]) == (422, "illegal_move")
@@ -60,6 +64,7 @@ async def test_a_change_that_breaks_a_rule_is_refused_whole(acme):
         (issue, {"status": "in_progress"}, "needs an assignee"),
         (issue, {"status": "in_progress", "assigneeAgentId": agent.id}, "blocked by ACM-1"),
         (blocker, {"status": "blocked"}, "Say what a blocked issue waits for"),
+        (blocker, {"unblockDescriptor": WAITS_FOR_BOARD}, "belongs to a blocked issue"),
         (issue, {"parentId": issue["id"]}, "cycle"),
         (issue, {"parentId": child["id"]}, "cycle"),
         (issue, {"blockedByIssueIds": [issue["id"]]}, "cycle"),

@@ -30,6 +30,14 @@ async def test_a_run_is_given_every_documented_variable_and_none_of_the_server_s
     assert (await run.api.get(f"/heartbeat-runs/{run.id}"))["contextSnapshot"]["taskId"] == issue["id"]
 
 
+async def test_an_agent_behind_a_proxy_calls_the_api_directly(acme):
+    agent = await acme.agent(
+        "Ada", adapterConfig={"env": {"http_proxy": "http://proxy.example", "no_proxy": "a.example"}}
+    )
+    env = (await agent.start()).env
+    assert env["no_proxy"] == env["NO_PROXY"] == "a.example,127.0.0.1"
+
+
 async def test_a_run_s_record_events_and_log(acme, board):
     agent = await acme.agent("Ada", script='echo "out $PAPERCLIP_API_KEY"; echo "the cause" >&2; exit 3')
     run = await run_ended(board, (await agent.wake())["id"])

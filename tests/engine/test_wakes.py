@@ -199,9 +199,15 @@ async def test_a_cancelled_blocker_is_told_once_with_the_reason(acme):
 
     told = await agent.next_run()
     assert (told.reason, told.mode, messages(told)) == ("issue_blocker_cancelled", "consult", ["The vendor is gone"])
+    context = await told.api.get("/issues/ACM-2/heartbeat-context", wakeCommentId=told.env["PAPERCLIP_WAKE_COMMENT_ID"])
+    assert context["wakeComment"]["issueId"] == blocker["id"]
     await told.finish()
     assert len(await acme.runs()) == 1
     assert [(item["kind"], item["issueId"]) for item in await acme.inbox()] == [("blocked", issue["id"])]
+
+    await acme.update(issue, blockedByIssueIds=[])
+    await acme.board.delete("/issues/ACM-1")
+    assert (await told.record())["contextSnapshot"]["wakeReason"] == "issue_blocker_cancelled"
 
 
 async def test_a_queued_run_is_dropped_when_its_reason_goes(acme):

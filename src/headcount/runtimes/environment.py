@@ -29,4 +29,14 @@ def inherited() -> dict[str, str]:
 
 
 def for_run(configured: Mapping[str, str], ours: Mapping[str, str], scratch: Path) -> dict[str, str]:
-    return {**inherited(), **configured, **ours, **dict.fromkeys(_SCRATCH_VARIABLES, str(scratch))}
+    env = {**inherited(), **configured, **ours, **dict.fromkeys(_SCRATCH_VARIABLES, str(scratch))}
+    return env | _bypassing_proxy(env, ours.get("PAPERCLIP_LISTEN_HOST"))
+
+
+def _bypassing_proxy(env: Mapping[str, str], api_host: str | None) -> dict[str, str]:
+    """A proxy could not reach our API, and must not be shown the run's token."""
+    if not api_host or not any(name.lower() in ("http_proxy", "all_proxy") for name in env):
+        return {}
+    direct = env.get("no_proxy") or env.get("NO_PROXY")
+    hosts = direct if direct == "*" else ",".join(filter(None, (direct, api_host)))
+    return {"no_proxy": hosts, "NO_PROXY": hosts}

@@ -13,11 +13,11 @@ from starlette.types import Receive, Scope, Send
 from headcount.base.actor import SYSTEM, Actor
 from headcount.base.database import DATABASE_AWAY, Database
 from headcount.base.errors import ApiError, BadRequest, MethodNotAllowed, NotFound, TooLarge, Unauthorized, Unavailable
-from headcount.base.home import Home
 from headcount.base.http.decoding import MAX_BODY_BYTES, convert, decode_body, decode_query
 from headcount.base.http.routing import Route, Who
 from headcount.base.http.shapes import Create, Input
 from headcount.base.names import shorten
+from headcount.base.settings import Settings
 from headcount.domain.identity.authenticate import Credentials, Target, confirm_for_write
 from headcount.server import access
 from headcount.server.idempotency import Repeated, create_once
@@ -30,7 +30,7 @@ WARNING_HEADER = "Headcount-Warning"
 @dataclass(frozen=True)
 class Services:
     database: Database
-    home: Home
+    settings: Settings
     # The owner's token, when a request from this machine without one counts as the board's.
     loopback_token: str | None
 
@@ -96,7 +96,7 @@ class Endpoint:
             call.actor, call.target = await access.authorize(
                 self._services.database.reader(), call.credentials, route.who, self._scope, reference, company_hint
             )
-        offered = _path_arguments(call, request) | {"home": self._services.home}
+        offered = _path_arguments(call, request) | {"settings": self._services.settings}
         if pairs or route.query_type:
             offered["query"] = decode_query(pairs, route.query_type or Input, call.warnings)
         if route.method != "GET":

@@ -7,6 +7,7 @@ from headcount import __version__
 from headcount.base.database import Reader
 from headcount.base.http.routing import Router, Who
 from headcount.base.http.shapes import JsonObject, Reply
+from headcount.base.settings import Settings
 from headcount.domain.activity import routes as activity
 from headcount.domain.agents import routes as agents
 from headcount.domain.budgets import routes as budgets
@@ -25,6 +26,7 @@ route = Router("Server")
 
 
 class Health(Reply):
+    deployment_mode: Literal["authenticated", "local_trusted"]
     status: Literal["ok"] = "ok"
     product: Literal["headcount"] = "headcount"
     version: str = __version__
@@ -34,10 +36,10 @@ class Health(Reply):
 
 
 @route("GET", "/health", Who.PUBLIC)
-async def health(db: Reader) -> Health:
+async def health(db: Reader, settings: Settings) -> Health:
     """200 when the server and its database answer, and 503 when the database does not."""
     await db.value("SELECT 1")
-    return Health()
+    return Health("local_trusted" if settings.trust_loopback else "authenticated")
 
 
 @route("GET", "/openapi.json", Who.PUBLIC)

@@ -58,7 +58,7 @@ async def running_server(settings: Settings, clock: Clock = system_clock) -> Asy
         host, owner_token = Host(home.host_id(), settings.coding_runs_per_host), home.owner_token()
         async with database.transaction(None) as tx:
             await set_owner_token(tx, host.id, token_hash(owner_token))
-        app = create_app(Services(database, home, owner_token if settings.trust_loopback else None))
+        app = create_app(Services(database, settings, owner_token if settings.trust_loopback else None))
         await parts.enter_async_context(_serving(app, listener))
         engine = Engine(Workplace(database, home, url, launcher), host, settings.tick_seconds)
         await parts.enter_async_context(engine.running())

@@ -81,7 +81,9 @@ def _check_storable(value: object, path: list[str | int]) -> None:
             raise invalid(path[:1], f"JSON may be nested at most {MAX_NESTING} levels deep", "too_big")
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
             _check_storable(key, path)
-            _check_storable(item, [*path, key])
+            path.append(key)
+            _check_storable(item, path)
+            path.pop()
 
 
 def _explain(message: str, shape: type[Struct], at: Sequence[str]) -> BadRequest:

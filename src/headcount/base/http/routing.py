@@ -28,7 +28,7 @@ class Route:
     """One operation. Its handler asks for what it needs by parameter name.
 
     `db` is a Reader, `tx` makes the whole call one write transaction, `body` and `query` are decoded into their
-    annotated types, `home` is the home folder, and `{issueId}` in the path arrives as `issue_id`. The first id in
+    annotated types, `settings` are the server's, and `{issueId}` in the path arrives as `issue_id`. The first id in
     the path decides which company the call belongs to.
     """
 

@@ -178,7 +178,7 @@ CREATE TABLE issues (
     origin_run_id       uuid,
     request_depth       integer NOT NULL,
     billing_code        text,
-    unblock_descriptor  jsonb,
+    unblock_descriptor  jsonb CHECK (unblock_descriptor IS NULL OR status = 'blocked'),
     started_at          timestamptz,
     completed_at        timestamptz,
     cancelled_at        timestamptz,
@@ -196,6 +196,7 @@ CREATE TABLE issues (
     FOREIGN KEY (company_id, created_by_agent_id) REFERENCES agents (company_id, id)
 );
 CREATE INDEX issues_in_list_order ON issues (company_id, priority_rank, updated_at DESC, issue_number DESC);
+CREATE UNIQUE INDEX issues_by_number ON issues (company_id, issue_number);
 CREATE INDEX issues_by_status ON issues (company_id, status);
 CREATE INDEX issues_by_assignee ON issues (assignee_agent_id, status) WHERE assignee_agent_id IS NOT NULL;
 CREATE INDEX issues_by_reviewer ON issues (reviewer_agent_id) WHERE reviewer_agent_id IS NOT NULL;
@@ -342,7 +343,7 @@ CREATE TABLE wakes (
     created_at       timestamptz NOT NULL,
     FOREIGN KEY (company_id, agent_id) REFERENCES agents (company_id, id) ON DELETE CASCADE,
     FOREIGN KEY (company_id, issue_id) REFERENCES issues (company_id, id) ON DELETE CASCADE,
-    FOREIGN KEY (company_id, comment_id) REFERENCES comments (company_id, id) ON DELETE CASCADE,
+    FOREIGN KEY (company_id, comment_id) REFERENCES comments (company_id, id) ON DELETE SET NULL (comment_id),
     FOREIGN KEY (company_id, run_id) REFERENCES runs (company_id, id),
     FOREIGN KEY (company_id, caused_by_run_id) REFERENCES runs (company_id, id),
     FOREIGN KEY (company_id, after_run_id) REFERENCES runs (company_id, id),

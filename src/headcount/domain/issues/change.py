@@ -49,7 +49,8 @@ async def write_change(tx: Tx, before: IssueDetail, values: Mapping[str, Any], a
     status = values.get("status", before.status)
     agent_id = values.get("assignee_agent_id", before.assignee_agent_id)
     moved, reassigned = "status" in values, "assignee_agent_id" in values or "assignee_user_id" in values
-    rules.check_assignee(status, agent_id, values.get("assignee_user_id", before.assignee_user_id))
+    user_id = values.get("assignee_user_id", before.assignee_user_id)
+    rules.check_combination(status, agent_id, user_id, values.get("unblock_descriptor"))
     await rules.check_references(tx, before.id, values)
 
     columns = dict(values) | (rules.status_stamps(tx, status, before) if moved else {})

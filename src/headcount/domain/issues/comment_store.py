@@ -18,7 +18,7 @@ _SELECT = """
 async def get(db: Reader, comment_id: UUID, issue_id: UUID | None = None) -> Comment:
     comment = await db.load(Comment, f"{_SELECT} WHERE company_id = $1 AND id = $2", db.company_id, comment_id)
     if comment is None or issue_id not in (None, comment.issue_id):
-        raise NotFound(f"This issue has no comment {comment_id}.")
+        raise NotFound(f"There is no comment {comment_id}{' on this issue' if issue_id else ''}.")
     return comment
 
 

@@ -20,5 +20,6 @@ async def heartbeat_context(db: Reader, issue_id: UUID, wake_comment_id: UUID | 
         goal_ancestors=goal_line[1:],
         mission=await goals.mission(db),
         comment_cursor=await comment_store.cursor(db, issue_id),
-        wake_comment=await comment_store.get(db, wake_comment_id, issue_id) if wake_comment_id else None,
+        # It may be on another issue: the comment that cancelled a blocker.
+        wake_comment=await comment_store.get(db, wake_comment_id) if wake_comment_id else None,
     )

@@ -20,7 +20,7 @@ async def create_issue(tx: Tx, new: NewIssue) -> IssueDetail:
         # A paused company lets its runs finish what they are doing.
         require_able_to_work(await agents.settings(tx, actor.agent_id), despite="company_paused")
     status = new.status or ("todo" if new.assignee_agent_id or new.assignee_user_id else "backlog")
-    rules.check_assignee(status, new.assignee_agent_id, new.assignee_user_id)
+    rules.check_combination(status, new.assignee_agent_id, new.assignee_user_id, new.unblock_descriptor)
     values = new.given(without=("goal_id", "work_mode", "block_parent_until_done")) | {
         "status": status,
         "own_goal_id": new.goal_id,

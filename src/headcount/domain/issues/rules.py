@@ -34,7 +34,9 @@ async def check_references(tx: Tx, issue_id: UUID | None, values: Mapping[str, A
             )
 
 
-def check_assignee(status: Status, agent_id: UUID | None, user_id: str | None) -> None:
+def check_combination(status: Status, agent_id: UUID | None, user_id: str | None, new_descriptor: object) -> None:
+    if new_descriptor and status != "blocked":
+        raise Unprocessable("unblockDescriptor belongs to a blocked issue. Set status to blocked as well.")
     if agent_id and user_id:
         raise Unprocessable("An issue has one assignee. Set either assigneeAgentId or assigneeUserId to null.")
     if status == "in_progress" and not (agent_id or user_id):

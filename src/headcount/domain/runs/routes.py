@@ -4,9 +4,9 @@ from msgspec import UNSET
 
 from headcount.base.database import Reader
 from headcount.base.errors import Forbidden, NotFound
-from headcount.base.home import Home
 from headcount.base.http.routing import Router, Who
 from headcount.base.http.shapes import Page
+from headcount.base.settings import Settings
 from headcount.domain.runs import event_store, store
 from headcount.domain.runs.model import (
     EventPage,
@@ -50,10 +50,10 @@ async def list_run_events(db: Reader, run_id: UUID, query: EventPage) -> list[Ru
 
 
 @route("GET", "/heartbeat-runs/{runId}/log", Who.MEMBER)
-async def get_run_log(db: Reader, home: Home, run_id: UUID, query: LogRange) -> Log:
+async def get_run_log(db: Reader, settings: Settings, run_id: UUID, query: LogRange) -> Log:
     """A piece of a run's raw output, as lines of `{ts, stream, chunk, seq}`."""
     await _own_run(db, run_id)
-    page = read_log(home.run_dir(run_id), query.offset, query.limit_bytes)
+    page = read_log(settings.home.run_dir(run_id), query.offset, query.limit_bytes)
     if page is None:
         raise NotFound("This run has no log: its process has not started.")
     return Log(run_id, "local_file", str(run_id), page.content, page.end_offset, page.next_offset or UNSET)
