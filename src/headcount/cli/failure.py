@@ -3,7 +3,7 @@ class Failure(Exception):
 
 
 class Unreachable(Failure):
-    """No server answers."""
+    """The server, or its database, does not answer. Trying later may work."""
 
 
 class Refusal(Failure):

@@ -76,6 +76,8 @@ class Api:
             return reply
         if not (isinstance(reply, dict) and isinstance(reply.get("error"), str)):
             raise self._not_headcount(response)
+        if response.status_code == httpx.codes.SERVICE_UNAVAILABLE:
+            raise Unreachable(reply["error"])
         raise Refusal(self._explain(reply, response.status_code), response.status_code)
 
     def _not_headcount(self, response: httpx.Response) -> Failure:

@@ -6,7 +6,7 @@ from headcount.cli import inputs
 from headcount.cli.client.api import Json
 from headcount.cli.client.matching import short_id
 from headcount.cli.command import Commands
-from headcount.cli.failure import Refusal, Unreachable
+from headcount.cli.failure import Unreachable
 from headcount.cli.inputs import flag, given, option
 from headcount.cli.output.activity import print_entry
 from headcount.cli.output.words import Styled
@@ -91,11 +91,7 @@ def _print_frame(cli: Session, frame: Json, logs: bool) -> None:
 def _reconnect(cli: Session, company_id: str) -> None:
     while True:
         time.sleep(_RETRY_SECONDS)
-        try:
-            with suppress(Unreachable):
-                cli.reconnect(company_id)
-                cli.names.company()
-                return
-        except Refusal as refusal:
-            if refusal.status != 503:
-                raise
+        with suppress(Unreachable):
+            cli.reconnect(company_id)
+            cli.names.company()
+            return

@@ -66,7 +66,9 @@ def print_report(cli: Session, report: Json) -> Json:
     cli.out.title(f"The {report['adapterType']}{version} runtime {_VERDICTS[report['status']]}.")
     for check in report["checks"]:
         level = state(_LEVELS[check["level"]])
-        text = "\n".join(filter(None, (check["message"], check["hint"])))
+        text, hint = check["message"], check["hint"] or ""
+        if hint not in text:
+            text += f"\n{hint}"
         cli.out.say(text, lead=Styled(level.text.ljust(9), level.style))
     cli.exit_code = int(report["status"] == "fail")
     return report

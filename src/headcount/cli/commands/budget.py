@@ -34,8 +34,8 @@ def show(cli: Session) -> Json:
     if overview["activeIncidents"]:
         cli.out.heading("Needs a decision (headcount budget resolve)")
     for incident in overview["activeIncidents"]:
-        outcome = "is stopped" if incident["thresholdType"] == "hard" else "is nearing a stop"
-        cli.out.say(f"{incident['scopeName']} {outcome} at {format_dollars(incident['limitMicros'])}.")
+        outcome = "is stopped at" if incident["thresholdType"] == "hard" else "was warned about"
+        cli.out.say(f"{incident['scopeName']} {outcome} its budget of {format_dollars(incident['limitMicros'])}.")
     return overview
 
 
@@ -94,9 +94,9 @@ def resolve(
     incidents = _overview(cli)["activeIncidents"]
     incident = next((each for each in incidents if each["scopeId"] == scope["id"]), None)
     if incident is None:
-        others = words.listed(each["scopeName"] for each in incidents)
+        others = words.listed(each["scopeName"] for each in incidents if each["scopeType"] == "agent")
         raise Failure(
-            f"{scope['name']} has no open warning or stop." + (f" There is one for {others}." if others else "")
+            f"{scope['name']} has no open warning or stop." + (f" Add --agent for: {others}." if others else "")
         )
     cents = budget_cents(raise_to)
     body = given(action="keep_paused" if keep else "raise_budget_and_resume", amount=cents, decisionNote=note)

@@ -12,7 +12,7 @@ from headcount.cli.session import Session
 
 app = Commands("company", "Start, change and choose companies.")
 
-CompanyName = Annotated[str | None, argument("[COMPANY]", "A name or an issue prefix. By default the current one.")]
+CompanyName = Annotated[str | None, argument("COMPANY", "A name or an issue prefix. By default the current one.")]
 
 
 @app.add("list")

@@ -117,7 +117,7 @@ def check_out(
         list[str] | None, option("LIST", "The statuses that it may be in. By default backlog, todo, blocked.")
     ] = None,
 ) -> Json:
-    """Take an issue for your run, or as the board, for an agent's next."""
+    """Take an issue for your run. The board takes it for an agent's next run."""
     issue = cli.names.issue(name)
     agent_id = cli.names.id("agent", agent) or cli.names.caller["agentId"] or issue["assigneeAgentId"]
     if agent_id is None:
@@ -185,7 +185,7 @@ def reopen(cli: Session, name: IssueName, comment: Comment = None) -> Json:
 
 @app.add("delete")
 def delete(cli: Session, name: IssueName, yes: inputs.Yes = False) -> Json:
-    """Delete an issue that has no subtasks, dependants, runs or costs."""
+    """Delete an issue. It must have no subtasks, dependants, runs or costs."""
     issue = cli.names.issue(name)
     cli.confirm(f'Delete {issue["identifier"]} "{issue["title"]}"?', yes=yes)
     cli.api.delete(f"/issues/{issue['id']}")

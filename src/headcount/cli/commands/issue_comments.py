@@ -20,12 +20,12 @@ app = Commands()
 def comment(
     cli: Session,
     name: IssueName,
-    text: Annotated[str | None, argument("[TEXT]", "Or - for stdin.")] = None,
+    text: Annotated[str | None, argument("TEXT", "Or - for stdin.")] = None,
     file: Annotated[Path | None, option("FILE", "Read the comment from a file.", "--file")] = None,
     interrupt: Annotated[bool, flag("--interrupt", "Stop the assignee's run, so that it reads this now.")] = False,
     idempotency_key: inputs.IdempotencyKey = None,
 ) -> Json:
-    """Comment. This wakes the assignee, and any agent named as @Name."""
+    """Comment on an issue. This wakes the assignee, and any agent named as @Name."""
     if (body := long_text(text, file)) is None:
         raise Failure("Give the comment as an argument, as - for stdin, or with --file.")
     issue = cli.names.issue(name)

@@ -63,7 +63,7 @@ def list_issues(
 
 @app.add("show")
 def show(cli: Session, name: IssueName) -> Json:
-    """Show an issue with its goals, subtasks, runs, cost and comments."""
+    """Show an issue with its subtasks, runs, cost and comments."""
     path = cli.names.path("issue", name)
     context = cli.api.get(f"{path}/heartbeat-context")
     issue: Json = context["issue"]
@@ -87,7 +87,7 @@ def show(cli: Session, name: IssueName) -> Json:
 
 @app.add("context")
 def show_context(cli: Session, name: IssueName) -> Json:
-    """Show what an agent is told about an issue, up to the mission."""
+    """Show what an agent is told about an issue."""
     context: Json = cli.api.get(f"{cli.names.path('issue', name)}/heartbeat-context")
     _print_context(cli, context)
     if context["mission"]:

@@ -29,7 +29,8 @@ def dashboard(cli: Session) -> Json:
     company = cli.names.company()
     board: Json = cli.api.get(f"{cli.names.company_path}/dashboard")
     agents, tasks, costs = board["agents"], board["tasks"], board["costs"]
-    runs = {kind: sum(day[kind] for day in board["runActivity"]) for kind in ("succeeded", "failed", "other")}
+    endings = {"succeeded": "succeeded", "failed": "failed", "stopped": "other"}
+    runs = {word: sum(day[key] for day in board["runActivity"]) for word, key in endings.items()}
     staff = {"idle": agents["active"], "running": agents["running"], "paused": agents["paused"]}
     among_open = _counts({"in progress": tasks["inProgress"], "blocked": tasks["blocked"]})
     cli.out.title(company["name"])
@@ -39,7 +40,7 @@ def dashboard(cli: Session) -> Json:
             "Agents": _counts(staff | {"in error": agents["error"], "awaiting approval": board["pendingApprovals"]})
             or "none",
             "Issues": f"{tasks['open']:,} open{f' ({among_open})' if among_open else ''}, {tasks['done']:,} done",
-            "Runs": f"{_counts({**runs, 'other': 0, 'stopped': runs['other']}) or 'none'} in the last two weeks",
+            "Runs": f"{_counts(runs) or 'none'} in the last two weeks",
             "Needs you": None if cli.names.caller["agentId"] else _waiting_for_the_board(cli),
             "This month": words.spend_against(costs["monthSpendMicros"], costs["monthBudgetMicros"]),
         }

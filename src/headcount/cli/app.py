@@ -1,0 +1,40 @@
+"""The tree of client commands."""
+
+from importlib import import_module
+
+import typer
+
+# The module in `commands/` for each first word, in the order that the help lists them.
+_MODULES = {
+    "dashboard": "overview",
+    "inbox": "overview",
+    "org": "overview",
+    "activity": "activity",
+    "watch": "activity",
+    **{noun: noun for noun in ("company", "agent", "adapter", "goal", "project", "issue", "run", "cost", "budget")},
+    "whoami": "server",
+    "health": "server",
+    "openapi": "server",
+}
+
+
+def build_app(first_word: str = "") -> typer.Typer:
+    """With only the commands under `first_word`, if it is one that we know."""
+    app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+    app.callback(context_settings={"help_option_names": ["-h", "--help"]})(_headcount)
+    for module in [_MODULES[first_word]] if first_word in _MODULES else dict.fromkeys(_MODULES.values()):
+        app.add_typer(import_module(f"headcount.cli.commands.{module}").app)
+    return app
+
+
+def _headcount() -> None:
+    """Run a company of AI agents.
+
+    \b
+    On the server's machine:
+      headcount up         Run the server. Add --demo to see a company at work.
+      headcount token      Print the owner's token for the API.
+      headcount --version  Print the version.
+
+    The commands below talk to a running server.
+    """

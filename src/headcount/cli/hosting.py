@@ -1,0 +1,140 @@
+"""`up` and `token`, which work on the home folder.
+
+What this imports stays in the server's memory and delays each start, so it uses argparse: typer brings pydantic.
+"""
+
+import argparse
+import asyncio
+import os
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TextIO
+
+from headcount import __version__
+from headcount.base.errors import StartupError
+from headcount.base.home import Home
+from headcount.base.settings import Settings
+from headcount.cli.client.addresses import is_loopback
+from headcount.cli.hints import things_to_try
+
+
+def run(command: str, arguments: list[str]) -> None:
+    try:
+        if command == "up":
+            _up(_up_parser().parse_args(arguments))
+        else:
+            home = _parser("token", "Print the owner's token for the API.").parse_args(arguments).home
+            print(Home.locate(home).owner_token())
+    except StartupError as error:
+        sys.exit(str(error))
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def _parser(command: str, description: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(f"headcount {command}", description=description, allow_abbrev=False)
+    parser.add_argument(
+        "--home", type=Path, metavar="DIR", help="where everything is kept (HEADCOUNT_HOME, else ~/.headcount)"
+    )
+    return parser
+
+
+def _up_parser() -> argparse.ArgumentParser:
+    parser = _parser("up", "Run the server until Ctrl-C. It brings its own PostgreSQL, unless DATABASE_URL names one.")
+    add = parser.add_argument
+    add("--host", default=Settings.host, help="the address to listen on (%(default)s)")
+    add("--port", type=_number(0, 65535), default=Settings.port, help="0 picks a free port (%(default)s)")
+    add("--no-open", action="store_true", help="do not open a browser")
+    add("--demo", action="store_true", help="run a sample company of scripted agents")
+    add("--trust-loopback", action="store_true", help="treat a request from this machine with no token as the board's")
+    add(
+        "--max-coding-runs",
+        type=_number(1, 10_000),
+        default=Settings.coding_runs_per_host,
+        metavar="N",
+        help="how many coding agents may run at once on this machine (%(default)s)",
+    )
+    return parser
+
+
+def _number(least: int, most: int) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        if not (text.isdecimal() and least <= int(text) <= most):
+            raise argparse.ArgumentTypeError(f"must be a number from {least} to {most}")
+        return int(text)
+
+    return parse
+
+
+def _up(options: argparse.Namespace) -> None:
+    from headcount.server.serve import serve  # noqa: PLC0415 - `token` and the help need no server
+
+    settings = Settings(
+        home=Home.locate(options.home),
+        host=options.host,
+        port=options.port,
+        database_url=os.environ.get("DATABASE_URL") or None,
+        trust_loopback=options.trust_loopback,
+        coding_runs_per_host=options.max_coding_runs,
+    )
+    last_url, started = settings.home.server_url(), datetime.now(UTC)
+
+    async def accompany(url: str) -> None:
+        try:
+            _announce(settings, url, options.demo)
+            if options.demo:
+                await _tell_demo(settings.home, moved_at=started if last_url not in (None, url) else None)
+            await asyncio.Event().wait()
+        except asyncio.CancelledError:
+            _say("\nStopping. Unfinished work goes on at the next start.")
+            raise
+
+    serve(settings, accompany)
+
+
+async def _tell_demo(home: Home, moved_at: datetime | None) -> None:
+    """In a process of its own, whose memory is given back when the story ends."""
+    arguments = ["-P", "-m", "headcount.cli.demo", str(home.path), *([moved_at.isoformat()] if moved_at else [])]
+    narrator = await asyncio.create_subprocess_exec(
+        # Outside the terminal's process group, so that Ctrl-C reaches only the server.
+        sys.executable,
+        *arguments,
+        stdin=asyncio.subprocess.DEVNULL,
+        start_new_session=True,
+    )
+    try:
+        await narrator.wait()
+    finally:
+        if narrator.returncode is None:
+            with suppress(ProcessLookupError):
+                narrator.kill()
+
+
+def _announce(settings: Settings, url: str, demo: bool) -> None:
+    _say(f"Headcount {__version__} is running at {url} (Ctrl-C stops it)")
+    _say(f"  Home      {settings.home.path}")
+    _say(f"  Database  {'from DATABASE_URL' if settings.database_url else 'embedded PostgreSQL'}")
+    _say(f"  API       {url}/api/openapi.json\n")
+    if settings.trust_loopback:
+        _say(
+            "Warning: with --trust-loopback, every program on this machine can act as the\n"
+            "board without a token. That includes your agents.\n",
+            sys.stderr,
+        )
+    if not is_loopback(settings.host):
+        _say(
+            f"Warning: other machines can reach {settings.host}, and plain HTTP shows tokens to\n"
+            "the network. Put a proxy with TLS in front of it.\n",
+            sys.stderr,
+        )
+    if not demo:
+        _say(things_to_try(settings.home, ["company list", 'company create "My Company"', "--help"]))
+
+
+def _say(text: str, stream: TextIO | None = None) -> None:
+    # A closed terminal or pipe must not take the server with it.
+    with suppress(OSError):
+        print(text, file=stream, flush=True)
