@@ -25,7 +25,7 @@ class SharedOptions:
         str | None, Option("--company", "-c", metavar="NAME", envvar="HEADCOUNT_COMPANY", help="Which company.")
     ] = None
     home: Annotated[Path | None, Option("--home", metavar="DIR", help="Use the server of this home.")] = None
-    url: Annotated[str | None, Option("--url", metavar="URL", envvar="HEADCOUNT_URL", help="Another server.")] = None
+    url: Annotated[str | None, Option("--url", metavar="URL", help="Another server, or HEADCOUNT_URL.")] = None
     token: Annotated[str | None, Option("--token", metavar="TOKEN", envvar="HEADCOUNT_TOKEN", help="Its token.")] = None
 
 

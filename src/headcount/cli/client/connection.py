@@ -31,6 +31,8 @@ class Connection:
 
 def find_server(home_folder: Path | None, url: str | None = None, token: str | None = None) -> Connection:
     """A token that we find for ourselves, a run's or the owner's, goes only to the server that it came from."""
+    if home_folder is None:
+        url = url or os.environ.get("HEADCOUNT_URL")
     url, token = _base_url(url) if url else None, _checked(token)
     if home_folder is None and (run_url := os.environ.get("PAPERCLIP_API_URL")):
         run_url = _base_url(run_url)

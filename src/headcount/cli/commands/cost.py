@@ -9,7 +9,7 @@ from headcount.cli.command import Commands
 from headcount.cli.failure import Failure
 from headcount.cli.inputs import argument, flag, given, instant, option
 from headcount.cli.output import words
-from headcount.cli.output.caveats import print_caveats
+from headcount.cli.output.caveats import ALL_TIME, print_caveats
 from headcount.cli.output.printer import Columns
 from headcount.cli.session import Session
 
@@ -94,8 +94,9 @@ def events(
     limit: inputs.Limit = 50,
     offset: inputs.Offset = 0,
 ) -> list[Json]:
-    """List the ledger's entries, newest first."""
-    query = options.query | given(
+    """List the ledger's entries, newest first. An issue's or a run's are from all time."""
+    period = options.query or (ALL_TIME if issue or run else {})
+    query = period | given(
         runId=run and cli.names.run(run)["id"],
         issueId=cli.names.id("issue", issue),
         agentId=cli.names.id("agent", agent),
@@ -110,7 +111,7 @@ def events(
         "COST": lambda entry: "unpriced" if entry["costStatus"] == "unpriced" else format_dollars(entry["costMicros"]),
         "": lambda entry: "simulated" if entry["costStatus"] == "simulated" else None,
     }
-    cli.out.table(columns, entries, empty="No costs in that period." if options.query else "No costs this month.")
+    cli.out.table(columns, entries, empty="No costs match." if period else "No costs this month.")
     return entries
 
 

@@ -23,6 +23,16 @@ Follow = Annotated[bool, flag("--follow", "Go on until the run ends, and exit wi
 _POLL_SECONDS = 0.25
 _EVENT_CHARS = 400
 _STATUSES = "queued, running, succeeded, failed, timed-out, cancelled or interrupted."
+_EVENT_KINDS = {
+    "lifecycle": "run",
+    "adapter.invoke": "command",
+    "text": "says",
+    "tool.call": "calls",
+    "tool.result": "gets",
+    "usage": "cost",
+    "session": "session",
+    "error": "error",
+}
 
 
 @app.add("list")
@@ -140,18 +150,6 @@ def events(
                 cli.out.say(_event_text(event, run, full), lead=words.Styled(lead, "dim"))
 
     _print_until_ended(cli, run, print_new, follow=follow)
-
-
-_EVENT_KINDS = {
-    "lifecycle": "run",
-    "adapter.invoke": "command",
-    "text": "says",
-    "tool.call": "calls",
-    "tool.result": "gets",
-    "usage": "cost",
-    "session": "session",
-    "error": "error",
-}
 
 
 def _event_text(event: Json, run: Json, full: bool) -> str:
