@@ -1,10 +1,13 @@
 import json
 import os
 import signal
+from uuid import UUID
 
 import psutil
+import pytest
 
 from tests.support.company import PUPPET, run_ended
+from tests.support.waiting import until
 
 
 async def test_a_run_is_given_every_documented_variable_and_none_of_the_server_s(acme, server, monkeypatch):
@@ -142,3 +145,14 @@ async def test_an_interrupting_comment_stops_the_run_and_starts_the_next_with_it
     second = await agent.next_run()
     assert (second.mode, second.env["PAPERCLIP_WAKE_COMMENT_ID"]) == ("work", comment["id"])
     assert [run["errorCode"] for run in await acme.runs()] == ["operator_interrupted", None]
+
+
+@pytest.mark.parametrize("setting_overrides", [{"tick_seconds": 0.02}])
+async def test_a_run_whose_last_transaction_loses_its_connection_is_still_finished(acme, server):
+    run = await (await acme.agent("Ada")).start()
+    await acme.engine_has_looked()
+    cut_off = "SELECT count(pg_terminate_backend(pid)) FROM pg_locks WHERE locktype = 'advisory' AND NOT granted"
+    async with server.database.transaction(UUID(acme.id)):
+        run.exit()
+        await until(lambda: server.database.reader().value(cut_off))
+    assert (await run.ended())["status"] == "succeeded"

@@ -18,7 +18,7 @@ MAX_DESCRIPTION_CHARS = 12_000
 # Half of what Linux allows one environment variable.
 MAX_PAYLOAD_BYTES = 64_000
 
-_WHY = {
+WHY = {
     Reason.ASSIGNED: "The issue was assigned to you.",
     Reason.CHECKED_OUT: "The board checked the issue out for you.",
     Reason.STATUS_CHANGED: "The issue was moved back into your queue.",
@@ -99,7 +99,7 @@ def prompt(agent: AgentDetail, run: Run, context: HeartbeatContext | None, paylo
 def _why(run: Run, payload: dict[str, Any]) -> list[str]:
     lines = []
     for wake in payload["wakes"]:
-        lines.append(_WHY[Reason(wake["reason"])])
+        lines.append(WHY[Reason(wake["reason"])])
         if wake["statedReason"]:
             lines.append(_quoted(wake["statedReason"]))
         if wake["payload"]:
