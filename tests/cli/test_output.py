@@ -80,3 +80,9 @@ async def test_a_runtime_that_is_not_ready_fails_its_test(cli, acme):
     result = await cli.run("adapter", "test", "process", "--command", "no-such-program")
     assert result.code == 1
     assert "is not ready" in result.out
+
+
+async def test_a_locale_without_the_character_gets_a_question_mark(programs, acme):
+    await acme.issue("Café")
+    result = await programs.start("issue", "list", PYTHONIOENCODING="ascii").ended()
+    assert (result.code, result.out.split()[-1]) == (0, "Caf?")

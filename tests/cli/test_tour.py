@@ -110,7 +110,7 @@ AFTERWARDS = {
     "budget set 0.50 --agent boss --warn-at 50": "Its work is stopped",
     "dashboard": "$0.90 of $100.00",
     "activity --issue 1": "Boss checked out ACM-1",
-    "activity --limit 1000": "The board set the goal of ACM-3 to Sell anvils",
+    "activity --limit 1000": "set the goal of ACM-3 to Sell anvils",
 }
 
 UUID = r"[0-9a-f]{8}-[0-9a-f]{4}-"

@@ -1,5 +1,6 @@
 """Everything that a client command prints goes through here, and is treated as text whoever wrote it."""
 
+import io
 import json
 import re
 import sys
@@ -29,6 +30,9 @@ class Printer:
 
     def __init__(self, *, as_json: bool = False) -> None:
         self.as_json = as_json
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            # A locale that lacks a character must not end the command.
+            sys.stdout.reconfigure(errors="replace")
         self._console = Console(soft_wrap=True)
         self._width = self._console.width if self._console.is_terminal else None
 

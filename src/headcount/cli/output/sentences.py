@@ -98,7 +98,7 @@ def _changes(entry: Json, subject: str, names: Directory) -> Iterator[str]:
             yield f"set the {word} of {subject} to {named}" if named else f"removed the {word} of {subject}"
         elif field in _WORDS:
             yield f"set the {field} of {subject} to {spoken(value)}"
-        else:
+        elif field != "urlKey":
             others.append(field)
     if others:
         yield f"changed the {listed(map(spoken, others))} of {subject}"
