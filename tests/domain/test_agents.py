@@ -158,6 +158,7 @@ async def test_terminating_is_final_and_passes_reports_and_work_to_the_manager(a
     assert (await acme.read(child))["reviewerAgentId"] == ceo.id
     assert {(await ceo.next_run()).issue_id for _ in range(2)} == {issue["id"], child["id"]}
     assert [agent["name"] for agent in await board.get(f"{acme.path}/agents")] == ["CEO", "Engineer"]
+    assert len(await board.get(f"{acme.path}/agents", includeTerminated=True)) == 3
     await board.post(f"{cto.path}/resume", expect=409)
     await acme.issue(to=cto, expect=409)
 

@@ -78,10 +78,21 @@ async def test_every_breakdown_adds_up_to_the_total_for_its_period(acme, board):
 
     for period, total in [({}, 21), ({"from": "2031-02-01T00:00:00Z"}, 321), ({"to": "2031-03-01T00:00:00Z"}, 300)]:
         assert (await board.get(f"{acme.path}/costs/summary", **period))["spendCents"] == total
-        for view in ("by-agent", "by-agent-model", "by-project", "by-goal", "by-provider"):
+        for view in (
+            "by-agent",
+            "by-agent-model",
+            "by-project",
+            "by-goal",
+            "by-provider",
+            "by-issue",
+            "by-run",
+            "by-day",
+        ):
             assert sum(row["costCents"] for row in await board.get(f"{acme.path}/costs/{view}", **period)) == total
     by_agent = await board.get(f"{acme.path}/costs/by-agent")
     assert [(row["agentName"], row["costCents"]) for row in by_agent] == [("Bob", 20), ("Ada", 1)]
+    narrowed = await board.get(f"{acme.path}/costs/by-day", agentId=bob.id, model="big")
+    assert [(row["day"], row["costCents"]) for row in narrowed] == [("2031-03-13", 20)]
     windows = await board.get(f"{acme.path}/costs/window-spend")
     assert [(row["window"], row["costCents"]) for row in windows] == [("5h", 1), ("24h", 21), ("7d", 21)]
     assert (await board.get(f"{acme.path}/costs/summary"))["simulatedMicros"] == 10_000

@@ -80,3 +80,22 @@ async def test_activity_names_the_actor_and_run_and_pages_by_cursor(acme, board)
     ]
     assert await board.get("/issues/ACM-1/activity", before=entries[3]["seq"], limit=2) == entries[2:0:-1]
     assert await acme.activity(agentId=agent.id, entityType="issue") == entries[3:6]
+
+
+async def test_progress_and_cost_roll_up_to_projects_and_through_the_goal_tree(acme, board):
+    agent, top = await acme.agent("Ada"), await acme.goal(level="company")
+    team, unused = await acme.goal(parentId=top["id"]), await acme.goal()
+    project = await acme.project(goalId=team["id"])
+    parent = await acme.issue(projectId=project["id"])
+    for status, cents in (("done", 5), ("cancelled", 20)):
+        await acme.spend(cents, agent=agent, issueId=(await acme.issue(parent=parent, status=status))["id"])
+    await acme.spend(100, agent=agent, issueId=(await acme.issue(status="done"))["id"])
+
+    progress = await board.get(f"{acme.path}/progress")
+
+    assert [tuple(tally.values()) for tally in progress["goals"] + progress["projects"]] == [
+        (top["id"], 3, 2, 1_250_000),
+        (team["id"], 2, 1, 250_000),
+        (unused["id"], 0, 0, 0),
+        (project["id"], 2, 1, 250_000),
+    ]

@@ -134,6 +134,7 @@ async def test_the_list_s_filters(acme, board, listed):
     assert await listed(assigneeAgentId=listed.agent.id) == await listed(participantAgentId=listed.agent.id) == [1]
     assert await listed(assigneeAgentId="null") == [2, 4, 3]
     assert await listed(assigneeUserId="me") == [3]
+    assert await listed(ids=f"{listed.first['id']},{listed.third['id']}", priority="low") == [1]
     assert await listed(parentId=listed.first["id"]) == [2]
     assert await listed(descendantOf=listed.first["id"]) == [2, 3]
     assert await listed(projectId=listed.project["id"]) == [2, 3, 1]
@@ -145,8 +146,10 @@ async def test_the_list_s_filters(acme, board, listed):
     await board.get(f"{acme.path}/issues", assigneeAgentId="me", expect=422)
 
 
-async def test_the_list_shortens_descriptions_and_can_add_blockers(acme, board, listed):
-    second, _, third, _ = await board.get(f"{acme.path}/issues", includeBlockedBy=True)
+async def test_the_list_shortens_descriptions_and_can_add_blockers_and_cost(acme, board, listed):
+    await acme.spend(7, agent=listed.agent, issueId=listed.third["id"])
+    second, _, third, _ = await board.get(f"{acme.path}/issues", includeBlockedBy=True, includeCost=True)
+    assert (second["costMicros"], third["costMicros"]) == (0, 70_000)
     assert (len(second["description"]), second["descriptionTruncated"]) == (1200, True)
     assert ([each["identifier"] for each in third["blockedBy"]], third["descriptionTruncated"]) == (["ACM-1"], False)
 

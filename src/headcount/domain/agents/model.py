@@ -3,7 +3,7 @@ from uuid import UUID
 
 from msgspec import UNSET, Meta, UnsetType
 
-from headcount.base.http.shapes import Cents, Create, Input, JsonObject, Label, Name, Prose, Reply, Timestamp
+from headcount.base.http.shapes import Cents, Create, Input, JsonObject, Label, Name, Page, Prose, Reply, Timestamp
 from headcount.domain.companies.model import MonthlyMoney
 
 Role = Literal[
@@ -65,6 +65,10 @@ class Agent(MonthlyMoney):
 class AgentDetail(Agent):
     # Nearest manager first.
     chain_of_command: list[Manager]
+
+
+class AgentFilter(Page):
+    include_terminated: bool = False
 
 
 class OrgNode(Reply):

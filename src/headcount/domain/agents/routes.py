@@ -6,7 +6,7 @@ from headcount.base.database import Reader, Tx
 from headcount.base.http.routing import Router, Who
 from headcount.base.http.shapes import Input, JsonObject, Ok, Page, Reply
 from headcount.domain.agents import config, keys, store
-from headcount.domain.agents.model import Agent, AgentDetail, OrgNode
+from headcount.domain.agents.model import Agent, AgentDetail, AgentFilter, OrgNode
 from headcount.domain.identity import store as identity
 from headcount.domain.identity.model import IssuedKey, Key, NewKey
 from headcount.runtimes.contract import Capabilities, RuntimeReport
@@ -16,9 +16,9 @@ route = Router("Agents")
 
 
 @route("GET", "/companies/{companyId}/agents", Who.MEMBER)
-async def list_agents(db: Reader, query: Page) -> list[Agent]:
-    """The company's agents, without terminated ones."""
-    return await store.list_current(db, query)
+async def list_agents(db: Reader, query: AgentFilter) -> list[Agent]:
+    """The company's agents, without terminated ones unless asked."""
+    return await store.search(db, query)
 
 
 @route("GET", "/companies/{companyId}/org", Who.MEMBER)

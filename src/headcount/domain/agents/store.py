@@ -7,10 +7,10 @@ from asyncpg import Record
 
 from headcount.base.database import Reader, Tx
 from headcount.base.errors import NotFound
-from headcount.base.http.shapes import JsonObject, Page
+from headcount.base.http.shapes import JsonObject
 from headcount.base.trees import Tree
 from headcount.domain.agents.config import redacted
-from headcount.domain.agents.model import Agent, AgentDetail, Permissions, Standing
+from headcount.domain.agents.model import Agent, AgentDetail, AgentFilter, Permissions, Standing
 from headcount.domain.companies.store import monthly_money
 
 A = TypeVar("A", bound=Agent)
@@ -95,9 +95,10 @@ async def get(db: Reader, agent_id: UUID) -> AgentDetail:
     raise NotFound(f"There is no agent {agent_id}.")
 
 
-async def list_current(db: Reader, page: Page) -> list[Agent]:
-    sql = f"SELECT {_COLUMNS} FROM {WITH_STATE} WHERE a.standing <> 'terminated' ORDER BY a.seq LIMIT $3 OFFSET $4"
-    agents = await db.load_all(Agent, sql, db.company_id, db.month, page.limit, page.offset)
+async def search(db: Reader, wanted: AgentFilter) -> list[Agent]:
+    where = "" if wanted.include_terminated else "WHERE a.standing <> 'terminated'"
+    sql = f"SELECT {_COLUMNS} FROM {WITH_STATE} {where} ORDER BY a.seq LIMIT $3 OFFSET $4"
+    agents = await db.load_all(Agent, sql, db.company_id, db.month, wanted.limit, wanted.offset)
     return [_as_seen_by(db, agent) for agent in agents]
 
 

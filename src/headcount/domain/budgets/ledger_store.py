@@ -71,28 +71,28 @@ async def get(db: Reader, event_id: UUID) -> model.CostEvent:
     raise NotFound(f"There is no cost event {event_id}.")
 
 
-def _during(db: Reader, period: model.Period, *args: object) -> Conditions:
+def _matching(db: Reader, wanted: model.CostFilter, *args: object) -> Conditions:
     where = Conditions(db.company_id, *args)
     where.add("e.company_id = $1")
-    if period.from_ or period.to:
-        where.given("occurred_at >= {0}", period.from_)
-        where.given("occurred_at <= {0}", period.to)
+    for column, value in wanted.given(without=("from_", "to", "limit", "offset")).items():
+        where.given(f"e.{column} = {{0}}", value)
+    if wanted.from_ or wanted.to:
+        where.given("occurred_at >= {0}", wanted.from_)
+        where.given("occurred_at <= {0}", wanted.to)
     else:
         start, end = month_bounds(db.month)
         where.add(f"occurred_at >= {where.param(start)} AND occurred_at < {where.param(end)}")
     return where
 
 
-async def search(db: Reader, wanted: model.CostEventFilter) -> list[model.CostEvent]:
-    where = _during(db, wanted)
-    for column in ("agent_id", "issue_id", "run_id"):
-        where.given(column + " = {0}", getattr(wanted, column))
+async def search(db: Reader, wanted: model.CostFilter) -> list[model.CostEvent]:
+    where = _matching(db, wanted)
     sql = f"{_SELECT} WHERE {where} ORDER BY occurred_at DESC, seq DESC {where.page(wanted)}"
     return await db.load_all(model.CostEvent, sql, *where.args)
 
 
-async def summary(db: Reader, period: model.Period) -> model.CostSummary:
-    where = _during(db, period)
+async def summary(db: Reader, wanted: model.CostFilter) -> model.CostSummary:
+    where = _matching(db, wanted)
     sql = f"""
         SELECT $1::uuid AS company_id, coalesce(sum(cost_micros), 0)::bigint AS spend_micros, {_SIMULATED},
             count(*) FILTER (WHERE cost_status = 'unpriced') AS unpriced_events,
@@ -112,30 +112,50 @@ async def _breakdown(
     return await db.load_all(shape, sql, *where.args)
 
 
-async def by_agent(db: Reader, period: model.Period) -> list[model.AgentSpend]:
+async def by_agent(db: Reader, wanted: model.CostFilter) -> list[model.AgentSpend]:
     names = ", a.name AS agent_name, state.status AS agent_status"
     joins = f"JOIN ({WITH_STATE}) ON a.id = spend.agent_id"
-    return await _breakdown(db, model.AgentSpend, _during(db, period, db.month), period, "agent_id", names, joins)
+    return await _breakdown(db, model.AgentSpend, _matching(db, wanted, db.month), wanted, "agent_id", names, joins)
 
 
-async def by_agent_and_model(db: Reader, period: model.Period) -> list[model.AgentModelSpend]:
+async def by_agent_and_model(db: Reader, wanted: model.CostFilter) -> list[model.AgentModelSpend]:
     keys, names, joins = "agent_id, provider, model", ", a.name AS agent_name", "JOIN agents a ON a.id = agent_id"
-    return await _breakdown(db, model.AgentModelSpend, _during(db, period), period, keys, names, joins)
+    return await _breakdown(db, model.AgentModelSpend, _matching(db, wanted), wanted, keys, names, joins)
 
 
-async def by_project(db: Reader, period: model.Period) -> list[model.ProjectSpend]:
+async def by_project(db: Reader, wanted: model.CostFilter) -> list[model.ProjectSpend]:
     names, joins = ", p.name AS project_name", "LEFT JOIN projects p ON p.id = project_id"
-    return await _breakdown(db, model.ProjectSpend, _during(db, period), period, "project_id", names, joins)
+    return await _breakdown(db, model.ProjectSpend, _matching(db, wanted), wanted, "project_id", names, joins)
 
 
-async def by_goal(db: Reader, period: model.Period) -> list[model.GoalSpend]:
+async def by_goal(db: Reader, wanted: model.CostFilter) -> list[model.GoalSpend]:
     names, joins = ", g.title AS goal_title", "LEFT JOIN goals g ON g.id = goal_id"
-    return await _breakdown(db, model.GoalSpend, _during(db, period), period, "goal_id", names, joins)
+    return await _breakdown(db, model.GoalSpend, _matching(db, wanted), wanted, "goal_id", names, joins)
 
 
-async def by_provider(db: Reader, period: model.Period) -> list[model.ProviderSpend]:
+async def by_issue(db: Reader, wanted: model.CostFilter) -> list[model.TaskSpend]:
+    names, joins = ", i.identifier AS issue_identifier, i.title AS issue_title", "LEFT JOIN issues i ON i.id = issue_id"
+    return await _breakdown(db, model.TaskSpend, _matching(db, wanted), wanted, "issue_id", names, joins)
+
+
+async def by_run(db: Reader, wanted: model.CostFilter) -> list[model.RunSpend]:
+    names = ", a.name AS agent_name, i.identifier AS issue_identifier, r.started_at"
+    joins = """LEFT JOIN runs r ON r.id = run_id
+        LEFT JOIN agents a ON a.id = r.agent_id LEFT JOIN issues i ON i.id = r.issue_id"""
+    return await _breakdown(db, model.RunSpend, _matching(db, wanted), wanted, "run_id", names, joins)
+
+
+async def by_day(db: Reader, wanted: model.CostFilter) -> list[model.DaySpend]:
+    where = _matching(db, wanted)
+    sql = f"""
+        SELECT occurred_at::date AS day, {_SUMS} FROM cost_events e WHERE {where}
+        GROUP BY 1 ORDER BY 1 {where.page(wanted)}"""
+    return await db.load_all(model.DaySpend, sql, *where.args)
+
+
+async def by_provider(db: Reader, wanted: model.CostFilter) -> list[model.ProviderSpend]:
     keys = "provider, biller, billing_type, model"
-    return await _breakdown(db, model.ProviderSpend, _during(db, period), period, keys)
+    return await _breakdown(db, model.ProviderSpend, _matching(db, wanted), wanted, keys)
 
 
 async def by_window(db: Reader, page: Page) -> list[model.WindowSpend]:

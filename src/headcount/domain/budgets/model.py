@@ -1,4 +1,4 @@
-from datetime import datetime
+from datetime import date, datetime
 from typing import Annotated, Literal
 from uuid import UUID
 
@@ -77,17 +77,16 @@ class CostEvent(Spend):
     created_at: Timestamp
 
 
-class Period(Page):
+class CostFilter(Page):
     """From `from` up to and including `to`. With neither, the current month."""
 
     from_: datetime | None = None
     to: datetime | None = None
-
-
-class CostEventFilter(Period):
     agent_id: UUID | None = None
     issue_id: UUID | None = None
+    project_id: UUID | None = None
     run_id: UUID | None = None
+    model: Label | None = None
 
 
 class CostSummary(Reply):
@@ -127,6 +126,23 @@ class ProjectSpend(Spend):
 class GoalSpend(Spend):
     goal_id: UUID | None
     goal_title: str | None
+
+
+class DaySpend(Spend):
+    day: date
+
+
+class TaskSpend(Spend):
+    issue_id: UUID | None
+    issue_identifier: str | None
+    issue_title: str | None
+
+
+class RunSpend(Spend):
+    run_id: UUID | None
+    agent_name: str | None
+    issue_identifier: str | None
+    started_at: Timestamp | None
 
 
 class ProviderSpend(Spend):

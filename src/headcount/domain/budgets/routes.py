@@ -21,43 +21,61 @@ async def report_cost(tx: Tx, body: model.CostReport) -> model.CostEvent:
 
 
 @route("GET", "/companies/{companyId}/cost-events", Who.MEMBER)
-async def list_cost_events(db: Reader, query: model.CostEventFilter) -> list[model.CostEvent]:
+async def list_cost_events(db: Reader, query: model.CostFilter) -> list[model.CostEvent]:
     """The ledger's entries, newest first."""
     return await ledger_store.search(db, query)
 
 
 @route("GET", "/companies/{companyId}/costs/summary", Who.MEMBER)
-async def cost_summary(db: Reader, query: model.Period) -> model.CostSummary:
+async def cost_summary(db: Reader, query: model.CostFilter) -> model.CostSummary:
     """Spend in a period, this month by default, beside the company's monthly budget."""
     return await ledger_store.summary(db, query)
 
 
 @route("GET", "/companies/{companyId}/costs/by-agent", Who.MEMBER)
-async def costs_by_agent(db: Reader, query: model.Period) -> list[model.AgentSpend]:
+async def costs_by_agent(db: Reader, query: model.CostFilter) -> list[model.AgentSpend]:
     """Spend per agent, highest first."""
     return await ledger_store.by_agent(db, query)
 
 
 @route("GET", "/companies/{companyId}/costs/by-agent-model", Who.MEMBER)
-async def costs_by_agent_and_model(db: Reader, query: model.Period) -> list[model.AgentModelSpend]:
+async def costs_by_agent_and_model(db: Reader, query: model.CostFilter) -> list[model.AgentModelSpend]:
     """Spend per agent and model, highest first."""
     return await ledger_store.by_agent_and_model(db, query)
 
 
 @route("GET", "/companies/{companyId}/costs/by-project", Who.MEMBER)
-async def costs_by_project(db: Reader, query: model.Period) -> list[model.ProjectSpend]:
+async def costs_by_project(db: Reader, query: model.CostFilter) -> list[model.ProjectSpend]:
     """Spend per project, highest first, with one row for work outside any."""
     return await ledger_store.by_project(db, query)
 
 
 @route("GET", "/companies/{companyId}/costs/by-goal", Who.MEMBER)
-async def costs_by_goal(db: Reader, query: model.Period) -> list[model.GoalSpend]:
+async def costs_by_goal(db: Reader, query: model.CostFilter) -> list[model.GoalSpend]:
     """Spend per goal, highest first, with one row for work outside any."""
     return await ledger_store.by_goal(db, query)
 
 
+@route("GET", "/companies/{companyId}/costs/by-issue", Who.MEMBER)
+async def costs_by_issue(db: Reader, query: model.CostFilter) -> list[model.TaskSpend]:
+    """Spend per issue, without its subtasks, highest first, with one row for work outside any."""
+    return await ledger_store.by_issue(db, query)
+
+
+@route("GET", "/companies/{companyId}/costs/by-run", Who.MEMBER)
+async def costs_by_run(db: Reader, query: model.CostFilter) -> list[model.RunSpend]:
+    """Spend per run, highest first, with one row for costs outside any."""
+    return await ledger_store.by_run(db, query)
+
+
+@route("GET", "/companies/{companyId}/costs/by-day", Who.MEMBER)
+async def costs_by_day(db: Reader, query: model.CostFilter) -> list[model.DaySpend]:
+    """Spend on each UTC day that had any, oldest first."""
+    return await ledger_store.by_day(db, query)
+
+
 @route("GET", "/companies/{companyId}/costs/by-provider", Who.MEMBER)
-async def costs_by_provider(db: Reader, query: model.Period) -> list[model.ProviderSpend]:
+async def costs_by_provider(db: Reader, query: model.CostFilter) -> list[model.ProviderSpend]:
     """Spend per provider and model, highest first."""
     return await ledger_store.by_provider(db, query)
 

@@ -65,3 +65,18 @@ class InboxItem(Reply):
     agent_id: UUID | None
     run_id: UUID | None
     incident_id: UUID | None
+
+
+class Tally(Reply):
+    """Cancelled issues are not counted, though what they cost is."""
+
+    id: UUID
+    issue_count: int
+    done_count: int
+    cost_micros: int
+
+
+class Progress(Reply):
+    # Each goal with everything below it.
+    goals: list[Tally]
+    projects: list[Tally]

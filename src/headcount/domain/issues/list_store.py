@@ -16,6 +16,8 @@ from headcount.domain.issues.store import ACTIVE_RUN, BLOCKED_BY, COLUMNS, ISSUE
 
 LISTED_DESCRIPTION_CHARS = 1200
 
+_OWN_COST = "(SELECT coalesce(sum(cost_micros), 0)::bigint FROM cost_events WHERE issue_id = i.id)"
+
 _ORDERS = {
     "priority": "i.priority_rank, i.updated_at {0}, i.issue_number {0}",
     "updated": "i.updated_at {0}, i.issue_number {0}",
@@ -32,6 +34,7 @@ async def search(db: Reader, wanted: IssueFilter) -> list[ListedIssue]:
             coalesce(length(left(i.description, {LISTED_DESCRIPTION_CHARS + 1})) > {LISTED_DESCRIPTION_CHARS}, false)
                 AS description_truncated
             {f", {BLOCKED_BY} AS blocked_by" if wanted.include_blocked_by else ""}
+            {f", {_OWN_COST} AS cost_micros" if wanted.include_cost else ""}
         FROM (SELECT * FROM issues i WHERE {where} ORDER BY {order} {where.page(wanted)}) i {JOINS} ORDER BY {order}"""
     return await db.load_all(ListedIssue, sql, *where.args)
 
@@ -39,6 +42,7 @@ async def search(db: Reader, wanted: IssueFilter) -> list[ListedIssue]:
 def _conditions(db: Reader, wanted: IssueFilter) -> Conditions:
     where = Conditions(db.company_id)
     where.add("i.company_id = $1" if wanted.include_hidden else "i.company_id = $1 AND i.hidden_at IS NULL")
+    where.given("i.id = ANY({0})", _ids(wanted.ids))
     where.given("i.status = ANY({0})", _choices("status", wanted.status, STATUSES))
     where.given("i.priority = ANY({0})", _choices("priority", wanted.priority, get_args(Priority)))
     _match_id(where, "assignee_agent_id", wanted.assignee_agent_id, db.actor.agent_id)
@@ -63,6 +67,13 @@ def _conditions(db: Reader, wanted: IssueFilter) -> Conditions:
         pattern = "%" + re.sub(r"[%_\\]", r"\\\g<0>", wanted.q) + "%"
         where.given("(i.identifier ILIKE {0} OR i.title ILIKE {0} OR i.description ILIKE {0})", pattern)
     return where
+
+
+def _ids(comma_list: str | None) -> list[UUID] | None:
+    try:
+        return None if comma_list is None else [UUID(text) for text in comma_list.split(",")]
+    except ValueError:
+        raise invalid(["ids"], "must be issue ids with commas between", "invalid_format") from None
 
 
 def _choices(field: str, comma_list: str | None, valid: tuple[str, ...]) -> list[str] | None:

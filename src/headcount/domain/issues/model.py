@@ -100,6 +100,8 @@ class ListedIssue(Issue):
     last_activity_at: Timestamp
     description_truncated: bool
     blocked_by: list[IssueRef] | UnsetType = UNSET
+    # Of this issue alone, without its subtasks.
+    cost_micros: int | UnsetType = UNSET
 
 
 class IssueDetail(Issue):
@@ -307,6 +309,7 @@ class IssueFilter(Page):
     )
 
     # Comma lists.
+    ids: Annotated[str, Meta(max_length=100 * 37)] | None = None
     status: Label | None = None
     priority: Label | None = None
     # An id, `me` or `null`.
@@ -324,5 +327,6 @@ class IssueFilter(Page):
     updated_since: datetime | None = None
     include_hidden: bool = False
     include_blocked_by: bool = False
+    include_cost: bool = False
     sort_field: Literal["priority", "updated", "created"] = "priority"
     sort_dir: Literal["asc", "desc"] = "desc"

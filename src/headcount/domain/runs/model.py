@@ -45,6 +45,7 @@ class Run(Cost):
     agent_name: str
     issue_id: UUID | None
     issue_identifier: str | None
+    issue_title: str | None
     status: RunStatus
     # Decided when the run starts.
     mode: Mode | None
