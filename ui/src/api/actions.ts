@@ -1,0 +1,28 @@
+import { useMutation } from "@tanstack/react-query";
+import { toast } from "@/design/Toasts";
+import { changed, recheckSession, TOPICS } from "./cache";
+import { ApiError } from "./client";
+
+type Options<Result> = {
+  /** Said in a toast on success. */
+  done?: string | ((result: Result) => string);
+  onDone?: (result: Result) => void;
+  /** The caller shows `error` itself, as a form does. Otherwise a refusal is a toast. */
+  inline?: boolean;
+};
+
+/** A change. It refreshes the page's queries without waiting for the socket, which may be down. */
+export function useAction<Result, Input = void>(run: (input: Input) => Promise<Result>, options: Options<Result> = {}) {
+  return useMutation({
+    mutationFn: run,
+    onSuccess(result) {
+      changed(TOPICS);
+      if (options.done) toast(typeof options.done === "string" ? options.done : options.done(result));
+      options.onDone?.(result);
+    },
+    onError(error) {
+      if (error instanceof ApiError && error.status === 401) void recheckSession();
+      if (!options.inline) toast(error.message, "bad");
+    },
+  });
+}

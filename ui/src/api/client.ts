@@ -1,0 +1,48 @@
+import createClient from "openapi-fetch";
+import type { paths } from "./schema";
+
+export class ApiError extends Error {
+  /** `status` is 0 when the server could not be reached. */
+  constructor(
+    message: string,
+    readonly status: number,
+  ) {
+    super(message);
+  }
+}
+
+// Another site cannot send this header, so the server takes it as proof that a request is ours.
+export const api = createClient<paths>({ headers: { "X-Headcount-App": "1" } });
+
+type Refusal = { error?: string; code?: string; details?: unknown };
+
+/** The reply's data, or an ApiError whose message is fit to show. */
+export async function ok<T>(request: Promise<{ data?: T; error?: unknown; response: Response }>): Promise<T> {
+  const { data, error, response } = await request.catch((cause: unknown) => {
+    throw cause instanceof TypeError ? new ApiError("Headcount cannot be reached. Is its server running?", 0) : cause;
+  });
+  if (response.ok) return data as T;
+  throw new ApiError(explain((error ?? {}) as Refusal) ?? `The server answered ${response.status}.`, response.status);
+}
+
+function explain(refusal: Refusal) {
+  if (refusal.code !== "validation_error") return refusal.error;
+  return (refusal.details as { message: string }[]).map((detail) => detail.message).join(" ");
+}
+
+export const PAGE_LIMIT = 1000;
+
+/** Every page of a list that is small enough to hold whole, such as a company's agents. */
+export async function allPages<T>(page: (query: { limit: number; offset: number }) => Promise<T[]>): Promise<T[]> {
+  const rows: T[] = [];
+  for (;;) {
+    const more = await page({ limit: PAGE_LIMIT, offset: rows.length });
+    rows.push(...more);
+    if (more.length < PAGE_LIMIT) return rows;
+  }
+}
+
+/** For a create, so that a double click or a retry makes one thing. Works on plain HTTP too, unlike randomUUID. */
+export function newKey() {
+  return crypto.getRandomValues(new Uint32Array(4)).join("-");
+}

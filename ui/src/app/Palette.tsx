@@ -1,0 +1,115 @@
+import { useNavigate } from "@tanstack/react-router";
+import { Command } from "cmdk";
+import { Building2, Plus, SunMoon, UserPlus, type LucideIcon } from "lucide-react";
+import { useState, type ReactNode } from "react";
+import { employed, useAgents, useCompanies, useTaskSearch } from "@/api/queries";
+import { Dialog } from "@/design/Dialog";
+import { Avatar, Key } from "@/design/Marks";
+import { StatusIcon } from "@/domain/IssueMarks";
+import { pathsOf, usePaths, WIZARD_PATH } from "@/lib/paths";
+import { setTheme, THEMES } from "@/lib/theme";
+import { PLACES, useOpen } from "./commands";
+
+type Entry = { id: string; label: string; mark: ReactNode; keys?: string; run: () => void };
+
+const PER_GROUP = 9;
+
+const icon = (Icon: LucideIcon) => <Icon size={15} className="text-muted" />;
+
+function useEntries(text: string): Record<string, Entry[]> {
+  const paths = usePaths();
+  const open = useOpen();
+  const navigate = useNavigate();
+  const go = (to: string) => () => void navigate({ to });
+  const entry = (label: string, Icon: LucideIcon, run: () => void, keys?: string) => ({
+    id: label,
+    label,
+    mark: icon(Icon),
+    run,
+    keys,
+  });
+  const wanted = text.trim().toLowerCase();
+  const matching = (entries: Entry[]) => entries.filter((each) => each.label.toLowerCase().includes(wanted));
+  const tasks = useTaskSearch(text, Boolean(wanted)).data ?? [];
+  const agents = employed(useAgents().data);
+  const companies = useCompanies().data ?? [];
+
+  return {
+    Actions: matching([
+      entry("New task", Plus, () => open({ kind: "new-task" }), "C"),
+      entry("Hire an agent", UserPlus, () => open({ kind: "new-agent" })),
+    ]),
+    "Go to": matching(PLACES.map((to) => entry(to.label, to.icon, go(paths[to.path]), `G ${to.key.toUpperCase()}`))),
+    Agents: matching(
+      agents.map(({ id, name }) => ({
+        id,
+        label: name,
+        mark: <Avatar name={name} size={16} />,
+        run: go(paths.agent(id)),
+      })),
+    ),
+    Tasks: tasks
+      // While the next answer loads, the last one must not offer what no longer matches.
+      .filter((task) => wanted && `${task.identifier} ${task.title} ${task.description}`.toLowerCase().includes(wanted))
+      .sort((a, b) => Number(b.identifier.toLowerCase() === wanted) - Number(a.identifier.toLowerCase() === wanted))
+      .map((task) => ({
+        id: task.id,
+        label: `${task.identifier} ${task.title}`,
+        mark: <StatusIcon status={task.status} />,
+        run: go(paths.task(task.identifier)),
+      })),
+    Companies: matching([
+      ...companies.map((each) => ({
+        ...entry(`Switch to ${each.name}`, Building2, go(pathsOf(each).home)),
+        id: each.id,
+      })),
+      entry("New company", Plus, go(WIZARD_PATH)),
+    ]),
+    Theme: matching(THEMES.map((theme) => entry(`Use the ${theme} theme`, SunMoon, () => setTheme(theme)))),
+  };
+}
+
+export function Palette({ onClose }: { onClose: () => void }) {
+  const [text, setText] = useState("");
+  const groups = Object.entries(useEntries(text)).filter(([, entries]) => entries.length);
+  return (
+    <Dialog title="Command palette" onClose={onClose} bare>
+      <Command label="Command palette" shouldFilter={false} vimBindings={false} loop>
+        <Command.Input
+          value={text}
+          onValueChange={setText}
+          maxLength={200}
+          placeholder="Find a task, an agent or a command…"
+          className="w-full border-b px-4 py-3 text-[16px] outline-none md:text-base"
+        />
+        <Command.List className="max-h-96 overflow-y-auto p-1.5">
+          {groups.map(([heading, entries]) => (
+            <Command.Group
+              key={heading}
+              heading={<span className="block px-2 py-1.5 text-xs text-muted">{heading}</span>}
+            >
+              {entries.slice(0, PER_GROUP).map(({ id, label, mark, keys, run }) => (
+                <Command.Item
+                  key={id}
+                  value={id}
+                  className="option"
+                  onSelect={() => {
+                    onClose();
+                    run();
+                  }}
+                >
+                  <span aria-hidden className="flex">
+                    {mark}
+                  </span>
+                  <span className="flex-1 truncate">{label}</span>
+                  <span className="hidden md:block">{keys && <Key>{keys}</Key>}</span>
+                </Command.Item>
+              ))}
+            </Command.Group>
+          ))}
+        </Command.List>
+        {!groups.length && <p className="px-4 pb-4 text-muted">Nothing matches.</p>}
+      </Command>
+    </Dialog>
+  );
+}

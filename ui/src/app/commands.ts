@@ -1,0 +1,27 @@
+import { createContext, use } from "react";
+import { Activity, CircleDollarSign, Folder, House, Inbox, ListTodo, Network, Settings, Target } from "lucide-react";
+
+/** The company's pages, each with the key that follows `g` to reach it. */
+export const PLACES = [
+  { path: "home", label: "Home", icon: House, key: "h" },
+  { path: "inbox", label: "Inbox", icon: Inbox, key: "i" },
+  { path: "tasks", label: "Tasks", icon: ListTodo, key: "t" },
+  { path: "org", label: "Org chart", icon: Network, key: "o" },
+  { path: "goals", label: "Goals", icon: Target, key: "g" },
+  { path: "projects", label: "Projects", icon: Folder, key: "p" },
+  { path: "costs", label: "Costs", icon: CircleDollarSign, key: "c" },
+  { path: "activity", label: "Activity", icon: Activity, key: "a" },
+  { path: "settings", label: "Settings", icon: Settings, key: "s" },
+] as const;
+
+export type TaskDefaults = { parentId?: string; assigneeAgentId?: string; projectId?: string; goalId?: string };
+
+/** What can be opened over any page. */
+export type Overlay =
+  { kind: "palette" } | { kind: "new-task"; defaults?: TaskDefaults } | { kind: "new-agent"; reportsTo?: string };
+
+export const OpenContext = createContext<(overlay: Overlay) => void>(() => {});
+
+export function useOpen() {
+  return use(OpenContext);
+}

@@ -1,0 +1,62 @@
+import { createRootRoute, createRoute, createRouter, lazyRouteComponent } from "@tanstack/react-router";
+import type { ReactNode } from "react";
+import { Failed, Loading } from "@/design/States";
+import { WIZARD_PATH } from "@/lib/paths";
+import { CompanyFrame } from "./CompanyFrame";
+import { Entrance, NotFound, SignedIn } from "./Entrance";
+
+type Loader = () => Promise<{ default: () => ReactNode }>;
+
+// Each page is its own file of JavaScript, fetched when a link to it is pointed at.
+const PAGES: Record<string, Loader> = {
+  "/": () => import("@/pages/home/HomePage"),
+  inbox: () => import("@/pages/inbox/InboxPage"),
+  tasks: () => import("@/pages/tasks/TasksPage"),
+  "tasks/$id": () => import("@/pages/task/TaskPage"),
+  org: () => import("@/pages/org/OrgPage"),
+  "agents/$id": () => import("@/pages/agent/AgentPage"),
+  "runs/$id": () => import("@/pages/run/RunPage"),
+  goals: () => import("@/pages/goals/GoalsPage"),
+  projects: () => import("@/pages/projects/ProjectsPage"),
+  costs: () => import("@/pages/costs/CostsPage"),
+  activity: () => import("@/pages/activity/ActivityPage"),
+  settings: () => import("@/pages/settings/SettingsPage"),
+};
+
+const root = createRootRoute({ component: SignedIn });
+const company = createRoute({ getParentRoute: () => root, path: "$prefix", component: CompanyFrame });
+
+const routeTree = root.addChildren([
+  createRoute({ getParentRoute: () => root, path: "/", component: Entrance }),
+  createRoute({
+    getParentRoute: () => root,
+    path: WIZARD_PATH,
+    component: lazyRouteComponent(() => import("@/pages/wizard/WizardPage")),
+  }),
+  company.addChildren(
+    Object.entries(PAGES).map(([path, load]) =>
+      createRoute({
+        getParentRoute: () => company,
+        path,
+        component: lazyRouteComponent(load),
+        remountDeps: ({ params }) => params,
+      }),
+    ),
+  ),
+]);
+
+export const router = createRouter({
+  routeTree,
+  defaultPreload: "intent",
+  defaultPendingComponent: Loading,
+  defaultPendingMs: 200,
+  defaultPendingMinMs: 0,
+  defaultNotFoundComponent: NotFound,
+  defaultErrorComponent: ({ error }) => <Failed error={error as Error} retry={() => location.reload()} />,
+  // Plain strings: the default would read `?q=42` as a number.
+  parseSearch: (text) => Object.fromEntries(new URLSearchParams(text)),
+  stringifySearch(values) {
+    const text = new URLSearchParams(Object.entries(values).filter(([, value]) => value)).toString();
+    return text && `?${text}`;
+  },
+});

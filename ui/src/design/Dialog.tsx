@@ -1,0 +1,55 @@
+import clsx from "clsx";
+import { X } from "lucide-react";
+import { Dialog as Radix } from "radix-ui";
+import { useState, type ReactNode } from "react";
+import { Button, IconButton } from "./Button";
+
+type Props = { title: string; onClose: () => void; children: ReactNode; /** No heading or padding. */ bare?: boolean };
+
+/** Open for as long as it is rendered. A click outside does not close one that may hold typed text. */
+export function Dialog({ title, onClose, children, bare }: Props) {
+  const [opener] = useState(() => document.activeElement);
+  return (
+    <Radix.Root open onOpenChange={onClose}>
+      <Radix.Portal>
+        <Radix.Overlay className="fixed inset-0 z-40 bg-veil" />
+        <Radix.Content
+          aria-describedby={undefined}
+          onInteractOutside={(event) => bare || event.preventDefault()}
+          onCloseAutoFocus={(event) => {
+            event.preventDefault();
+            if (opener instanceof HTMLElement && document.activeElement === document.body) opener.focus();
+          }}
+          className={clsx(
+            "float fixed inset-x-3 top-3 mx-auto max-h-[calc(100dvh-1.5rem)] max-w-xl overflow-y-auto outline-none",
+            "md:top-[10vh] md:max-h-[82vh]",
+            !bare && "p-4 md:p-5",
+          )}
+        >
+          <Radix.Title className={bare ? "sr-only" : "mb-4 pr-8 text-base font-semibold wrap-anywhere"}>
+            {title}
+          </Radix.Title>
+          {children}
+          {!bare && <IconButton label="Close" icon={X} onClick={onClose} className="absolute top-2.5 right-2.5" />}
+        </Radix.Content>
+      </Radix.Portal>
+    </Radix.Root>
+  );
+}
+
+type ConfirmProps = Props & { action: string; onConfirm: () => void; busy?: boolean };
+
+/** For what cannot be undone. */
+export function Confirm({ action, onConfirm, busy, children, ...dialog }: ConfirmProps) {
+  return (
+    <Dialog {...dialog}>
+      <div className="text-muted">{children}</div>
+      <div className="mt-5 flex justify-end gap-2">
+        <Button onClick={dialog.onClose}>Keep it</Button>
+        <Button look="danger" busy={busy} onClick={onConfirm}>
+          {action}
+        </Button>
+      </div>
+    </Dialog>
+  );
+}

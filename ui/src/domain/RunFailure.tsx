@@ -1,0 +1,67 @@
+import { Link } from "@tanstack/react-router";
+import { RotateCw } from "lucide-react";
+import { useAction } from "@/api/actions";
+import { api, ok } from "@/api/client";
+import { useLiveQuery } from "@/api/queries";
+import type { Schemas } from "@/api/types";
+import { Button, buttonClass } from "@/design/Button";
+import { usePaths } from "@/lib/paths";
+import { advice } from "@/lib/words";
+
+export function useRun(runId: string) {
+  return useLiveQuery(
+    ["run", runId],
+    () => ok(api.GET("/api/heartbeat-runs/{runId}", { params: { path: { runId } } })),
+    {
+      on: ["run", "cost"],
+      about: runId,
+    },
+  );
+}
+
+/** Queues a run of an agent, on a task if one is given. */
+export function useWake(onQueued?: (run: Schemas["RunDetail"]) => void) {
+  return useAction(
+    async ({ agentId, issueId }: { agentId: string; issueId?: string | null }) => {
+      const body = { payload: issueId ? { issueId } : null };
+      const reply = await ok(api.POST("/api/agents/{agentId}/wakeup", { params: { path: { agentId } }, body }));
+      if (reply.status === "skipped") throw new Error(reply.message);
+      return reply;
+    },
+    { done: (run) => `${run.agentName} is woken`, onDone: onQueued },
+  );
+}
+
+const LAST_LINES = 12;
+
+/** Why a run failed, its last output, and what to do. */
+export function RunFailure({ runId }: { runId: string }) {
+  const run = useRun(runId).data;
+  const wake = useWake();
+  const paths = usePaths();
+  if (!run) return null;
+  // A coding runtime's stdout is JSON for the transcript, so its last words stand in for it.
+  const output =
+    run.stderrExcerpt?.trim() || (run.adapterType === "process" ? run.stdoutExcerpt : run.resultJson?.summary);
+  return (
+    <section aria-label="Failure" className="space-y-2 rounded-lg border border-bad/40 p-3">
+      <p className="font-medium wrap-anywhere text-bad">
+        {run.agentName}'s run {run.status === "timed_out" ? "timed out" : "failed"}. {run.error}
+      </p>
+      {output?.trim() && (
+        <pre className="rounded-md bg-sunken p-2 font-mono text-xs wrap-anywhere whitespace-pre-wrap">
+          {output.trim().split("\n").slice(-LAST_LINES).join("\n")}
+        </pre>
+      )}
+      <p className="text-muted">{advice(run)}</p>
+      <div className="flex flex-wrap gap-2">
+        <Button icon={RotateCw} busy={wake.isPending} onClick={() => wake.mutate(run)}>
+          Try again
+        </Button>
+        <Link to={paths.agent(run.agentId)} search={{ view: "settings" }} className={buttonClass()}>
+          Agent settings
+        </Link>
+      </div>
+    </section>
+  );
+}

@@ -1,0 +1,41 @@
+import { Meter } from "@/design/Marks";
+import { dollars, percent } from "@/lib/format";
+
+type Monthly = { spentMonthlyMicros: number; budgetMonthlyMicros: number };
+
+const WARNING_PERCENT = 80;
+
+export function spendInWords({ spentMonthlyMicros: spent, budgetMonthlyMicros: budget }: Monthly) {
+  return budget ? `${dollars(spent)} of ${dollars(budget)}` : `${dollars(spent)}, no limit`;
+}
+
+/** How much of this month's budget an agent or a company has used. */
+export function BudgetMeter({ of, className }: { of: Monthly; className?: string }) {
+  const used = percent(of.spentMonthlyMicros, of.budgetMonthlyMicros);
+  return (
+    <Meter
+      label="Budget used"
+      value={of.budgetMonthlyMicros && of.spentMonthlyMicros}
+      max={of.budgetMonthlyMicros}
+      tone={used >= 100 ? "bad" : used >= WARNING_PERCENT ? "warn" : "accent"}
+      className={className}
+    />
+  );
+}
+
+/** Goes wherever a total is shown that may not be all real money. */
+export function SpendCaveats({
+  simulatedMicros,
+  unpricedEvents,
+}: {
+  simulatedMicros: number;
+  unpricedEvents?: number;
+}) {
+  if (!simulatedMicros && !unpricedEvents) return null;
+  return (
+    <p className="text-xs text-muted">
+      {simulatedMicros > 0 && `${dollars(simulatedMicros)} of this is simulated: nobody was paid for it. `}
+      {!!unpricedEvents && `Calls with no known price are not counted (${unpricedEvents}).`}
+    </p>
+  );
+}

@@ -1,0 +1,27 @@
+import { useCompany } from "@/api/company";
+import type { Company } from "@/api/types";
+
+export function pathsOf(company: Pick<Company, "issuePrefix">) {
+  const root = `/${company.issuePrefix}`;
+  return {
+    home: root,
+    inbox: `${root}/inbox`,
+    tasks: `${root}/tasks`,
+    /** By identifier or by id. */
+    task: (reference: string) => `${root}/tasks/${reference}`,
+    org: `${root}/org`,
+    agent: (id: string) => `${root}/agents/${id}`,
+    run: (id: string) => `${root}/runs/${id}`,
+    goals: `${root}/goals`,
+    projects: `${root}/projects`,
+    costs: `${root}/costs`,
+    activity: `${root}/activity`,
+    settings: `${root}/settings`,
+  };
+}
+
+export const WIZARD_PATH = "/new";
+
+export function usePaths() {
+  return pathsOf(useCompany());
+}

@@ -1,0 +1,79 @@
+import type { Agent, IssueStatus, Priority, Run } from "@/api/types";
+
+const SPECIAL: Record<string, string> = {
+  ceo: "CEO",
+  cto: "CTO",
+  cmo: "CMO",
+  cfo: "CFO",
+  pm: "Product manager",
+  qa: "QA",
+  devops: "DevOps",
+  todo: "To do",
+  pending_approval: "Awaiting approval",
+  claude_local: "Claude Code",
+  process: "Command",
+};
+
+/** Any of the API's values or field names as a person would write it: `in_progress` is "In progress". */
+export function words(value: string) {
+  const plain = value.replace(/[_.]|(?<=[a-z])(?=[A-Z])/g, " ").toLowerCase();
+  return Object.hasOwn(SPECIAL, value) ? SPECIAL[value]! : plain.charAt(0).toUpperCase() + plain.slice(1);
+}
+
+export const STATUSES: IssueStatus[] = ["backlog", "todo", "in_progress", "in_review", "blocked", "done", "cancelled"];
+export const PRIORITIES: Priority[] = ["critical", "high", "medium", "low"];
+export const ROLES: Agent["role"][] = [
+  "general",
+  "engineer",
+  "designer",
+  "researcher",
+  "pm",
+  "qa",
+  "devops",
+  "security",
+  "ceo",
+  "cto",
+  "cmo",
+  "cfo",
+];
+
+const WAKE_REASONS = new Map([
+  ["issue_assigned", "Assigned the task"],
+  ["issue_checked_out", "Handed the task by the board"],
+  ["issue_status_changed", "Task moved back to its queue"],
+  ["issue_reopened_via_comment", "Task reopened"],
+  ["issue_continuation_needed", "Carrying on after an interruption"],
+  ["issue_blockers_resolved", "No longer blocked"],
+  ["issue_children_completed", "Subtasks finished"],
+  ["issue_commented", "New comment"],
+  ["issue_comment_mentioned", "Mentioned in a comment"],
+  ["issue_review_requested", "Asked to review"],
+  ["issue_released", "Task given back"],
+  ["issue_blocker_cancelled", "A blocker was cancelled"],
+  ["on_demand", "Woken on request"],
+]);
+
+/** A reason that is not ours was typed by whoever woke the agent. */
+export function wakeReason(reason: string | null | undefined) {
+  return WAKE_REASONS.get(reason ?? "on_demand") ?? `Woken on request: ${reason}`;
+}
+
+const ADVICE = new Map([
+  ["setup_failed", "Correct the agent's settings, test its runtime, then try again."],
+  ["auth_failed", "Sign the runtime in again, or replace its key in the agent's settings, then try again."],
+  ["quota_exhausted", "The model account is out of credit. Top it up, then try again."],
+  ["rate_limited", "The model provider is limiting this account. Wait a few minutes, then try again."],
+  ["provider_unavailable", "The model provider is having trouble. Try again shortly."],
+  ["limit_reached", "Raise the limit in the agent's settings, or split the task, then try again."],
+  ["timeout", "Raise the time limit in the agent's settings, or split the task, then try again."],
+  ["process_lost", "Its process disappeared, as after a reboot. Try again."],
+]);
+
+export function hasFailed(run: Pick<Run, "status">) {
+  return run.status === "failed" || run.status === "timed_out";
+}
+
+/** What a person can do about a failed run. */
+export function advice(run: Pick<Run, "errorCode">) {
+  return ADVICE.get(run.errorCode ?? "") ?? "Read its last output, fix the cause, then try again.";
+}

@@ -1,0 +1,3 @@
+export default function NewAgentDialog(props: { reportsTo?: string; onClose: () => void }) {
+  return props && null;
+}

@@ -1,0 +1,16 @@
+import tailwindcss from "@tailwindcss/vite";
+import react from "@vitejs/plugin-react";
+import { defineConfig } from "vite";
+
+export default defineConfig({
+  plugins: [react(), tailwindcss()],
+  resolve: { alias: { "@": "/src" } },
+  build: {
+    outDir: "../src/headcount/server/web/static",
+    emptyOutDir: true,
+    // The content security policy allows no inlined font.
+    assetsInlineLimit: 0,
+  },
+  // For `npm run dev`, beside `headcount up`. The Host header is kept, so the server sees its own origin.
+  server: { host: "127.0.0.1", proxy: { "/api": { target: "http://127.0.0.1:3100", ws: true } } },
+});
