@@ -1,0 +1,158 @@
+import type { Activity } from "@/api/types";
+import { dollars } from "@/lib/format";
+import { wakeReason, words } from "@/lib/words";
+
+/** A thing that a sentence names and that has a page. */
+export type Mention = { page: "task" | "agent" | "run"; id: string; text: string };
+export type Sentence = (string | Mention)[];
+
+type Names = {
+  agent: (id: string) => string | undefined;
+  /** On a task's own timeline, the task need not be named in every line. */
+  withinTask?: boolean;
+};
+
+type Changes = Record<string, { from: unknown; to: unknown }>;
+
+/** What the server puts in an entry's details. Which fields are there depends on the action. */
+type Details = Partial<Record<"name" | "title" | "identifier" | "keyName" | "model" | "action" | "error", string>> &
+  Partial<Record<"status" | "costStatus" | "wakeReason" | "agentId" | "agentName", string>> &
+  Partial<Record<"assigneeAgentId" | "assigneeUserId" | "parentId", string | null>> &
+  Partial<Record<"costMicros" | "amountMicros" | "limitMicros" | "observedMicros", number>> & {
+    changes?: Changes;
+    adapterConfigKeys?: string[];
+  };
+
+const VERBS = new Map([
+  ["company.created", "started the company"],
+  ["agent.created", "hired"],
+  ["agent.hire_created", "proposed hiring"],
+  ["agent.approved", "approved hiring"],
+  ["agent.paused", "paused"],
+  ["agent.resumed", "resumed"],
+  ["agent.terminated", "terminated"],
+  ["agent.deleted", "deleted"],
+  ["agent.wake_requested", "woke"],
+  ["agent.key_created", "made a key for"],
+  ["agent.key_revoked", "revoked a key of"],
+  ["goal.created", "set the goal"],
+  ["goal.deleted", "deleted the goal"],
+  ["project.created", "started the project"],
+  ["project.deleted", "deleted the project"],
+  ["issue.checked_out", "started work on"],
+  ["issue.released", "gave back"],
+  ["issue.deleted", "deleted"],
+  ["issue.comment_added", "commented on"],
+  ["issue.comment_deleted", "deleted a comment on"],
+]);
+
+const FIELDS = new Map([
+  ["reportsTo", "manager"],
+  ["ownerAgentId", "owner"],
+  ["leadAgentId", "lead"],
+  ["reviewerAgentId", "reviewer"],
+  ["projectId", "project"],
+  ["ownGoalId", "goal"],
+  ["goalIds", "goals"],
+  ["parentId", "parent"],
+  ["blockedByIssueIds", "blockers"],
+  ["adapterType", "runtime"],
+  ["runtimeConfig", "run limits"],
+  ["hiddenAt", "visibility"],
+]);
+
+const lower = (value: unknown) => words(String(value)).toLowerCase();
+const list = new Intl.ListFormat("en");
+
+export function sentence(entry: Activity, names: Names): Sentence {
+  const details = entry.details as Details;
+  const where = (identifier?: string): Sentence =>
+    identifier && !names.withinTask ? [" on ", { page: "task", id: identifier, text: identifier }] : [];
+
+  if (entry.entityType === "heartbeat_run") return aboutRun(entry, details, where(details.identifier));
+  if (entry.action === "cost.reported") return aboutCost(entry, details);
+  if (entry.action.endsWith("_threshold_crossed")) {
+    const spent = `${details.name} has spent ${dollars(details.observedMicros!)} of ${dollars(details.limitMicros!)}`;
+    return [entry.action.startsWith("budget.hard") ? `${spent}, so its work is stopped` : `${spent} this month`];
+  }
+  return [actor(entry), " ", ...deed(entry, details, names)];
+}
+
+function actor(entry: Activity): string | Mention {
+  if (entry.actorType === "agent") return { page: "agent", id: entry.actorId, text: entry.actorName ?? "An agent" };
+  return entry.actorType === "user" ? "The board" : "Headcount";
+}
+
+function subjectOf(entry: Activity, details: Details, names: Names): string | Mention {
+  const text = details.identifier ?? details.name ?? `“${details.title}”`;
+  if (entry.action.endsWith(".deleted")) return text;
+  if (entry.entityType === "issue") return names.withinTask ? "this task" : { page: "task", id: text, text };
+  return entry.entityType === "agent" ? { page: "agent", id: entry.entityId, text } : text;
+}
+
+function deed(entry: Activity, details: Details, names: Names): Sentence {
+  const subject = subjectOf(entry, details, names);
+  const verb = VERBS.get(entry.action);
+  if (verb) return [`${verb} `, subject];
+  if (entry.action === "issue.created") {
+    const to = assignee(details.assigneeAgentId, details.assigneeUserId, names);
+    return ["created ", subject, names.withinTask ? "" : ` “${details.title}”`, ...(to ? [" for ", to] : [])];
+  }
+  if (entry.action === "budget.policy_upserted") {
+    const amount = details.amountMicros;
+    return [amount ? `set ${details.name}'s budget to ${dollars(amount)} a month` : `removed ${details.name}'s budget`];
+  }
+  if (entry.action === "budget.incident_resolved") {
+    return [`chose to ${details.action === "keep_paused" ? "keep" : "raise"} ${details.name}'s budget`];
+  }
+  const clauses = details.changes ? changes(details, subject, names) : [];
+  if (!clauses.length) return [`recorded “${lower(entry.action)}” for `, subject];
+  return clauses.flatMap((clause, index) => (index ? [" and ", ...clause] : clause));
+}
+
+function assignee(agentId: unknown, userId: unknown, names: Names): string | Mention | undefined {
+  if (typeof agentId === "string") return { page: "agent", id: agentId, text: names.agent(agentId) ?? "an agent" };
+  return userId ? "the board" : undefined;
+}
+
+function changes(details: Details, subject: string | Mention, names: Names): Sentence[] {
+  const { status, priority, assigneeAgentId, assigneeUserId, unblockDescriptor, ...rest } = details.changes!;
+  const clauses: Sentence[] = [];
+  const it = () => (clauses.length ? "it" : subject);
+  if (status) clauses.push(["moved ", it(), ` to ${words(String(status.to))}`]);
+  if (assigneeAgentId || assigneeUserId) {
+    const to = assignee(assigneeAgentId?.to, assigneeUserId?.to, names);
+    clauses.push(to ? ["assigned ", it(), " to ", to] : ["unassigned ", it()]);
+  }
+  if (priority) clauses.push(["gave ", it(), ` ${lower(priority.to)} priority`]);
+  const waitsFor = (unblockDescriptor?.to as { action?: string } | null | undefined)?.action;
+  if (waitsFor) clauses.push(["said what ", it(), ` waits for: “${waitsFor}”`]);
+  const others = Object.keys(rest).filter((field) => field !== "urlKey");
+  const fields = others.map((field) => FIELDS.get(field) ?? lower(field));
+  if (details.adapterConfigKeys) fields.push("runtime settings");
+  if (fields.length) {
+    clauses.push(
+      clauses.length ? [`changed its ${list.format(fields)}`] : [`changed the ${list.format(fields)} of `, subject],
+    );
+  }
+  return clauses;
+}
+
+function aboutRun(entry: Activity, details: Details, where: Sentence): Sentence {
+  const agent: Mention = { page: "agent", id: details.agentId!, text: details.agentName! };
+  const run: Mention = { page: "run", id: entry.entityId, text: "run" };
+  const reason = wakeReason(details.wakeReason);
+  const why = ` (${reason.charAt(0).toLowerCase()}${reason.slice(1)})`;
+  if (details.status === "queued") return [agent, " is queued for a ", run, ...where, why];
+  if (details.status === "running") return [agent, " started a ", run, ...where, why];
+  const ending = `${["cancelled", "interrupted"].includes(details.status!) ? "was " : ""}${lower(details.status)}`;
+  return [agent, "'s ", run, ...where, ` ${ending}`, details.error ? `: ${details.error}` : ""];
+}
+
+function aboutCost(entry: Activity, details: Details): Sentence {
+  const agent: Mention = { page: "agent", id: entry.agentId!, text: details.name! };
+  const run: Sentence = entry.runId ? [" in a ", { page: "run", id: entry.runId, text: "run" }] : [];
+  if (details.costStatus === "unpriced") return [agent, ` made a call of unknown price to ${details.model}`, ...run];
+  const on = details.costStatus === "simulated" ? "of simulated cost" : `on ${details.model}`;
+  return [agent, ` spent ${dollars(details.costMicros!)} ${on}`, ...run];
+}
