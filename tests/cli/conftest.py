@@ -12,6 +12,8 @@ def clean_environment(monkeypatch, tmp_path):
         if name.startswith(("HEADCOUNT_", "PAPERCLIP_", "TTY_")) or name in ("DATABASE_URL", "FORCE_COLOR", "COLUMNS"):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HEADCOUNT_HOME", str(tmp_path / "a home"))
+    # A program that does nothing, in place of the developer's browser.
+    monkeypatch.setenv("BROWSER", "true")
 
 
 @pytest.fixture

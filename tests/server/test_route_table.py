@@ -65,6 +65,10 @@ async def test_every_route_gives_another_company_s_agent_the_answer_for_an_unkno
     assert await contents(server) == before
 
 
+# Signing in and out belongs to no company, so there is no log to write it in.
+UNLOGGED = {"POST /auth/sign-in-links", "DELETE /auth/session"}
+
+
 @pytest.mark.parametrize("route", WRITES, ids=str)
 async def test_every_change_leaves_an_activity_record_and_a_reply_that_fits_the_schema(world, server, board, route):
     db = server.database.reader()
@@ -74,7 +78,8 @@ async def test_every_change_leaves_an_activity_record_and_a_reply_that_fits_the_
     response = await board.send(route.method, example.path, example.body)
 
     assert response.status_code == route.status, response.text
-    assert await db.value("SELECT count(*) FROM activity WHERE seq > $1 AND actor_id = 'local-board'", cursor)
+    logged = await db.value("SELECT count(*) FROM activity WHERE seq > $1 AND actor_id = 'local-board'", cursor)
+    assert bool(logged) == (str(route) not in UNLOGGED)
     check_reply(await board.get("/openapi.json"), route, response)
 
 

@@ -10,6 +10,8 @@ class Settings:
     home: Home
     host: str = "127.0.0.1"
     port: int = 3100
+    # Names that this server answers to besides `host`, localhost and IP addresses, such as a proxy's.
+    allowed_hosts: tuple[str, ...] = ()
     # None starts the embedded database.
     database_url: str | None = None
     # Treat a request from this machine that has no token as the board's.

@@ -6,6 +6,7 @@ import typer
 
 # The module in `commands/` for each first word, in the order that the help lists them.
 _MODULES = {
+    "open": "sign_in",
     "dashboard": "overview",
     "inbox": "overview",
     "org": "overview",

@@ -6,6 +6,7 @@ What this imports stays in the server's memory and delays each start, so it uses
 import argparse
 import asyncio
 import os
+import re
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -17,6 +18,7 @@ from headcount import __version__
 from headcount.base.errors import StartupError
 from headcount.base.home import Home
 from headcount.base.settings import Settings
+from headcount.cli.browser import open_in_browser
 from headcount.cli.client.addresses import is_loopback
 from headcount.cli.hints import things_to_try
 
@@ -47,6 +49,14 @@ def _up_parser() -> argparse.ArgumentParser:
     add = parser.add_argument
     add("--host", default=Settings.host, help="the address to listen on (%(default)s)")
     add("--port", type=_number(0, 65535), default=Settings.port, help="0 picks a free port (%(default)s)")
+    add(
+        "--allow-host",
+        type=_host_name,
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="also answer to this name, such as a proxy's; may be repeated",
+    )
     add("--no-open", action="store_true", help="do not open a browser")
     add("--demo", action="store_true", help="run a sample company of scripted agents")
     add("--trust-loopback", action="store_true", help="treat a request from this machine with no token as the board's")
@@ -69,22 +79,32 @@ def _number(least: int, most: int) -> Callable[[str], int]:
     return parse
 
 
+def _host_name(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9_.-]{1,253}", text):
+        raise argparse.ArgumentTypeError("must be a name such as headcount.example.com, with no scheme or port")
+    return text
+
+
 def _up(options: argparse.Namespace) -> None:
-    from headcount.server.serve import serve  # noqa: PLC0415 - `token` and the help need no server
+    from headcount.server.serve import Server, serve  # noqa: PLC0415 - `token` and the help need no server
 
     settings = Settings(
         home=Home.locate(options.home),
         host=options.host,
         port=options.port,
+        allowed_hosts=tuple(options.allow_host),
         database_url=os.environ.get("DATABASE_URL") or None,
         trust_loopback=options.trust_loopback,
         coding_runs_per_host=options.max_coding_runs,
     )
     last_url, started = settings.home.server_url(), datetime.now(UTC)
 
-    async def accompany(url: str) -> None:
+    async def accompany(server: Server) -> None:
         try:
-            _announce(settings, url, options.demo)
+            url, link = server.url, await server.sign_in_link(settings.home.owner_token())
+            _announce(settings, url, link, options.demo)
+            if not options.no_open:
+                open_in_browser(link)
             if options.demo:
                 await _tell_demo(settings.home, moved_at=started if last_url not in (None, url) else None)
             await asyncio.Event().wait()
@@ -113,11 +133,12 @@ async def _tell_demo(home: Home, moved_at: datetime | None) -> None:
                 narrator.kill()
 
 
-def _announce(settings: Settings, url: str, demo: bool) -> None:
+def _announce(settings: Settings, url: str, link: str, demo: bool) -> None:
     _say(f"Headcount {__version__} is running at {url} (Ctrl-C stops it)")
     _say(f"  Home      {settings.home.path}")
     _say(f"  Database  {'from DATABASE_URL' if settings.database_url else 'embedded PostgreSQL'}")
     _say(f"  API       {url}/api/openapi.json\n")
+    _say(f"This link signs you in to the app, once. `headcount open` makes another.\n  {link}\n")
     if settings.trust_loopback:
         _say(
             "Warning: with --trust-loopback, every program on this machine can act as the\n"

@@ -15,6 +15,8 @@ from headcount.base.http.routing import Who
 from headcount.base.names import shorten, url_key
 from headcount.domain.identity.authenticate import Credentials, Target, authenticate
 from headcount.domain.identity.store import NOTHING, Lookup
+from headcount.server.cookie import SessionCookie
+from headcount.server.origins import check_cookie_use
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,9 @@ def as_uuid(text: str) -> UUID | None:
         return None
 
 
-def credentials_of(connection: HTTPConnection, loopback_token: str | None, token: str | None = None) -> Credentials:
+def credentials_of(
+    connection: HTTPConnection, cookie: SessionCookie, loopback_token: str | None, token: str | None = None
+) -> Credentials:
     """`loopback_token` stands in for a missing one when the server was told to trust this machine."""
     if header := connection.headers.get("authorization"):
         scheme, _, token = header.partition(" ")
@@ -54,6 +58,9 @@ def credentials_of(connection: HTTPConnection, loopback_token: str | None, token
             raise Unauthorized("The Authorization header must read: Bearer <token>.")
     if not token and loopback_token and is_from_this_machine(connection):
         token = loopback_token
+    if not token and (session := cookie.read(connection)):
+        check_cookie_use(connection)
+        return Credentials(session, is_session=True)
     if not token:
         raise Unauthorized("Send a token as `Authorization: Bearer <token>`. `headcount token` prints the owner's.")
     stated_run = connection.headers.get("x-paperclip-run-id")

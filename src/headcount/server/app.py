@@ -1,32 +1,58 @@
-"""The ASGI application: the route table mounted under /api."""
+"""The ASGI application: the route table under /api, and the web app everywhere else."""
 
 from collections import defaultdict
 from functools import partial
+from pathlib import Path
 
 from starlette import routing
+from starlette.requests import HTTPConnection, Request
 from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
-from headcount.base.errors import NotFound
+from headcount.base.errors import ApiError, Forbidden, NotFound
 from headcount.base.http.routing import Route
-from headcount.server import live_events
-from headcount.server.dispatch import Endpoint, Services, error_response
+from headcount.server import live_events, origins, sign_in
+from headcount.server.dispatch import Endpoint, Services, error_response, explaining_failure
 from headcount.server.routes import ROUTES
+from headcount.server.web import files, pages
 
 
 def create_app(services: Services) -> ASGIApp:
+    router = routing.Router(_api(services), redirect_slashes=False, default=partial(_other, files.build_folder()))
+    settings = services.settings
+    allowed_hosts = {name.lower().removesuffix(".") for name in (settings.host, *settings.allowed_hosts)}
+
+    async def app(scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            origins.check_address(HTTPConnection(scope), allowed_hosts)
+        except Forbidden as refusal:
+            await _refuse(refusal, scope, receive, send)
+        else:
+            await router(scope, receive, send)
+
+    return app
+
+
+def _api(services: Services) -> list[routing.BaseRoute]:
     by_path: dict[str, list[Route]] = defaultdict(list)
     for route in ROUTES:
         by_path[route.path].append(route)
     # `/agents/me` must be tried before `/agents/{agentId}`.
     paths = sorted(by_path, key=lambda path: path.count("{"))
-    mounted: list[routing.BaseRoute] = [
-        routing.Route("/api" + path, Endpoint(services, by_path[path])) for path in paths
+    return [
+        *(routing.Route("/api" + path, Endpoint(services, by_path[path])) for path in paths),
+        routing.Route(sign_in.LINK_PATH, partial(explaining_failure, partial(sign_in.follow_link, services))),
+        routing.WebSocketRoute("/api" + live_events.PATH, partial(live_events.stream_events, services)),
     ]
-    mounted.append(routing.WebSocketRoute("/api" + live_events.PATH, partial(live_events.stream_events, services)))
-    return routing.Router(mounted, redirect_slashes=False, default=_no_such_route)
 
 
-async def _no_such_route(scope: Scope, receive: Receive, send: Send) -> None:
-    refusal = NotFound("There is no such route. /api/openapi.json lists them all.")
+async def _other(build: Path, scope: Scope, receive: Receive, send: Send) -> None:
+    if scope["type"] == "websocket" or f"{scope['path']}/".startswith("/api/"):
+        await _refuse(NotFound("There is no such route. /api/openapi.json lists them all."), scope, receive, send)
+    else:
+        response = await pages.answer(build, Request(scope))
+        await response(scope, receive, send)
+
+
+async def _refuse(refusal: ApiError, scope: Scope, receive: Receive, send: Send) -> None:
     await (WebSocketClose() if scope["type"] == "websocket" else error_response(refusal))(scope, receive, send)

@@ -2,7 +2,8 @@
 
 import logging
 import re
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
 from typing import Any
 
 import msgspec
@@ -20,6 +21,8 @@ from headcount.base.names import shorten
 from headcount.base.settings import Settings
 from headcount.domain.identity.authenticate import Credentials, Target, confirm_for_write
 from headcount.server import access
+from headcount.server.compression import compress_if_worthwhile
+from headcount.server.cookie import SessionCookie
 from headcount.server.idempotency import Repeated, create_once
 
 log = logging.getLogger(__name__)
@@ -31,8 +34,18 @@ WARNING_HEADER = "Headcount-Warning"
 class Services:
     database: Database
     settings: Settings
+    cookie: SessionCookie
     # The owner's token, when a request from this machine without one counts as the board's.
     loopback_token: str | None
+
+
+@dataclass
+class Exchange:
+    """For the few handlers that deal in HTTP itself."""
+
+    services: Services
+    request: Request
+    reply_headers: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass
@@ -58,16 +71,8 @@ class Endpoint:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
-        try:
-            response = await self._answer(request)
-        except ApiError as error:
-            response = error_response(error)
-        except DATABASE_AWAY as error:
-            log.warning("The database is away: %s", error)
-            response = error_response(Unavailable("The database is not answering. Try again shortly."))
-        except Exception:
-            log.exception("%s %r failed", request.method, scope["path"])
-            response = error_response(ApiError("Something went wrong in Headcount. The server's log has the cause."))
+        response = await explaining_failure(self._answer, request)
+        await compress_if_worthwhile(request, response)
         await response(scope, receive, send)
 
     async def _answer(self, request: Request) -> Response:
@@ -76,15 +81,17 @@ class Endpoint:
             refusal = error_response(MethodNotAllowed(f"This path takes {', '.join(self._routes)}."))
             refusal.headers["Allow"] = ", ".join(self._routes)
             return refusal
-        call = await self._read(route, request)
+        exchange = Exchange(self._services, request)
+        call = await self._read(route, exchange)
         result = await (self._write(call) if route.writes else self._query(call))
         response = json_response(result, 200 if isinstance(result, Repeated) else route.status)
+        response.headers.update(exchange.reply_headers)
         if call.warnings:
             response.headers[WARNING_HEADER] = "; ".join(dict.fromkeys(call.warnings))
         return response
 
-    async def _read(self, route: Route, request: Request) -> _Call:
-        call = _Call(route, None, SYSTEM, None, {}, [])
+    async def _read(self, route: Route, exchange: Exchange) -> _Call:
+        call, request = _Call(route, None, SYSTEM, None, {}, []), exchange.request
         pairs = request.query_params.multi_items()
         if route.who is not Who.PUBLIC:
             company_hint = None
@@ -92,11 +99,12 @@ class Endpoint:
                 company_hint = request.query_params.get("companyId")
                 pairs = [pair for pair in pairs if pair[0] != "companyId"]
             reference = request.path_params[route.path_params[0]] if self._scope else ""
-            call.credentials = access.credentials_of(request, self._services.loopback_token)
+            call.credentials = access.credentials_of(request, self._services.cookie, self._services.loopback_token)
             call.actor, call.target = await access.authorize(
                 self._services.database.reader(), call.credentials, route.who, self._scope, reference, company_hint
             )
-        offered = _path_arguments(call, request) | {"settings": self._services.settings}
+        offered = _path_arguments(call, request)
+        offered |= {"settings": self._services.settings, "credentials": call.credentials, "exchange": exchange}
         if pairs or route.query_type:
             offered["query"] = decode_query(pairs, route.query_type or Input, call.warnings)
         if route.method != "GET":
@@ -122,6 +130,21 @@ class Endpoint:
                 target_id = target.id if target else None
                 return await create_once(tx, route, target_id, body, lambda: route.handler(tx=tx, **call.arguments))
             return await route.handler(tx=tx, **call.arguments)
+
+
+async def explaining_failure(answer: Callable[[Request], Awaitable[Response]], request: Request) -> Response:
+    try:
+        return await answer(request)
+    except ApiError as error:
+        return error_response(error)
+    except DATABASE_AWAY as error:
+        log.warning("The database is away: %s", error)
+        return error_response(Unavailable("The database is not answering. Try again shortly."))
+    except Exception:
+        # A sign-in link's code is a secret.
+        path = request.scope["path"].removesuffix(request.path_params.get("code", ""))
+        log.exception("%s %r failed", request.method, path)
+        return error_response(ApiError("Something went wrong in Headcount. The server's log has the cause."))
 
 
 def _path_arguments(call: _Call, request: Request) -> dict[str, Any]:

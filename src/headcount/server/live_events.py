@@ -40,13 +40,15 @@ class _Query(Input):
     token: str | None = None
     # The id of the last `activity.logged` frame received. Without it, the stream starts now.
     after: Cursor | None = None
+    # Start with a `ready` frame, whose id says where to resume from even if nothing happens.
+    hello: bool = False
 
 
 async def stream_events(services: Services, socket: WebSocket) -> None:
     database = services.database
     try:
         query = decode_query(socket.query_params.multi_items(), _Query, [])
-        credentials = access.credentials_of(socket, services.loopback_token, query.token)
+        credentials = access.credentials_of(socket, services.cookie, services.loopback_token, query.token)
         scope, reference = access.SCOPES["companyId"], socket.path_params["companyId"]
         _, company = await access.authorize(database.reader(), credentials, Who.MEMBER, scope, reference, None)
         assert company
@@ -54,7 +56,7 @@ async def stream_events(services: Services, socket: WebSocket) -> None:
             latest = await activity.latest_cursor(database.reader(company.id))
             await socket.accept()
             feed = _Feed(services, socket, credentials, company.id, latest if query.after is None else query.after)
-            await _until_disconnect(socket, asyncio.create_task(feed.run(listener)))
+            await _until_disconnect(socket, asyncio.create_task(feed.run(listener, query.hello)))
     except ApiError:
         # Before the handshake, this answers 403.
         await socket.close(POLICY_VIOLATION)
@@ -88,10 +90,12 @@ class _Feed:
         self._company_id = company_id
         self._cursor = cursor
 
-    async def run(self, listener: Listener) -> None:
+    async def run(self, listener: Listener, hello: bool) -> None:
+        if hello:
+            await self._send(("ready", {}), timestamp(self._database.clock()))
         outputs: list[RunOutput] = []
         while True:
-            # Again each time, so that a listener is cut off when its run ends or its key is revoked.
+            # Again each time, so that a listener is cut off when its run or session ends or its key is revoked.
             actor, _ = await authenticate(self._database.reader(), self._credentials)
             db = self._database.reader(self._company_id, actor)
             for output in outputs:

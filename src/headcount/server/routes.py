@@ -20,6 +20,7 @@ from headcount.domain.issues import routes as issues
 from headcount.domain.projects import routes as projects
 from headcount.domain.runs import routes as runs
 from headcount.engine import routes as engine
+from headcount.server import sign_in
 from headcount.server.openapi import openapi_document
 
 route = Router("Server")
@@ -56,6 +57,7 @@ def _document() -> JsonObject:
 _ROUTERS = (
     route,
     identity.route,
+    sign_in.route,
     companies.route,
     governance.company_route,
     agents.route,

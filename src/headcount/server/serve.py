@@ -21,6 +21,7 @@ from headcount.base.embedded.postgres import EmbeddedPostgres
 from headcount.base.errors import StartupError
 from headcount.base.migrate import bundled_migrations, migrate
 from headcount.base.settings import Settings
+from headcount.domain.identity.authenticate import Credentials
 from headcount.domain.identity.store import set_owner_token
 from headcount.domain.identity.tokens import token_hash
 from headcount.engine.follow import Workplace
@@ -28,7 +29,9 @@ from headcount.engine.loop import Engine
 from headcount.engine.store import Host
 from headcount.runtimes.supervisor.launcher import Launcher
 from headcount.server.app import create_app
+from headcount.server.cookie import SessionCookie
 from headcount.server.dispatch import Services
+from headcount.server.sign_in import create_sign_in_link
 
 log = logging.getLogger(__name__)
 
@@ -39,6 +42,10 @@ OPEN_FILES = 10_000
 class Server:
     url: str
     database: Database
+
+    async def sign_in_link(self, board_token: str) -> str:
+        async with self.database.transaction(None) as tx:
+            return self.url + (await create_sign_in_link(tx, Credentials(board_token))).path
 
 
 @asynccontextmanager
@@ -58,21 +65,22 @@ async def running_server(settings: Settings, clock: Clock = system_clock) -> Asy
         host, owner_token = Host(home.host_id(), settings.coding_runs_per_host), home.owner_token()
         async with database.transaction(None) as tx:
             await set_owner_token(tx, host.id, token_hash(owner_token))
-        app = create_app(Services(database, settings, owner_token if settings.trust_loopback else None))
+        loopback_token = owner_token if settings.trust_loopback else None
+        app = create_app(Services(database, settings, SessionCookie.of_home(host.id), loopback_token))
         await parts.enter_async_context(_serving(app, listener))
         engine = Engine(Workplace(database, home, url, launcher), host, settings.tick_seconds)
         await parts.enter_async_context(engine.running())
         yield Server(url, database)
 
 
-def serve(settings: Settings, on_ready: Callable[[str], Awaitable[None]]) -> None:
-    """Run until SIGINT, SIGTERM or SIGHUP. `on_ready` gets the server's address and may run for as long as it likes."""
+def serve(settings: Settings, on_ready: Callable[[Server], Awaitable[None]]) -> None:
+    """Run until SIGINT, SIGTERM or SIGHUP. `on_ready` gets the running server and may run for as long as it likes."""
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
     _allow_many_open_files()
     uvloop.run(_serve(settings, on_ready))
 
 
-async def _serve(settings: Settings, on_ready: Callable[[str], Awaitable[None]]) -> None:
+async def _serve(settings: Settings, on_ready: Callable[[Server], Awaitable[None]]) -> None:
     stop = asyncio.Event()
 
     def on_signal(number: int) -> None:
@@ -81,9 +89,9 @@ async def _serve(settings: Settings, on_ready: Callable[[str], Awaitable[None]])
             os._exit(130)
         stop.set()
 
-    async def get_ready(url: str) -> None:
+    async def get_ready(server: Server) -> None:
         try:
-            await on_ready(url)
+            await on_ready(server)
         except Exception:
             log.exception("The server is up, but what should follow its start failed")
 
@@ -92,7 +100,7 @@ async def _serve(settings: Settings, on_ready: Callable[[str], Awaitable[None]])
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
             asyncio.get_running_loop().add_signal_handler(number, on_signal, number)
     async with running_server(settings) as server:
-        ready = asyncio.create_task(get_ready(server.url))
+        ready = asyncio.create_task(get_ready(server))
         await stop.wait()
         ready.cancel()
 

@@ -29,7 +29,8 @@ class Route:
 
     `db` is a Reader, `tx` makes the whole call one write transaction, `body` and `query` are decoded into their
     annotated types, `settings` are the server's, and `{issueId}` in the path arrives as `issue_id`. The first id in
-    the path decides which company the call belongs to.
+    the path decides which company the call belongs to. The server's own routes may also ask for the caller's
+    `credentials` and for the HTTP `exchange`.
     """
 
     method: str

@@ -1,1 +1,1 @@
-"""Tokens, and who holds them."""
+"""Tokens and sessions, and who holds them."""

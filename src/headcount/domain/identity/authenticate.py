@@ -9,12 +9,24 @@ from headcount.base.errors import Unauthorized, Unprocessable
 from headcount.domain.identity import store
 from headcount.domain.identity.tokens import is_long_lived, token_hash
 
+_REFUSALS: dict[store.TokenKind, str] = {
+    "key": "This token is unknown or revoked, or its agent was terminated.",
+    "run": "This token is unknown, or its run has ended. A run's token dies with the run.",
+    "session": "This session has ended. `headcount open` signs you in again.",
+}
+
 
 @dataclass(frozen=True, slots=True)
 class Credentials:
     token: str
     # From X-Paperclip-Run-Id.
     stated_run_id: UUID | None = None
+    # The token came in a cookie.
+    is_session: bool = False
+
+    @property
+    def kind(self) -> store.TokenKind:
+        return "session" if self.is_session else "key" if is_long_lived(self.token) else "run"
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,16 +38,12 @@ class Target:
 async def authenticate(
     db: Reader, credentials: Credentials, lookup: store.Lookup = store.NOTHING
 ) -> tuple[Actor, Target | None]:
-    long_lived = is_long_lived(credentials.token)
-    row = await store.find_holder(db, token_hash(credentials.token), long_lived, credentials.stated_run_id, lookup)
+    kind = credentials.kind
+    row = await store.find_holder(db, token_hash(credentials.token), kind, credentials.stated_run_id, lookup)
     if row is None:
-        raise Unauthorized(
-            "This token is unknown or revoked, or its agent was terminated."
-            if long_lived
-            else "This token is unknown, or its run has ended. A run's token dies with the run."
-        )
+        raise Unauthorized(_REFUSALS[kind])
     actor = Actor(row["user_id"], row["agent_id"], row["company_id"], row["run_id"], row["run_issue_id"])
-    if not long_lived and credentials.stated_run_id not in (None, actor.run_id):
+    if kind == "run" and credentials.stated_run_id not in (None, actor.run_id):
         raise Unprocessable(
             "X-Paperclip-Run-Id names a different run than this token's.", code="agent_jwt_run_id_mismatch"
         )

@@ -1,4 +1,5 @@
 from dataclasses import dataclass
+from typing import Literal
 from uuid import UUID
 
 from asyncpg import Record
@@ -33,18 +34,30 @@ _RUN_HOLDER = """
     SELECT NULL AS user_id, agent_id, company_id, id AS run_id, issue_id AS run_issue_id, $2::uuid AS stated_run_id
     FROM runs WHERE token_hash = $1"""
 
+_SESSION_HOLDER = """
+    SELECT credential.user_id, credential.agent_id, credential.company_id, NULL AS run_id, NULL AS run_issue_id
+    FROM browser_sessions session JOIN credentials credential ON credential.id = session.credential_id
+    WHERE session.token_hash = $1 AND session.expires_at > $2 AND credential.revoked_at IS NULL"""
+
+TokenKind = Literal["key", "run", "session"]
+
+_HOLDERS: dict[TokenKind, str] = {"key": _KEY_HOLDER, "run": _RUN_HOLDER, "session": _SESSION_HOLDER}
+
 
 async def find_holder(
-    db: Reader, token_hash: bytes, long_lived: bool, stated_run_id: UUID | None, lookup: Lookup
+    db: Reader, token_hash: bytes, kind: TokenKind, stated_run_id: UUID | None, lookup: Lookup
 ) -> Record | None:
     sql = f"""
         SELECT holder.*, target.id AS target_id, target.company_id AS target_company_id
-        FROM ({_KEY_HOLDER if long_lived else _RUN_HOLDER}) holder LEFT JOIN LATERAL ({lookup.sql}) target ON true"""
-    return await db.row(sql, token_hash, stated_run_id, *lookup.args)
+        FROM ({_HOLDERS[kind]}) holder LEFT JOIN LATERAL ({lookup.sql}) target ON true"""
+    return await db.row(sql, token_hash, db.now if kind == "session" else stated_run_id, *lookup.args)
 
 
 async def set_owner_token(tx: Tx, host_id: UUID, token_hash: bytes) -> None:
-    """Each home has one owner token, so a new one replaces the old."""
+    """Each home has one owner token, so a new one replaces the old, and ends what the old one vouched for."""
+    replaced = "SELECT id FROM credentials WHERE id = $1 AND token_hash <> $2"
+    for table in ("sign_in_links", "browser_sessions"):
+        await tx.execute(f"DELETE FROM {table} WHERE credential_id IN ({replaced})", host_id, token_hash)
     await tx.execute(
         """INSERT INTO credentials (id, token_hash, name, user_id, created_at) VALUES ($1, $2, 'owner', $3, $4)
         ON CONFLICT (id) DO UPDATE SET token_hash = $2""",

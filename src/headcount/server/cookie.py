@@ -1,0 +1,32 @@
+"""The cookie that holds a browser's session."""
+
+from dataclasses import dataclass
+from uuid import UUID
+
+from starlette.requests import HTTPConnection
+
+from headcount.domain.identity.sessions import SESSION_LIFETIME
+from headcount.server.origins import is_https
+
+
+@dataclass(frozen=True)
+class SessionCookie:
+    name: str
+
+    @classmethod
+    def of_home(cls, host_id: UUID) -> "SessionCookie":
+        """Browsers share cookies between ports, so two servers on one machine each need a name."""
+        return cls(f"headcount_session_{host_id.hex[:12]}")
+
+    def read(self, connection: HTTPConnection) -> str | None:
+        return connection.cookies.get(self.name)
+
+    def setting(self, connection: HTTPConnection, token: str) -> dict[str, str]:
+        return self._header(connection, token, int(SESSION_LIFETIME.total_seconds()))
+
+    def clearing(self, connection: HTTPConnection) -> dict[str, str]:
+        return self._header(connection, "", 0)
+
+    def _header(self, connection: HTTPConnection, value: str, seconds: int) -> dict[str, str]:
+        secure = "; Secure" if is_https(connection) else ""
+        return {"Set-Cookie": f"{self.name}={value}; Max-Age={seconds}; Path=/api; HttpOnly; SameSite=Strict{secure}"}

@@ -1,0 +1,1 @@
+"""Serves the web app, whose build is in `static/`."""
