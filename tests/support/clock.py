@@ -13,3 +13,20 @@ class VirtualClock:
 
     def advance(self, **span):
         self.now += timedelta(**span)
+
+
+class RunningClock:
+    """The real time, for tests in which something else reads a clock too. `advance` moves only this one."""
+
+    def __init__(self):
+        self._ahead = timedelta()
+
+    @property
+    def now(self):
+        return datetime.now(UTC) + self._ahead
+
+    def __call__(self):
+        return self.now
+
+    def advance(self, **span):
+        self._ahead += timedelta(**span)
