@@ -1,16 +1,18 @@
 """`up` and `token` as real processes, with the embedded database, in a home whose path has a space."""
 
+import re
 import socket
 
 import httpx
+import pytest
 
 from headcount import __version__
 from tests.cli.harness import free_port, is_gone
 from tests.support.waiting import until
 
 
-def status_of(url, token=None):
-    headers = {"Authorization": f"Bearer {token}"} if token else {}
+def status_of(url, token=None, **headers):
+    headers |= {"Authorization": f"Bearer {token}"} if token else {}
     return httpx.get(f"{url}/api/companies", headers=headers, trust_env=False, verify=False).status_code
 
 
@@ -76,6 +78,58 @@ async def test_database_url_replaces_the_embedded_database_and_an_open_host_is_w
     await server.says("Warning: other machines can reach 0.0.0.0")
     assert not (tmp_path / "a home" / "database").exists()
     assert "postgresql://" not in server.out + server.err
+
+
+@pytest.fixture
+def browser(tmp_path):
+    """Notes the address that it is given, then stays open until the test is over."""
+    program = tmp_path / "a browser"
+    program.write_text('#!/bin/sh\necho "$1" >>"$0.visited"\nwhile [ -e "$0" ]; do sleep 0.05; done\n')
+    program.chmod(0o755)
+    yield program
+    program.unlink()
+
+
+async def visited(browser):
+    log = browser.with_suffix(".visited")
+    return (await until(lambda: log.exists() and log.read_text(), "the browser to open")).split()
+
+
+def leads_to(link):
+    return httpx.get(link, trust_env=False, verify=False).headers["location"]
+
+
+async def test_up_opens_the_link_that_it_prints_and_does_not_wait_for_the_browser(programs, browser):
+    server = programs.start("up", "--port", 0, BROWSER=str(browser))
+    (link,) = await visited(browser)
+    assert link.startswith(await server.url())
+    assert link in server.out.split()
+    assert [leads_to(link), leads_to(link)] == ["/", "/?signIn=expired"]
+    assert (await server.press_ctrl_c()).code == 0
+
+
+async def test_no_open_and_print_open_nothing_and_open_makes_another_link(programs, browser):
+    server = programs.start("up", "--port", 0, "--no-open", BROWSER=str(browser))
+    await server.says("In another terminal")
+    printed = await programs.start("open", "--print", BROWSER=str(browser)).ended()
+    opened = await programs.start("open", BROWSER=str(browser)).ended()
+
+    assert await visited(browser) == [opened.out.strip()]
+    links = [re.search(r"\S+/sign-in/\S+", server.out)[0], printed.out.strip(), opened.out.strip()]
+    assert [leads_to(link) for link in links] == ["/"] * 3
+
+
+async def test_a_text_mode_browser_is_not_opened(server, cli, monkeypatch, tmp_path):
+    (tmp_path / "lynx").symlink_to("/bin/sh")
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setenv("BROWSER", "lynx")
+    assert "No browser was found" in (await cli.run("open")).err
+
+
+async def test_allow_host_admits_a_name(programs):
+    url = await programs.start("up", "--port", 0, "--allow-host", "Proxy.example").url()
+    assert (status_of(url, Host="proxy.example"), status_of(url, Host="other.example")) == (401, 403)
+    assert "no scheme or port" in (await programs.start("up", "--allow-host", "https://proxy.example").ended()).err
 
 
 async def test_version(cli):

@@ -22,7 +22,9 @@ class Instance:
         self.port = free_port()
 
     async def start(self):
-        self.server = self.programs.start("up", "--home", self.home.path, "--port", self.port, DATABASE_URL="")
+        self.server = self.programs.start(
+            "up", "--home", self.home.path, "--port", self.port, "--no-open", DATABASE_URL=""
+        )
         await self.server.url()
 
 

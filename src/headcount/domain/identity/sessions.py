@@ -19,7 +19,7 @@ async def issue_link(tx: Tx, credentials: Credentials) -> tuple[str, datetime]:
     if credentials.is_session:
         # Otherwise a stolen cookie could renew itself for ever.
         raise Forbidden("A sign-in link needs a board token, not a session. `headcount open` makes one.")
-    code, expires_at = secrets.token_urlsafe(24), tx.now + LINK_LIFETIME
+    code, expires_at = secrets.token_hex(16), tx.now + LINK_LIFETIME
     await session_store.add_link(tx, token_hash(code), token_hash(credentials.token), expires_at, MAX_UNUSED_LINKS)
     return code, expires_at
 
