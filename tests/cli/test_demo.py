@@ -5,10 +5,13 @@ import shutil
 import subprocess
 from contextlib import suppress
 
+import httpx
 import psutil
 import pytest
 
+from headcount.base.home import Home
 from tests.cli.harness import free_port, is_gone
+from tests.support.api import Api
 from tests.support.waiting import until
 
 THE_END = "The server is still running"
@@ -16,7 +19,7 @@ THE_END = "The server is still running"
 
 @pytest.fixture
 def repository(tmp_path):
-    return tmp_path / "a home" / "demo" / "users-api"
+    return tmp_path / "a home" / "demo" / "ACM" / "users-api"
 
 
 class Trap:
@@ -77,6 +80,17 @@ async def test_the_story_is_told_once_however_often_it_is_started(programs, cli,
     await assert_told_once(cli, repository)
     runs = [(run["agentName"], run["mode"], run["status"]) for run in await cli.json("run", "list")]
     assert runs == [("CTO", "consult", "succeeded"), ("Engineer", "work", "succeeded"), ("CTO", "work", "succeeded")]
+
+
+async def test_the_demo_takes_up_the_company_that_the_app_started(programs, cli, repository):
+    first = programs.start("up", "--port", 0)
+    async with httpx.AsyncClient(base_url=await first.url(), trust_env=False, verify=False) as http:
+        await Api(http, Home.locate().owner_token()).post("/sample-company", idempotencyKey="sample", expect=201)
+    await first.press_ctrl_c()
+
+    await programs.start("up", "--demo", "--port", 0).says(THE_END)
+    assert len(await cli.json("company", "list")) == 1
+    await assert_told_once(cli, repository)
 
 
 async def test_the_scripts_do_not_pretend_to_do_other_work(programs, cli):

@@ -13,12 +13,22 @@ from headcount.server.routes import ROUTES
 
 # Another name for `wakeup`.
 ALIASES = {"POST /agents/{agentId}/heartbeat/invoke"}
+# Only a browser has a session, and `up --demo` has tests of its own.
+NOT_FOR_COMMANDS = {"DELETE /auth/session", "POST /sample-company"}
+# What the web app draws its charts and progress bars from.
+FOR_THE_APP = {
+    "GET /companies/{companyId}/costs/by-day",
+    "GET /companies/{companyId}/costs/by-issue",
+    "GET /companies/{companyId}/costs/by-run",
+    "GET /companies/{companyId}/progress",
+}
 # It never ends, so test_live.py runs it as a process, and there it reads the comments that it quotes.
 WATCH, REACHED_BY_WATCH = "watch", {"GET /issues/{issueId}/comments/{commentId}"}
 
 # Each command, and something that it must say to a person.
 SETTING_UP = {
     "health": "is healthy",
+    "open --print": "/api/auth/sign-in/",
     "openapi": '"paths"',
     "company create Globex --budget 20 -d Conquer": "GLO-1",
     "company update globex --name 'Globex Corp'": "Updated Globex Corp",
@@ -163,7 +173,7 @@ async def test_every_command_prints_json_and_together_they_reach_every_route(cli
     # As in the server, `/agents/me` is tried before `/agents/{agentId}`.
     routes = sorted(map(str, ROUTES), key=lambda route: route.count("{"))
     reached = {next(route for route in routes if re.fullmatch(re.sub(r"{\w+}", "[^/]+", route), r)) for r in requests}
-    assert set(routes) - reached == ALIASES | REACHED_BY_WATCH
+    assert set(routes) - reached == ALIASES | NOT_FOR_COMMANDS | FOR_THE_APP | REACHED_BY_WATCH
 
 
 def test_the_tour_takes_in_every_command():

@@ -10,7 +10,7 @@ from headcount.base.database import Reader, Tx
 from headcount.base.http.routing import Router, Who
 from headcount.server.dispatch import Endpoint
 from headcount.server.routes import ROUTES
-from tests.server.world import PROTECTED, WRITES, contents
+from tests.server.world import PROTECTED, WRITES, contents, other_companies_are_at_rest
 
 
 async def statuses(world, api, routes):
@@ -104,6 +104,7 @@ async def test_every_create_happens_once_for_an_idempotency_key(world, server, b
     example = world.example(route)
     first = await board.call("POST", example.path, example.body | {"idempotencyKey": "once"}, status=201)
     await world.company.engine_has_looked()
+    await other_companies_are_at_rest(server, world.company)
     before = await contents(server)
 
     again = await board.call("POST", example.path, example.body, status=200, headers={"Idempotency-Key": "once"})

@@ -1,6 +1,7 @@
 """One of everything, and a valid request for every route, so that tests can be generated from the route table."""
 
 from dataclasses import dataclass
+from uuid import UUID
 
 from headcount.base.http.routing import Who
 from headcount.server.routes import ROUTES
@@ -93,6 +94,12 @@ class World:
         }
         path = route.path.format(**self.ids | other_ids.get(str(route), {}))
         return Example(path, bodies.get(route.body_type.__name__, {}) if route.body_type else None)
+
+
+async def other_companies_are_at_rest(server, company):
+    """The sample company's agents start working as soon as it exists."""
+    sql = "SELECT count(*) = 0 FROM runs WHERE company_id <> $1 AND (live OR status = 'queued')"
+    await until(lambda: server.database.reader().value(sql, UUID(company.id)), "the other companies' runs to end")
 
 
 async def contents(server):

@@ -47,6 +47,10 @@ class Home:
         """Where an agent works when its config names no folder."""
         return self.path / "agents" / str(agent_id)
 
+    def sample_repository(self, issue_prefix: str) -> Path:
+        """Where the agents of one sample company work."""
+        return self.path / "demo" / issue_prefix / "users-api"
+
     def host_id(self) -> UUID:
         """Names this home in the database, so that a server follows only the runs it started."""
         return UUID(self.remembered("host-id", str(uuid4())))

@@ -20,6 +20,7 @@ from headcount.domain.issues import routes as issues
 from headcount.domain.projects import routes as projects
 from headcount.domain.runs import routes as runs
 from headcount.engine import routes as engine
+from headcount.integrations.sample import routes as sample
 from headcount.server import sign_in
 from headcount.server.openapi import openapi_document
 
@@ -60,6 +61,7 @@ _ROUTERS = (
     sign_in.route,
     companies.route,
     governance.company_route,
+    sample.route,
     agents.route,
     governance.agent_route,
     goals.route,

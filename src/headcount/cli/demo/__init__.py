@@ -1,1 +1,1 @@
-"""The sample company of `up --demo`, and its one story."""
+"""What `up --demo` tells of the sample company's one story."""

@@ -1,7 +1,6 @@
 """Tells the demo's story as it happens, from the activity feed, and sees that an interrupted one is finished."""
 
 import shlex
-import shutil
 import time
 from collections.abc import Iterator
 from contextlib import closing
@@ -10,9 +9,7 @@ from pathlib import Path
 
 from headcount.base.money import format_dollars
 from headcount.cli.client import feed
-from headcount.cli.client.api import Api, Json
-from headcount.cli.demo.company import set_up
-from headcount.cli.failure import Failure
+from headcount.cli.client.api import Json
 from headcount.cli.hints import things_to_try
 from headcount.cli.output import tables, words
 from headcount.cli.output.activity import print_entry
@@ -24,14 +21,11 @@ _LEFT_OUT = ("heartbeat.queued", "issue.checked_out")
 
 def tell(cli: Session, moved_at: datetime | None) -> None:
     """`moved_at` is when the server started, if it did so at another address than last time."""
-    if not shutil.which("git"):
-        raise Failure("Its engineer needs git. Install git, then start with --demo again.")
-    repository = cli.home.path / "demo" / "users-api"
-    # A repeat differs from the first request if Python has moved, and the warning about that helps nobody.
-    with closing(Api(cli.api.connection, warn=lambda _: None)) as api:
-        task = set_up(api, repository)
-    story = _Story(cli, cli.names.company(task["companyId"]), task)
-    is_repeat = bool(task.get("deduplicated"))
+    # The app's button sends the same key.
+    company = cli.api.post("/sample-company", {"idempotencyKey": "sample"})
+    task = cli.api.get(f"/issues/{company['issuePrefix']}-1")
+    story = _Story(cli, cli.names.company(company["id"]), task)
+    is_repeat = bool(company.get("deduplicated"))
     if is_repeat and task["status"] in _CLOSED:
         cli.out.title("The demo has already run, so nothing was added.")
     else:
@@ -42,7 +36,7 @@ def tell(cli: Session, moved_at: datetime | None) -> None:
         # Only what an earlier start left is taken up. A failure or a cancel during this one stands.
         if is_repeat and story.wake_whoever_is_next():
             story.follow()
-    story.sum_up(repository)
+    story.sum_up(cli.home.sample_repository(company["issuePrefix"]))
 
 
 class _Story:

@@ -1,0 +1,1 @@
+"""The sample company, whose agents are scripts."""
