@@ -59,7 +59,6 @@ def git_url(_uv, repository):
     return f"git+{repository.as_uri()}"
 
 
-@pytest.mark.slow
 @pytest.mark.timeout(900)
 @pytest.mark.parametrize("source", [wheel_from_the_sdist, git_url])
 async def test_an_install_serves_the_app(source, uv, repository, path_without_node, database_url, tmp_path):
