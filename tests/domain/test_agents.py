@@ -201,3 +201,15 @@ async def test_a_runtime_can_be_tested_before_and_after_an_agent_exists(acme, bo
     missing = await board.post(f"{acme.path}/adapters/process/test-environment", adapterConfig={"command": "no-such"})
     assert (missing["status"], missing["installed"]) == ("fail", False)
     assert (await board.post(f"{(await acme.agent('Ada')).path}/test-environment"))["status"] == "pass"
+
+
+async def test_work_that_a_terminated_agent_had_handed_in_stays_with_its_reviewer(acme, board):
+    manager = await acme.agent("Manager")
+    agent = await acme.agent("Ada", manager=manager)
+    issue = await acme.issue(to=agent)
+    await (await agent.next_run()).update(issue, status="in_review")
+    await board.post(f"{agent.path}/terminate")
+    assert ([item["kind"] for item in await acme.inbox()], await manager.runs()) == (["review"], [])
+
+    await acme.update(issue, status="todo")
+    assert (await manager.next_run()).mode == "work"

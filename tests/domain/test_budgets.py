@@ -144,3 +144,28 @@ async def test_an_incident_is_resolved_by_keeping_the_pause_or_raising_the_budge
     assert (await board.post(resolve, action="raise_budget_and_resume", amount=500))["status"] == "resolved"
     await agent.next_run()
     await board.post(resolve, action="keep_paused", expect=409)
+
+
+async def test_work_resumes_even_when_what_it_was_first_woken_for_no_longer_holds(acme, board):
+    agent = await acme.agent("Ada", budgetMonthlyCents=100)
+    parent = await acme.issue(to=agent)
+    await (await agent.next_run()).finish()
+    await acme.update(await acme.issue(parent=parent), status="done")
+    run = await agent.next_run()
+    await acme.issue(parent=parent, by=run)
+    await acme.spend(100, by=run)
+
+    await board.patch(agent.path, budgetMonthlyCents=200)
+    assert (await agent.next_run()).reason == "issue_continuation_needed"
+
+
+async def test_a_wrong_clock_does_not_hide_a_run_s_spend_and_its_late_cost_is_still_its_own(acme):
+    agent = await acme.agent("Ada", budgetMonthlyCents=100)
+    key, run = await agent.key(), await agent.start()
+    await acme.spend(500, by=run, occurredAt="1970-01-01T00:00:00Z")
+    assert (await run.ended())["status"] == "cancelled"
+
+    late = key.with_token(key.token, {"X-Paperclip-Run-Id": run.id})
+    await late.post(f"{acme.path}/cost-events", provider="p", model="m", costCents=1)
+    await late.post(f"{acme.path}/goals", title="Nothing else", expect=401)
+    assert (await run.record())["costCents"] == 501

@@ -39,6 +39,7 @@ async def test_a_cost_that_makes_no_sense_is_refused(acme, board):
         (1, {"heartbeatRunId": bobs_run.id}, 422, "another agent"),
         (1, {"occurredAt": "2031-04-01T00:00:00Z"}, 422, "future"),
         (1, {"costMicros": 90_000}, 400, "different amounts"),
+        (1, {"costStatus": "unpriced"}, 400, "amount of 0"),
         (None, {}, 400, "costCents or costMicros"),
         (-1, {}, 400, "costCents"),
     ]:

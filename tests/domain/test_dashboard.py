@@ -56,7 +56,8 @@ async def test_a_parent_is_stalled_when_its_only_subtask_is_parked_or_waits_for_
     parent = await acme.issue(to=agent)
     await (await agent.next_run()).finish()
     await acme.issue(parent=parent)
-    await acme.issue(parent=parent, to=agent, blocked_by=[parent])
+    go_between = await acme.issue(to=agent, blocked_by=[parent])
+    await acme.issue(parent=parent, to=agent, blocked_by=[go_between])
     assert [(item["kind"], item["issueId"]) for item in await acme.inbox()] == [("stalled", parent["id"])]
 
 
@@ -80,3 +81,25 @@ async def test_activity_names_the_actor_and_run_and_pages_by_cursor(acme, board)
     ]
     assert await board.get("/issues/ACM-1/activity", before=entries[3]["seq"], limit=2) == entries[2:0:-1]
     assert await acme.activity(agentId=agent.id, entityType="issue") == entries[3:6]
+
+
+async def test_an_issue_that_waits_on_the_backlog_needs_a_person(acme):
+    issue = await acme.issue(to=await acme.agent("Ada"), blocked_by=[await acme.issue()])
+    assert [(item["kind"], item["issueId"]) for item in await acme.inbox()] == [("blocked", issue["id"])]
+
+
+async def test_each_kind_of_failed_run_is_one_item(acme):
+    taker, delegator, adviser = [await acme.agent(name) for name in ("Taker", "Delegator", "Adviser")]
+    taking = await taker.start()
+    await taking.check_out(await acme.issue())
+    parent = await acme.issue(to=delegator)
+    delegating = await delegator.next_run()
+    await acme.issue(parent=parent, blocked_by=[await acme.read({"id": "ACM-1"})], to=taker)
+    await acme.comment(await acme.issue(), "@Adviser")
+    runs = [taking, delegating, await adviser.next_run()]
+    for run in runs:
+        await run.finish(1)
+
+    assert [(item["kind"], item["runId"]) for item in await acme.inbox()] == [("run_failed", run.id) for run in runs]
+    await (await adviser.start()).finish()
+    assert len(await acme.inbox()) == 2

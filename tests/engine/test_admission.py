@@ -108,7 +108,8 @@ def coding_agent(tmp_path):
 
 
 async def test_a_coding_runtime_has_its_folder_to_itself(acme, board, coding_agent, tmp_path):
-    agents = [await coding_agent(acme, cwd=str(tmp_path)), await coding_agent(acme, cwd=f"{tmp_path}/")]
+    (tmp_path / "link").symlink_to(tmp_path)
+    agents = [await coding_agent(acme, cwd=str(tmp_path)), await coding_agent(acme, cwd=f"{tmp_path}/link/./")]
     own_folder = await coding_agent(acme)
     for agent in (*agents, own_folder, own_folder):
         await acme.issue(to=agent)

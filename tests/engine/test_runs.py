@@ -156,3 +156,43 @@ async def test_a_run_whose_last_transaction_loses_its_connection_is_still_finish
         run.exit()
         await until(lambda: server.database.reader().value(cut_off))
     assert (await run.ended())["status"] == "succeeded"
+
+
+async def test_a_run_that_took_its_issues_itself_is_stopped_and_waited_for_like_any_other(acme):
+    stubborn = await acme.agent("Stubborn", script="trap '' TERM" + PUPPET, adapterConfig={"graceSec": 200})
+    successor = await acme.agent("Successor")
+    run = await stubborn.start()
+    taken, kept = [await run.check_out(await acme.issue()) for _ in range(2)]
+
+    await acme.update(taken, assigneeAgentId=successor.id)
+    await run.update(taken, status="done", expect=401)
+    await acme.engine_has_looked()
+    assert [each["status"] for each in await acme.runs()] == ["cancelled", "queued", "queued"]
+
+    await run.finish()
+    assert (await successor.next_run()).issue_id == taken["id"]
+    carrying_on = await stubborn.next_run()
+    assert (carrying_on.issue_id, carrying_on.reason) == (kept["id"], "issue_continuation_needed")
+    await carrying_on.finish()
+
+
+async def test_a_cancel_also_takes_back_what_was_queued_for_that_work(acme, board):
+    agent = await acme.agent("Ada")
+    issue = await acme.issue(to=agent)
+    run = await agent.next_run()
+    await acme.comment(issue, "And another thing")
+    await agent.wake(issue)
+
+    await board.post(f"/heartbeat-runs/{run.id}/cancel")
+
+    await run.ended()
+    assert [each["errorCode"] for each in await acme.runs()] == ["cancelled", "no_longer_needed"]
+    assert (await acme.read(issue))["status"] == "blocked"
+
+
+async def test_a_value_that_is_named_like_a_secret_is_masked_wherever_the_run_prints_it(acme, board):
+    env = {"GITHUB_TOKEN": "made-up-value", "REGION": "somewhere"}
+    agent = await acme.agent("Ada", script='echo "$GITHUB_TOKEN in $REGION" >&2; exit 1', adapterConfig={"env": env})
+    run = await run_ended(board, (await agent.wake())["id"])
+    assert "[redacted] in somewhere" in run["error"]
+    assert "made-up-value" not in str([run, await acme.activity(), await board.get(f"/heartbeat-runs/{run['id']}/log")])

@@ -24,13 +24,13 @@ async def test_wakes_share_one_queued_run_that_gets_every_message_and_a_later_on
     agent = await acme.agent("Ada")
     issue = await acme.issue(to=agent)
     first = await agent.next_run()
-    comments = [await acme.comment(issue, body) for body in ("one", "two", "@Ada three")]
+    comments = [await acme.comment(issue, body) for body in ("@Ada one", "two", "three")]
     await acme.engine_has_looked()
     assert [run["status"] for run in await acme.runs()] == ["running", "queued"]
     await first.finish()
 
     second = await agent.next_run()
-    assert (second.mode, second.reason, messages(second)) == ("work", "issue_commented", ["one", "two", "@Ada three"])
+    assert (second.mode, second.reason, messages(second)) == ("work", "issue_commented", ["@Ada one", "two", "three"])
     assert second.env["PAPERCLIP_WAKE_COMMENT_ID"] == comments[-1]["id"]
     await acme.comment(issue, "four")
     await second.finish()
@@ -261,3 +261,43 @@ async def test_five_hundred_wakes_make_one_run_whose_briefing_stays_under_its_ca
     assert messages(run)[-1].startswith("498 ")
     assert len(messages(run)) + payload(run)["omittedWakes"] == 500
     assert (run.reason, len(await acme.runs())) == ("issue_assigned", 1)
+
+
+async def test_a_consult_that_clears_the_way_is_followed_by_a_work_run_unless_it_does_the_work(acme):
+    agent = await acme.agent("Ada")
+    for takes_it_at_once in (True, False):
+        blocker = await acme.issue()
+        issue = await acme.issue(to=agent, blocked_by=[blocker])
+        await acme.update(blocker, status="cancelled")
+        consult = await agent.next_run()
+        await consult.update(issue, blockedByIssueIds=[])
+        if takes_it_at_once:
+            await consult.check_out(issue)
+        await consult.finish()
+    work = await agent.next_run()
+    assert (work.mode, work.issue_id) == ("work", issue["id"])
+
+    await work.update(issue, status="todo")
+    await work.finish()
+    assert len(await acme.runs()) == 3
+
+
+async def test_a_question_to_the_assignee_is_still_asked_after_it_hands_the_issue_on(acme):
+    ada, bob = await acme.agent("Ada"), await acme.agent("Bob")
+    issue = await acme.issue(to=ada)
+    run = await ada.next_run()
+    await acme.comment(issue, "@Ada which database?")
+    await run.update(issue, assigneeAgentId=bob.id)
+    await run.finish()
+    answering = await ada.next_run()
+    assert (answering.mode, messages(answering)) == ("consult", ["@Ada which database?"])
+
+
+async def test_naming_the_reviewer_in_a_request_for_review_makes_one_run(acme):
+    lead, worker = await acme.agent("Lead"), await acme.agent("Worker")
+    issue = await acme.issue(by=await lead.start(), to=worker)
+    working = await worker.next_run()
+    await working.update(issue, status="in_review", comment="@Lead ready")
+    assert len(await lead.runs()) == 1
+    await working.finish()
+    assert messages(await lead.next_run()) == ["@Lead ready"]

@@ -78,7 +78,7 @@ async def test_no_value_in_any_query_parameter_gives_a_500(world):
 @pytest.mark.parametrize(
     ("body", "path", "says"),
     [
-        ({"title": " \t"}, ["title"], "title: must not be blank"),
+        ({"title": " \t\u200b"}, ["title"], "title: must not be blank"),
         ({}, ["title"], "title: this field is required"),
         ({"title": "x" * 501}, ["title"], "<= 500"),
         ({"title": "x", "asigneeAgentId": None}, ["asigneeAgentId"], "Did you mean assigneeAgentId?"),

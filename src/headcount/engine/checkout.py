@@ -12,7 +12,7 @@ from headcount.domain.issues.model import Checkout, IssueDetail
 from headcount.domain.issues.statuses import CLOSED
 from headcount.domain.runs import store as runs
 from headcount.domain.runs import wake_store, wakes
-from headcount.domain.runs.reasons import Reason
+from headcount.domain.runs.reasons import CALLS_TO_TAKE, Reason
 
 
 async def check_out(tx: Tx, issue_id: UUID, request: Checkout) -> IssueDetail:
@@ -33,7 +33,7 @@ async def check_out(tx: Tx, issue_id: UUID, request: Checkout) -> IssueDetail:
 
     await take(tx, issue, agent.id)
     if tx.actor.run_id:
-        await wake_store.supersede_calls_to_take(tx, agent.id, issue_id)
+        await wake_store.supersede(tx, agent.id, issue_id, CALLS_TO_TAKE)
     else:
         await wakes.wake(tx, agent.id, issue_id, Reason.CHECKED_OUT)
     await wakes.drop_pointless_runs(tx, issue_id)

@@ -1,5 +1,6 @@
 """Gathers what an admitted run needs: its folder, environment, prompt and session."""
 
+import re
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -16,6 +17,9 @@ from headcount.domain.runs.wake_store import Delivery
 from headcount.engine import briefing
 from headcount.engine.admit import Admitted
 from headcount.runtimes.contract import Adapter, Invocation, SetupError
+
+# Masking every value would blot out paths and model names too, so a variable's name decides.
+_SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASS|CREDENTIAL|DATABASE_URL|DSN", re.IGNORECASE)
 
 # Keys of a wake's payload that Paperclip documents as variables.
 _PAYLOAD_VARIABLES = {
@@ -39,14 +43,15 @@ async def prepare(db: Reader, home: Home, api_url: str, admitted: Admitted, adap
         session = await runs.find_session(db, run.agent_id, run.issue_id, adapter.name)
     run_dir = home.run_dir(run.id)
     run_dir.mkdir(parents=True, exist_ok=True)
+    config = msgspec.convert(settings.adapter_config, adapter.config_type)
     return Invocation(
-        config=msgspec.convert(settings.adapter_config, adapter.config_type),
+        config=config,
         run_dir=run_dir,
         agent_dir=home.agent_dir(run.agent_id),
         env=_environment(run, api_url, admitted.token, payload) | _payload_variables(wakes),
         prompt=briefing.prompt(await agents.get(db, run.agent_id), run, context, payload),
         session=session,
-        secrets=(admitted.token,),
+        secrets=(admitted.token, *(value for name, value in config.env.items() if _SECRET_NAME.search(name))),
     )
 
 

@@ -35,9 +35,8 @@ _QUEUE = f"""
             WHEN EXISTS (
                 SELECT FROM runs WHERE live AND agent_id = a.id AND issue_id IS NOT DISTINCT FROM r.issue_id
             ) THEN 'earlier_run'
-            WHEN i.assignee_agent_id = a.id AND (
-                EXISTS (SELECT FROM issue_locks WHERE issue_id = i.id)
-                OR EXISTS (SELECT FROM runs WHERE live AND mode = 'work' AND issue_id = i.id)
+            WHEN i.assignee_agent_id = a.id AND EXISTS (
+                SELECT FROM checkouts JOIN runs holder ON holder.id = run_id WHERE checkouts.issue_id = i.id AND live
             ) THEN 'issue_held'
             ELSE {stop_reason("$1")}
         END AS held_by
@@ -45,8 +44,7 @@ _QUEUE = f"""
     LEFT JOIN issues i ON i.id = r.issue_id LEFT JOIN busy ON busy.agent_id = a.id
     CROSS JOIN LATERAL (SELECT
         (a.runtime_config->'heartbeat'->>'maxConcurrentRuns')::integer - coalesce(busy.runs, 0) AS free_slots,
-        CASE WHEN a.adapter_type = ANY($3) THEN coalesce(nullif(rtrim(a.adapter_config->>'cwd', '/'), ''), a.id::text)
-        END AS folder
+        CASE WHEN a.adapter_type = ANY($3) THEN coalesce(a.folder, a.id::text) END AS folder
     ) need
     WHERE r.status = 'queued'"""
 

@@ -117,7 +117,7 @@ class Endpoint:
         route, target, body = call.route, call.target, call.arguments.get("body")
         async with self._services.database.transaction(target.company_id if target else None, call.actor) as tx:
             tx.warnings = call.warnings
-            await confirm_for_write(tx, call.credentials, call.actor)
+            await confirm_for_write(tx, call.credentials, call.actor, after_run=route.after_run)
             if isinstance(body, Create) and body.idempotency_key:
                 target_id = target.id if target else None
                 return await create_once(tx, route, target_id, body, lambda: route.handler(tx=tx, **call.arguments))

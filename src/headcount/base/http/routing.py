@@ -40,6 +40,8 @@ class Route:
     status: int
     # For a create: reads back what it made, to answer a repeat with the same idempotency key.
     creates: Loader | None
+    # Also open to an agent's key that still names a run which has ended.
+    after_run: bool
 
     def __post_init__(self) -> None:
         if self.who is Who.MEMBER and not self.path_params:
@@ -77,10 +79,19 @@ class Router:
         self.routes: list[Route] = []
 
     def __call__(
-        self, method: str, path: str, who: Who, *, status: int = 200, creates: Loader | None = None
+        self,
+        method: str,
+        path: str,
+        who: Who,
+        *,
+        status: int = 200,
+        creates: Loader | None = None,
+        after_run: bool = False,
     ) -> Callable[[Handler], Handler]:
         def register(handler: Handler) -> Handler:
-            self.routes.append(Route(method, path, who, handler, self.tag, 201 if creates else status, creates))
+            self.routes.append(
+                Route(method, path, who, handler, self.tag, 201 if creates else status, creates, after_run)
+            )
             return handler
 
         return register

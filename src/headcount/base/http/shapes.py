@@ -6,7 +6,8 @@ from uuid import UUID
 
 from msgspec import UNSET, Meta, Struct
 
-NOT_BLANK = r"\S"
+# Something other than white space and characters of no width.
+NOT_BLANK = r"[^\s\u200b-\u200f\u2060\ufeff]"
 
 Name = Annotated[str, Meta(pattern=NOT_BLANK, max_length=200)]
 Title = Annotated[str, Meta(pattern=NOT_BLANK, max_length=500)]

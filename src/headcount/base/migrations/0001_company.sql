@@ -70,6 +70,8 @@ CREATE TABLE agents (
     paused_at      timestamptz,
     adapter_type   text NOT NULL,
     adapter_config jsonb NOT NULL,
+    -- The config's cwd with links resolved, so that two spellings of one folder compare equal.
+    folder         text,
     runtime_config jsonb NOT NULL,
     permissions    jsonb NOT NULL,
     metadata       jsonb,
@@ -296,6 +298,18 @@ CREATE TABLE issue_locks (
 );
 CREATE INDEX issue_locks_by_run ON issue_locks (run_id);
 
+-- Every issue that a run has held. Unlike the lock, this outlasts the run.
+CREATE TABLE checkouts (
+    company_id uuid NOT NULL,
+    seq        bigint GENERATED ALWAYS AS IDENTITY,
+    run_id     uuid NOT NULL,
+    issue_id   uuid NOT NULL,
+    PRIMARY KEY (run_id, seq),
+    FOREIGN KEY (company_id, run_id) REFERENCES runs (company_id, id),
+    FOREIGN KEY (company_id, issue_id) REFERENCES issues (company_id, id)
+);
+CREATE INDEX checkouts_by_issue ON checkouts (issue_id);
+
 CREATE TABLE comments (
     id                uuid PRIMARY KEY,
     company_id        uuid NOT NULL,
@@ -332,7 +346,7 @@ CREATE TABLE wakes (
     comment_id       uuid,
     payload          jsonb,
     fresh_session    boolean NOT NULL,
-    -- Set when the agent took the issue from another of its runs, which is all that this wake asked for.
+    -- Set when the agent took the issue from another of its runs, or a person cancelled its work on it.
     superseded       boolean NOT NULL DEFAULT false,
     idempotency_key  text,
     caused_by_run_id uuid,

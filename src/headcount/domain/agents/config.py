@@ -1,5 +1,6 @@
 """An agent's three settings objects: how a change merges into them, and what of them may be shown."""
 
+import os
 from typing import Any, Literal, cast
 
 import msgspec
@@ -44,6 +45,11 @@ def merge_adapter_config(
     merged = {key: value for key, value in (kept | change).items() if value is not None}
     convert(merged, shape, warnings, at=["adapterConfig"])
     return merged
+
+
+def folder_of(adapter_config: JsonObject) -> str | None:
+    cwd: str | None = adapter_config.get("cwd")
+    return os.path.realpath(os.path.expanduser(cwd)) if cwd else None  # noqa: PTH111 (Path's version raises)
 
 
 def _plain_value(name: str, binding: object, stored: dict[str, str]) -> object:

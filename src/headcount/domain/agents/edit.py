@@ -1,5 +1,6 @@
 """Creating and changing an agent's own record. Budgets and the right to do so are governance's."""
 
+from typing import Any
 from uuid import UUID
 
 from msgspec import UNSET
@@ -17,7 +18,7 @@ async def create(tx: Tx, new: NewAgent, standing: Standing) -> UUID:
     if new.reports_to:
         await _check_manager(tx, None, new.reports_to)
     name = unused_name(new.name, await store.keys_starting_with(tx, url_key(new.name)))
-    values = new.given(without=("budget_monthly_cents",)) | {
+    values: dict[str, Any] = new.given(without=("budget_monthly_cents",)) | {
         "name": name,
         "url_key": url_key(name),
         "standing": standing,
@@ -25,7 +26,7 @@ async def create(tx: Tx, new: NewAgent, standing: Standing) -> UUID:
         "runtime_config": config.merge_runtime_config({}, new.runtime_config, tx.warnings),
         "permissions": config.merge_permissions(default_permissions(new.role), new.permissions, tx.warnings),
     }
-    agent_id = await store.insert(tx, values)
+    agent_id = await store.insert(tx, values | {"folder": config.folder_of(values["adapter_config"])})
     details = {"name": name, "role": new.role, "adapterType": new.adapter_type, "reportsTo": new.reports_to}
     record(tx, "agent.created" if standing == "active" else "agent.hire_created", "agent", agent_id, details)
     return agent_id
@@ -59,7 +60,7 @@ async def update(tx: Tx, agent_id: UUID, patch: AgentPatch) -> None:
             keep="none" if patch.replace_adapter_config else "shared" if "adapter_type" in values else "all",
         )
         if new != old:
-            values["adapter_config"] = new
+            values |= {"adapter_config": new, "folder": config.folder_of(new)}
             # Colleagues can read the log, so it names the keys and not their values.
             details["adapterConfigKeys"] = sorted(key for key in old | new if old.get(key) != new.get(key))
     if values:

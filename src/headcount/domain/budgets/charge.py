@@ -3,6 +3,7 @@
 from datetime import timedelta
 from uuid import UUID
 
+from headcount.base.clock import month_of
 from headcount.base.database import Tx
 from headcount.base.errors import Forbidden, Unprocessable
 from headcount.base.http.decoding import invalid
@@ -33,6 +34,10 @@ async def charge(tx: Tx, report: CostReport, call_key: str | None = None) -> UUI
     occurred_at = report.occurred_at or tx.now
     if occurred_at > tx.now + FUTURE_TOLERANCE:
         raise Unprocessable("occurredAt is in the future.")
+    if tx.actor.run_id and month_of(occurred_at) < tx.month:
+        # A run with a wrong clock would otherwise spend outside every budget.
+        tx.warnings.append("occurredAt is before this month, so a running run's cost is entered as of now")
+        occurred_at = tx.now
     agent_id, run_id, issue_id = await _who_spent(tx, report)
     agent = await named_in(tx, "agentId", agent_id)
     values = {name: getattr(report, name) for name in _COPIED} | await _attribution(tx, report, issue_id)
@@ -70,7 +75,7 @@ async def _who_spent(tx: Tx, report: CostReport) -> tuple[UUID, UUID | None, UUI
     agent_id, issue_id = report.agent_id or actor.agent_id, report.issue_id
     if actor.agent_id not in (None, agent_id):
         raise Forbidden("An agent can report only its own costs.")
-    if run_id := report.heartbeat_run_id or actor.run_id:
+    if run_id := report.heartbeat_run_id or actor.run_id or actor.ended_run_id:
         run = await ledger_store.find_run(tx, run_id)
         if run is None:
             raise unknown("heartbeatRunId", "run", run_id)

@@ -52,10 +52,8 @@ async def is_charged(db: Reader, run_id: UUID, call_key: str) -> bool:
 async def find_run(db: Reader, run_id: UUID) -> Record | None:
     """A run's agent, and the issue it is spending on: the one it checked out last, or else the one it woke for."""
     sql = """
-        SELECT agent_id, coalesce((
-            SELECT entity_id FROM activity JOIN issues ON issues.id = entity_id
-            WHERE run_id = runs.id AND action = 'issue.checked_out' ORDER BY activity.seq DESC LIMIT 1
-        ), issue_id) AS issue_id
+        SELECT agent_id,
+            coalesce((SELECT issue_id FROM checkouts WHERE run_id = $2 ORDER BY seq DESC LIMIT 1), issue_id) AS issue_id
         FROM runs WHERE company_id = $1 AND id = $2"""
     return await db.row(sql, db.company_id, run_id)
 

@@ -46,6 +46,8 @@ class CostReport(Create):
             raise ValueError("costCents or costMicros is required")
         if self.cost_cents is not None and abs(self.micros - from_cents(self.cost_cents)) >= from_cents(1):
             raise ValueError("costCents and costMicros name different amounts")
+        if self.cost_status == "unpriced" and self.micros:
+            raise ValueError("An unpriced cost must have an amount of 0")
 
     @property
     def micros(self) -> int:

@@ -3,44 +3,71 @@
 from headcount.base.database import Reader
 from headcount.base.http.shapes import Page
 from headcount.domain.dashboard.model import InboxItem
+from headcount.domain.runs.store import run_ids_of_issue
 
-# True while something will move issue `i` without a person. A parent that waits on its subtasks is such an issue,
-# unless they are all parked in the backlog or are themselves waiting for it.
-_MOVES_BY_ITSELF = """(
+_RUN_IS_COMING = """(
     EXISTS (SELECT FROM issue_locks WHERE issue_id = i.id)
     OR EXISTS (SELECT FROM runs WHERE issue_id = i.id AND (live OR status = 'queued'))
-    OR EXISTS (SELECT FROM wakes WHERE company_id = $1 AND issue_id = i.id AND run_id IS NULL)
-    OR i.status <> 'in_review' AND i.unblock_descriptor IS NULL AND (
-        coalesce((SELECT bool_and(status <> 'cancelled') FROM open_blockers WHERE issue_id = i.id), false)
-        OR i.assignee_agent_id IS NOT NULL AND EXISTS (
-            SELECT FROM issues child WHERE parent_id = i.id AND status NOT IN ('backlog', 'done', 'cancelled')
-                AND NOT EXISTS (SELECT FROM issue_blockers WHERE issue_id = child.id AND blocker_id = i.id))))"""
+    OR EXISTS (SELECT FROM wakes WHERE company_id = $1 AND issue_id = i.id AND run_id IS NULL))"""
+
+# Whether `child`, through blockers and subtasks, is itself waiting for issue `i`.
+_CHILD_WAITS_FOR_PARENT = """i.id IN (
+    WITH RECURSIVE awaited (id) AS (
+        SELECT child.id
+        UNION SELECT next.id FROM awaited, LATERAL (
+            SELECT blocker_id AS id FROM open_blockers WHERE issue_id = awaited.id
+            UNION ALL SELECT id FROM issues WHERE parent_id = awaited.id AND status NOT IN ('done', 'cancelled')
+        ) next
+    ) SELECT id FROM awaited)"""
+
+# Issue `i` waits on blockers or subtasks that are under way, or that have an item of their own here.
+_WAITS_ON_OTHERS = f"""i.status <> 'in_review' AND i.unblock_descriptor IS NULL AND coalesce(
+    (SELECT bool_and(status NOT IN ('backlog', 'cancelled')) FROM open_blockers WHERE issue_id = i.id),
+    i.assignee_agent_id IS NOT NULL AND EXISTS (
+        SELECT FROM issues child
+        WHERE parent_id = i.id AND status NOT IN ('backlog', 'done', 'cancelled') AND NOT {_CHILD_WAITS_FOR_PARENT}))"""
 
 _ISSUES = f"""
     SELECT need.kind, i.title, i.updated_at AS since, i.id AS issue_id, i.identifier AS issue_identifier,
-        i.assignee_agent_id AS agent_id, last_run.id AS run_id, NULL::uuid AS incident_id,
+        coalesce(i.reviewer_agent_id, i.assignee_agent_id) AS agent_id, last_run.id AS run_id,
+        NULL::uuid AS incident_id,
         CASE need.kind
             WHEN 'review' THEN 'Ready for your review. Mark it done, or move it back to todo with a comment.'
             WHEN 'assigned' THEN 'Assigned to you.'
-            WHEN 'blocked' THEN coalesce(i.unblock_descriptor->>'action', 'Blocked, and nothing it waits on is moving.')
+            WHEN 'blocked' THEN coalesce(i.unblock_descriptor->>'action',
+                'It waits on something that is cancelled or in the backlog. Start that, or remove the blocker.')
             WHEN 'unassigned' THEN 'Nobody has this. Assign it, or move it to the backlog.'
             WHEN 'run_failed' THEN last_run.error
             ELSE 'Still open, and nothing is going to wake its agent. Comment on it or wake the agent.'
         END AS detail
     FROM issues i
     LEFT JOIN LATERAL (
-        SELECT id, status, error FROM runs WHERE issue_id = i.id AND started_at IS NOT NULL ORDER BY seq DESC LIMIT 1
+        SELECT id, agent_id, status, error FROM runs WHERE id IN {run_ids_of_issue("i.id")} AND started_at IS NOT NULL
+        ORDER BY seq DESC LIMIT 1
     ) last_run ON true
     CROSS JOIN LATERAL (SELECT CASE
         WHEN i.status = 'in_review' AND i.reviewer_agent_id IS NULL THEN 'review'
         WHEN i.assignee_user_id IS NOT NULL AND i.status IN ('todo', 'in_progress') THEN 'assigned'
-        WHEN {_MOVES_BY_ITSELF} THEN NULL
+        WHEN {_RUN_IS_COMING} THEN NULL
+        WHEN last_run.status IN ('failed', 'timed_out') AND i.status <> 'blocked'
+            AND last_run.agent_id = coalesce(i.reviewer_agent_id, i.assignee_agent_id) THEN 'run_failed'
+        WHEN {_WAITS_ON_OTHERS} THEN NULL
         WHEN i.status = 'blocked' OR EXISTS (SELECT FROM open_blockers WHERE issue_id = i.id) THEN 'blocked'
         WHEN i.status = 'todo' AND i.assignee_agent_id IS NULL THEN 'unassigned'
-        WHEN last_run.status IN ('failed', 'timed_out') THEN 'run_failed'
         ELSE 'stalled' END AS kind OFFSET 0
     ) need
     WHERE i.company_id = $1 AND i.status IN ('todo', 'in_progress', 'in_review', 'blocked') AND need.kind IS NOT NULL"""
+
+# An agent's last run failed, and no issue's item shows it: it was a consult, or it had taken no issue.
+_OTHER_FAILURES = """
+    SELECT 'run_failed', format('A run of %s failed', a.name), r.finished_at, r.issue_id, i.identifier, a.id, r.id,
+        NULL, r.error
+    FROM agents a CROSS JOIN LATERAL (
+        SELECT * FROM runs WHERE agent_id = a.id AND started_at IS NOT NULL ORDER BY started_at DESC, seq DESC LIMIT 1
+    ) r LEFT JOIN issues i ON i.id = r.issue_id
+    WHERE a.company_id = $1 AND a.standing = 'active' AND r.status IN ('failed', 'timed_out')
+        AND NOT EXISTS (SELECT FROM checkouts WHERE run_id = r.id)
+        AND NOT EXISTS (SELECT FROM of_issues WHERE kind = 'run_failed' AND run_id = r.id)"""
 
 _BUDGETS = """
     SELECT CASE n.threshold_type WHEN 'hard' THEN 'budget_stop' ELSE 'budget_warning' END,
@@ -63,6 +90,7 @@ _HIRES = """
 async def items(db: Reader, page: Page) -> list[InboxItem]:
     """Stopped work first, then the longest wait."""
     sql = f"""
-        SELECT * FROM ({_ISSUES} UNION ALL {_BUDGETS} UNION ALL {_HIRES}) item
+        WITH of_issues AS ({_ISSUES})
+        SELECT * FROM (TABLE of_issues UNION ALL {_OTHER_FAILURES} UNION ALL {_BUDGETS} UNION ALL {_HIRES}) item
         ORDER BY kind <> 'budget_stop', since, issue_id, agent_id LIMIT $3 OFFSET $4"""
     return await db.load_all(InboxItem, sql, db.company_id, db.month, page.limit, page.offset)

@@ -85,11 +85,10 @@ async def terminate(tx: Tx, agent_id: UUID) -> AgentDetail:
 
 async def _pass_on(tx: Tx, issue_id: UUID, leaver_id: UUID, manager_id: UUID | None) -> None:
     issue = await issues.get(tx, issue_id)
-    values: dict[str, object] = {}
-    if issue.reviewer_agent_id == leaver_id:
-        values["reviewer_agent_id"] = manager_id
-    # Work that is already handed in stays with whoever is reviewing it.
-    if issue.assignee_agent_id == leaver_id and (issue.status != "in_review" or values):
+    # Named even when unchanged, so that work which is handed in stays with whoever is reviewing it.
+    reviewer_id = manager_id if issue.reviewer_agent_id == leaver_id else issue.reviewer_agent_id
+    values: dict[str, object] = {"reviewer_agent_id": reviewer_id}
+    if issue.assignee_agent_id == leaver_id:
         values["assignee_agent_id"] = manager_id
         if issue.status == "in_progress":
             values["status"] = "todo"

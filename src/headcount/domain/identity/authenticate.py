@@ -34,7 +34,8 @@ async def authenticate(
             if long_lived
             else "This token is unknown, or its run has ended. A run's token dies with the run."
         )
-    actor = Actor(row["user_id"], row["agent_id"], row["company_id"], row["run_id"], row["run_issue_id"])
+    run = (None, None, row["run_id"]) if row["run_has_ended"] else (row["run_id"], row["run_issue_id"], None)
+    actor = Actor(row["user_id"], row["agent_id"], row["company_id"], *run)
     if not long_lived and credentials.stated_run_id not in (None, actor.run_id):
         raise Unprocessable(
             "X-Paperclip-Run-Id names a different run than this token's.", code="agent_jwt_run_id_mismatch"
@@ -42,10 +43,10 @@ async def authenticate(
     return actor, Target(row["target_id"], row["target_company_id"]) if row["target_id"] else None
 
 
-async def confirm_for_write(db: Reader, credentials: Credentials, actor: Actor) -> None:
+async def confirm_for_write(db: Reader, credentials: Credentials, actor: Actor, *, after_run: bool) -> None:
     """Under the company's lock, check that an agent's authority did not end while its request waited."""
     if actor.agent_id is None:
         return
     current, _ = await authenticate(db, credentials)
-    if credentials.stated_run_id and current.run_id is None:
+    if credentials.stated_run_id and not (current.run_id or (after_run and current.ended_run_id)):
         raise Unauthorized("X-Paperclip-Run-Id does not name a running run of this agent.", code="run_not_running")

@@ -22,15 +22,16 @@ NOTHING = Lookup("SELECT NULL::uuid AS id, NULL::uuid AS company_id")
 
 _KEY_HOLDER = """
     SELECT credential.user_id, credential.agent_id, credential.company_id,
-        run.id AS run_id, run.issue_id AS run_issue_id
+        run.id AS run_id, run.issue_id AS run_issue_id, run.finished_at IS NOT NULL AS run_has_ended
     FROM credentials credential
     LEFT JOIN agents agent ON agent.id = credential.agent_id
-    LEFT JOIN runs run ON run.id = $2 AND run.agent_id = credential.agent_id AND run.status = 'running'
+    LEFT JOIN runs run ON run.id = $2 AND run.agent_id = credential.agent_id AND run.started_at IS NOT NULL
     WHERE credential.token_hash = $1 AND credential.revoked_at IS NULL
         AND agent.standing IS DISTINCT FROM 'terminated'"""
 
 _RUN_HOLDER = """
-    SELECT NULL AS user_id, agent_id, company_id, id AS run_id, issue_id AS run_issue_id, $2::uuid AS stated_run_id
+    SELECT NULL AS user_id, agent_id, company_id, id AS run_id, issue_id AS run_issue_id,
+        false AS run_has_ended, $2::uuid AS stated_run_id
     FROM runs WHERE token_hash = $1"""
 
 

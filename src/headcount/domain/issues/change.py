@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
+from uuid import UUID
 
 from headcount.base.database import Tx
 from headcount.domain.activity.model import Changes, describe_changes, differing
@@ -30,21 +31,36 @@ async def change_issue(
     reason: Reason | None = None,
 ) -> Changed:
     """`values` are columns, and `blocked_by_issue_ids`. The caller has checked that the actor may do this."""
+    reviewer = await _reviewer_for(tx, before, values)
     values = differing(before, values)
     changes = describe_changes(before, values)
-    after = await write_change(tx, before, values, action) if values else before
+    after = await write_change(tx, before, values, action, reviewer) if values else before
     said = await comments.write(tx, after, comment) if comment else None
     if said:
         # A closing remark is not a question for the assignee.
         closes = after.status in CLOSED and after.status != before.status
-        handing_over = before.checkout_run_id == tx.actor.run_id
-        await comments.deliver(tx, after, said, to_assignee=not closes, handing_over=handing_over)
+        # The request for review carries the comment.
+        new_reviewer = after.reviewer_agent_id if after.reviewer_agent_id != before.reviewer_agent_id else None
+        await comments.deliver(tx, after, said, to_assignee=not closes, told_anyway=new_reviewer)
     if values:
         await consequences.wake_those_concerned(tx, before, after, reason=reason, comment_id=said.id if said else None)
     return Changed(after, changes, said)
 
 
-async def write_change(tx: Tx, before: IssueDetail, values: Mapping[str, Any], action: str) -> IssueDetail:
+async def _reviewer_for(tx: Tx, before: IssueDetail, values: Mapping[str, Any]) -> UUID | None:
+    if values.get("status", before.status) != "in_review":
+        return None
+    if "reviewer_agent_id" in values:
+        return cast(UUID | None, values["reviewer_agent_id"])
+    if differing(before, values).keys() & {"assignee_agent_id", "assignee_user_id"}:
+        # Handing the issue over while asking for review names the reviewer.
+        return cast(UUID | None, values.get("assignee_agent_id", before.assignee_agent_id))
+    return before.reviewer_agent_id if before.status == "in_review" else await rules.choose_reviewer(tx, before)
+
+
+async def write_change(
+    tx: Tx, before: IssueDetail, values: Mapping[str, Any], action: str, reviewer: UUID | None = None
+) -> IssueDetail:
     """The change without its wakes. `values` hold only what differs."""
     status = values.get("status", before.status)
     agent_id = values.get("assignee_agent_id", before.assignee_agent_id)
@@ -54,9 +70,7 @@ async def write_change(tx: Tx, before: IssueDetail, values: Mapping[str, Any], a
     await rules.check_references(tx, before.id, values)
 
     columns = dict(values) | (rules.status_stamps(tx, status, before) if moved else {})
-    if status == "in_review" and (moved or reassigned) and "reviewer_agent_id" not in values:
-        # Handing the issue over while asking for review names the reviewer.
-        columns["reviewer_agent_id"] = agent_id if reassigned else await rules.choose_reviewer(tx, before)
+    columns["reviewer_agent_id"] = reviewer
     if "blocked_by_issue_ids" in columns:
         await store.set_blockers(tx, before.id, columns.pop("blocked_by_issue_ids"))
     await store.update(tx, before.id, columns)

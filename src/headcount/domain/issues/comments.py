@@ -9,7 +9,6 @@ from headcount.domain.agents.store import roster
 from headcount.domain.issues import access, comment_store, store
 from headcount.domain.issues.mentions import find_mentions, may_mention
 from headcount.domain.issues.model import Comment, Issue
-from headcount.domain.issues.statuses import ACTIVE
 from headcount.domain.runs.reasons import Reason
 from headcount.domain.runs.wakes import wake
 
@@ -22,19 +21,15 @@ async def write(tx: Tx, issue: Issue, body: str) -> Comment:
     return comment
 
 
-async def deliver(tx: Tx, issue: Issue, comment: Comment, *, to_assignee: bool, handing_over: bool) -> None:
+async def deliver(tx: Tx, issue: Issue, comment: Comment, *, to_assignee: bool, told_anyway: UUID | None) -> None:
     """Wake the assignee and whoever is mentioned, but never the author."""
-    mentioned = []
+    reasons = {issue.assignee_agent_id: Reason.COMMENTED} if issue.assignee_agent_id and to_assignee else {}
     if may_mention(comment.body):
         mentioned = find_mentions(comment.body, [(row[0], row[1], row[2]) for row in await roster(tx)])
-    reasons = dict.fromkeys(mentioned, Reason.MENTIONED)
-    assignee_id = issue.assignee_agent_id
-    # On its own active issue, the assignee works on the comment whether or not it is named.
-    if assignee_id and to_assignee and (assignee_id not in reasons or issue.status in ACTIVE):
-        reasons[assignee_id] = Reason.COMMENTED
+        reasons |= dict.fromkeys(mentioned, Reason.MENTIONED)
     for agent_id, reason in reasons.items():
-        if agent_id != tx.actor.agent_id:
-            await wake(tx, agent_id, issue.id, reason, comment_id=comment.id, handing_over=handing_over)
+        if agent_id not in (tx.actor.agent_id, told_anyway):
+            await wake(tx, agent_id, issue.id, reason, comment_id=comment.id)
 
 
 async def delete(tx: Tx, issue_id: UUID, comment_id: UUID) -> Comment:

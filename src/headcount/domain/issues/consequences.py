@@ -7,22 +7,22 @@ from headcount.domain.issues import store
 from headcount.domain.issues.model import IssueDetail
 from headcount.domain.issues.statuses import ACTIVE, CLOSED
 from headcount.domain.runs import store as runs
-from headcount.domain.runs.lifecycle import end_run
 from headcount.domain.runs.reasons import Reason
-from headcount.domain.runs.wakes import drop_pointless_runs, wake
+from headcount.domain.runs.wakes import drop_pointless_runs, interrupt, wake
 
 
 async def take_from_holder(tx: Tx, issue: IssueDetail, *, reassigned: bool) -> None:
     """A run that gives its issue up may finish. One whose issue is taken away is stopped, as its work is moot."""
     if issue.checkout_run_id is None:
         return
-    holder = await runs.get(tx, issue.checkout_run_id)
-    if holder.id == tx.actor.run_id or holder.issue_id != issue.id:
+    if issue.checkout_run_id == tx.actor.run_id:
         await runs.unlock_issue(tx, issue.id)
-    elif reassigned:
-        await end_run(tx, holder.id, "cancelled", "issue_reassigned", f"{issue.identifier} was taken from this agent.")
-    else:
-        await end_run(tx, holder.id, "cancelled", "issue_moved", f"{issue.identifier} was moved out of in_progress.")
+        return
+    holder = await runs.get(tx, issue.checkout_run_id)
+    code, how = ("issue_reassigned", "given to someone else") if reassigned else ("issue_moved", "moved")
+    # What else the run was woken for, or was working on, goes on in another.
+    replay = holder.issue_id not in (None, issue.id)
+    await interrupt(tx, holder.id, "cancelled", code, f"{issue.identifier} was {how} meanwhile.", replay=replay)
 
 
 def _reason_for_assignee(before: IssueDetail | None, after: IssueDetail) -> Reason | None:
@@ -39,12 +39,10 @@ async def wake_those_concerned(
     tx: Tx, before: IssueDetail | None, after: IssueDetail, *, reason: Reason | None, comment_id: UUID | None
 ) -> None:
     """`reason` replaces the one that the assignee would otherwise be given."""
-    handing_over = before is not None and before.checkout_run_id == tx.actor.run_id
     if after.assignee_agent_id and (reason := reason or _reason_for_assignee(before, after)):
-        await wake(tx, after.assignee_agent_id, after.id, reason, handing_over=handing_over)
+        await wake(tx, after.assignee_agent_id, after.id, reason)
     if after.reviewer_agent_id and (before is None or before.reviewer_agent_id != after.reviewer_agent_id):
-        reviewer_id = after.reviewer_agent_id
-        await wake(tx, reviewer_id, after.id, Reason.REVIEW_REQUESTED, comment_id=comment_id, handing_over=handing_over)
+        await wake(tx, after.reviewer_agent_id, after.id, Reason.REVIEW_REQUESTED, comment_id=comment_id)
     if before is None:
         return
     if after.active_run:

@@ -25,7 +25,7 @@ async def create_issue(tx: Tx, new: NewIssue) -> IssueDetail:
         "status": status,
         "own_goal_id": new.goal_id,
         "unblock_descriptor": msgspec.to_builtins(new.unblock_descriptor),
-        "reviewer_agent_id": new.assignee_agent_id,
+        "reviewer_agent_id": new.assignee_agent_id if status == "in_review" else None,
         "created_by_agent_id": actor.agent_id,
         "created_by_user_id": actor.user_id,
         "origin_run_id": actor.run_id,

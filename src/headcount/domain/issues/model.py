@@ -5,6 +5,7 @@ from uuid import UUID
 from msgspec import UNSET, Meta, UnsetType
 
 from headcount.base.http.shapes import (
+    NOT_BLANK,
     Create,
     IdempotencyKey,
     Ids,
@@ -191,7 +192,7 @@ class UnblockDescriptor(Input):
     """Who must do what before a blocked issue can go on."""
 
     owner: Name | UnblockOwner
-    action: Annotated[str, Meta(pattern=r"\S", max_length=2000)]
+    action: Annotated[str, Meta(pattern=NOT_BLANK, max_length=2000)]
 
 
 RequestDepth = Annotated[int, Meta(ge=0, le=1000)]
@@ -305,6 +306,9 @@ class IssueFilter(Page):
             "view",
         }
     )
+
+    # A cursor that was ignored would give the first page for ever.
+    refused = frozenset({"afterId"})
 
     # Comma lists.
     status: Label | None = None

@@ -8,7 +8,7 @@ from headcount.base.database import Tx
 from headcount.base.errors import Unprocessable
 from headcount.base.references import require_known, unknown
 from headcount.domain.agents import store as agents
-from headcount.domain.agents.checks import employee_named_in
+from headcount.domain.agents.checks import employee_named_in, named_in
 from headcount.domain.issues import access, store
 from headcount.domain.issues.model import IssueDetail
 from headcount.domain.issues.statuses import Status
@@ -26,6 +26,9 @@ async def check_references(tx: Tx, issue_id: UUID | None, values: Mapping[str, A
         await access.require_may_assign(tx, agent_id)
     if (user_id := values.get("assignee_user_id")) and not await store.user_exists(tx, user_id):
         raise unknown("assigneeUserId", "person", user_id)
+    owner = (values.get("unblock_descriptor") or {}).get("owner")
+    if isinstance(owner, dict) and "agentId" in owner:
+        await named_in(tx, "unblockDescriptor.owner.agentId", UUID(owner["agentId"]))
     if blocker_ids := values.get("blocked_by_issue_ids"):
         await require_known(tx, "blockedByIssueIds", "issues", blocker_ids)
         if issue_id and await store.waits_on(tx, blocker_ids, issue_id):
@@ -72,8 +75,6 @@ def status_stamps(tx: Tx, status: Status, before: IssueDetail | None) -> dict[st
     }
     if status == "in_progress" and not (before and before.started_at):
         stamps["started_at"] = tx.now
-    if status != "in_review":
-        stamps["reviewer_agent_id"] = None
     if status != "blocked":
         stamps["unblock_descriptor"] = None
     return stamps

@@ -16,7 +16,7 @@ from headcount.domain.issues.consequences import wake_parent
 from headcount.domain.issues.model import IssueDetail, IssuePatch
 from headcount.domain.issues.statuses import CLOSED, check_agent_move
 from headcount.domain.runs.reasons import Reason
-from headcount.domain.runs.wakes import interrupt, wake
+from headcount.domain.runs.wakes import interrupt, wake, withdraw
 
 MAX_BLOCKERS = 100
 
@@ -73,13 +73,14 @@ async def release_issue(tx: Tx, issue_id: UUID) -> IssueDetail:
     values = {"status": "todo", "assignee_agent_id": None, "assignee_user_id": None}
     released = await change_issue(tx, issue, values, action="issue.released")
     if issue.created_by_agent_id not in (None, tx.actor.agent_id):
-        handing_over = issue.checkout_run_id == tx.actor.run_id
-        await wake(tx, issue.created_by_agent_id, issue_id, Reason.RELEASED, handing_over=handing_over)
+        await wake(tx, issue.created_by_agent_id, issue_id, Reason.RELEASED)
     return released.issue
 
 
 async def park_issue(tx: Tx, issue: IssueDetail, action: str) -> None:
-    """Block an issue until a person does `action`."""
+    """Block an issue until a person does `action`. Nothing from before that starts its agent on it again."""
+    if issue.assignee_agent_id:
+        await withdraw(tx, issue.assignee_agent_id, issue.id)
     descriptor = {"owner": "board", "action": action}
     await change_issue(tx, issue, {"status": "blocked", "unblock_descriptor": descriptor})
 

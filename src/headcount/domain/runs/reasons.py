@@ -32,11 +32,19 @@ class Reason(StrEnum):
     @property
     def weight(self) -> int:
         """A run that serves several wakes is named for a call to work rather than for a message."""
-        return 0 if self in (Reason.COMMENTED, Reason.MENTIONED) else 2 if self is Reason.CHILDREN_COMPLETED else 1
+        weights = {Reason.CONTINUATION: 0, Reason.COMMENTED: 1, Reason.MENTIONED: 1, Reason.CHILDREN_COMPLETED: 3}
+        return weights.get(self, 2)
 
 
 # These say only "this issue is yours to take".
-CALLS_TO_TAKE = (Reason.ASSIGNED, Reason.CHECKED_OUT, Reason.STATUS_CHANGED, Reason.CONTINUATION)
+CALLS_TO_TAKE = (
+    Reason.ASSIGNED,
+    Reason.CHECKED_OUT,
+    Reason.STATUS_CHANGED,
+    Reason.REOPENED,
+    Reason.CONTINUATION,
+    Reason.BLOCKERS_RESOLVED,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,7 +98,8 @@ def mode_for(now: Situation) -> Mode | None:
                 return None
             return "work" if active else "consult"
         case Reason.MENTIONED:
-            return "consult"
+            # To the assignee it is a comment like any other, but one that is still owed an answer after a hand-over.
+            return "work" if active else "consult"
         case Reason.REVIEW_REQUESTED:
             return "consult" if now.reviewer_agent_id == now.agent_id else None
         case Reason.RELEASED:

@@ -71,12 +71,15 @@ async def list_unfinished(db: Reader, page: Page) -> list[Run]:
     return await db.load_all(Run, sql, db.company_id, page.limit, page.offset)
 
 
+def run_ids_of_issue(issue_id: str) -> str:
+    """SQL for the runs that were queued for an issue, and others that checked it out."""
+    return f"""(
+        SELECT id FROM runs WHERE issue_id = {issue_id}
+        UNION SELECT run_id FROM checkouts WHERE issue_id = {issue_id})"""
+
+
 async def list_for_issue(db: Reader, issue_id: UUID, page: Page) -> list[IssueRun]:
-    """Runs started for the issue, and others that checked it out."""
-    where = """id IN (
-        SELECT id FROM runs WHERE issue_id = $1
-        UNION SELECT run_id FROM activity WHERE issue_id = $1 AND action = 'issue.checked_out')"""
-    sql = _newest(where, "LIMIT $2 OFFSET $3", ", r.id AS run_id")
+    sql = _newest(f"id IN {run_ids_of_issue('$1')}", "LIMIT $2 OFFSET $3", ", r.id AS run_id")
     return await db.load_all(IssueRun, sql, issue_id, page.limit, page.offset)
 
 
@@ -142,8 +145,14 @@ async def end(tx: Tx, run_id: UUID, status: str, error_code: str | None, error: 
 
 
 async def lock_issue(tx: Tx, issue_id: UUID, run_id: UUID) -> None:
-    sql = "INSERT INTO issue_locks (issue_id, company_id, run_id, locked_at) VALUES ($1, $2, $3, $4)"
+    sql = """
+        WITH history AS (INSERT INTO checkouts (issue_id, company_id, run_id) VALUES ($1, $2, $3))
+        INSERT INTO issue_locks (issue_id, company_id, run_id, locked_at) VALUES ($1, $2, $3, $4)"""
     await tx.execute(sql, issue_id, tx.company_id, run_id, tx.now)
+
+
+async def has_held(db: Reader, run_id: UUID, issue_id: UUID | None) -> bool:
+    return bool(await db.value("SELECT true FROM checkouts WHERE run_id = $1 AND issue_id = $2", run_id, issue_id))
 
 
 async def unlock_issue(tx: Tx, issue_id: UUID) -> None:

@@ -9,7 +9,7 @@ from headcount.base.database import Reader, Tx
 from headcount.base.http.shapes import JsonObject
 from headcount.base.sql import Conditions
 from headcount.domain.agents.store import stop_reason
-from headcount.domain.runs.reasons import CALLS_TO_TAKE, Situation
+from headcount.domain.runs.reasons import Reason, Situation
 
 _WAKES = "wakes w JOIN agents a ON a.id = w.agent_id JOIN companies c ON c.id = w.company_id"
 
@@ -68,11 +68,12 @@ async def delete(tx: Tx, wake_ids: list[UUID]) -> None:
         await tx.execute("DELETE FROM wakes WHERE id = ANY($1)", wake_ids)
 
 
-async def supersede_calls_to_take(tx: Tx, agent_id: UUID, issue_id: UUID) -> None:
+async def supersede(tx: Tx, agent_id: UUID, issue_id: UUID, reasons: tuple[Reason, ...]) -> None:
+    """Void the wakes with these reasons that no run has been handed yet."""
     sql = """
         UPDATE wakes SET superseded = true WHERE agent_id = $1 AND issue_id = $2 AND reason = ANY($3)
             AND (run_id IS NULL OR (SELECT status FROM runs WHERE id = wakes.run_id) = 'queued')"""
-    await tx.execute(sql, agent_id, issue_id, CALLS_TO_TAKE)
+    await tx.execute(sql, agent_id, issue_id, reasons)
 
 
 async def copy_as_waiting(tx: Tx, run_id: UUID) -> None:

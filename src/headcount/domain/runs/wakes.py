@@ -8,7 +8,7 @@ from headcount.base.database import Tx
 from headcount.domain.runs import store, wake_store
 from headcount.domain.runs.lifecycle import announce, end_run
 from headcount.domain.runs.model import EndStatus, WakeRequest
-from headcount.domain.runs.reasons import Mode, Reason, Situation, mode_for
+from headcount.domain.runs.reasons import CALLS_TO_TAKE, Mode, Reason, Situation, mode_for
 
 
 async def wake(
@@ -18,20 +18,21 @@ async def wake(
     reason: Reason,
     *,
     comment_id: UUID | None = None,
-    handing_over: bool = False,
     request: WakeRequest | None = None,
 ) -> UUID | None:
     """Leave a wake, and return the queued run that will serve it unless it has to wait or was dropped.
 
     A run that hands its issue on finishes before the next one starts; only a mention is answered meanwhile.
-    `handing_over` says so for an issue that the run checked out but was not started for.
     """
     actor = tx.actor
-    same_issue = issue_id == actor.run_issue_id
-    own_action = actor.agent_id == agent_id and actor.run_id is not None
-    if own_action and same_issue:
-        return None
-    after_this_run = own_action or ((same_issue or handing_over) and reason is not Reason.MENTIONED)
+    after_this_run = False
+    if actor.run_id:
+        held = await store.has_held(tx, actor.run_id, issue_id)
+        own_issue, own_action = held or issue_id == actor.run_issue_id, actor.agent_id == agent_id
+        # A consult that clears the way for its agent's work has not done that work, so that wake stands.
+        if own_action and own_issue and (held or reason not in CALLS_TO_TAKE):
+            return None
+        after_this_run = own_action or (own_issue and reason is not Reason.MENTIONED)
     request = request or WakeRequest(source=reason.source, trigger_detail="system")
     values = {
         "agent_id": agent_id,
@@ -95,16 +96,27 @@ async def _settle(tx: Tx, run_id: UUID, situations: list[Situation]) -> Mode | N
     return "work" if "work" in modes.values() else "consult"
 
 
-async def interrupt(tx: Tx, run_id: UUID, status: EndStatus, error_code: str, error: str) -> None:
-    """End an unfinished run, and leave its wakes waiting again, so that the work goes on once the agent can."""
+async def interrupt(
+    tx: Tx, run_id: UUID, status: EndStatus, error_code: str, error: str, *, replay: bool = True
+) -> None:
+    """End an unfinished run so that its work goes on once the agent can.
+
+    Each issue that it held gets a wake, and with `replay` so does all that the run itself was woken for.
+    """
     run = await store.get(tx, run_id)
     if run.finished_at:
         return
     held = await end_run(tx, run_id, status, error_code, error)
-    await wake_store.copy_as_waiting(tx, run_id)
+    if replay:
+        await wake_store.copy_as_waiting(tx, run_id)
     for issue_id in held:
-        if (issue_id, "work") != (run.issue_id, run.mode):
-            await wake(tx, run.agent_id, issue_id, Reason.CONTINUATION)
+        await wake(tx, run.agent_id, issue_id, Reason.CONTINUATION)
+
+
+async def withdraw(tx: Tx, agent_id: UUID, issue_id: UUID) -> None:
+    """Take back whatever was going to start this agent on this issue."""
+    await wake_store.supersede(tx, agent_id, issue_id, tuple(Reason))
+    await drop_pointless_runs(tx, issue_id)
 
 
 async def interrupt_all(tx: Tx, agent_id: UUID | None, error_code: str, error: str) -> None:
