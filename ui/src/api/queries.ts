@@ -68,19 +68,19 @@ export function useAgentLookup(): (id: string | null | undefined) => Agent | und
   };
 }
 
-export function useGoals() {
+export function useGoals(enabled = true) {
   return useLiveQuery(
     ["goals"],
     (path) => allPages((query) => ok(api.GET("/api/companies/{companyId}/goals", { params: { path, query } }))),
-    { on: ["goal"] },
+    { on: ["goal"], enabled },
   );
 }
 
-export function useProjects() {
+export function useProjects(enabled = true) {
   return useLiveQuery(
     ["projects"],
     (path) => allPages((query) => ok(api.GET("/api/companies/{companyId}/projects", { params: { path, query } }))),
-    { on: ["project", "goal"] },
+    { on: ["project", "goal"], enabled },
   );
 }
 
@@ -93,10 +93,17 @@ export function useLiveRuns() {
   );
 }
 
+export const INBOX_LIMIT = 200;
+
 export function useInbox() {
-  return useLiveQuery(["inbox"], (path) => ok(api.GET("/api/companies/{companyId}/inbox", { params: { path } })), {
-    on: ["issue", "run", "agent", "budget", "cost"],
-  });
+  const query = { limit: INBOX_LIMIT };
+  return useLiveQuery(
+    ["inbox"],
+    (path) => ok(api.GET("/api/companies/{companyId}/inbox", { params: { path, query } })),
+    {
+      on: ["issue", "run", "agent", "budget", "cost"],
+    },
+  );
 }
 
 /** The tasks most recently touched that contain some text. */
@@ -107,4 +114,10 @@ export function useTaskSearch(text: string, enabled = true) {
     (path) => ok(api.GET("/api/companies/{companyId}/issues", { params: { path, query } })),
     { on: ["issue"], enabled, keepPrevious: true },
   );
+}
+
+/** Who can be chosen in a field. Its present value stays on offer, so that saving does not silently clear it. */
+export function choosable(agents: Agent[] | undefined, chosenId: string | null | undefined) {
+  const able = new Set(employed(agents));
+  return agents?.filter((agent) => able.has(agent) || agent.id === chosenId) ?? [];
 }
