@@ -102,6 +102,7 @@ AFTERWARDS = {
     "run log ACM-1": "",
     "run cancel ACM-1": "issue unblock ACM-1",
     "run list": "cancelled",
+    "issue take-over ACM-1": "Took ACM-1 over from Boss",
     "agent wake intern --reason Hello": "Woke Intern",
     "agent terminate intern": "is now terminated",
     "agent list": "$0.90",
@@ -147,8 +148,8 @@ async def test_every_command_speaks_plainly_within_80_columns(cli, acme, tmp_pat
     async def visit(arguments, expected):
         out = await cli(*arguments)
         assert " ".join(expected.split()) in " ".join(out.split()), arguments
-        # The document is JSON, and the transcript quotes the test agent's script.
-        if arguments[0] != "openapi" and arguments[:2] != ["run", "events"]:
+        # The document is JSON, and the transcript quotes the test agent's script. A folder is printed whole.
+        if arguments[0] != "openapi" and arguments[:2] not in (["run", "events"], ["issue", "take-over"]):
             assert not re.search(f"{UUID}|{RAW_ENUM}|None|recorded: ", out), (arguments, out)
             assert all(len(line) <= 80 and line == line.rstrip() for line in out.splitlines()), (arguments, out)
 

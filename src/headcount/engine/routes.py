@@ -1,11 +1,13 @@
 from uuid import UUID
 
-from headcount.base.database import Tx
+from headcount.base.database import Reader, Tx
 from headcount.base.http.routing import Router, Who
+from headcount.base.settings import Settings
 from headcount.domain.issues.model import Checkout, IssueDetail
 from headcount.domain.runs.model import RunDetail, Skipped, WakeRequest
 from headcount.engine import on_demand
 from headcount.engine.checkout import check_out
+from headcount.engine.take_over import Handover, handover, take_over
 
 route = Router("Runs")
 
@@ -14,6 +16,18 @@ route = Router("Runs")
 async def check_out_issue(tx: Tx, issue_id: UUID, body: Checkout) -> IssueDetail:
     """Take an issue for the calling run. A 409 means that it is someone else's: do not retry."""
     return await check_out(tx, issue_id, body)
+
+
+@route("POST", "/issues/{issueId}/take-over", Who.BOARD)
+async def take_over_issue(tx: Tx, settings: Settings, issue_id: UUID) -> Handover:
+    """Stop the assignee's runs on an issue and block it, so that a person can carry on in a terminal."""
+    return await take_over(tx, settings.home, issue_id)
+
+
+@route("GET", "/issues/{issueId}/take-over", Who.BOARD)
+async def get_handover(db: Reader, settings: Settings, issue_id: UUID) -> Handover:
+    """The assignee's folder and, once its program has exited, the command that resumes its session on this issue."""
+    return await handover(db, settings.home, issue_id)
 
 
 @route("POST", "/agents/{agentId}/wakeup", Who.MEMBER, status=202)

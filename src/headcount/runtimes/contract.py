@@ -180,6 +180,15 @@ class Started:
     details: dict[str, Any] = field(default_factory=dict)
 
 
+@dataclass(frozen=True)
+class Terminal:
+    """Where a person carries on with an agent's work by hand."""
+
+    folder: Path
+    # A line for a POSIX shell that enters the folder and resumes the session. It holds no value of the config's `env`.
+    command: str | None = None
+
+
 class Adapter(ABC, Generic[ConfigT]):
     """One kind of runtime. An adapter keeps no state: a restarted server follows a run from its folder alone."""
 
@@ -208,3 +217,7 @@ class Adapter(ABC, Generic[ConfigT]):
     @abstractmethod
     async def test_runtime(self, config: ConfigT) -> RuntimeReport:
         """Say whether a run with this config could start, without calling a model."""
+
+    def terminal(self, config: ConfigT, agent_dir: Path, session: Session | None) -> Terminal | None:
+        """How a person takes over. Optional: None for a runtime whose work is not on this machine."""
+        return None

@@ -23,8 +23,10 @@ from headcount.runtimes.contract import (
     Output,
     PathText,
     RuntimeReport,
+    Session,
     SetupError,
     Started,
+    Terminal,
 )
 from headcount.runtimes.supervisor import follower
 from headcount.runtimes.supervisor.launcher import Launcher, LaunchError
@@ -65,6 +67,10 @@ class LocalAdapter(Adapter[LocalConfigT]):
 
     def transcript(self, run_dir: Path) -> Transcript:
         return Transcript()
+
+    def resume_arguments(self, config: LocalConfigT, session: Session) -> list[str] | None:
+        """What makes the program open this session for a person, if it can."""
+        return None
 
     async def examine(self, report: RuntimeReport, config: LocalConfigT, program: str) -> None:
         """Add to the report on a program that was found."""
@@ -112,6 +118,14 @@ class LocalAdapter(Adapter[LocalConfigT]):
         levels = {check.level for check in report.checks}
         report.status = "fail" if "error" in levels else "warn" if "warn" in levels else "pass"
         return report
+
+    def terminal(self, config: LocalConfigT, agent_dir: Path, session: Session | None) -> Terminal:
+        folder = Path(os.path.expanduser(config.cwd)) if config.cwd else agent_dir.absolute()  # noqa: PTH111
+        if session is None or (arguments := self.resume_arguments(config, session)) is None:
+            return Terminal(folder)
+        # Quoting would keep the shell from expanding a tilde.
+        program = os.path.expanduser(config.command)  # noqa: PTH111
+        return Terminal(folder, f"cd {shlex.quote(str(folder))} && {shlex.join([program, *arguments])}")
 
     def _bare_launch(self, invocation: Invocation[LocalConfigT]) -> Launch:
         config = invocation.config

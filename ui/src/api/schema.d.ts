@@ -64,6 +64,46 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/auth/sign-in-links": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * A path on this server that signs one browser in, once, within ten minutes. This needs a token, not a session.
+         * @description For the board.
+         */
+        post: operations["createSignInLink"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/auth/session": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /**
+         * End this browser's session. A token is not affected.
+         * @description For the board.
+         */
+        delete: operations["signOut"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/companies": {
         parameters: {
             query?: never;
@@ -146,6 +186,26 @@ export interface paths {
          * @description For the board.
          */
         post: operations["archiveCompany"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sample-company": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Start a company of three scripted agents, with a task that they begin at once. It needs git, and no model.
+         * @description For the board.
+         */
+        post: operations["createSampleCompany"];
         delete?: never;
         options?: never;
         head?: never;
@@ -932,6 +992,30 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/issues/{issueId}/take-over": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * The assignee's folder and, once its program has exited, the command that resumes its session on this issue.
+         * @description For the board.
+         */
+        get: operations["getHandover"];
+        put?: never;
+        /**
+         * Stop the assignee's runs on an issue and block it, so that a person can carry on in a terminal.
+         * @description For the board.
+         */
+        post: operations["takeOverIssue"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/agents/{agentId}/wakeup": {
         parameters: {
             query?: never;
@@ -1438,6 +1522,14 @@ export interface components {
             status?: "active" | "archived" | "paused";
             budgetMonthlyCents?: number;
         };
+        /**
+         * NewSampleCompany
+         * @description The app and `headcount up --demo` both send the key `sample`, so that they share one company.
+         */
+        NewSampleCompany: {
+            /** @default null */
+            idempotencyKey?: string | null;
+        };
         /** NewKey */
         NewKey: {
             /** @default default */
@@ -1869,6 +1961,17 @@ export interface components {
             runId: string | null;
             isInstanceAdmin: boolean;
         };
+        /** SignInLink */
+        SignInLink: {
+            path: string;
+            /** Format: date-time */
+            expiresAt: string;
+        };
+        /** Ok */
+        Ok: {
+            /** @default true */
+            ok: boolean;
+        };
         /** Company */
         Company: {
             /** Format: uuid */
@@ -2015,11 +2118,6 @@ export interface components {
             /** Format: date-time */
             createdAt: string;
             revokedAt: string | null;
-        };
-        /** Ok */
-        Ok: {
-            /** @default true */
-            ok: boolean;
         };
         /** AdapterInfo */
         AdapterInfo: {
@@ -2610,6 +2708,20 @@ export interface components {
             /** @default 0 */
             costCents: number;
         };
+        /**
+         * Handover
+         * @description How a person carries on with an issue where its assignee left off.
+         */
+        Handover: {
+            /** Format: uuid */
+            agentId: string;
+            agentName: string;
+            takenOver: boolean;
+            live: boolean;
+            folder: string | null;
+            command: string | null;
+            variables: string[];
+        };
         /** Skipped */
         Skipped: {
             /** @enum {unknown} */
@@ -3093,6 +3205,64 @@ export interface operations {
             };
         };
     };
+    createSignInLink: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Success */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SignInLink"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    signOut: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Success */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Ok"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
     listCompanies: {
         parameters: {
             query?: {
@@ -3282,6 +3452,50 @@ export interface operations {
         responses: {
             /** @description Success */
             200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Company"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    createSampleCompany: {
+        parameters: {
+            query?: never;
+            header?: {
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["NewSampleCompany"];
+            };
+        };
+        responses: {
+            /** @description A repeat of an earlier idempotency key */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Company"];
+                };
+            };
+            /** @description Success */
+            201: {
                 headers: {
                     [name: string]: unknown;
                 };
@@ -5132,6 +5346,68 @@ export interface operations {
             };
         };
     };
+    getHandover: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                issueId: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Success */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Handover"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    takeOverIssue: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                issueId: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Success */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Handover"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
     wakeAgent: {
         parameters: {
             query?: {
@@ -5912,6 +6188,7 @@ export interface operations {
             query?: {
                 before?: number;
                 limit?: number;
+                actorType?: string;
                 entityType?: string;
                 entityId?: string;
                 agentId?: string;

@@ -1,5 +1,6 @@
 """The `issue` commands that create, change and delete."""
 
+import time
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Annotated
@@ -20,6 +21,7 @@ app = Commands()
 
 STATUSES = "backlog, todo, in-progress, in-review, blocked, done or cancelled."
 PRIORITIES = "critical, high, medium or low."
+EXIT_POLL_SECONDS = 0.2
 
 Comment = Annotated[str | None, option("TEXT", "A comment to go with it, or - for stdin.", "--comment", "-m")]
 
@@ -130,6 +132,26 @@ def check_out(
 def release(cli: Session, name: IssueName) -> Json:
     """Give an issue back: todo, with no assignee."""
     return _report(cli, cli.api.post(f"{cli.names.path('issue', name)}/release"))
+
+
+@app.add("take-over")
+def take_over(cli: Session, name: IssueName) -> Json:
+    """Stop the agent, block the issue, and show how to go on in a terminal."""
+    path = cli.names.path("issue", name)
+    cli.api.post(f"{path}/take-over")
+    # The session is saved only when the program has exited, which its grace period bounds.
+    while (handover := cli.api.get(f"{path}/take-over"))["live"]:
+        time.sleep(EXIT_POLL_SECONDS)
+    identifier = cli.api.get(path)["identifier"]
+    cli.out.say(f"Took {identifier} over from {handover['agentName']}.")
+    if handover["command"] or handover["folder"]:
+        cli.out.say("To resume its session:" if handover["command"] else "It has no session to resume. Its folder:")
+        # Never wrapped, so that it can be pasted.
+        cli.out.raw(f"{handover['command'] or handover['folder']}\n")
+    if handover["command"] and handover["variables"]:
+        cli.out.say(f"First set these as in the agent's settings: {listed(handover['variables'])}.")
+    cli.out.say(f"To hand it back: headcount issue unblock {identifier}")
+    return dict(handover)
 
 
 @app.add("block")

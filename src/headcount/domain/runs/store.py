@@ -112,6 +112,14 @@ async def unfinished_ids(db: Reader, *, agent_id: UUID | None = None, issue_id: 
     return await db.column(f"SELECT id FROM runs WHERE {where} ORDER BY seq", *where.args)
 
 
+async def is_live_on(db: Reader, agent_id: UUID, issue_id: UUID) -> bool:
+    """Whether a process may be left of a run that was started for the issue, or that checked it out."""
+    sql = """
+        SELECT EXISTS (SELECT FROM runs r WHERE live AND agent_id = $1 AND (issue_id = $2 OR EXISTS (
+            SELECT FROM activity WHERE issue_id = $2 AND run_id = r.id AND action = 'issue.checked_out')))"""
+    return bool(await db.value(sql, agent_id, issue_id))
+
+
 async def queued_run_for(tx: Tx, agent_id: UUID, issue_id: UUID | None) -> tuple[UUID, bool]:
     """The one queued run of this agent and issue, and whether it is new."""
     new_id = uuid4()

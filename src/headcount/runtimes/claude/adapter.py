@@ -93,6 +93,9 @@ class ClaudeAdapter(LocalAdapter[ClaudeConfig]):
     def transcript(self, run_dir: Path) -> ClaudeTranscript:
         return ClaudeTranscript(msgspec.convert(read_json(run_dir / _RESUMED), Session | None))
 
+    def resume_arguments(self, config: ClaudeConfig, session: Session) -> list[str]:
+        return [*(("--model", config.model) if config.model else ()), "--resume", session.id]
+
     async def examine(self, report: RuntimeReport, config: ClaudeConfig, program: str) -> None:
         env = environment.inherited() | config.env
         about, login = await asyncio.gather(probe([program, "--version"], env), probe([program, "auth", "status"], env))
