@@ -1,4 +1,96 @@
+import { useNavigate } from "@tanstack/react-router";
+import { useState } from "react";
+import { useAction } from "@/api/actions";
+import { api, newKey, ok } from "@/api/client";
+import { useCompany } from "@/api/company";
+import { useAgentLookup } from "@/api/queries";
+import type { Priority } from "@/api/types";
 import type { TaskDefaults } from "@/app/commands";
-export default function NewTaskDialog(props: { defaults?: TaskDefaults; onClose: () => void }) {
-  return props && null;
+import { Button } from "@/design/Button";
+import { Dialog } from "@/design/Dialog";
+import { Checkbox, Field, Form, type Values } from "@/design/Form";
+import { usePaths } from "@/lib/paths";
+import { AssigneePicker, assignment, GoalPicker, PRIORITY_CHOICES, ProjectPicker, PropertyPicker } from "./pickers";
+import { inOurWords } from "./updateTask";
+
+export default function NewTaskDialog({ defaults = {}, onClose }: { defaults?: TaskDefaults; onClose: () => void }) {
+  const companyId = useCompany().id;
+  const paths = usePaths();
+  const navigate = useNavigate();
+  const [idempotencyKey] = useState(newKey);
+  const [assignee, setAssignee] = useState(defaults.assigneeAgentId ?? "");
+  const [priority, setPriority] = useState("medium");
+  const [projectId, setProjectId] = useState(defaults.projectId);
+  const [goalId, setGoalId] = useState(defaults.goalId);
+  const agent = useAgentLookup()(assignee);
+  const { parentId } = defaults;
+
+  const create = useAction(
+    (values: Values) => {
+      const body = {
+        idempotencyKey,
+        title: values.text("title"),
+        description: values.optional("description"),
+        status: agent && !values.checked("start") ? ("backlog" as const) : null,
+        priority: priority as Priority,
+        projectId: projectId || null,
+        goalId: goalId || null,
+        parentId,
+        ...assignment(assignee),
+      };
+      const params = { path: { companyId } };
+      return ok(api.POST("/api/companies/{companyId}/issues", { params, body })).catch(inOurWords);
+    },
+    {
+      inline: true,
+      done: (task) => `Created ${task.identifier}`,
+      onDone(task) {
+        onClose();
+        // A subtask shows on its parent's page, and any task in the list. From elsewhere, go to it.
+        if (!parentId && location.pathname !== paths.tasks) void navigate({ to: paths.task(task.identifier) });
+      },
+    },
+  );
+
+  return (
+    <Dialog title={parentId ? "New subtask" : "New task"} onClose={onClose}>
+      <Form
+        onSubmit={create.mutate}
+        error={create.error}
+        buttons={
+          <>
+            <Button onClick={onClose}>Cancel</Button>
+            <Button type="submit" look="primary" busy={create.isPending}>
+              Create task
+            </Button>
+          </>
+        }
+      >
+        <Field label="Title">
+          <input name="title" className="control" required pattern=".*\S.*" maxLength={500} autoComplete="off" />
+        </Field>
+        <Field label="Description">
+          <textarea
+            name="description"
+            className="control field-sizing-content max-h-80 min-h-28!"
+            placeholder="What does done look like? Markdown works."
+          />
+        </Field>
+        <div className="flex flex-wrap gap-2">
+          <AssigneePicker value={assignee} onPick={setAssignee} />
+          <PropertyPicker label="Priority" choices={PRIORITY_CHOICES} value={priority} onPick={setPriority} />
+          <ProjectPicker none={parentId && "Parent's project"} value={projectId} onPick={setProjectId} />
+          <GoalPicker value={goalId} onPick={setGoalId} />
+        </div>
+        {agent && (
+          <Checkbox
+            name="start"
+            defaultChecked
+            label={`Wake ${agent.name} now`}
+            hint="Otherwise the task waits in the backlog."
+          />
+        )}
+      </Form>
+    </Dialog>
+  );
 }

@@ -1,0 +1,76 @@
+import { Pencil } from "lucide-react";
+import { useState } from "react";
+import type { Issue } from "@/api/types";
+import { Button } from "@/design/Button";
+import { Form } from "@/design/Form";
+import { Markdown } from "@/design/Markdown";
+import { useUpdate } from "./queries";
+
+/** Edited in place: Enter or leaving it saves, and Escape undoes. After a refusal, what was typed stays. */
+export function Title({ task }: { task: Issue }) {
+  const [typed, setTyped] = useState<string>();
+  const update = useUpdate(task, { onDone: () => setTyped(undefined) });
+
+  function save() {
+    const title = typed?.trim();
+    if (!title || title === task.title) setTyped(undefined);
+    else if (!update.isPending) update.mutate({ title });
+  }
+
+  return (
+    <textarea
+      aria-label="Title"
+      rows={1}
+      maxLength={500}
+      className="-mx-1.5 block field-sizing-content w-[calc(100%+0.75rem)] resize-none rounded-md px-1.5 py-0.5 text-xl font-semibold hover:bg-sunken"
+      value={typed ?? task.title}
+      onChange={({ target }) => setTyped(target.value.replaceAll("\n", " "))}
+      onBlur={save}
+      onKeyDown={(event) => {
+        if (event.nativeEvent.isComposing) return;
+        if (event.key === "Escape" && typed !== undefined) setTyped(undefined);
+        else if (event.key === "Enter" || event.key === "Escape") {
+          event.preventDefault();
+          event.currentTarget.blur();
+        }
+      }}
+    />
+  );
+}
+
+export function Description({ task }: { task: Issue }) {
+  const [editing, setEditing] = useState(false);
+  const update = useUpdate(task, { inline: true, onDone: () => setEditing(false) });
+  if (!editing) {
+    return (
+      <div className="space-y-1">
+        {task.description && <Markdown>{task.description}</Markdown>}
+        <Button look="quiet" icon={Pencil} aria-keyshortcuts="e" className="-ml-2.5" onClick={() => setEditing(true)}>
+          {task.description ? "Edit description" : "Add a description"}
+        </Button>
+      </div>
+    );
+  }
+  return (
+    <Form
+      onSubmit={(values) => update.mutate({ description: values.optional("description") })}
+      error={update.error}
+      buttons={
+        <>
+          <Button onClick={() => setEditing(false)}>Cancel</Button>
+          <Button type="submit" look="primary" busy={update.isPending}>
+            Save
+          </Button>
+        </>
+      }
+    >
+      <textarea
+        name="description"
+        aria-label="Description"
+        autoFocus
+        defaultValue={task.description ?? ""}
+        className="control field-sizing-content min-h-32!"
+      />
+    </Form>
+  );
+}

@@ -1,0 +1,102 @@
+import { CornerLeftUp, X } from "lucide-react";
+import { useState } from "react";
+import { useAgentLookup } from "@/api/queries";
+import type { Issue, IssueStatus, Priority } from "@/api/types";
+import { Button, IconButton } from "@/design/Button";
+import { Fact, Facts } from "@/design/Page";
+import { BlockDialog } from "../tasks/BlockDialog";
+import {
+  AssigneePicker,
+  assignment,
+  GoalPicker,
+  PRIORITY_CHOICES,
+  ProjectPicker,
+  PropertyPicker,
+  STATUS_CHOICES,
+  TaskPicker,
+} from "../tasks/pickers";
+import { useUpdate } from "./queries";
+
+export function Properties({ task }: { task: Issue }) {
+  const update = useUpdate(task);
+  const agentOf = useAgentLookup();
+  const [blocking, setBlocking] = useState(false);
+  const shown = { ...task, ...(update.isPending && update.variables) };
+  const parent = task.ancestors[0];
+
+  function move(status: IssueStatus) {
+    if (status === "blocked" && task.blockedBy.every((blocker) => blocker.status === "done")) setBlocking(true);
+    else update.mutate({ status });
+  }
+
+  function assign(value: string) {
+    // An agent does not start on the backlog, and nothing is in progress with nobody on it.
+    const toDo = agentOf(value) ? task.status === "backlog" : !value && task.status === "in_progress";
+    update.mutate({ ...assignment(value), ...(toDo && { status: "todo" }) });
+  }
+
+  return (
+    <>
+      <Facts>
+        <Fact label="Status">
+          <PropertyPicker
+            label="Status"
+            look="quiet"
+            shortcut="s"
+            choices={STATUS_CHOICES}
+            value={shown.status}
+            onPick={(status) => move(status as IssueStatus)}
+          />
+        </Fact>
+        <Fact label="Priority">
+          <PropertyPicker
+            label="Priority"
+            look="quiet"
+            shortcut="p"
+            choices={PRIORITY_CHOICES}
+            value={shown.priority}
+            onPick={(priority) => update.mutate({ priority: priority as Priority })}
+          />
+        </Fact>
+        <Fact label="Assignee">
+          <AssigneePicker
+            look="quiet"
+            shortcut="a"
+            value={shown.assigneeAgentId ?? shown.assigneeUserId}
+            onPick={assign}
+          />
+        </Fact>
+        <Fact label="Project">
+          <ProjectPicker
+            look="quiet"
+            text={task.project?.name}
+            value={task.projectId}
+            onPick={(id) => update.mutate({ projectId: id || null })}
+          />
+        </Fact>
+        <Fact label="Goal">
+          <GoalPicker
+            look="quiet"
+            text={task.goal?.title ?? "No goal"}
+            value={task.ownGoalId}
+            onPick={(id) => update.mutate({ goalId: id || null })}
+          />
+        </Fact>
+        <Fact label="Parent">
+          <TaskPicker
+            label="Parent"
+            exclude={[task.id]}
+            onPick={({ id }) => update.mutate({ parentId: id })}
+            trigger={
+              <Button look="quiet" icon={CornerLeftUp} title={parent?.title} className={parent && "text-ink!"}>
+                {parent?.identifier ?? "No parent"}
+              </Button>
+            }
+          />
+          {parent && <IconButton label="Remove parent" icon={X} onClick={() => update.mutate({ parentId: null })} />}
+        </Fact>
+      </Facts>
+      {blocking && <BlockDialog task={task} onClose={() => setBlocking(false)} />}
+    </>
+  );
+}

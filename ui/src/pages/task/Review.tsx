@@ -1,0 +1,57 @@
+import { Check } from "lucide-react";
+import { useState } from "react";
+import { useAgentLookup } from "@/api/queries";
+import type { Issue } from "@/api/types";
+import { Button } from "@/design/Button";
+import { Dialog } from "@/design/Dialog";
+import { Field, Form } from "@/design/Form";
+import { Notice } from "./Notice";
+import { useUpdate } from "./queries";
+
+export function Review({ task }: { task: Issue }) {
+  const reviewer = useAgentLookup()(task.reviewerAgentId);
+  const [asking, setAsking] = useState(false);
+  const approve = useUpdate(task);
+  const sendBack = useUpdate(task, { inline: true });
+  return (
+    <Notice
+      label="Review"
+      message={
+        task.reviewerAgentId
+          ? `${reviewer?.name ?? "An agent"} is asked to review this.`
+          : "This waits for your review."
+      }
+      actions={
+        <>
+          <Button onClick={() => setAsking(true)}>Request changes</Button>
+          <Button
+            look="primary"
+            icon={Check}
+            busy={approve.isPending}
+            onClick={() => approve.mutate({ status: "done" })}
+          >
+            Approve
+          </Button>
+        </>
+      }
+    >
+      {asking && (
+        <Dialog title={`Request changes to ${task.identifier}`} onClose={() => setAsking(false)}>
+          <Form
+            onSubmit={(values) => sendBack.mutate({ status: "todo", comment: values.text("comment") })}
+            error={sendBack.error}
+            buttons={
+              <Button type="submit" look="primary" busy={sendBack.isPending}>
+                Send back
+              </Button>
+            }
+          >
+            <Field label="What should change?">
+              <textarea name="comment" required className="control field-sizing-content min-h-28!" />
+            </Field>
+          </Form>
+        </Dialog>
+      )}
+    </Notice>
+  );
+}

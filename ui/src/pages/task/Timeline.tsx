@@ -1,0 +1,118 @@
+import { Link } from "@tanstack/react-router";
+import { Trash2 } from "lucide-react";
+import { useState } from "react";
+import { useAction } from "@/api/actions";
+import { api, ok } from "@/api/client";
+import type { Run } from "@/api/types";
+import { Button, IconButton } from "@/design/Button";
+import { Confirm } from "@/design/Dialog";
+import { Markdown } from "@/design/Markdown";
+import { Avatar } from "@/design/Marks";
+import { Loaded } from "@/design/States";
+import { Ago, Elapsed } from "@/design/Time";
+import { ActivityLine } from "@/domain/ActivityLine";
+import { AgentLink } from "@/domain/AgentMarks";
+import { RunState } from "@/domain/RunMarks";
+import { dollars } from "@/lib/format";
+import { usePaths } from "@/lib/paths";
+import { wakeReason } from "@/lib/words";
+import { BOARD_NAME } from "../tasks/TaskMarks";
+import type { Comment, useTimeline } from "./useTimeline";
+
+export function Timeline({ timeline }: { timeline: ReturnType<typeof useTimeline> }) {
+  return (
+    <Loaded query={timeline}>
+      {(moments) => (
+        <>
+          {timeline.showEarlier && (
+            <Button className="mb-3" busy={timeline.loadingEarlier} onClick={timeline.showEarlier}>
+              Show earlier
+            </Button>
+          )}
+          <ol className="space-y-2">
+            {moments.map((moment) => (
+              <li key={moment.id}>
+                {"comment" in moment && <CommentCard comment={moment.comment} />}
+                {"run" in moment && <RunLine run={moment.run} />}
+                {"change" in moment && (
+                  <div className="flex gap-1.5 px-3 py-0.5">
+                    <span className="mx-2 mt-1.75 size-1.25 shrink-0 rounded-full bg-edge" />
+                    <ActivityLine entry={moment.change} within="task" />
+                  </div>
+                )}
+              </li>
+            ))}
+          </ol>
+        </>
+      )}
+    </Loaded>
+  );
+}
+
+function RunLine({ run }: { run: Run }) {
+  return (
+    <Link to={usePaths().run(run.id)} className="flex items-start gap-1.5 rounded-md px-3 py-1.5 hover:bg-hover">
+      <Avatar name={run.agentName} />
+      <span className="flex min-w-0 flex-1 flex-wrap items-baseline gap-x-2.5">
+        <span className="font-medium">{run.agentName}'s run</span>
+        <RunState run={run} />
+        <span className="text-xs wrap-anywhere text-muted tabular-nums">
+          {wakeReason(run.contextSnapshot.wakeReason)}
+          {run.startedAt && " · "}
+          {run.startedAt && <Elapsed from={run.startedAt} to={run.finishedAt} />}
+          {run.costMicros > 0 && ` · ${dollars(run.costMicros)}`}
+        </span>
+      </span>
+      <Ago time={run.createdAt} />
+    </Link>
+  );
+}
+
+function CommentCard({ comment }: { comment: Comment }) {
+  const [confirming, setConfirming] = useState(false);
+  const path = { issueId: comment.issueId, commentId: comment.id };
+  const erase = useAction(() => ok(api.DELETE("/api/issues/{issueId}/comments/{commentId}", { params: { path } })), {
+    onDone: () => setConfirming(false),
+  });
+  const author = { user: BOARD_NAME, agent: comment.authorName ?? "An agent", system: "Headcount" }[comment.authorType];
+  return (
+    <article className="group rounded-lg border bg-raised px-3 pt-1.5 pb-2.5">
+      <header className="flex min-h-8 items-center gap-1.5">
+        {comment.authorAgentId ? (
+          <AgentLink id={comment.authorAgentId} name={author} />
+        ) : (
+          <>
+            <Avatar name={author} />
+            <span className="font-medium">{author}</span>
+          </>
+        )}
+        <span className="flex-1" />
+        {!comment.deletedAt && (
+          <IconButton
+            label="Delete comment"
+            icon={Trash2}
+            onClick={() => setConfirming(true)}
+            className="group-hover:opacity-100 focus-visible:opacity-100 pointer-fine:opacity-0"
+          />
+        )}
+        <Ago time={comment.createdAt} />
+      </header>
+      {comment.deletedAt ? (
+        <p className="text-muted">This comment was deleted.</p>
+      ) : (
+        <Markdown>{comment.body}</Markdown>
+      )}
+      {confirming && (
+        <Confirm
+          title="Delete this comment?"
+          action="Delete"
+          busy={erase.isPending}
+          onConfirm={() => erase.mutate()}
+          onClose={() => setConfirming(false)}
+        >
+          Its text is erased for good. An agent that has read it may still remember it.
+        </Confirm>
+      )}
+    </article>
+  );
+}

@@ -1,0 +1,39 @@
+import { UserRound } from "lucide-react";
+import type { ListedIssue } from "@/api/types";
+import { Avatar, Badge } from "@/design/Marks";
+import { dollars } from "@/lib/format";
+
+export const BOARD_NAME = "The board";
+
+type Assigned = Pick<ListedIssue, "assigneeAgentId" | "assigneeUserId">;
+type Lookup = (id: string | null) => { name: string } | undefined;
+
+export function assigneeName(task: Assigned, agentOf: Lookup) {
+  return task.assigneeUserId ? BOARD_NAME : agentOf(task.assigneeAgentId)?.name;
+}
+
+/** With `compact`, a phone shows only the picture. */
+export function Assignee({ name, compact }: { name?: string; compact?: boolean }) {
+  return (
+    <span title={name ?? "Unassigned"} className="flex min-w-0 items-center gap-1.5 text-xs text-muted">
+      {name ? <Avatar name={name} size={18} /> : <UserRound size={18} className="shrink-0 p-0.5 opacity-50" />}
+      <span className={!name ? "sr-only" : compact ? "truncate max-md:sr-only" : "truncate"}>
+        {name ?? "Unassigned"}
+      </span>
+    </span>
+  );
+}
+
+export function Cost({ task }: { task: ListedIssue }) {
+  return task.costMicros ? <span className="text-xs text-muted tabular-nums">{dollars(task.costMicros)}</span> : null;
+}
+
+export function Working({ task, compact }: { task: ListedIssue; compact?: boolean }) {
+  if (!task.activeRun) return null;
+  const running = task.activeRun.status === "running";
+  return (
+    <Badge tone={running ? "good" : "muted"} pulse={running}>
+      <span className={compact ? "max-md:sr-only" : undefined}>{running ? "Running" : "Queued"}</span>
+    </Badge>
+  );
+}

@@ -1,0 +1,150 @@
+import { Folder, Target, UserRound } from "lucide-react";
+import { useState, type ComponentProps, type ReactElement } from "react";
+import { employed, useAgents, useGoals, useProjects, useTaskSearch } from "@/api/queries";
+import type { ListedIssue } from "@/api/types";
+import { Button, type Look } from "@/design/Button";
+import { Avatar } from "@/design/Marks";
+import { Picker } from "@/design/Picker";
+import { PriorityIcon, StatusIcon } from "@/domain/IssueMarks";
+import { PRIORITIES, STATUSES, words } from "@/lib/words";
+import { BOARD_NAME } from "./TaskMarks";
+import { isClosed } from "./updateTask";
+
+type Choices = ComponentProps<typeof Picker>["choices"];
+
+/** The id of the one person that an instance has. */
+export const BOARD_USER = "local-board";
+
+export const STATUS_CHOICES = STATUSES.map((value) => ({
+  value,
+  label: words(value),
+  icon: <StatusIcon status={value} />,
+}));
+
+export const PRIORITY_CHOICES = PRIORITIES.map((value) => ({
+  value,
+  label: words(value),
+  icon: <PriorityIcon priority={value} />,
+}));
+
+type Props = {
+  value: string | null | undefined;
+  onPick: (value: string) => void;
+  look?: Look;
+  /** The key that opens it. The page listens for it. */
+  shortcut?: string;
+  /** The label of the empty value. */
+  none?: string;
+  /** What the button says in place of the choice's label. */
+  text?: string;
+};
+
+type PropertyProps = Props & { label: string; choices: Choices; onOpen?: () => void };
+
+/** A button that shows one property of a task, and changes it. */
+export function PropertyPicker({ label, choices, value, onPick, look, shortcut, text, onOpen }: PropertyProps) {
+  const current = choices.find((choice) => choice.value === (value ?? ""));
+  const said = text ?? current?.label ?? label;
+  return (
+    <Picker
+      label={label}
+      choices={choices}
+      chosen={[value]}
+      onPick={onPick}
+      trigger={
+        <Button
+          look={look}
+          aria-label={said === label ? label : `${label}: ${said}`}
+          aria-keyshortcuts={shortcut}
+          title={shortcut && `${label} (${shortcut.toUpperCase()})`}
+          onClick={onOpen}
+          className={value ? "max-w-full text-ink!" : "max-w-full text-muted"}
+        >
+          <span aria-hidden className="flex">
+            {(current ?? choices[0])?.icon}
+          </span>
+          <span className="max-w-52 truncate">{said}</span>
+        </Button>
+      }
+    />
+  );
+}
+
+const NOBODY = <UserRound size={15} className="text-muted" />;
+
+/** `value` is an agent's id or BOARD_USER. `extra` choices follow the empty one. */
+export function AssigneePicker({ none = "Unassigned", extra, ...props }: Props & { extra?: Choices }) {
+  const agents = useAgents().data;
+  const able = employed(agents);
+  const listed = agents?.filter((agent) => agent.id === props.value || able.includes(agent)) ?? [];
+  const people = [...listed, { id: BOARD_USER, name: BOARD_NAME }];
+  const choices = [
+    { value: "", label: none, icon: NOBODY },
+    ...(extra ?? []).map((choice) => ({ icon: NOBODY, ...choice })),
+    ...people.map(({ id, name }) => ({ value: id, label: name, icon: <Avatar name={name} size={16} /> })),
+  ];
+  return <PropertyPicker label="Assignee" choices={choices} {...props} />;
+}
+
+export function assignment(value: string) {
+  const person = value === BOARD_USER;
+  return { assigneeAgentId: person ? null : value || null, assigneeUserId: person ? value : null };
+}
+
+/** A list is fetched when its picker opens, or sooner if the button could not name its value without it. */
+function useNeeded({ value, text }: Props) {
+  const [opened, setOpened] = useState(false);
+  return [opened || Boolean(value && !text), () => setOpened(true)] as const;
+}
+
+export function ProjectPicker({ none = "No project", ...props }: Props) {
+  const [needed, onOpen] = useNeeded(props);
+  const icon = <Folder size={15} className="text-muted" />;
+  const choices = [{ id: "", name: none }, ...(useProjects(needed).data ?? [])].map(({ id, name }) => ({
+    value: id,
+    label: name,
+    icon,
+  }));
+  return <PropertyPicker label="Project" choices={choices} onOpen={onOpen} {...props} />;
+}
+
+export function GoalPicker({ none = "Inherited goal", ...props }: Props) {
+  const [needed, onOpen] = useNeeded(props);
+  const icon = <Target size={15} className="text-muted" />;
+  const choices = [{ id: "", title: none }, ...(useGoals(needed).data ?? [])].map(({ id, title }) => ({
+    value: id,
+    label: title,
+    icon,
+  }));
+  return <PropertyPicker label="Goal" choices={choices} onOpen={onOpen} {...props} />;
+}
+
+type TaskPickerProps = {
+  label: string;
+  trigger: ReactElement;
+  exclude: string[];
+  openOnly?: boolean;
+  onPick: (task: ListedIssue) => void;
+};
+
+export function TaskPicker({ exclude, openOnly, onPick, ...props }: TaskPickerProps) {
+  const [text, setText] = useState<string>();
+  const wanted = text?.trim().toLowerCase() ?? "";
+  const tasks = (useTaskSearch(wanted, text !== undefined).data ?? [])
+    .filter((task) => !exclude.includes(task.id) && !(openOnly && isClosed(task.status)))
+    // While the next answer loads, the last one must not offer what no longer matches.
+    .filter((task) => `${task.identifier} ${task.title} ${task.description}`.toLowerCase().includes(wanted));
+  return (
+    <Picker
+      {...props}
+      choices={tasks.map((task) => ({
+        value: task.id,
+        label: `${task.identifier} ${task.title}`,
+        icon: <StatusIcon status={task.status} />,
+      }))}
+      chosen={[]}
+      onSearch={setText}
+      onPick={(id) => onPick(tasks.find((task) => task.id === id)!)}
+    />
+  );
+}
