@@ -1,3 +1,91 @@
+import { Link } from "@tanstack/react-router";
+import type { Schemas } from "@/api/types";
+import { Page, ViewSwitch } from "@/design/Page";
+import { Loaded } from "@/design/States";
+import { AgentState } from "@/domain/AgentMarks";
+import { usePaths } from "@/lib/paths";
+import { usePathId, useUrlState } from "@/lib/url";
+import { AgentActions } from "./AgentActions";
+import { useAgent } from "./agentApi";
+import { InstructionsView } from "./InstructionsView";
+import { KeysView } from "./KeysView";
+import { OverviewView } from "./OverviewView";
+import { SettingsView } from "./SettingsView";
+import { SpendView } from "./SpendView";
+
+type Agent = Schemas["AgentDetail"];
+
+const HISTORY = [
+  { value: "", label: "Overview", View: OverviewView },
+  { value: "spend", label: "Spend", View: SpendView },
+];
+const SETUP = [
+  { value: "instructions", label: "Instructions", View: InstructionsView },
+  { value: "keys", label: "Keys", View: KeysView },
+  { value: "settings", label: "Settings", View: SettingsView },
+];
+
 export default function AgentPage() {
-  return null;
+  const query = useAgent(usePathId());
+  const paths = usePaths();
+  const [url, setUrl] = useUrlState<"view">();
+  const agent = query.data;
+  const gone = agent?.status === "terminated";
+  const views = gone ? HISTORY : [...HISTORY, ...SETUP];
+  const view = views.find(({ value }) => value === url.view) ?? views[0]!;
+  const tabs = agent && (
+    <>
+      <ViewSwitch label="View" value={view.value} choices={views} onChange={(next) => setUrl({ view: next })} />
+      <span className="ml-auto flex max-md:hidden">
+        <AgentState agent={agent} />
+      </span>
+    </>
+  );
+  return (
+    <Page
+      title={agent?.name ?? "Agent"}
+      up={{ label: "Org", to: paths.org }}
+      actions={agent && !gone && <AgentActions agent={agent} />}
+      toolbar={tabs}
+    >
+      <Loaded query={query}>
+        {(loaded) => (
+          <div className="mx-auto max-w-3xl space-y-6">
+            <div className="mb-3 md:hidden">
+              <AgentState agent={loaded} />
+            </div>
+            <Standstill agent={loaded} />
+            <view.View agent={loaded} />
+          </div>
+        )}
+      </Loaded>
+    </Page>
+  );
+}
+
+/** Why an agent will not work, where that takes more than a word. */
+function Standstill({ agent }: { agent: Agent }) {
+  const paths = usePaths();
+  const look = "rounded-lg border bg-sunken px-3 py-2";
+  if (agent.status === "pending_approval") {
+    return (
+      <p className={look}>
+        Another agent proposed this hire. Read its settings first: approving lets that program run on this machine.
+      </p>
+    );
+  }
+  if (agent.pauseReason !== "budget") return null;
+  const own = agent.budgetMonthlyMicros > 0 && agent.spentMonthlyMicros >= agent.budgetMonthlyMicros;
+  return (
+    <p className={look}>
+      {own ? "Its" : "The company's"} budget for this month is spent, so its work waits.{" "}
+      <Link
+        to={own ? paths.agent(agent.id) : paths.settings}
+        search={own ? { view: "spend" } : {}}
+        className="font-medium underline"
+      >
+        Raise the budget
+      </Link>
+    </p>
+  );
 }

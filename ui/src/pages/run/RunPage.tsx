@@ -1,3 +1,145 @@
+import clsx from "clsx";
+import { CircleSlash, Hourglass, Square } from "lucide-react";
+import { useState } from "react";
+import { useAction } from "@/api/actions";
+import { changed } from "@/api/cache";
+import { api, ok } from "@/api/client";
+import { useFrames } from "@/api/live";
+import type { Run } from "@/api/types";
+import { Button } from "@/design/Button";
+import { Confirm } from "@/design/Dialog";
+import { Page, ViewSwitch } from "@/design/Page";
+import { Empty, Loaded } from "@/design/States";
+import { RunFailure, useRun } from "@/domain/RunFailure";
+import { RunState } from "@/domain/RunMarks";
+import { usePaths } from "@/lib/paths";
+import { usePathId, useUrlState } from "@/lib/url";
+import { hasFailed } from "@/lib/words";
+import { LogView } from "./LogView";
+import { RunFacts } from "./RunFacts";
+import { Transcript } from "./Transcript";
+import { isAbout, type RunEvent } from "./useRunOutput";
+
 export default function RunPage() {
-  return null;
+  const runId = usePathId();
+  const query = useRun(runId);
+
+  // The activity log does not tell of a process starting, or of the last one going after a cancel.
+  useFrames((frame) => {
+    const turn = isAbout(frame, "heartbeat.run.event", runId) && (frame.payload as RunEvent).eventType === "lifecycle";
+    if (turn || frame.type === "ready") changed(["run"], [runId]);
+  });
+
+  if (query.data) return <Shown run={query.data} />;
+  return (
+    <Page title="Run" fill>
+      <Loaded query={query}>{() => null}</Loaded>
+    </Page>
+  );
+}
+
+function Shown({ run }: { run: Run }) {
+  const paths = usePaths();
+  const [url, setUrl] = useUrlState<"view">();
+  // All that a plain command has to say is its output.
+  const hasTranscript = run.adapterType !== "process";
+  const raw = !hasTranscript || url.view === "log";
+  const views = hasTranscript
+    ? [
+        { value: "", label: "Transcript" },
+        { value: "log", label: "Raw log" },
+      ]
+    : [{ value: "", label: "Output" }];
+  const view = hasTranscript && raw ? "log" : "";
+  const onDetails = url.view === "details";
+  const switcher = { label: "View", onChange: (next: string) => setUrl({ view: next }) };
+
+  return (
+    <Page
+      title={run.issueTitle ? `Run on ${run.issueIdentifier}: ${run.issueTitle}` : "Run"}
+      up={{ label: run.agentName, to: paths.agent(run.agentId) }}
+      actions={!run.finishedAt && <Cancel run={run} />}
+      toolbar={
+        <>
+          <div className="hidden lg:block">
+            <ViewSwitch {...switcher} value={view} choices={views} />
+          </div>
+          <div className="lg:hidden">
+            <ViewSwitch
+              {...switcher}
+              value={onDetails ? "details" : view}
+              choices={[...views, { value: "details", label: "Details" }]}
+            />
+          </div>
+          <span className="ml-auto flex">
+            <RunState run={run} />
+          </span>
+        </>
+      }
+      fill
+    >
+      <div className="flex min-h-0 flex-1">
+        <div className={clsx("min-w-0 flex-1 flex-col lg:flex", onDetails ? "hidden" : "flex")}>
+          {hasFailed(run) && (
+            <div className="max-h-3/5 shrink-0 overflow-y-auto p-4 pb-2">
+              <RunFailure runId={run.id} />
+            </div>
+          )}
+          {!hasFailed(run) && run.error && <p className="border-b px-4 py-2 text-muted">{run.error}</p>}
+          <Output run={run} raw={raw} />
+        </div>
+        <aside
+          aria-label="Details"
+          className={clsx("flex-1 overflow-y-auto lg:block lg:w-80 lg:flex-none lg:border-l", !onDetails && "hidden")}
+        >
+          <RunFacts run={run} />
+        </aside>
+      </div>
+    </Page>
+  );
+}
+
+function Output({ run, raw }: { run: Run; raw: boolean }) {
+  const live = !run.finishedAt;
+  if (run.status === "queued") {
+    return (
+      <Empty icon={Hourglass} title="Waiting to start">
+        It starts once {run.agentName} is able to work and no other run is in its way.
+      </Empty>
+    );
+  }
+  if (run.processPid === null && (raw || !run.startedAt)) {
+    return live ? (
+      <Empty icon={Hourglass} title="Starting" />
+    ) : (
+      <Empty icon={CircleSlash} title="Its program never started" />
+    );
+  }
+  return raw ? <LogView runId={run.id} live={live} /> : <Transcript runId={run.id} live={live} />;
+}
+
+function Cancel({ run }: { run: Run }) {
+  const [asking, setAsking] = useState(false);
+  const cancel = useAction(
+    () => ok(api.POST("/api/heartbeat-runs/{runId}/cancel", { params: { path: { runId: run.id } } })),
+    { done: "Run cancelled", onDone: () => setAsking(false) },
+  );
+  return (
+    <>
+      <Button icon={Square} onClick={() => setAsking(true)}>
+        Cancel
+      </Button>
+      {asking && (
+        <Confirm
+          title="Cancel this run?"
+          action="Cancel the run"
+          busy={cancel.isPending}
+          onConfirm={() => cancel.mutate()}
+          onClose={() => setAsking(false)}
+        >
+          {run.agentName} stops at once. A task that it is working on is blocked until you move it.
+        </Confirm>
+      )}
+    </>
+  );
 }

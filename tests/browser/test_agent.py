@@ -1,0 +1,99 @@
+import re
+
+from playwright.async_api import expect
+
+from tests.support.browser import check_accessibility, screenshot
+
+
+def button(scope, name):
+    return scope.get_by_role("button", name=name, exact=True)
+
+
+async def test_an_agent_is_woken_paused_resumed_and_terminated(page, acme):
+    grace = await acme.agent("Grace", role="cto")
+    ada = await acme.agent("Ada", manager=grace, role="engineer", budgetMonthlyCents=1000, capabilities="Owns the API.")
+    await acme.issue("Write the checkout endpoint", to=ada, status="todo")
+    run = await ada.next_run()
+    await acme.spend(420, by=run)
+    await run.finish()
+    await page.goto(f"/ACM{ada.path}")
+    await expect(page.get_by_text("$4.20 of $10.00")).to_be_visible()
+    await expect(page.get_by_role("link", name="Write the checkout endpoint")).to_contain_text("Succeeded")
+    await check_accessibility(page)
+    await screenshot(page, "agent")
+
+    await button(page, "Wake").click()
+    await expect(page).to_have_url(re.compile(f"/runs/{(await ada.next_run()).id}"))
+    await page.go_back()
+    await button(page, "Pause").click()
+    await button(page, "Resume").click()
+    await expect(button(page, "Pause")).to_be_visible()
+
+    await button(page, "Spend").click()
+    await page.get_by_label("Monthly budget").fill("4")
+    await button(page, "Set budget").click()
+    await expect(page.get_by_text("budget for this month is spent")).to_be_visible()
+    await check_accessibility(page)
+    await screenshot(page, "agent-spend")
+
+    await button(page, "More actions").click()
+    await page.get_by_role("menuitem", name="Terminate").click()
+    await expect(page.get_by_role("dialog")).to_contain_text("pass to Grace")
+    await button(page.get_by_role("dialog"), "Terminate").click()
+    await expect(page.get_by_text("Terminated", exact=True).locator("visible=true")).to_be_visible()
+    assert (await ada.record())["status"] == "terminated"
+
+
+async def test_hidden_values_survive_a_save(page, acme):
+    env = {"KEPT": "first secret", "REPLACED": "second secret", "REMOVED": "third secret"}
+    ada = await acme.agent("Ada", adapterConfig={"env": env, "timeoutSec": 500})
+    names = list((await ada.record())["adapterConfig"]["env"])
+    await page.goto(f"/ACM{ada.path}?view=settings")
+    await page.get_by_label(f"Value {names.index('REPLACED') + 1}").fill("new secret")
+    variables = page.get_by_role("group", name="Environment variables")
+    await button(variables, f"Remove row {names.index('REMOVED') + 1}").click()
+    await button(page, "Add to environment variables").click()
+    await page.get_by_label("Name 3").fill("ADDED")
+    await page.get_by_label("Value 3").fill("fourth secret")
+    await page.get_by_label("Working folder").fill("/no/such/folder")
+    await page.get_by_text("Advanced").click()
+    await page.get_by_label("Time limit").fill("")
+    await button(page, "Save and test runtime").click()
+    await expect(page.get_by_role("status", name="Runtime test")).to_contain_text("/no/such/folder does not exist")
+    await expect(page.get_by_placeholder("Hidden")).to_have_count(3)
+    await check_accessibility(page)
+    await screenshot(page, "agent-settings")
+
+    await page.get_by_label("Working folder").fill("")
+    await button(page, "Save and test runtime").click()
+    await expect(page.get_by_role("status", name="Runtime test")).to_contain_text("Ready")
+    assert "timeoutSec" not in (await ada.record())["adapterConfig"]
+    seen = (await ada.start()).env
+    assert [seen.get(name) for name in (*env, "ADDED")] == ["first secret", "new secret", None, "fourth secret"]
+
+
+async def test_a_proposed_hire_is_approved_instructed_and_given_a_key(page, acme, board):
+    ceo = await (await acme.agent("Grace", role="ceo")).key()
+    hire = await ceo.post(f"{acme.path}/agent-hires", name="Ada", adapterType="claude_local")
+    await page.goto(f"/ACM/agents/{hire['id']}?view=instructions")
+    await button(page, "Approve").click()
+    await expect(button(page, "Wake")).to_be_visible()
+    await page.get_by_label("Instructions", exact=True).fill("Keep the tests green.")
+    await button(page, "Save").click()
+    await expect(page.get_by_text("Instructions saved")).to_be_visible()
+    assert (await board.get(f"/agents/{hire['id']}"))["adapterConfig"] == {"instructions": "Keep the tests green."}
+
+    await button(page, "Keys").click()
+    await button(page, "New key").click()
+    await page.get_by_label("Name").fill("Laptop")
+    await button(page, "Make key").click()
+    token = await page.get_by_role("dialog").locator("code").inner_text()
+    assert (await board.with_token(token).get("/agents/me"))["name"] == "Ada"
+    await check_accessibility(page)
+    await screenshot(page, "agent-key")
+    await button(page, "Done").click()
+    await expect(page.get_by_text(token)).to_have_count(0)
+    await button(page, "Revoke").click()
+    await button(page, "Revoke the key").click()
+    await expect(page.get_by_role("listitem")).to_contain_text("Revoked")
+    await board.with_token(token).get("/agents/me", expect=401)

@@ -1,0 +1,53 @@
+import { useAction } from "@/api/actions";
+import type { Agent } from "@/api/types";
+import { Button } from "@/design/Button";
+import { Field, Form, type Values } from "@/design/Form";
+import { Loaded } from "@/design/States";
+import { useAdapters } from "./adapters";
+import { updateAgent } from "./agentApi";
+import { settingsOf } from "./configSchema";
+
+export function InstructionsView({ agent }: { agent: Agent }) {
+  const adapters = useAdapters();
+  const schema = adapters.data?.find((adapter) => adapter.type === agent.adapterType)?.configSchema;
+  const setting = settingsOf(schema ?? {}).find(({ key }) => key === "instructions");
+  const save = useAction(
+    (values: Values) =>
+      updateAgent(agent.id, {
+        capabilities: values.optional("capabilities"),
+        adapterConfig: setting && { instructions: values.optional("instructions") },
+      }),
+    { inline: true, done: "Instructions saved" },
+  );
+  const button = (
+    <Button type="submit" look="primary" busy={save.isPending}>
+      Save
+    </Button>
+  );
+  return (
+    <Loaded query={adapters}>
+      {() => (
+        <Form onSubmit={save.mutate} error={save.error} buttons={button}>
+          <Field label="What it does" hint="Its colleagues read this to decide what to hand it.">
+            <textarea name="capabilities" className="control" rows={3} defaultValue={agent.capabilities ?? ""} />
+          </Field>
+          {setting ? (
+            <Field label="Instructions" hint={`${setting.description ?? ""} A change applies from the next run.`}>
+              <textarea
+                name="instructions"
+                className="control"
+                rows={16}
+                maxLength={setting.maxLength}
+                defaultValue={String(agent.adapterConfig.instructions ?? "")}
+              />
+            </Field>
+          ) : (
+            <p className="text-muted">
+              This runtime takes no instructions: its program decides what {agent.name} does.
+            </p>
+          )}
+        </Form>
+      )}
+    </Loaded>
+  );
+}

@@ -1,0 +1,115 @@
+import { KeyRound } from "lucide-react";
+import { useState } from "react";
+import { useAction } from "@/api/actions";
+import { allPages, api, ok } from "@/api/client";
+import { useLiveQuery } from "@/api/queries";
+import type { Agent, Schemas } from "@/api/types";
+import { Button } from "@/design/Button";
+import { Copyable } from "@/design/Copyable";
+import { Confirm, Dialog } from "@/design/Dialog";
+import { Field, Form, type Values } from "@/design/Form";
+import { Section } from "@/design/Page";
+import { Empty, Loaded } from "@/design/States";
+import { Ago } from "@/design/Time";
+import { about } from "./agentApi";
+
+export function KeysView({ agent }: { agent: Agent }) {
+  const [making, setMaking] = useState(false);
+  const keys = useLiveQuery(
+    ["agent-keys", agent.id],
+    () =>
+      allPages((query) =>
+        ok(api.GET("/api/agents/{agentId}/keys", { params: { path: { agentId: agent.id }, query } })),
+      ),
+    { on: ["agent"], about: agent.id },
+  );
+  const make = agent.status !== "pending_approval" && <Button onClick={() => setMaking(true)}>New key</Button>;
+  return (
+    <Section title="API keys" aside={make}>
+      <Loaded query={keys}>
+        {(all) =>
+          all.length ? (
+            <ul className="card divide-y">
+              {all.map((key) => (
+                <KeyRow key={key.id} agentId={agent.id} apiKey={key} />
+              ))}
+            </ul>
+          ) : (
+            <Empty icon={KeyRound} title="No keys">
+              Runs get a token of their own. A key is for a program that acts as {agent.name} outside a run.
+            </Empty>
+          )
+        }
+      </Loaded>
+      {making && <NewKeyDialog agentId={agent.id} onClose={() => setMaking(false)} />}
+    </Section>
+  );
+}
+
+function KeyRow({ agentId, apiKey }: { agentId: string; apiKey: Schemas["Key"] }) {
+  const [asking, setAsking] = useState(false);
+  const revoke = useAction(
+    () => ok(api.DELETE("/api/agents/{agentId}/keys/{keyId}", { params: { path: { agentId, keyId: apiKey.id } } })),
+    { done: "Key revoked", onDone: () => setAsking(false) },
+  );
+  return (
+    <li className="row">
+      <KeyRound size={14} className="shrink-0 text-muted" />
+      <span className="min-w-0 flex-1 truncate font-medium">{apiKey.name}</span>
+      <span className="text-xs text-muted">
+        {apiKey.revokedAt ? "Revoked" : "Made"} <Ago time={apiKey.revokedAt ?? apiKey.createdAt} />
+      </span>
+      {!apiKey.revokedAt && (
+        <Button look="danger" onClick={() => setAsking(true)}>
+          Revoke
+        </Button>
+      )}
+      {asking && (
+        <Confirm
+          title={`Revoke “${apiKey.name}”?`}
+          action="Revoke the key"
+          busy={revoke.isPending}
+          onConfirm={() => revoke.mutate()}
+          onClose={() => setAsking(false)}
+        >
+          Whatever uses it is refused from now on.
+        </Confirm>
+      )}
+    </li>
+  );
+}
+
+function NewKeyDialog({ agentId, onClose }: { agentId: string; onClose: () => void }) {
+  // No idempotency key: a repeat would come without its token.
+  const make = useAction(
+    (values: Values) =>
+      ok(api.POST("/api/agents/{agentId}/keys", { ...about(agentId), body: { name: values.text("name") } })),
+    { inline: true },
+  );
+  const button = (
+    <Button type="submit" look="primary" busy={make.isPending}>
+      Make key
+    </Button>
+  );
+  return (
+    <Dialog title="New key" onClose={onClose}>
+      {make.data?.token ? (
+        <div className="space-y-3">
+          <p>Copy it now. It is not shown again.</p>
+          <Copyable label="key" text={make.data.token} />
+          <div className="flex justify-end">
+            <Button look="primary" autoFocus onClick={onClose}>
+              Done
+            </Button>
+          </div>
+        </div>
+      ) : (
+        <Form onSubmit={make.mutate} error={make.error} buttons={button}>
+          <Field label="Name" hint="Say where it will be used.">
+            <input name="name" className="control" required maxLength={200} autoComplete="off" />
+          </Field>
+        </Form>
+      )}
+    </Dialog>
+  );
+}

@@ -1,0 +1,66 @@
+import { useState, type ReactNode } from "react";
+import type { Agent } from "@/api/types";
+import type { Adapter, Config } from "./adapters";
+import { ConfigFields } from "./ConfigFields";
+
+export type Runtime = ReturnType<typeof useRuntime>;
+
+/** The runtime being chosen and set up. Looking at another one loses nothing that was typed for this one. */
+export function useRuntime(adapters: Adapter[], agent?: Agent) {
+  const [type, setType] = useState(agent?.adapterType);
+  const [configs, setConfigs] = useState<Record<string, Config>>(
+    agent ? { [agent.adapterType]: agent.adapterConfig } : {},
+  );
+  const adapter =
+    adapters.find((each) => each.type === type) ?? adapters.find((each) => each.capabilities.coding) ?? adapters[0]!;
+  const config = configs[adapter.type] ?? {};
+  return {
+    adapters,
+    adapter,
+    config,
+    choose(next: string) {
+      // These two mean the same to every adapter.
+      setConfigs({ ...configs, [next]: { ...configs[next], cwd: config.cwd, env: config.env } });
+      setType(next);
+    },
+    configure: (next: Config) => setConfigs({ ...configs, [adapter.type]: next }),
+  };
+}
+
+type Props = { runtime: Runtime; /** Shown under each runtime's name. */ note?: (adapter: Adapter) => ReactNode };
+
+export function RuntimeFields({ runtime, note }: Props) {
+  return (
+    <>
+      <fieldset>
+        <legend className="mb-1 font-medium">Runtime</legend>
+        <div className="grid gap-2 sm:grid-cols-2">
+          {runtime.adapters.map((adapter) => (
+            <label
+              key={adapter.type}
+              className="flex cursor-pointer items-start gap-2 rounded-md border border-edge p-2.5 has-checked:border-accent"
+            >
+              <input
+                type="radio"
+                name="runtime"
+                className="mt-0.5 size-4 shrink-0 accent-solid"
+                checked={adapter === runtime.adapter}
+                onChange={() => runtime.choose(adapter.type)}
+              />
+              <span className="min-w-0">
+                <span className="block font-medium">{adapter.label}</span>
+                {note?.(adapter)}
+              </span>
+            </label>
+          ))}
+        </div>
+      </fieldset>
+      <ConfigFields
+        key={runtime.adapter.type}
+        adapter={runtime.adapter}
+        config={runtime.config}
+        onChange={runtime.configure}
+      />
+    </>
+  );
+}

@@ -1,0 +1,52 @@
+/** Each step can be sent any number of times. Its key makes one thing, which a later sending brings up to date. */
+
+import { cache, COMPANIES_KEY } from "@/api/cache";
+import { api, ok } from "@/api/client";
+import type { Agent, Company, Schemas } from "@/api/types";
+import { updateAgent } from "@/pages/agent/agentApi";
+
+const isRepeat = (reply: object) => "deduplicated" in reply;
+
+/** A company's pages exist only once the list has it. */
+async function listed(company: Company) {
+  await cache.cancelQueries({ queryKey: COMPANIES_KEY });
+  cache.setQueryData<Company[]>(COMPANIES_KEY, (all = []) =>
+    all.some(({ id }) => id === company.id) ? all : [...all, company],
+  );
+  return company;
+}
+
+export async function saveCompany(idempotencyKey: string, name: string, goalTitle: string) {
+  let company = await ok(api.POST("/api/companies", { body: { name, idempotencyKey } }));
+  const params = { path: { companyId: company.id } };
+  if (isRepeat(company)) company = await ok(api.PATCH("/api/companies/{companyId}", { params, body: { name } }));
+  const body = { title: goalTitle, level: "company", status: "active", idempotencyKey } as const;
+  const goal = await ok(api.POST("/api/companies/{companyId}/goals", { params, body }));
+  if (isRepeat(goal)) {
+    await ok(api.PATCH("/api/goals/{goalId}", { params: { path: { goalId: goal.id } }, body: { title: goalTitle } }));
+  }
+  return listed(company);
+}
+
+type AgentFields = Pick<Schemas["NewAgent"], "name" | "role" | "adapterType" | "adapterConfig" | "budgetMonthlyCents">;
+
+export async function saveAgent(idempotencyKey: string, companyId: string, fields: AgentFields) {
+  const body = { ...fields, idempotencyKey };
+  const agent = await ok(api.POST("/api/companies/{companyId}/agents", { params: { path: { companyId } }, body }));
+  if (!isRepeat(agent)) return agent;
+  // The role decides this only when an agent is made.
+  const permissions = { canCreateAgents: fields.role === "ceo" };
+  return updateAgent(agent.id, { ...fields, permissions, replaceAdapterConfig: true });
+}
+
+export async function startTask(idempotencyKey: string, agent: Agent, title: string, description: string | null) {
+  const body = { title, description, assigneeAgentId: agent.id, idempotencyKey };
+  const params = { path: { companyId: agent.companyId } };
+  const task = await ok(api.POST("/api/companies/{companyId}/issues", { params, body }));
+  const runs = await ok(api.GET("/api/issues/{issueId}/runs", { params: { path: { issueId: task.id } } }));
+  return { task, run: runs.at(-1) };
+}
+
+export async function startSample() {
+  return listed(await ok(api.POST("/api/sample-company", { body: { idempotencyKey: "sample" } })));
+}
