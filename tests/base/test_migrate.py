@@ -46,6 +46,7 @@ async def test_every_reference_between_company_tables_includes_the_company(datab
         database_url,
         """SELECT conname FROM pg_constraint
         WHERE contype = 'f' AND confrelid::regclass::text NOT IN ('companies', 'users')
+            AND conrelid::regclass::text NOT IN ('sign_in_links', 'browser_sessions')
             AND pg_get_constraintdef(oid) NOT LIKE 'FOREIGN KEY (company_id, %'""",
     )
     assert loose == []
@@ -54,7 +55,13 @@ async def test_every_reference_between_company_tables_includes_the_company(datab
         """SELECT tablename::text FROM pg_tables WHERE schemaname = 'public'
         EXCEPT SELECT table_name FROM information_schema.columns WHERE column_name = 'company_id'""",
     )
-    assert {row[0] for row in without_company} == {"companies", "users", "schema_migrations"}
+    assert {row[0] for row in without_company} == {
+        "companies",
+        "users",
+        "schema_migrations",
+        "sign_in_links",
+        "browser_sessions",
+    }
 
 
 @pytest.mark.parametrize("sql", ["UPDATE {} SET created_at = now()", "DELETE FROM {}", "TRUNCATE {}"])

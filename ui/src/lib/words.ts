@@ -77,3 +77,8 @@ export function hasFailed(run: Pick<Run, "status">) {
 export function advice(run: Pick<Run, "errorCode">) {
   return ADVICE.get(run.errorCode ?? "") ?? "Read its last output, fix the cause, then try again.";
 }
+
+/** Values of the API as the choices of a Select or a Picker. */
+export function choicesOf(values: readonly string[]) {
+  return values.map((value) => ({ value, label: words(value) }));
+}

@@ -35,6 +35,7 @@ class ActivityPage(Input):
 
 
 class ActivityFilter(ActivityPage):
+    actor_type: Label | None = None
     entity_type: Label | None = None
     entity_id: UUID | None = None
     agent_id: UUID | None = None

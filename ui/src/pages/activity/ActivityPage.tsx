@@ -1,3 +1,83 @@
+import { Activity as ActivityIcon } from "lucide-react";
+import { useAgents } from "@/api/queries";
+import type { Activity } from "@/api/types";
+import { Button } from "@/design/Button";
+import { Select, type Choice } from "@/design/Form";
+import { Page, Section } from "@/design/Page";
+import { Empty, Loaded } from "@/design/States";
+import { ActivityLine } from "@/domain/ActivityLine";
+import { useUrlState } from "@/lib/url";
+import { useActivity, type ActivityFilter } from "./useActivity";
+
+const KINDS = Object.entries({
+  issue: "Tasks",
+  heartbeat_run: "Runs",
+  cost_event: "Costs",
+  budget_policy: "Budget changes",
+  budget_incident: "Budget warnings and stops",
+  agent: "Agents",
+  goal: "Goals",
+  project: "Projects",
+  company: "The company",
+}).map(([value, label]) => ({ value, label }));
+
+const ACTORS = [
+  { value: "user", label: "By the board" },
+  { value: "agent", label: "By agents" },
+  { value: "system", label: "By Headcount" },
+];
+
+const dayOf = (entry: Activity) => new Date(entry.createdAt).toLocaleDateString(undefined, { dateStyle: "full" });
+
 export default function ActivityPage() {
-  return null;
+  const [{ entityType, agentId, actorType }, setUrl] = useUrlState<keyof ActivityFilter>();
+  const filter = { entityType, agentId, actorType };
+  const activity = useActivity(filter);
+  const agents = useAgents().data?.map(({ id, name }) => ({ value: id, label: name })) ?? [];
+
+  const select = (field: keyof ActivityFilter, label: string, none: string, choices: Choice[]) => (
+    <Select
+      aria-label={label}
+      className="w-auto! max-w-40"
+      {...{ none, choices }}
+      value={filter[field] ?? ""}
+      onChange={(event) => setUrl({ [field]: event.target.value })}
+    />
+  );
+  const toolbar = (
+    <>
+      {select("entityType", "Kind", "Everything", KINDS)}
+      {select("agentId", "Agent", "Any agent", agents)}
+      {select("actorType", "Done by", "By anyone", ACTORS)}
+    </>
+  );
+
+  return (
+    <Page title="Activity" toolbar={toolbar}>
+      <Loaded query={activity}>
+        {(entries) =>
+          entries.length ? (
+            [...Map.groupBy(entries, dayOf)].map(([day, ofDay]) => (
+              <Section key={day} title={day}>
+                <ul className="card divide-y">
+                  {ofDay.map((entry) => (
+                    <li key={entry.seq} className="row">
+                      <ActivityLine entry={entry} />
+                    </li>
+                  ))}
+                </ul>
+              </Section>
+            ))
+          ) : (
+            <Empty icon={ActivityIcon} title="Nothing matches these filters" />
+          )
+        }
+      </Loaded>
+      {activity.hasNextPage && (
+        <Button busy={activity.isFetchingNextPage} onClick={() => void activity.fetchNextPage()}>
+          Show earlier
+        </Button>
+      )}
+    </Page>
+  );
 }

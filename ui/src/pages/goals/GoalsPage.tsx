@@ -1,3 +1,71 @@
+import { Plus, Target } from "lucide-react";
+import { useState } from "react";
+import { choosable, useAgentLookup, useAgents, useGoals } from "@/api/queries";
+import type { Goal } from "@/api/types";
+import { Button, IconButton } from "@/design/Button";
+import { Page } from "@/design/Page";
+import { Empty, Loaded } from "@/design/States";
+import { PlanRow, useProgress } from "@/domain/Progress";
+import { words } from "@/lib/words";
+import { GoalDialog } from "./GoalDialog";
+import { inTreeOrder } from "./tree";
+
 export default function GoalsPage() {
-  return null;
+  const goals = useGoals();
+  const agents = useAgents().data;
+  const agentOf = useAgentLookup();
+  const progress = useProgress().data;
+  const [editing, setEditing] = useState<{ goal?: Goal; parentId?: string }>();
+  const create = (
+    <Button look="primary" icon={Plus} onClick={() => setEditing({})}>
+      New goal
+    </Button>
+  );
+  const row = ([goal, depth]: [Goal, number]) => (
+    <PlanRow
+      key={goal.id}
+      icon={Target}
+      title={goal.title}
+      reached={goal.status === "achieved"}
+      facts={[`${words(goal.level)} goal`, words(goal.status), agentOf(goal.ownerAgentId)?.name]}
+      depth={depth}
+      tally={progress?.get(goal.id)}
+      filter={{ goalId: goal.id }}
+      onEdit={() => setEditing({ goal })}
+    >
+      <IconButton
+        label={`Add a goal under ${goal.title}`}
+        icon={Plus}
+        onClick={() => setEditing({ parentId: goal.id })}
+      />
+    </PlanRow>
+  );
+  return (
+    <Page title="Goals" actions={create}>
+      <div className="card">
+        <Loaded query={goals}>
+          {(all) =>
+            all.length ? (
+              <ul className="divide-y">{inTreeOrder(all).map(row)}</ul>
+            ) : (
+              <Empty icon={Target} title="There are no goals yet">
+                Every agent is told which goal its task serves. Start with the company's.
+              </Empty>
+            )
+          }
+        </Loaded>
+      </div>
+      {!!goals.data?.length && (
+        <p className="text-xs text-muted">A goal's tasks and cost include those of the goals below it.</p>
+      )}
+      {editing && goals.data && agents && (
+        <GoalDialog
+          {...editing}
+          goals={goals.data}
+          owners={choosable(agents, editing.goal?.ownerAgentId)}
+          onClose={() => setEditing(undefined)}
+        />
+      )}
+    </Page>
+  );
 }

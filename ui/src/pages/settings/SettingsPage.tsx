@@ -1,3 +1,163 @@
+import { useState, type ReactNode } from "react";
+import { useAction } from "@/api/actions";
+import { api, ok } from "@/api/client";
+import { useCompany } from "@/api/company";
+import type { Schemas } from "@/api/types";
+import { Button } from "@/design/Button";
+import { Confirm } from "@/design/Dialog";
+import { BudgetInput, Field, Form } from "@/design/Form";
+import { Page, Section, ViewSwitch } from "@/design/Page";
+import { dollars } from "@/lib/format";
+import { currentTheme, setTheme, THEMES } from "@/lib/theme";
+import { words } from "@/lib/words";
+
 export default function SettingsPage() {
-  return null;
+  return (
+    <Page title="Settings">
+      <div className="mx-auto max-w-2xl space-y-7">
+        <Section title="Company">
+          <div className="card p-4">
+            <CompanyForm />
+          </div>
+        </Section>
+        <Section title="Work">
+          <WorkSwitches />
+        </Section>
+        <Section title="This browser">
+          <BrowserSettings />
+        </Section>
+      </div>
+    </Page>
+  );
+}
+
+function useCompanyChange(options: { inline?: boolean; done?: string; onDone?: () => void }) {
+  const path = { companyId: useCompany().id };
+  return useAction(
+    (body: Schemas["CompanyPatch"]) => ok(api.PATCH("/api/companies/{companyId}", { params: { path }, body })),
+    options,
+  );
+}
+
+function CompanyForm() {
+  const company = useCompany();
+  const save = useCompanyChange({ inline: true, done: "Saved" });
+  const budgetHint = `${dollars(company.spentMonthlyMicros)} is spent this month. You are warned at 80%, and all work stops at 100%.`;
+  return (
+    <Form
+      // Start again from the stored values if they are changed elsewhere, so that saving cannot undo that unseen.
+      key={[company.name, company.description, company.budgetMonthlyCents].join()}
+      onSubmit={(values) =>
+        save.mutate({
+          name: values.text("name"),
+          description: values.optional("description"),
+          budgetMonthlyCents: values.cents("budget"),
+        })
+      }
+      error={save.error}
+      buttons={
+        <Button type="submit" look="primary" busy={save.isPending}>
+          Save
+        </Button>
+      }
+    >
+      <Field label="Name" hint={`Its tasks are numbered ${company.issuePrefix}-1, ${company.issuePrefix}-2 and so on.`}>
+        <input name="name" className="control" required maxLength={200} defaultValue={company.name} />
+      </Field>
+      <Field label="Description" hint="Agents take this as their mission until the company has a goal.">
+        <textarea
+          name="description"
+          className="control"
+          rows={3}
+          maxLength={100_000}
+          defaultValue={company.description ?? ""}
+        />
+      </Field>
+      <Field label="Budget, in dollars a month" hint={budgetHint}>
+        <BudgetInput name="budget" cents={company.budgetMonthlyCents} />
+      </Field>
+    </Form>
+  );
+}
+
+function Setting({ title, about, children }: { title: string; about: string; children: ReactNode }) {
+  return (
+    <div className="flex items-center justify-between gap-4 p-4">
+      <div>
+        <p className="font-medium">{title}</p>
+        <p className="text-muted">{about}</p>
+      </div>
+      <div className="shrink-0">{children}</div>
+    </div>
+  );
+}
+
+function WorkSwitches() {
+  const company = useCompany();
+  const [archiving, setArchiving] = useState(false);
+  const change = useCompanyChange({ onDone: () => setArchiving(false) });
+  const paused = company.pauseReason === "manual";
+  const button = (label: string, status: Schemas["CompanyPatch"]["status"]) => (
+    <Button busy={change.isPending} onClick={() => change.mutate({ status })}>
+      {label}
+    </Button>
+  );
+  if (company.status === "archived") {
+    return (
+      <div className="card">
+        <Setting title="Archived" about="Restoring it resumes the work that was stopped.">
+          {button("Restore", "active")}
+        </Setting>
+      </div>
+    );
+  }
+  return (
+    <div className="card divide-y">
+      <Setting title={paused ? "Paused" : "Pause"} about="Runs under way finish, and no more start until you resume.">
+        {paused ? button("Resume", "active") : button("Pause", "paused")}
+      </Setting>
+      <Setting title="Archive" about="Stops every run now and keeps all records. You can restore it.">
+        <Button look="danger" onClick={() => setArchiving(true)}>
+          Archive
+        </Button>
+      </Setting>
+      {archiving && (
+        <Confirm
+          title={`Archive ${company.name}?`}
+          action="Archive company"
+          busy={change.isPending}
+          onConfirm={() => change.mutate({ status: "archived" })}
+          onClose={() => setArchiving(false)}
+        >
+          Its running agents are stopped at once.
+        </Confirm>
+      )}
+    </div>
+  );
+}
+
+function BrowserSettings() {
+  const [theme, showTheme] = useState(currentTheme);
+  // A full load leaves nothing of the company in memory.
+  const signOut = useAction(() => ok(api.DELETE("/api/auth/session")), { onDone: () => location.assign("/") });
+  return (
+    <div className="card divide-y">
+      <Setting title="Theme" about="System follows your device.">
+        <ViewSwitch
+          label="Theme"
+          value={theme}
+          choices={THEMES.map((value) => ({ value, label: words(value) }))}
+          onChange={(chosen) => {
+            setTheme(chosen);
+            showTheme(chosen);
+          }}
+        />
+      </Setting>
+      <Setting title="Sign out" about="To sign in again, run headcount open.">
+        <Button busy={signOut.isPending} onClick={() => signOut.mutate()}>
+          Sign out
+        </Button>
+      </Setting>
+    </div>
+  );
 }

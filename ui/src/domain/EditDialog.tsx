@@ -1,0 +1,54 @@
+import { useState, type ReactNode } from "react";
+import { useAction } from "@/api/actions";
+import { newKey } from "@/api/client";
+import { Button } from "@/design/Button";
+import { Confirm, Dialog } from "@/design/Dialog";
+import { Form, type Values } from "@/design/Form";
+
+type Props = {
+  noun: string;
+  /** Makes or changes the thing. The key is for a create. */
+  save: (values: Values, idempotencyKey: string) => Promise<unknown>;
+  /** Given when the thing exists already. */
+  remove?: () => Promise<unknown>;
+  onClose: () => void;
+  children: ReactNode;
+};
+
+/** The form that creates, changes or deletes a goal or a project. */
+export function EditDialog({ noun, save, remove, onClose, children }: Props) {
+  const [key] = useState(newKey);
+  const [deleting, setDeleting] = useState(false);
+  const saving = useAction((values: Values) => save(values, key), { inline: true, onDone: onClose });
+  const removing = useAction(async () => remove?.(), { inline: true, done: `The ${noun} is deleted`, onDone: onClose });
+  const buttons = (
+    <>
+      {remove && (
+        <Button look="danger" className="mr-auto" onClick={() => setDeleting(true)}>
+          Delete
+        </Button>
+      )}
+      <Button type="submit" look="primary" busy={saving.isPending}>
+        {remove ? "Save" : `Create ${noun}`}
+      </Button>
+    </>
+  );
+  return (
+    <Dialog title={`${remove ? "Edit" : "New"} ${noun}`} onClose={onClose}>
+      <Form onSubmit={saving.mutate} error={saving.error ?? removing.error} buttons={buttons}>
+        {children}
+      </Form>
+      {deleting && (
+        <Confirm
+          title={`Delete this ${noun}?`}
+          action={`Delete ${noun}`}
+          busy={removing.isPending}
+          onConfirm={() => removing.mutate(undefined, { onError: () => setDeleting(false) })}
+          onClose={() => setDeleting(false)}
+        >
+          This cannot be undone. Only one that has no tasks or costs can be deleted.
+        </Confirm>
+      )}
+    </Dialog>
+  );
+}

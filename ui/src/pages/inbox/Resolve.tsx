@@ -1,0 +1,160 @@
+import { Link } from "@tanstack/react-router";
+import { useState } from "react";
+import { useAction } from "@/api/actions";
+import { api, ok } from "@/api/client";
+import { useCompany } from "@/api/company";
+import { employed, useAgents } from "@/api/queries";
+import type { InboxItem, Schemas } from "@/api/types";
+import { Button, buttonClass } from "@/design/Button";
+import { Avatar } from "@/design/Marks";
+import { Picker } from "@/design/Picker";
+import { useWake } from "@/domain/RunFailure";
+import { usePaths } from "@/lib/paths";
+import { HireDialog, RaiseBudgetDialog, ReplyDialog } from "./dialogs";
+
+type Props = { item: InboxItem };
+
+/** The buttons that settle an item without leaving the page. */
+export function Resolve({ item }: Props) {
+  switch (item.kind) {
+    case "budget_stop":
+    case "budget_warning":
+      return <ResolveBudget item={item} />;
+    case "hire":
+      return <ResolveHire item={item} />;
+    case "review":
+      return (
+        <>
+          <Reply item={item} label="Send back" asks="What must change?" required />
+          <Move item={item} label="Accept" change={{ status: "done" }} done="is done" primary />
+        </>
+      );
+    case "assigned":
+      return (
+        <>
+          <Assign item={item} />
+          <Move item={item} label="Mark done" change={{ status: "done" }} done="is done" primary />
+        </>
+      );
+    case "blocked":
+      return (
+        <>
+          <Move item={item} label="Cancel task" change={{ status: "cancelled" }} done="is cancelled" />
+          <Reply item={item} label="Unblock" asks="What should its assignee know?" primary />
+        </>
+      );
+    case "unassigned":
+      return (
+        <>
+          <Move item={item} label="To backlog" change={{ status: "backlog" }} done="is in the backlog" />
+          <Assign item={item} />
+        </>
+      );
+    case "run_failed":
+    case "stalled":
+      return <ResolveByWaking item={item} />;
+  }
+}
+
+function useChange({ issueId, issueIdentifier }: InboxItem, done: string) {
+  return useAction(
+    (body: Schemas["IssuePatch"]) =>
+      ok(api.PATCH("/api/issues/{issueId}", { params: { path: { issueId: issueId! } }, body })),
+    { done: `${issueIdentifier} ${done}` },
+  );
+}
+
+type ButtonProps = Props & { label: string; primary?: boolean };
+
+function Move({ item, label, primary, change, done }: ButtonProps & { change: Schemas["IssuePatch"]; done: string }) {
+  const move = useChange(item, done);
+  return (
+    <Button look={primary ? "primary" : "plain"} busy={move.isPending} onClick={() => move.mutate(change)}>
+      {label}
+    </Button>
+  );
+}
+
+function Reply({ primary, ...reply }: ButtonProps & { asks: string; required?: boolean }) {
+  const [open, setOpen] = useState(false);
+  return (
+    <>
+      <Button look={primary ? "primary" : "plain"} onClick={() => setOpen(true)}>
+        {reply.label}
+      </Button>
+      {open && <ReplyDialog {...reply} onClose={() => setOpen(false)} />}
+    </>
+  );
+}
+
+function Assign({ item }: Props) {
+  const assign = useChange(item, "is assigned");
+  const agents = employed(useAgents().data);
+  return (
+    <Picker
+      label="Assign to"
+      trigger={<Button busy={assign.isPending}>Assign</Button>}
+      choices={agents.map(({ id, name }) => ({ value: id, label: name, icon: <Avatar name={name} size={16} /> }))}
+      chosen={[]}
+      onPick={(assigneeAgentId) => assign.mutate({ assigneeAgentId, assigneeUserId: null, status: "todo" })}
+    />
+  );
+}
+
+function ResolveByWaking({ item }: Props) {
+  const wake = useWake();
+  const paths = usePaths();
+  const failed = item.kind === "run_failed";
+  return (
+    <>
+      {failed && item.runId ? (
+        <Link to={paths.run(item.runId)} className={buttonClass()}>
+          See the run
+        </Link>
+      ) : (
+        <Move item={item} label="Mark done" change={{ status: "done" }} done="is done" />
+      )}
+      {item.agentId && (
+        <Button look="primary" busy={wake.isPending} onClick={() => wake.mutate({ ...item, agentId: item.agentId! })}>
+          {failed ? "Try again" : "Wake agent"}
+        </Button>
+      )}
+    </>
+  );
+}
+
+function ResolveBudget({ item }: Props) {
+  const [raising, setRaising] = useState(false);
+  const path = { companyId: useCompany().id, incidentId: item.incidentId! };
+  const keep = useAction(() =>
+    ok(
+      api.POST("/api/companies/{companyId}/budget-incidents/{incidentId}/resolve", {
+        params: { path },
+        body: { action: "keep_paused" },
+      }),
+    ),
+  );
+  return (
+    <>
+      <Button busy={keep.isPending} onClick={() => keep.mutate()}>
+        {item.kind === "budget_stop" ? "Keep paused" : "Dismiss"}
+      </Button>
+      <Button look="primary" onClick={() => setRaising(true)}>
+        Raise budget
+      </Button>
+      {raising && <RaiseBudgetDialog item={item} onClose={() => setRaising(false)} />}
+    </>
+  );
+}
+
+function ResolveHire({ item }: Props) {
+  const [open, setOpen] = useState(false);
+  return (
+    <>
+      <Button look="primary" onClick={() => setOpen(true)}>
+        Review hire
+      </Button>
+      {open && <HireDialog item={item} onClose={() => setOpen(false)} />}
+    </>
+  );
+}
