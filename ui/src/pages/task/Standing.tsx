@@ -24,6 +24,9 @@ export function Standing({ task, runs }: { task: Issue; /** Newest first. */ run
       {task.status === "in_review" && <Review task={task} />}
       {task.unblockDescriptor && <Parked task={task} canTakeOver={hasWorked && !task.activeRun} />}
       {open && last && hasFailed(last) && <RunFailure runId={last.id} />}
+      {task.status === "in_progress" && hasWorked && !task.activeRun && (
+        <Notice label="Between runs" message="No run is under way." actions={<TakeOverButton task={task} />} />
+      )}
       {!open && <Closed task={task} />}
     </div>
   );

@@ -53,7 +53,7 @@ function RunLine({ run }: { run: Run }) {
   return (
     <Link to={usePaths().run(run.id)} className="flex items-start gap-1.5 rounded-md px-3 py-1.5 hover:bg-hover">
       <Avatar name={run.agentName} />
-      <span className="flex min-w-0 flex-1 flex-wrap items-baseline gap-x-2.5">
+      <span className="flex min-w-0 flex-1 flex-wrap items-center gap-x-2.5">
         <span className="font-medium">{run.agentName}'s run</span>
         <RunState run={run} />
         <span className="text-xs wrap-anywhere text-muted tabular-nums">
@@ -63,7 +63,9 @@ function RunLine({ run }: { run: Run }) {
           {run.costMicros > 0 && ` · ${dollars(run.costMicros)}`}
         </span>
       </span>
-      <Ago time={run.createdAt} />
+      <span className="flex h-5 items-center">
+        <Ago time={run.createdAt} />
+      </span>
     </Link>
   );
 }

@@ -34,7 +34,7 @@ export function BoardColumn({ status, tasks, held, targeted, onMove, loadMore }:
       data-status={status}
       className={clsx(
         "flex shrink-0 flex-col rounded-lg border",
-        tasks.length ? "w-64" : "w-36",
+        tasks.length ? "w-60 max-w-80 grow md:w-52" : "w-36",
         targeted ? "border-accent bg-hover" : "border-transparent bg-sunken",
       )}
     >

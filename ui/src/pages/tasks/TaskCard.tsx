@@ -14,7 +14,7 @@ export type Move = (task: ListedIssue, status: IssueStatus) => void;
 export function TaskCard({ task, onMove }: { task: ListedIssue; onMove: Move }) {
   const agentOf = useAgentLookup();
   return (
-    <div className="relative space-y-1.5 rounded-lg border bg-raised px-2.5 py-2 select-none [-webkit-touch-callout:none] hover:border-edge">
+    <div className="relative flex flex-col gap-1.5 rounded-lg border bg-raised px-2.5 py-2 select-none [-webkit-touch-callout:none] hover:border-edge">
       <div className="flex items-center gap-2 pr-7 text-xs text-muted">
         {task.identifier}
         <Working task={task} />

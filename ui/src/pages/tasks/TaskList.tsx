@@ -134,7 +134,7 @@ const Row = memo(function Row({ task, depth, subtasks, assignee, open, onToggle 
         to={usePaths().task(task.identifier)}
         className="flex min-w-0 outline-none after:absolute after:inset-0 focus-visible:after:border-l-2 focus-visible:after:border-accent max-md:flex-col-reverse md:gap-2"
       >
-        <span className="shrink-0 text-muted tabular-nums max-md:text-xs md:min-w-14">{task.identifier}</span>{" "}
+        <span className="shrink-0 text-muted max-md:text-xs md:min-w-14">{task.identifier}</span>{" "}
         <span className={clsx("truncate", isClosed(task.status) ? "text-muted" : "font-medium")}>{task.title}</span>
       </Link>
       {subtasks > 0 && !open && <span className="shrink-0 text-xs text-muted">+{subtasks}</span>}

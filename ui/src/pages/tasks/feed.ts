@@ -50,6 +50,8 @@ export class TaskFeed {
   private paging = new Set<string[]>();
   private timer: ReturnType<typeof setTimeout> | undefined;
   private queue = Promise.resolve();
+  /** One that has not started yet serves everyone who asks. */
+  private nextReload: Promise<void> | undefined;
   private listener: (() => void) | undefined;
 
   /** `lastSeen` is shown until the first page comes. */
@@ -62,6 +64,7 @@ export class TaskFeed {
 
   subscribe = (listener: () => void) => {
     this.listener = listener;
+    this.nextReload = undefined;
     void this.reload();
     return () => {
       this.listener = undefined;
@@ -70,7 +73,8 @@ export class TaskFeed {
 
   /** Reads everything again, as far down as it had been read. */
   reload = () =>
-    this.inTurn(async () => {
+    (this.nextReload ??= this.inTurn(async () => {
+      this.nextReload = undefined;
       const rows = new Map<string, ListedIssue>();
       const edges = new Map<string[], ListedIssue>();
       const readGroup = async (group: string[]) => {
@@ -82,7 +86,7 @@ export class TaskFeed {
       await Promise.all(this.wanted.groups.map(readGroup));
       this.rows = rows;
       this.edges = edges;
-    });
+    }));
 
   /** Reads the next page of the group that has this status. */
   loadMore = (status: string) => {
