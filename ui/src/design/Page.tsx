@@ -79,7 +79,7 @@ type SwitchProps<T> = { label: string; value: T; choices: { value: T; label: str
 /** A row of views of which one is showing. */
 export function ViewSwitch<T extends string>({ label, value, choices, onChange }: SwitchProps<T>) {
   return (
-    <div role="group" aria-label={label} className="flex max-w-full gap-1 overflow-x-auto">
+    <div role="group" aria-label={label} className="flex max-w-full overflow-x-auto md:gap-1">
       {choices.map((choice) => (
         <button
           key={choice.value}
