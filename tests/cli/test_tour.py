@@ -15,13 +15,6 @@ from headcount.server.routes import ROUTES
 ALIASES = {"POST /agents/{agentId}/heartbeat/invoke"}
 # Only a browser has a session, and `up --demo` has tests of its own.
 NOT_FOR_COMMANDS = {"DELETE /auth/session", "POST /sample-company"}
-# What the web app draws its charts and progress bars from.
-FOR_THE_APP = {
-    "GET /companies/{companyId}/costs/by-day",
-    "GET /companies/{companyId}/costs/by-issue",
-    "GET /companies/{companyId}/costs/by-run",
-    "GET /companies/{companyId}/progress",
-}
 # It never ends, so test_live.py runs it as a process, and there it reads the comments that it quotes.
 WATCH, REACHED_BY_WATCH = "watch", {"GET /issues/{issueId}/comments/{commentId}"}
 
@@ -64,7 +57,7 @@ SETTING_UP = {
     "project update forge --status 'in progress' --target 2031-06-01 --goal find --goal sell": "Updated",
     "project show forge": "2031-06-01",
     "project delete spare": "Deleted",
-    "project list": "in progress",
+    "project list": "0 of 0",
     "issue create 'Cast an anvil' --project forge --to boss -p high": "ACM-1: ",
     "issue create 'Buy iron' --parent ACM-1": "ACM-2: backlog, assigned to nobody",
     "issue create Spare": "ACM-3",
@@ -112,6 +105,9 @@ AFTERWARDS = {
     "cost by goal": "Find coyotes",
     "cost by model": "anvil-1",
     "cost by agent-model": "anvil-1",
+    "cost by issue": "ACM-2 Buy iron",
+    "cost by run": "Boss",
+    "cost by day": "2031-03-14",
     "cost by window": "24h",
     "cost events --issue 2": "$0.90",
     "budget set 100": "Acme is now $100.00",
@@ -174,7 +170,7 @@ async def test_every_command_prints_json_and_together_they_reach_every_route(cli
     # As in the server, `/agents/me` is tried before `/agents/{agentId}`.
     routes = sorted(map(str, ROUTES), key=lambda route: route.count("{"))
     reached = {next(route for route in routes if re.fullmatch(re.sub(r"{\w+}", "[^/]+", route), r)) for r in requests}
-    assert set(routes) - reached == ALIASES | NOT_FOR_COMMANDS | FOR_THE_APP | REACHED_BY_WATCH
+    assert set(routes) - reached == ALIASES | NOT_FOR_COMMANDS | REACHED_BY_WATCH
 
 
 def test_the_tour_takes_in_every_command():

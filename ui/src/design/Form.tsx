@@ -53,7 +53,7 @@ export function Checkbox({ label, hint, ...rest }: ComponentProps<"input"> & { l
 /** A monthly budget in dollars. Read it back with `cents`. Empty means no limit. */
 export function BudgetInput({ cents, ...rest }: ComponentProps<"input"> & { cents?: number }) {
   const limits = { min: 0.01, max: 1e9, step: 0.01 };
-  const start = cents ? cents / 100 : undefined;
+  const start = cents ? (cents / 100).toFixed(cents % 100 ? 2 : 0) : undefined;
   return (
     <input
       className="control"

@@ -15,7 +15,7 @@ from headcount.cli.session import Session
 
 app = Commands("cost", "See what was spent, and on what.")
 
-Grouping = Literal["agent", "project", "goal", "model", "agent-model", "window"]
+Grouping = Literal["agent", "project", "goal", "issue", "run", "model", "agent-model", "day", "window"]
 Tokens = Annotated[int, option("N", "Tokens of this kind.")]
 
 _MODEL: Columns = {"PROVIDER": lambda row: row["provider"], "MODEL": lambda row: row["model"]}
@@ -24,6 +24,19 @@ _GROUPINGS: dict[Grouping, tuple[str, Columns]] = {
     "agent": ("by-agent", _AGENT),
     "project": ("by-project", {"PROJECT": lambda row: row["projectName"] or "(no project)"}),
     "goal": ("by-goal", {"GOAL": lambda row: row["goalTitle"] or "(no goal)"}),
+    "issue": (
+        "by-issue",
+        {"ISSUE": lambda row: row["issueIdentifier"] or "(no issue)", "TITLE": lambda row: row["issueTitle"]},
+    ),
+    "run": (
+        "by-run",
+        {
+            "RUN ID": lambda row: short_id(row["runId"]) if row["runId"] else "(no run)",
+            "ISSUE": lambda row: row["issueIdentifier"],
+            **_AGENT,
+        },
+    ),
+    "day": ("by-day", {"DAY": lambda row: row["day"]}),
     "model": ("by-provider", _MODEL),
     "agent-model": ("by-agent-model", {**_AGENT, "MODEL": _MODEL["MODEL"]}),
     "window": ("window-spend", {"LAST": lambda row: row["window"], "PROVIDER": _MODEL["PROVIDER"]}),
@@ -65,12 +78,14 @@ def summary(cli: Session, options: Period) -> Json:
 @app.add("by", options=Period)
 def by(
     cli: Session,
-    grouping: Annotated[Grouping, argument("WHAT", "agent, project, goal, model, agent-model or window.")],
+    grouping: Annotated[
+        Grouping, argument("WHAT", "agent, project, goal, issue, run, model, agent-model, day or window.")
+    ],
     options: Period,
     limit: inputs.Limit = 100,
     offset: inputs.Offset = 0,
 ) -> list[Json]:
-    """Break the spend down by agent, project, goal or model.
+    """Break the spend down by agent, project, goal, issue, run, model or day.
 
     `window` gives each provider's last 5 hours, 24 hours and 7 days.
     """

@@ -7,6 +7,7 @@ from headcount.cli.client.api import Json
 from headcount.cli.command import Commands
 from headcount.cli.inputs import argument, choice, given, long_text, option, reference
 from headcount.cli.output.printer import Columns
+from headcount.cli.output.progress import progress_columns
 from headcount.cli.output.trees import forest
 from headcount.cli.output.words import created, state
 from headcount.cli.session import Session
@@ -39,7 +40,7 @@ class GoalOptions:
 
 @app.add("list")
 def list_goals(cli: Session) -> list[Json]:
-    """Draw the tree of goals."""
+    """Draw the tree of goals, each with the issues and cost of all below it."""
     goals = cli.names.all("goal")
     below: dict[str | None, list[Json]] = defaultdict(list)
     for goal in goals:
@@ -49,6 +50,7 @@ def list_goals(cli: Session) -> list[Json]:
         "LEVEL": lambda goal: goal["level"],
         "STATUS": lambda goal: state(goal["status"]),
         "OWNER": lambda goal: cli.names.name("agent", goal["ownerAgentId"]),
+        **progress_columns(cli, "goals", len(goals)),
     }
     empty = 'No goals. Set one with: headcount goal create "What the company is for"'
     cli.out.table(columns, forest(below[None], lambda goal: below[goal["id"]]), empty=empty)

@@ -6,6 +6,7 @@ from headcount.cli.client.api import Json
 from headcount.cli.command import Commands
 from headcount.cli.inputs import NULL, argument, choice, given, is_none, long_text, option, reference
 from headcount.cli.output.printer import Columns
+from headcount.cli.output.progress import progress_columns
 from headcount.cli.output.words import created, state
 from headcount.cli.session import Session
 
@@ -45,6 +46,7 @@ def list_projects(cli: Session, limit: inputs.Limit = 100, offset: inputs.Offset
         "PROJECT": lambda project: project["name"],
         "STATUS": lambda project: state(project["status"]),
         "LEAD": lambda project: cli.names.name("agent", project["leadAgentId"]),
+        **progress_columns(cli, "projects", len(projects), offset),
         "TARGET": lambda project: project["targetDate"],
         "GOAL": lambda project: "; ".join(goal["title"] for goal in project["goals"]),
     }

@@ -32,7 +32,7 @@ _ISSUES = f"""
         coalesce(i.reviewer_agent_id, i.assignee_agent_id) AS agent_id, last_run.id AS run_id,
         NULL::uuid AS incident_id,
         CASE need.kind
-            WHEN 'review' THEN 'Ready for your review. Mark it done, or move it back to todo with a comment.'
+            WHEN 'review' THEN 'Ready for your review. Accept it, or send it back with a comment.'
             WHEN 'assigned' THEN 'Assigned to you.'
             WHEN 'blocked' THEN coalesce(i.unblock_descriptor->>'action',
                 'It waits on something that is cancelled or in the backlog. Start that, or remove the blocker.')
@@ -82,7 +82,7 @@ _BUDGETS = """
     WHERE n.company_id = $1 AND n.month = $2 AND n.status = 'open' AND a.standing IS DISTINCT FROM 'terminated'"""
 
 _HIRES = """
-    SELECT 'hire', format('Hire %s as %s', name, coalesce(title, role)), created_at, NULL, NULL, id, NULL, NULL,
+    SELECT 'hire', 'Hire ' || name || coalesce(' as ' || title, ''), created_at, NULL, NULL, id, NULL, NULL,
         'Proposed by an agent. Check its command and budget, then approve or terminate it.'
     FROM agents WHERE company_id = $1 AND standing = 'pending_approval'"""
 

@@ -38,7 +38,7 @@ export default function ActivityPage() {
   const select = (field: keyof ActivityFilter, label: string, none: string, choices: Choice[]) => (
     <Select
       aria-label={label}
-      className="w-auto! max-w-40"
+      className="w-0! flex-1 md:w-auto! md:max-w-48 md:flex-none"
       {...{ none, choices }}
       value={filter[field] ?? ""}
       onChange={(event) => setUrl({ [field]: event.target.value })}
@@ -46,9 +46,9 @@ export default function ActivityPage() {
   );
   const toolbar = (
     <>
-      {select("entityType", "Kind", "Everything", KINDS)}
+      {select("entityType", "Kind", "All kinds", KINDS)}
       {select("agentId", "Agent", "Any agent", agents)}
-      {select("actorType", "Done by", "By anyone", ACTORS)}
+      {select("actorType", "Done by", "Anyone", ACTORS)}
     </>
   );
 

@@ -26,21 +26,21 @@ export function Resolve({ item }: Props) {
       return (
         <>
           <Reply item={item} label="Send back" asks="What must change?" required />
-          <Move item={item} label="Accept" change={{ status: "done" }} done="is done" primary />
+          <Move item={item} label="Accept" change={{ status: "done" }} done="is done" />
         </>
       );
     case "assigned":
       return (
         <>
           <Assign item={item} />
-          <Move item={item} label="Mark done" change={{ status: "done" }} done="is done" primary />
+          <Move item={item} label="Mark done" change={{ status: "done" }} done="is done" />
         </>
       );
     case "blocked":
       return (
         <>
           <Move item={item} label="Cancel task" change={{ status: "cancelled" }} done="is cancelled" />
-          <Reply item={item} label="Unblock" asks="What should its assignee know?" primary />
+          <Reply item={item} label="Unblock" asks="What should its assignee know?" />
         </>
       );
     case "unassigned":
@@ -64,24 +64,22 @@ function useChange({ issueId, issueIdentifier }: InboxItem, done: string) {
   );
 }
 
-type ButtonProps = Props & { label: string; primary?: boolean };
+type ButtonProps = Props & { label: string };
 
-function Move({ item, label, primary, change, done }: ButtonProps & { change: Schemas["IssuePatch"]; done: string }) {
+function Move({ item, label, change, done }: ButtonProps & { change: Schemas["IssuePatch"]; done: string }) {
   const move = useChange(item, done);
   return (
-    <Button look={primary ? "primary" : "plain"} busy={move.isPending} onClick={() => move.mutate(change)}>
+    <Button busy={move.isPending} onClick={() => move.mutate(change)}>
       {label}
     </Button>
   );
 }
 
-function Reply({ primary, ...reply }: ButtonProps & { asks: string; required?: boolean }) {
+function Reply(reply: ButtonProps & { asks: string; required?: boolean }) {
   const [open, setOpen] = useState(false);
   return (
     <>
-      <Button look={primary ? "primary" : "plain"} onClick={() => setOpen(true)}>
-        {reply.label}
-      </Button>
+      <Button onClick={() => setOpen(true)}>{reply.label}</Button>
       {open && <ReplyDialog {...reply} onClose={() => setOpen(false)} />}
     </>
   );
@@ -115,7 +113,7 @@ function ResolveByWaking({ item }: Props) {
         <Move item={item} label="Mark done" change={{ status: "done" }} done="is done" />
       )}
       {item.agentId && (
-        <Button look="primary" busy={wake.isPending} onClick={() => wake.mutate({ ...item, agentId: item.agentId! })}>
+        <Button busy={wake.isPending} onClick={() => wake.mutate({ ...item, agentId: item.agentId! })}>
           {failed ? "Try again" : "Wake agent"}
         </Button>
       )}
@@ -139,9 +137,7 @@ function ResolveBudget({ item }: Props) {
       <Button busy={keep.isPending} onClick={() => keep.mutate()}>
         {item.kind === "budget_stop" ? "Keep paused" : "Dismiss"}
       </Button>
-      <Button look="primary" onClick={() => setRaising(true)}>
-        Raise budget
-      </Button>
+      <Button onClick={() => setRaising(true)}>Raise budget</Button>
       {raising && <RaiseBudgetDialog item={item} onClose={() => setRaising(false)} />}
     </>
   );
@@ -151,9 +147,7 @@ function ResolveHire({ item }: Props) {
   const [open, setOpen] = useState(false);
   return (
     <>
-      <Button look="primary" onClick={() => setOpen(true)}>
-        Review hire
-      </Button>
+      <Button onClick={() => setOpen(true)}>Review hire</Button>
       {open && <HireDialog item={item} onClose={() => setOpen(false)} />}
     </>
   );

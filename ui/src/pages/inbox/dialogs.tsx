@@ -104,6 +104,7 @@ export function HireDialog({ item, onClose }: Props) {
     <Dialog title={item.title} onClose={onClose}>
       {agent ? (
         <Facts>
+          <Fact label="Role">{words(agent.role)}</Fact>
           <Fact label="Reports to">{agentOf(agent.reportsTo)?.name ?? "The board"}</Fact>
           <Fact label="Budget">
             {agent.budgetMonthlyMicros ? `${dollars(agent.budgetMonthlyMicros)} a month` : "No limit"}
