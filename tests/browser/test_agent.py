@@ -97,3 +97,15 @@ async def test_a_proposed_hire_is_approved_instructed_and_given_a_key(page, acme
     await button(page, "Revoke the key").click()
     await expect(page.get_by_role("listitem")).to_contain_text("Revoked")
     await board.with_token(token).get("/agents/me", expect=401)
+
+
+async def test_settings_follow_changes_from_elsewhere_until_they_are_touched(desktop_page, acme, board):
+    page, ada = desktop_page, await acme.agent("Ada")
+    await page.goto(f"/ACM{ada.path}?view=settings")
+    await expect(page.get_by_label("Title")).to_be_empty()
+    await board.patch(ada.path, title="Architect")
+    await expect(page.get_by_label("Title")).to_have_value("Architect")
+    await page.get_by_label("Title").fill("Half typ")
+    await board.patch(ada.path, name="Ada L")
+    await expect(page.get_by_role("heading", name="Ada L")).to_be_visible()
+    await expect(page.get_by_label("Title")).to_have_value("Half typ")

@@ -3,6 +3,7 @@ import re
 from playwright.async_api import expect
 
 from tests.support.browser import check_accessibility, screenshot
+from tests.support.waiting import until
 
 CARD_WIDTH = 232
 READABLE_ZOOM = 0.8
@@ -122,3 +123,20 @@ async def test_a_pinch_zooms(open_page, acme):
         fingers = [{"x": 195 - reach, "y": 300}, {"x": 195 + reach, "y": 300}]
         await device.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": fingers})
     await expect(page.locator("[style*='scale(1.5)']")).to_be_attached()
+
+
+async def test_a_flick_carries_on_after_the_finger_lifts(open_page, acme):
+    await acme.agent("Ada")
+    page = await open_page("phone")
+    await page.goto("/ACM/org")
+    start = await card(page, "Ada").bounding_box()
+    device = await page.context.new_cdp_session(page)
+    for tick, (kind, y) in enumerate((("touchStart", 300), ("touchMove", 340), ("touchEnd", None))):
+        fingers = [{"x": 195, "y": y}] if y else []
+        touch = {"type": kind, "touchPoints": fingers, "timestamp": 2e9 + tick / 100}
+        await device.send("Input.dispatchTouchEvent", touch)
+
+    async def well_past_the_finger():
+        return (await card(page, "Ada").bounding_box())["y"] > start["y"] + 100
+
+    await until(well_past_the_finger, "the chart to glide")

@@ -12,6 +12,7 @@ import { KeysView } from "./KeysView";
 import { OverviewView } from "./OverviewView";
 import { SettingsView } from "./SettingsView";
 import { SpendView } from "./SpendView";
+import { UntilTouched } from "./UntilTouched";
 
 type Agent = Schemas["AgentDetail"];
 
@@ -55,7 +56,9 @@ export default function AgentPage() {
               <AgentState agent={loaded} />
             </div>
             <Standstill agent={loaded} />
-            <view.View agent={loaded} />
+            <UntilTouched key={view.value} version={`${loaded.updatedAt} ${loaded.budgetMonthlyMicros}`}>
+              <view.View agent={loaded} />
+            </UntilTouched>
           </div>
         )}
       </Loaded>

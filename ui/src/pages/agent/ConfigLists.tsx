@@ -101,7 +101,7 @@ export function PairsInput({ value, onChange, ...group }: Props<Record<string, u
           />
           <input
             aria-label={`Value ${index + 1}`}
-            placeholder={pair.hidden ? "Hidden. Type to replace" : "Value"}
+            placeholder={pair.hidden ? "Hidden" : "Value"}
             className="control min-w-0"
             value={pair.text}
             onChange={(event) => change(pairs.with(index, { ...pair, text: event.target.value }))}

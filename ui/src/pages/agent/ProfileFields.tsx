@@ -1,4 +1,4 @@
-import { employed, useAgents } from "@/api/queries";
+import { choosable, useAgents } from "@/api/queries";
 import type { Agent } from "@/api/types";
 import { BudgetInput, Field, Select, type Values } from "@/design/Form";
 import { ROLES, words } from "@/lib/words";
@@ -38,7 +38,7 @@ export function BudgetField({ cents }: { cents?: number }) {
 
 /** Who an agent is and where it sits. Read it back with `profileOf`. */
 export function ProfileFields({ agent, reportsTo }: { agent?: Agent; reportsTo?: string | null }) {
-  const managers = employed(useAgents().data).filter((each) => each.id !== agent?.id);
+  const managers = choosable(useAgents().data, reportsTo).filter((each) => each.id !== agent?.id);
   return (
     <div className="grid gap-4 sm:grid-cols-2">
       <NameAndRole name={agent?.name} role={agent?.role} autoFocus={!agent} />

@@ -11,8 +11,7 @@ export function useRuntime(adapters: Adapter[], agent?: Agent) {
   const [configs, setConfigs] = useState<Record<string, Config>>(
     agent ? { [agent.adapterType]: agent.adapterConfig } : {},
   );
-  const adapter =
-    adapters.find((each) => each.type === type) ?? adapters.find((each) => each.capabilities.coding) ?? adapters[0]!;
+  const adapter = adapters.find((each) => each.type === type) ?? adapters[0]!;
   const config = configs[adapter.type] ?? {};
   return {
     adapters,

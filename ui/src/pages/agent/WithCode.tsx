@@ -1,12 +1,14 @@
-/** A sentence from the server, in which backticks mark code. */
+import { LABELS } from "./configSchema";
+
+/** A sentence from the server, in which backticks mark code. A setting is called what the form calls it. */
 export function WithCode({ text }: { text: string }) {
-  return text.split("`").map((part, index) =>
-    index % 2 ? (
+  return text.split("`").map((part, index) => {
+    if (index % 2 === 0) return part;
+    if (LABELS.has(part)) return `“${LABELS.get(part)}”`;
+    return (
       <code key={index} className="rounded bg-hover px-1 font-mono text-xs">
         {part}
       </code>
-    ) : (
-      part
-    ),
-  );
+    );
+  });
 }

@@ -5,8 +5,13 @@ import type { Schemas } from "@/api/types";
 export type Adapter = Schemas["AdapterInfo"];
 export type Config = Record<string, unknown>;
 
+/** Coding runtimes come first, since most people want one. */
 export function useAdapters() {
-  return useQuery({ queryKey: ["adapters"], queryFn: () => ok(api.GET("/api/adapters")) });
+  const rank = (adapter: Adapter) => (adapter.capabilities.coding ? 0 : 1);
+  return useQuery({
+    queryKey: ["adapters"],
+    queryFn: async () => (await ok(api.GET("/api/adapters"))).sort((a, b) => rank(a) - rank(b)),
+  });
 }
 
 /** Tests settings that need not be saved. */

@@ -22,7 +22,8 @@ type Schema = {
 export type Kind = "switch" | "choice" | "number" | "line" | "text" | "list" | "pairs" | "json";
 export type Setting = Schema & { key: string; label: string; kind: Kind; advanced: boolean };
 
-const LABELS = new Map([
+export const LABELS = new Map([
+  ["command", "Command"],
   ["args", "Arguments"],
   ["cwd", "Working folder"],
   ["env", "Environment variables"],
@@ -35,7 +36,7 @@ const LABELS = new Map([
   ["dangerouslySkipPermissions", "Act without asking permission"],
 ]);
 const FIRST = ["command", "args", "cwd", "model", "effort", "instructions"];
-const RARELY_NEEDED = ["extraArgs", "instructionsFilePath"];
+const RARELY_NEEDED = ["effort", "extraArgs", "instructionsFilePath"];
 const LONGEST_LINE = 10_000;
 
 function kindOf(schema: Schema): Kind {
@@ -64,7 +65,8 @@ export function settingsOf(root: Schema): Setting[] {
       const kind = kindOf(schema);
       const worksAsItIs = kind === "number" || (kind === "line" && Boolean(schema.default));
       const label = schema.title ?? LABELS.get(key) ?? words(key);
-      return { ...schema, key, kind, label, advanced: worksAsItIs || RARELY_NEEDED.includes(key) };
+      const description = schema.description?.replace(`${label}. `, "");
+      return { ...schema, key, kind, label, description, advanced: worksAsItIs || RARELY_NEEDED.includes(key) };
     })
     .sort((a, b) => rank(a) - rank(b));
 }

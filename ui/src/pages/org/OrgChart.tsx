@@ -123,7 +123,7 @@ export function OrgChart({ agents, runs }: { agents: Agent[]; runs: Run[] }) {
       >
         <div ref={sheet} className="absolute origin-top-left" style={{ width: chart.width, height: chart.height }}>
           <svg aria-hidden className="absolute size-full overflow-visible">
-            <path d={chart.lines} className="fill-none stroke-edge" />
+            <path d={chart.lines} transform="translate(0.5 0.5)" className="fill-none stroke-edge" />
           </svg>
           <ul>
             {[...chart.cards].map(([id, box]) => (

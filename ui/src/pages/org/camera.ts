@@ -6,6 +6,8 @@ const MARGIN = 24;
 const KEPT_IN_VIEW = 96;
 const DRAG_THRESHOLD = 5;
 const PIXELS_PER_WHEEL_LINE = 16;
+/** After a flick. Speeds are in pixels a millisecond, and a finger that rested for `restMs` did not flick. */
+const GLIDE = { keptEachMs: 0.997, slowest: 0.05, restMs: 60 };
 
 type Point = { x: number; y: number };
 
@@ -16,6 +18,7 @@ export class Camera {
   private x = 0;
   private y = 0;
   private zoom = 1;
+  private gliding = 0;
 
   constructor(
     private frame: HTMLElement,
@@ -24,6 +27,7 @@ export class Camera {
 
   pan(dx: number, dy: number) {
     const { frame, sheet, zoom } = this;
+    cancelAnimationFrame(this.gliding);
     this.x = clamp(this.x + dx, KEPT_IN_VIEW - sheet.offsetWidth * zoom, frame.clientWidth - KEPT_IN_VIEW);
     this.y = clamp(this.y + dy, KEPT_IN_VIEW - sheet.offsetHeight * zoom, frame.clientHeight - KEPT_IN_VIEW);
     sheet.style.transform = `translate(${Math.round(this.x)}px, ${Math.round(this.y)}px) scale(${zoom})`;
@@ -79,8 +83,18 @@ export class Camera {
     };
     const apart = (a: Point, b: Point) => Math.hypot(a.x - b.x, a.y - b.y);
 
-    const press = (event: PointerEvent) => event.button === 0 && pointers.set(event.pointerId, at(event));
-    const lift = (event: PointerEvent) => pointers.delete(event.pointerId);
+    let speed: Point = { x: 0, y: 0 };
+    let movedAt = 0;
+
+    const press = (event: PointerEvent) => {
+      cancelAnimationFrame(this.gliding);
+      [speed, movedAt] = [{ x: 0, y: 0 }, event.timeStamp];
+      if (event.button === 0) pointers.set(event.pointerId, at(event));
+    };
+    const lift = (event: PointerEvent) => {
+      const last = pointers.delete(event.pointerId) && !pointers.size;
+      if (last && event.pointerType === "touch" && event.timeStamp - movedAt < GLIDE.restMs) this.glide(speed);
+    };
     const move = (event: PointerEvent) => {
       const [last, now] = [pointers.get(event.pointerId), at(event)];
       if (!last) return;
@@ -91,6 +105,8 @@ export class Camera {
       pointers.set(event.pointerId, now);
       if (other) this.zoomBy(apart(now, other) / (apart(last, other) || 1), other);
       else this.pan(now.x - last.x, now.y - last.y);
+      const elapsed = other ? Infinity : Math.max(event.timeStamp - movedAt, 1);
+      [speed, movedAt] = [{ x: (now.x - last.x) / elapsed, y: (now.y - last.y) / elapsed }, event.timeStamp];
     };
     const wheel = (event: WheelEvent) => {
       event.preventDefault();
@@ -105,6 +121,16 @@ export class Camera {
     this.frame.addEventListener("wheel", wheel, { signal, passive: false });
     window.addEventListener("pointerup", lift, { signal });
     window.addEventListener("pointercancel", lift, { signal });
+  }
+
+  private glide(speed: Point, since = performance.now()) {
+    if (Math.hypot(speed.x, speed.y) < GLIDE.slowest) return;
+    this.gliding = requestAnimationFrame(() => {
+      const now = performance.now();
+      const kept = GLIDE.keptEachMs ** (now - since);
+      this.pan(speed.x * kept * (now - since), speed.y * kept * (now - since));
+      this.glide({ x: speed.x * kept, y: speed.y * kept }, now);
+    });
   }
 
   private zoomToFitWidth() {

@@ -66,7 +66,7 @@ export default function WizardPage() {
   ];
 
   return (
-    <main ref={page} className="min-h-dvh bg-page px-4 pt-5 pb-10 md:pt-[10vh]">
+    <main ref={page} className="min-h-dvh bg-page px-4 pt-5 pb-10 md:pt-[6vh]">
       <div className="mx-auto max-w-lg">
         <div className="mb-8 flex h-9 items-center gap-2">
           <img src="/favicon.svg" alt="" className="size-6" />
