@@ -3,6 +3,7 @@ import re
 from playwright.async_api import expect
 
 from tests.support.browser import check_accessibility, screenshot
+from tests.support.waiting import until
 
 
 def button(scope, name):
@@ -28,6 +29,11 @@ async def test_an_agent_is_woken_paused_resumed_and_terminated(page, acme):
     await button(page, "Pause").click()
     await button(page, "Resume").click()
     await expect(button(page, "Pause")).to_be_visible()
+    await button(page, "Assign a task").click()
+    await page.get_by_label("Title").fill("Add refunds")
+    await button(page, "Create task").click()
+    await until(lambda: acme.board.get(f"{acme.path}/issues", q="Add refunds", assigneeAgentId=ada.id), "Ada's task")
+    await page.goto(f"/ACM{ada.path}")
 
     await button(page, "Spend").click()
     await page.get_by_label("Monthly budget").fill("4")
