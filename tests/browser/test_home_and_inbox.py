@@ -1,5 +1,3 @@
-import gzip
-
 import pytest
 from playwright.async_api import expect
 
@@ -39,30 +37,6 @@ async def test_home_says_what_needs_me_what_runs_and_what_it_costs_and_keeps_up(
     await screenshot(page, "home")
     await page.get_by_role("button", name="Accept").click()
     await expect(page.get_by_text("Nothing needs you")).to_be_visible()
-
-
-async def test_the_first_page_is_small_and_an_idle_tab_makes_no_request(desktop_page, acme):
-    page, responses, sockets = desktop_page, [], []
-    await acme.issue(to=await acme.agent("Ada"))
-    await acme.engine_has_looked()
-    page.on("response", lambda response: responses.append(response))
-    page.on("websocket", lambda socket: sockets.append(socket))
-    await page.clock.install()
-
-    await page.goto("/")
-    await expect(page.get_by_role("region", name="Running now")).to_contain_text("A task")
-    await page.wait_for_load_state("networkidle")
-
-    scripts = [await each.body() for each in responses if each.url.endswith(".js")]
-    assert 50_000 < sum(len(gzip.compress(script)) for script in scripts) <= 250_000
-    assert 0 < len([each for each in responses if "/api/" in each.url]) <= 6
-    requests = []
-    page.on("request", lambda request: requests.append(request.url))
-    await page.clock.run_for("30:00")
-    await page.evaluate("for (const name of ['focus', 'visibilitychange', 'online']) dispatchEvent(new Event(name))")
-    await expect(page.get_by_role("region", name="Running now")).to_contain_text("30m")
-    await page.evaluate("fetch('/api/health')")
-    assert ([url.rpartition("/")[2] for url in requests], len(sockets)) == (["health"], 1)
 
 
 async def test_every_kind_of_task_in_the_inbox_is_resolved_in_place(page, acme):

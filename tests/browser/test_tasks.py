@@ -206,7 +206,7 @@ async def test_ten_thousand_tasks_scroll_to_the_end_and_are_patched_by_row(deskt
 async def test_a_first_load_asks_only_for_what_it_shows(open_page, acme):
     project = await acme.project("Forge")
     await acme.issue("Cast an anvil", projectId=project["id"])
-    budgets = {"tasks": 4, f"tasks?view=board&projectId={project['id']}": 6, "tasks/ACM-1": 8}
+    budgets = {"tasks": 4, f"tasks?view=board&projectId={project['id']}": 6, "tasks/ACM-1": 6}
     for path, budget in budgets.items():
         page = await open_page()
         calls = record_api_calls(page)

@@ -13,8 +13,8 @@ from headcount.server.routes import ROUTES
 
 # Another name for `wakeup`.
 ALIASES = {"POST /agents/{agentId}/heartbeat/invoke"}
-# Only a browser has a session, and `up --demo` has tests of its own.
-NOT_FOR_COMMANDS = {"DELETE /auth/session", "POST /sample-company"}
+# Only a browser has a session, `up --demo` has tests of its own, and `issue show` lists the timeline's parts apart.
+NOT_FOR_COMMANDS = {"DELETE /auth/session", "POST /sample-company", "GET /issues/{issueId}/timeline"}
 # It never ends, so test_live.py runs it as a process, and there it reads the comments that it quotes.
 WATCH, REACHED_BY_WATCH = "watch", {"GET /issues/{issueId}/comments/{commentId}"}
 

@@ -197,3 +197,28 @@ async def test_an_issue_that_others_depend_on_cannot_be_deleted(acme, board):
     await board.delete("/issues/ACM-2")
     await board.delete("/issues/ACM-1")
     assert (await acme.issue())["identifier"] == "ACM-3"
+
+
+async def test_the_timeline_tells_each_change_comment_and_run_once_and_pages(acme, board):
+    ada, bob = await acme.agent("Ada"), await acme.agent("Bob")
+    issue = await acme.issue(to=ada)
+    woken = await ada.next_run()
+    comment = await acme.comment(issue, "Not for me", by=woken)
+    await woken.api.post("/issues/ACM-1/release")
+    await woken.finish()
+    passing = await bob.start()
+    await passing.check_out(issue)
+    await acme.spend(1, by=passing)
+    await board.delete(f"/issues/ACM-1/comments/{comment['id']}")
+
+    moments = await board.get("/issues/ACM-1/timeline")
+
+    assert [(each["entry"]["action"], (each["run"] or each["comment"] or {}).get("id")) for each in moments[::-1]] == [
+        ("issue.created", None),
+        ("heartbeat.queued", woken.id),
+        ("issue.comment_added", comment["id"]),
+        ("issue.released", None),
+        ("issue.checked_out", passing.id),
+    ]
+    assert (moments[3]["run"]["status"], moments[2]["comment"]["body"]) == ("succeeded", "")
+    assert await board.get("/issues/ACM-1/timeline", before=moments[1]["entry"]["seq"], limit=2) == moments[2:4]

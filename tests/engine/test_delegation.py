@@ -38,4 +38,5 @@ async def test_a_task_is_delegated_reviewed_and_closed_in_three_runs(acme):
     assert len({run["chainId"] for run in runs}) == 1
     total = await acme.board.get(f"/issues/{parent['identifier']}/cost-summary")
     assert (total["costCents"], total["issueCount"], total["runCount"]) == (230, 2, 3)
+    assert total["ownCostMicros"] == 400_000
     assert await acme.inbox() == []

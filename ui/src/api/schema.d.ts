@@ -744,6 +744,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/issues/{issueId}/timeline": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * An issue's changes, comments and runs as one list, newest first.
+         * @description For the board, or an agent of this company.
+         */
+        get: operations["issueTimeline"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/issues/{issueId}/cost-summary": {
         parameters: {
             query?: never;
@@ -2480,22 +2500,36 @@ export interface components {
             latestCommentId: string | null;
             latestCommentAt: string | null;
         };
-        /** IssueSpend */
-        IssueSpend: {
-            inputTokens: number;
-            cachedInputTokens: number;
-            cacheWriteTokens: number;
-            outputTokens: number;
+        /**
+         * Moment
+         * @description An entry of the activity log, with the comment or the run that it tells of, as that is now.
+         */
+        Moment: {
+            entry: components["schemas"]["Activity"];
+            comment: components["schemas"]["Comment"] | null;
+            run: components["schemas"]["Run"] | null;
+        };
+        /** Activity */
+        Activity: {
             /** Format: uuid */
-            issueId: string;
-            issueCount: number;
-            includeDescendants: boolean;
-            simulatedMicros: number;
-            runCount: number;
-            runtimeMs: number;
-            costMicros: number;
-            /** @default 0 */
-            costCents: number;
+            id: string;
+            seq: number;
+            /** Format: uuid */
+            companyId: string;
+            /** @enum {unknown} */
+            actorType: "agent" | "system" | "user";
+            actorId: string;
+            actorName: string | null;
+            action: string;
+            entityType: string;
+            /** Format: uuid */
+            entityId: string;
+            agentId: string | null;
+            runId: string | null;
+            issueId: string | null;
+            details: Record<string, unknown>;
+            /** Format: date-time */
+            createdAt: string;
         };
         /** Run */
         Run: {
@@ -2563,6 +2597,24 @@ export interface components {
             costUsd: number;
             inputTokens: number;
             outputTokens: number;
+        };
+        /** IssueSpend */
+        IssueSpend: {
+            inputTokens: number;
+            cachedInputTokens: number;
+            cacheWriteTokens: number;
+            outputTokens: number;
+            /** Format: uuid */
+            issueId: string;
+            issueCount: number;
+            includeDescendants: boolean;
+            ownCostMicros: number;
+            simulatedMicros: number;
+            runCount: number;
+            runtimeMs: number;
+            costMicros: number;
+            /** @default 0 */
+            costCents: number;
         };
         /** RunDetail */
         RunDetail: {
@@ -2996,28 +3048,6 @@ export interface components {
              * @enum {unknown}
              */
             windowKind: "calendar_month_utc";
-        };
-        /** Activity */
-        Activity: {
-            /** Format: uuid */
-            id: string;
-            seq: number;
-            /** Format: uuid */
-            companyId: string;
-            /** @enum {unknown} */
-            actorType: "agent" | "system" | "user";
-            actorId: string;
-            actorName: string | null;
-            action: string;
-            entityType: string;
-            /** Format: uuid */
-            entityId: string;
-            agentId: string | null;
-            runId: string | null;
-            issueId: string | null;
-            details: Record<string, unknown>;
-            /** Format: date-time */
-            createdAt: string;
         };
         /** Dashboard */
         Dashboard: {
@@ -4850,6 +4880,40 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["HeartbeatContext"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    issueTimeline: {
+        parameters: {
+            query?: {
+                before?: number;
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                issueId: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Success */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Moment"][];
                 };
             };
             /** @description A refusal */

@@ -6,10 +6,10 @@ import { words } from "@/lib/words";
 
 const TONES: Record<Agent["status"], Tone> = {
   idle: "muted",
-  running: "good",
+  running: "accent",
   error: "bad",
   paused: "warn",
-  pending_approval: "accent",
+  pending_approval: "warn",
   terminated: "muted",
 };
 

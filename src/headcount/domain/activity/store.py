@@ -3,7 +3,7 @@ from uuid import UUID
 
 from headcount.base.database import Reader, Tx
 from headcount.base.sql import Conditions
-from headcount.domain.activity.model import Activity, ActivityFilter
+from headcount.domain.activity.model import Activity, ActivityFilter, ActivityPage
 
 _SELECT = """
     SELECT id, seq, company_id, actor_type, actor_id, action, entity_type, entity_id, agent_id, run_id, issue_id,
@@ -53,6 +53,22 @@ async def newest(db: Reader, wanted: ActivityFilter) -> list[Activity]:
     for column, value in wanted.given(without=("before", "limit")).items():
         where.given(column + " = {0}", value)
     sql = f"{_SELECT} WHERE {where} ORDER BY seq DESC LIMIT {where.param(wanted.limit)}"
+    return await db.load_all(Activity, sql, *where.args)
+
+
+async def story_of_issue(db: Reader, issue_id: UUID, page: ActivityPage) -> list[Activity]:
+    """Its changes and comments, and each run once: where it was queued, or else where it checked the issue out."""
+    where = Conditions(issue_id, page.limit)
+    where.given("seq < {0}", page.before)
+    sql = f"""{_SELECT} WHERE issue_id = $1 AND {where} AND CASE action
+            WHEN 'heartbeat.queued' THEN true
+            WHEN 'issue.comment_deleted' THEN false
+            WHEN 'issue.checked_out' THEN NOT EXISTS (
+                SELECT FROM activity earlier
+                WHERE earlier.run_id = activity.run_id AND earlier.issue_id = $1 AND earlier.seq < activity.seq
+                    AND earlier.action IN ('heartbeat.started', 'issue.checked_out'))
+            ELSE entity_type = 'issue' END
+        ORDER BY seq DESC LIMIT $2"""
     return await db.load_all(Activity, sql, *where.args)
 
 

@@ -170,7 +170,11 @@ async def for_issue(db: Reader, tree: Tree, issue_id: UUID, include_descendants:
         WITH counted AS (SELECT array_agg(id) AS ids FROM ({tree.downward("$1::uuid")}) below WHERE $2 OR depth = 1)
         SELECT $1::uuid AS issue_id, $2 AS include_descendants, cardinality(ids) AS issue_count, spend.*, work.*
         FROM counted,
-        LATERAL (SELECT {_SUMS}, {_SIMULATED} FROM cost_events WHERE issue_id = ANY(ids)) spend,
+        LATERAL (
+            SELECT {_SUMS}, {_SIMULATED},
+                coalesce(sum(cost_micros) FILTER (WHERE issue_id = $1), 0)::bigint AS own_cost_micros
+            FROM cost_events WHERE issue_id = ANY(ids)
+        ) spend,
         LATERAL (
             SELECT count(*) AS run_count,
                 coalesce(extract(epoch FROM sum(coalesce(finished_at, $3) - started_at)) * 1000, 0)::bigint

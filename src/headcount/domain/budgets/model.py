@@ -164,6 +164,8 @@ class IssueSpend(Spend):
     issue_id: UUID
     issue_count: int
     include_descendants: bool
+    # Of the issue alone.
+    own_cost_micros: int
     simulated_micros: int
     run_count: int
     runtime_ms: int

@@ -22,6 +22,10 @@ async def get(db: Reader, comment_id: UUID, issue_id: UUID | None = None) -> Com
     return comment
 
 
+async def by_ids(db: Reader, ids: list[UUID]) -> list[Comment]:
+    return await db.load_all(Comment, f"{_SELECT} WHERE id = ANY($1)", ids)
+
+
 async def list_for_issue(db: Reader, issue_id: UUID, page: CommentPage) -> list[Comment]:
     where = Conditions(issue_id, page.limit)
     if anchor := page.after or page.after_comment_id:

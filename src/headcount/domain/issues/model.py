@@ -21,10 +21,11 @@ from headcount.base.http.shapes import (
     Timestamp,
     Title,
 )
-from headcount.domain.activity.model import Changes
+from headcount.domain.activity.model import Activity, Changes
 from headcount.domain.goals.model import Goal, GoalLevel, GoalStatus
 from headcount.domain.issues.statuses import Status
 from headcount.domain.projects.model import ProjectStatus
+from headcount.domain.runs.model import Run
 
 Priority = Literal["critical", "high", "medium", "low"]
 
@@ -140,6 +141,14 @@ class Comment(Reply):
 class UpdatedIssue(IssueDetail):
     changes: Changes
     comment: Comment | None
+
+
+class Moment(Reply):
+    """An entry of the activity log, with the comment or the run that it tells of, as that is now."""
+
+    entry: Activity
+    comment: Comment | None
+    run: Run | None
 
 
 class InboxIssue(Reply):

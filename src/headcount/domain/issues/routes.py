@@ -5,9 +5,11 @@ from msgspec.structs import asdict
 from headcount.base.database import Reader, Tx
 from headcount.base.http.routing import Router, Who
 from headcount.base.http.shapes import Page
+from headcount.domain.activity.model import ActivityPage
 from headcount.domain.budgets import ledger_store
 from headcount.domain.budgets.model import IssueSpend, IssueSpendQuery
 from headcount.domain.issues import comment_store, comments, context, create, list_store, model, store, update
+from headcount.domain.issues.timeline import timeline
 
 route = Router("Issues")
 
@@ -66,6 +68,12 @@ async def release_issue(tx: Tx, issue_id: UUID) -> model.IssueDetail:
 async def heartbeat_context(db: Reader, issue_id: UUID, query: model.ContextQuery) -> model.HeartbeatContext:
     """The issue with its parents, subtasks, project, goals and the company's mission."""
     return await context.heartbeat_context(db, issue_id, query.wake_comment_id)
+
+
+@route("GET", "/issues/{issueId}/timeline", Who.MEMBER)
+async def issue_timeline(db: Reader, issue_id: UUID, query: ActivityPage) -> list[model.Moment]:
+    """An issue's changes, comments and runs as one list, newest first."""
+    return await timeline(db, issue_id, query)
 
 
 @route("GET", "/issues/{issueId}/cost-summary", Who.MEMBER)

@@ -67,6 +67,10 @@ async def search(db: Reader, wanted: RunFilter) -> list[Run]:
     return await db.load_all(Run, _newest(where, where.page(wanted)), *where.args)
 
 
+async def by_ids(db: Reader, ids: list[UUID]) -> list[Run]:
+    return await db.load_all(Run, _newest("id = ANY($1)", ""), ids)
+
+
 async def list_unfinished(db: Reader, page: Page) -> list[Run]:
     sql = _newest("company_id = $1 AND (live OR status = 'queued') AND finished_at IS NULL", "LIMIT $2 OFFSET $3")
     return await db.load_all(Run, sql, db.company_id, page.limit, page.offset)

@@ -64,7 +64,7 @@ export function FoldButton({ manager, team, folded, onToggle }: FoldProps) {
     >
       <span className="sr-only">{manager.name}'s team of </span>
       {team.length}
-      {folded && running > 0 && <span className="text-good">· {running} running</span>}
+      {folded && running > 0 && <span className="text-accent">· {running} running</span>}
       {folded && failing > 0 && <span className="text-bad">· {failing} failed</span>}
       <Icon size={12} />
     </button>

@@ -39,7 +39,7 @@ function ActiveRun({ task, run }: { task: Issue; run: NonNullable<Issue["activeR
     <Notice
       label="Current run"
       message={
-        <Badge tone={running ? "good" : "muted"} pulse={running}>
+        <Badge tone={running ? "accent" : "muted"} pulse={running}>
           <span className="text-sm text-ink">{running ? `${name} is working on this` : `${name} is queued`}</span>
         </Badge>
       }

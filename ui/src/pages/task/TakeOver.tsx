@@ -1,14 +1,13 @@
 import { SquareTerminal } from "lucide-react";
-import { useEffect } from "react";
 import { useAction } from "@/api/actions";
+import { changed } from "@/api/cache";
 import { api, ok } from "@/api/client";
+import { useFrames } from "@/api/live";
 import { useLiveQuery } from "@/api/queries";
 import type { Issue, Schemas } from "@/api/types";
 import { Button } from "@/design/Button";
 import { Copyable } from "@/design/Copyable";
 import { inOurWords } from "../tasks/updateTask";
-
-const EXIT_POLL_MS = 500;
 
 export function TakeOverButton({ task }: { task: Issue }) {
   const params = { path: { issueId: task.id } };
@@ -28,19 +27,18 @@ export function TakeOverButton({ task }: { task: Issue }) {
 /** How to carry on in a terminal, if the task has been taken over. */
 export function useHandover(task: Issue) {
   const enabled = Boolean(task.unblockDescriptor && task.assigneeAgentId);
-  const { data, dataUpdatedAt, refetch } = useLiveQuery(
+  const { data } = useLiveQuery(
     ["handover", task.id, task.statusVersion],
     () => ok(api.GET("/api/issues/{issueId}/take-over", { params: { path: { issueId: task.id } } })),
     { on: ["issue", "run"], about: task.id, enabled },
   );
   const handover = enabled && data?.takenOver ? data : undefined;
 
-  // The socket tells of a run's end, but not of its program's exit a moment later.
-  useEffect(() => {
-    if (!handover?.live) return;
-    const timer = setTimeout(() => void refetch(), EXIT_POLL_MS);
-    return () => clearTimeout(timer);
-  }, [handover?.live, dataUpdatedAt, refetch]);
+  // A program exits a moment after its run has ended. The log has no entry for that, but the run's transcript does.
+  useFrames((frame) => {
+    const { eventType } = (frame.payload ?? {}) as { eventType?: string };
+    if (enabled && (frame.type === "ready" || eventType === "lifecycle")) changed(["run"], [task.id]);
+  });
 
   return handover;
 }

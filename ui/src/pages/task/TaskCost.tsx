@@ -5,41 +5,34 @@ import { Loaded } from "@/design/States";
 import { SpendCaveats } from "@/domain/Spend";
 import { counted, dollars, duration } from "@/lib/format";
 
-function useSpend(issueId: string, includeDescendants: boolean, enabled = true) {
-  const params = { path: { issueId }, query: { includeDescendants } };
-  return useLiveQuery(
-    ["task-cost", issueId, includeDescendants],
-    () => ok(api.GET("/api/issues/{issueId}/cost-summary", { params })),
-    includeDescendants ? { on: ["cost", "run", "issue"], enabled } : { on: ["cost", "run"], about: issueId },
+export function TaskCost({ taskId }: { taskId: string }) {
+  const query = useLiveQuery(
+    ["task-cost", taskId],
+    () => ok(api.GET("/api/issues/{issueId}/cost-summary", { params: { path: { issueId: taskId } } })),
+    { on: ["cost", "run", "issue"] },
   );
-}
-
-export function TaskCost({ taskId, hasSubtasks }: { taskId: string; hasSubtasks: boolean }) {
-  const own = useSpend(taskId, false);
-  const below = useSpend(taskId, true, hasSubtasks).data;
-  const subtree = hasSubtasks ? below : undefined;
   return (
     <Section title="Cost">
-      <Loaded query={own}>
+      <Loaded query={query}>
         {(spend) => (
           <div className="space-y-1 tabular-nums [&_dd]:pl-2.5">
             <Facts>
               <Fact label="This task">
-                <span className="font-medium">{dollars(spend.costMicros)}</span>
-                {spend.runCount > 0 && (
-                  <span className="text-xs text-muted">
-                    {counted(spend.runCount, "run")}, {duration(spend.runtimeMs)}
-                  </span>
-                )}
+                <span className="font-medium">{dollars(spend.ownCostMicros)}</span>
               </Fact>
-              {subtree && (
+              {spend.issueCount > 1 && (
                 <Fact label="With subtasks">
-                  <span className="font-medium">{dollars(subtree.costMicros)}</span>
-                  <span className="text-xs text-muted">{counted(subtree.issueCount, "task")}</span>
+                  <span className="font-medium">{dollars(spend.costMicros)}</span>
+                  <span className="text-xs text-muted">{counted(spend.issueCount, "task")}</span>
+                </Fact>
+              )}
+              {spend.runCount > 0 && (
+                <Fact label="Work">
+                  {counted(spend.runCount, "run")}, {duration(spend.runtimeMs)}
                 </Fact>
               )}
             </Facts>
-            <SpendCaveats {...(subtree ?? spend)} />
+            <SpendCaveats {...spend} />
           </div>
         )}
       </Loaded>

@@ -49,7 +49,7 @@ function Task({ context }: { context: Context }) {
       </div>
       <div className="space-y-4 self-start max-lg:border-y max-lg:py-3 lg:sticky lg:top-6 lg:row-span-2">
         <Properties task={task} />
-        <TaskCost taskId={task.id} hasSubtasks={context.children.length > 0} />
+        <TaskCost taskId={task.id} />
       </div>
       <div className="space-y-5">
         <Relations task={task} subtasks={context.children} />

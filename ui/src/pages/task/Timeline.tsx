@@ -30,14 +30,14 @@ export function Timeline({ timeline }: { timeline: ReturnType<typeof useTimeline
             </Button>
           )}
           <ol className="space-y-2">
-            {moments.map((moment) => (
-              <li key={moment.id}>
-                {"comment" in moment && <CommentCard comment={moment.comment} />}
-                {"run" in moment && <RunLine run={moment.run} />}
-                {"change" in moment && (
+            {moments.map(({ entry, comment, run }) => (
+              <li key={entry.id}>
+                {comment && <CommentCard comment={comment} />}
+                {run && <RunLine run={run} />}
+                {!comment && !run && (
                   <div className="flex gap-1.5 px-3 py-0.5">
                     <span className="mx-2 mt-1.75 size-1.25 shrink-0 rounded-full bg-edge" />
-                    <ActivityLine entry={moment.change} within="task" />
+                    <ActivityLine entry={entry} within="task" />
                   </div>
                 )}
               </li>

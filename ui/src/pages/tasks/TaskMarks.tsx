@@ -32,7 +32,7 @@ export function Working({ task, compact }: { task: ListedIssue; compact?: boolea
   if (!task.activeRun) return null;
   const running = task.activeRun.status === "running";
   return (
-    <Badge tone={running ? "good" : "muted"} pulse={running}>
+    <Badge tone={running ? "accent" : "muted"} pulse={running}>
       <span className={compact ? "max-md:sr-only" : undefined}>{running ? "Running" : "Queued"}</span>
     </Badge>
   );

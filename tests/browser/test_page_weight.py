@@ -1,0 +1,46 @@
+import gzip
+
+import pytest
+from playwright.async_api import expect
+
+from tests.server.world import World
+
+# Each page, and something that shows only when its data has come.
+PAGES = {
+    "/": "Worker",
+    "/ACM/inbox": "Hire Hopeful",
+    "/ACM/tasks": "Worker",
+    "/ACM/tasks?view=board": "Worker",
+    "/ACM/tasks/ACM-1": "Started",
+    "/ACM/org": "Paused",
+    "/ACM/agents/{agentId}": "A task",
+    "/ACM/runs/{runId}": "Assigned the task",
+    "/ACM/goals": "0 of 2 tasks",
+    "/ACM/projects": "0 of 1 task",
+    "/ACM/costs": "Worker",
+    "/ACM/activity": "hired",
+}
+
+
+@pytest.mark.parametrize("path", PAGES)
+async def test_a_first_load_is_small_and_an_idle_tab_then_makes_no_request(desktop_page, acme, path):
+    page, responses, sockets, later = desktop_page, [], [], []
+    world = await World.build(acme)
+    page.on("response", lambda response: responses.append(response))
+    page.on("websocket", lambda socket: sockets.append(socket))
+    await page.clock.install()
+
+    await page.goto(path.format(**world.ids))
+    await expect(page.get_by_role("main").get_by_text(PAGES[path]).filter(visible=True).first).to_be_visible()
+    await page.wait_for_load_state("networkidle")
+
+    scripts = [await each.body() for each in responses if each.url.endswith(".js")]
+    assert 50_000 < sum(len(gzip.compress(script)) for script in scripts) <= 250_000
+    assert 0 < len([each for each in responses if "/api/" in each.url]) <= 6
+    page.on("request", lambda request: later.append(request.url.rpartition("/")[2]))
+    for _ in range(3):
+        await page.clock.fast_forward("10:00")
+    await page.evaluate("for (const name of ['focus', 'visibilitychange', 'online']) dispatchEvent(new Event(name))")
+    # A request of our own shows that any others would have been seen by now.
+    await page.evaluate("fetch('/api/health')")
+    assert (later, len(sockets)) == (["health"], 1)
