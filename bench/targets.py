@@ -28,6 +28,9 @@ RESTARTS = 5
 # Long enough for the connection pool to shrink back.
 IDLE_SECONDS = 35
 
+# Name, value, target and unit.
+Figure = tuple[str, float, float | None, str]
+
 
 class Instance:
     def __init__(self, folder: Path) -> None:
@@ -108,6 +111,14 @@ def restart_seconds(instance: Instance, stop: signal.Signals) -> float:
     return statistics.median(times[1:])
 
 
+def report(figures: list[Figure]) -> int:
+    """Print the figures, and return 1 if any is over its target."""
+    for name, value, target, unit in figures:
+        verdict = "" if target is None else f"target {target} {unit}: {'met' if value <= target else 'MISSED'}"
+        print(f"{name:<48}{value:>8.2f} {unit:<4}{verdict}")
+    return int(any(target is not None and value > target for _, value, target, _ in figures))
+
+
 def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         instance = Instance(Path(folder))
@@ -125,10 +136,7 @@ def main() -> int:
         ("Assignment to a started agent, 95th percentile", statistics.quantiles(assignments, n=20)[-1], None, "ms"),
         ("Idle memory with PostgreSQL (PSS)", idle, 160, "MB"),
     ]
-    for name, value, target, unit in figures:
-        verdict = "" if target is None else f"target {target} {unit}: {'met' if value <= target else 'MISSED'}"
-        print(f"{name:<48}{value:>8.2f} {unit:<4}{verdict}")
-    return int(any(target is not None and value > target for _, value, target, _ in figures))
+    return report(figures)
 
 
 if __name__ == "__main__":
