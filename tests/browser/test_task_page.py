@@ -113,13 +113,13 @@ async def test_work_is_sent_back_approved_and_reopened(page, acme):
 
     await submit()
     await page.goto("/ACM/tasks/ACM-1")
-    await button(page, "Request changes").click()
-    await page.get_by_label("What should change?").fill("Make it heavier")
     await button(page, "Send back").click()
+    await page.get_by_label("What must change?").fill("Make it heavier")
+    await button(page.get_by_role("dialog"), "Send back").click()
     await expect(page.get_by_role("article")).to_contain_text("Make it heavier")
     assert "Make it heavier" in (await submit()).env["PAPERCLIP_WAKE_PAYLOAD_JSON"]
 
-    await button(page, "Approve").click()
+    await button(page, "Accept").click()
     await expect(button(page, "Status: Done")).to_be_visible()
     await button(page, "Reopen").click()
     assert (await ada.next_run()).mode == "work"

@@ -134,7 +134,8 @@ async def test_a_run_killed_from_outside_is_a_failure(acme):
     assert (ended["status"], ended["signal"]) == ("failed", "SIGKILL")
 
 
-async def test_an_interrupting_comment_stops_the_run_and_starts_the_next_with_it(acme):
+@pytest.mark.parametrize("setting_overrides", [{"tick_seconds": 0.02}])
+async def test_an_interrupting_comment_stops_the_run_and_starts_one_more_with_it(acme):
     agent = await acme.agent("Ada")
     issue = await acme.issue(to=agent)
     first = await agent.next_run()
@@ -144,6 +145,8 @@ async def test_an_interrupting_comment_stops_the_run_and_starts_the_next_with_it
 
     second = await agent.next_run()
     assert (second.mode, second.env["PAPERCLIP_WAKE_COMMENT_ID"]) == ("work", comment["id"])
+    await second.finish()
+    await acme.engine_has_looked()
     assert [run["errorCode"] for run in await acme.runs()] == ["operator_interrupted", None]
 
 

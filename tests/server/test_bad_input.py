@@ -64,9 +64,17 @@ async def test_no_value_in_any_field_gives_a_500_and_a_refusal_changes_nothing(w
                 assert await db.value(sql, cursor) == 0
 
 
-async def test_no_value_in_any_query_parameter_gives_a_500(world):
+READS = [route for route in ROUTES if route.method == "GET"]
+ONE_READ_OF_EACH_QUERY_TYPE = list({route.query_type: route for route in READS}.values())
+
+
+@pytest.mark.parametrize(
+    "routes",
+    [pytest.param(ONE_READ_OF_EACH_QUERY_TYPE, id="each type"), pytest.param(READS, id="all", marks=pytest.mark.slow)],
+)
+async def test_no_value_in_any_query_parameter_gives_a_500(world, routes):
     values = [str(value)[:1000] for value in ODD_VALUES] + [str(uuid4()), "\0"]
-    for route in (route for route in ROUTES if route.method == "GET"):
+    for route in routes:
         api, path = world.caller(route), world.example(route).path
         assert "nope: unknown field" in explanation(await api.get(path, expect=400, nope="1"))
         for name in route.query_type.__struct_encode_fields__ if route.query_type else ():

@@ -106,4 +106,4 @@ async def test_ctrl_c_stops_runs_and_their_work_goes_on_at_the_next_start(instan
 
     second = await agent.next_run()
     assert (second.issue_id, second.mode, (await second.record())["retryOfRunId"]) == (issue["id"], "work", first.id)
-    assert (await first.record())["status"] == "interrupted"
+    assert [run["status"] for run in await acme.runs()] == ["interrupted", "running"]

@@ -12,6 +12,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from headcount.base.money import MICROS_PER_CENT, from_dollars, to_cents
+from headcount.base.text_files import decode_text
 from headcount.cli.client.api import LARGEST_PAGE, Json
 from headcount.cli.client.directory import Noun
 from headcount.cli.failure import Failure
@@ -74,8 +75,8 @@ def long_text(typed: str | None, file: Path | None = None) -> str | None:
         raise Failure("Give the text or a file, not both.")
     try:
         if typed == "-" or file == Path("-"):
-            return sys.stdin.buffer.read().decode()
-        return file.read_text("utf-8") if file else typed
+            return decode_text(sys.stdin.buffer.read())
+        return decode_text(file.read_bytes()) if file else typed
     except OSError as error:
         raise Failure(f"Cannot read {file or 'stdin'}: {error.strerror}.") from None
     except UnicodeDecodeError:
@@ -89,7 +90,9 @@ def json_object(name: str, typed: str | None) -> Json | None:
     text = long_text(None, Path(typed[1:])) if typed.startswith("@") else long_text(typed)
     try:
         value = json.loads(text or "")
-    except json.JSONDecodeError as error:
+        # Python reads NaN and Infinity, which JSON does not have.
+        json.dumps(value, allow_nan=False)
+    except ValueError as error:
         raise Failure(f"{name} is not valid JSON: {error}.") from None
     if not isinstance(value, dict):
         raise Failure(f"{name} must be a JSON object.")

@@ -10,6 +10,7 @@ from typing import Annotated
 
 from msgspec import Meta, field
 
+from headcount.base.text_files import decode_text
 from headcount.runtimes.contract import ErrorCode, PathText, SetupError
 from headcount.runtimes.local import Argument, LocalConfig, Seconds, TimeLimit
 
@@ -100,4 +101,4 @@ def _read_instructions(path: Path) -> str:
         raise SetupError(f"Cannot read the instructions file {path}: {error.strerror}.") from error
     if len(content) > MAX_INSTRUCTIONS:
         raise SetupError(f"The instructions file {path} is over {MAX_INSTRUCTIONS:,} bytes. Shorten it.")
-    return content.decode(errors="replace")
+    return decode_text(content, errors="replace")

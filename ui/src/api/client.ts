@@ -25,8 +25,16 @@ export async function ok<T>(request: Promise<{ data?: T; error?: unknown; respon
   throw new ApiError(explain((error ?? {}) as Refusal) ?? `The server answered ${response.status}.`, response.status);
 }
 
+/** The API's refusals are written for agents, who know a task as an issue. */
+function inOurWords(message: string) {
+  return message
+    .replace(/\b([Aa])n issue\b/g, "$1 task")
+    .replace(/\bissue(s?)\b/g, "task$1")
+    .replace(/\bin_(progress|review)\b/g, "in $1");
+}
+
 function explain(refusal: Refusal) {
-  if (refusal.code !== "validation_error") return refusal.error;
+  if (refusal.code !== "validation_error") return refusal.error && inOurWords(refusal.error);
   return (refusal.details as { message: string }[]).map((detail) => detail.message).join(" ");
 }
 

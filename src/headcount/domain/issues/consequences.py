@@ -18,11 +18,15 @@ async def take_from_holder(tx: Tx, issue: IssueDetail, *, reassigned: bool) -> N
     if issue.checkout_run_id == tx.actor.run_id:
         await runs.unlock_issue(tx, issue.id)
         return
-    holder = await runs.get(tx, issue.checkout_run_id)
     code, how = ("issue_reassigned", "given to someone else") if reassigned else ("issue_moved", "moved")
-    # What else the run was woken for, or was working on, goes on in another.
-    replay = holder.issue_id not in (None, issue.id)
-    await interrupt(tx, holder.id, "cancelled", code, f"{issue.identifier} was {how} meanwhile.", replay=replay)
+    await stop_holder(tx, issue, code, f"{issue.identifier} was {how} meanwhile.")
+
+
+async def stop_holder(tx: Tx, issue: IssueDetail, error_code: str, error: str) -> None:
+    """What else that run was woken for, or was working on, goes on in another."""
+    if issue.checkout_run_id:
+        holder = await runs.get(tx, issue.checkout_run_id)
+        await interrupt(tx, holder.id, "cancelled", error_code, error, replay=holder.issue_id not in (None, issue.id))
 
 
 def _reason_for_assignee(before: IssueDetail | None, after: IssueDetail) -> Reason | None:

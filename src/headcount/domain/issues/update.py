@@ -12,11 +12,11 @@ from headcount.domain.activity.model import differing
 from headcount.domain.activity.store import record
 from headcount.domain.issues import access, store
 from headcount.domain.issues.change import Changed, change_issue
-from headcount.domain.issues.consequences import wake_parent
+from headcount.domain.issues.consequences import stop_holder, wake_parent
 from headcount.domain.issues.model import IssueDetail, IssuePatch
 from headcount.domain.issues.statuses import CLOSED, check_agent_move
 from headcount.domain.runs.reasons import Reason
-from headcount.domain.runs.wakes import interrupt, wake, withdraw
+from headcount.domain.runs.wakes import wake, withdraw
 
 MAX_BLOCKERS = 100
 
@@ -56,9 +56,7 @@ async def _interrupt_assignee(tx: Tx, issue: IssueDetail, comment: str | None) -
         raise Forbidden("Only the board can interrupt a run.")
     if not comment:
         raise Unprocessable("interrupt needs a comment, for the agent to read when it resumes.")
-    if issue.checkout_run_id is None:
-        return issue
-    await interrupt(tx, issue.checkout_run_id, "cancelled", "operator_interrupted", "Interrupted by a comment.")
+    await stop_holder(tx, issue, "operator_interrupted", "Interrupted by a comment.")
     return await store.get(tx, issue.id)
 
 

@@ -109,6 +109,7 @@ async def interrupt(
     held = await end_run(tx, run_id, status, error_code, error)
     if replay:
         await wake_store.copy_as_waiting(tx, run_id)
+        await queue_waiting(tx, retry_of_run_id=run_id)
     for issue_id in held:
         await wake(tx, run.agent_id, issue_id, Reason.CONTINUATION)
 

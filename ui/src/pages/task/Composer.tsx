@@ -8,7 +8,7 @@ import { Button } from "@/design/Button";
 import { Markdown } from "@/design/Markdown";
 import { ViewSwitch } from "@/design/Page";
 import { MODIFIER } from "@/lib/keys";
-import { inOurWords, isClosed } from "../tasks/updateTask";
+import { isClosed } from "../tasks/updateTask";
 import { MentionBox } from "./MentionBox";
 import { useDraft } from "./useDraft";
 
@@ -31,7 +31,7 @@ export function Composer({ task }: { task: Issue }) {
       if (attempt.current.text !== text) attempt.current = { text, key: newKey() };
       const body = { body: text, idempotencyKey: attempt.current.key, ...effect };
       const params = { path: { issueId: task.id } };
-      await ok(api.POST("/api/issues/{issueId}/comments", { params, body })).catch(inOurWords);
+      await ok(api.POST("/api/issues/{issueId}/comments", { params, body }));
       attempt.current = { text: "", key: "" };
       setText("");
       setMode("write");

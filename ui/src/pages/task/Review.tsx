@@ -23,20 +23,20 @@ export function Review({ task }: { task: Issue }) {
       }
       actions={
         <>
-          <Button onClick={() => setAsking(true)}>Request changes</Button>
+          <Button onClick={() => setAsking(true)}>Send back</Button>
           <Button
             look="primary"
             icon={Check}
             busy={approve.isPending}
             onClick={() => approve.mutate({ status: "done" })}
           >
-            Approve
+            Accept
           </Button>
         </>
       }
     >
       {asking && (
-        <Dialog title={`Request changes to ${task.identifier}`} onClose={() => setAsking(false)}>
+        <Dialog title={`Send ${task.identifier} back`} onClose={() => setAsking(false)}>
           <Form
             onSubmit={(values) => sendBack.mutate({ status: "todo", comment: values.text("comment") })}
             error={sendBack.error}
@@ -46,7 +46,7 @@ export function Review({ task }: { task: Issue }) {
               </Button>
             }
           >
-            <Field label="What should change?">
+            <Field label="What must change?">
               <textarea name="comment" required className="control field-sizing-content min-h-28!" />
             </Field>
           </Form>

@@ -7,11 +7,10 @@ import { useLiveQuery } from "@/api/queries";
 import type { Issue, Schemas } from "@/api/types";
 import { Button } from "@/design/Button";
 import { Copyable } from "@/design/Copyable";
-import { inOurWords } from "../tasks/updateTask";
 
 export function TakeOverButton({ task }: { task: Issue }) {
   const params = { path: { issueId: task.id } };
-  const takeOver = useAction(() => ok(api.POST("/api/issues/{issueId}/take-over", { params })).catch(inOurWords));
+  const takeOver = useAction(() => ok(api.POST("/api/issues/{issueId}/take-over", { params })));
   return (
     <Button
       icon={SquareTerminal}

@@ -11,7 +11,6 @@ import { Dialog } from "@/design/Dialog";
 import { Checkbox, Field, Form, type Values } from "@/design/Form";
 import { usePaths } from "@/lib/paths";
 import { AssigneePicker, assignment, GoalPicker, PRIORITY_CHOICES, ProjectPicker, PropertyPicker } from "./pickers";
-import { inOurWords } from "./updateTask";
 
 export default function NewTaskDialog({ defaults = {}, onClose }: { defaults?: TaskDefaults; onClose: () => void }) {
   const companyId = useCompany().id;
@@ -39,7 +38,7 @@ export default function NewTaskDialog({ defaults = {}, onClose }: { defaults?: T
         ...assignment(assignee),
       };
       const params = { path: { companyId } };
-      return ok(api.POST("/api/companies/{companyId}/issues", { params, body })).catch(inOurWords);
+      return ok(api.POST("/api/companies/{companyId}/issues", { params, body }));
     },
     {
       inline: true,
