@@ -67,5 +67,5 @@ async def cancel_run(tx: Tx, run_id: UUID) -> RunDetail:
     for issue_id in to_park:
         issue = await issues.get(tx, issue_id)
         if issue.assignee_agent_id == run.agent_id and issue.status in ACTIVE and not issue.checkout_run_id:
-            await park_issue(tx, issue, "Its run was cancelled. Move it to todo, or wake the agent, to go on.")
+            await park_issue(tx, issue, "Its run was cancelled. Unblock it, or wake the agent, to go on.")
     return await runs.get(tx, run_id)

@@ -17,7 +17,7 @@ from headcount.domain.runs import store as runs
 from headcount.engine.on_demand import cancel_run
 from headcount.runtimes.registry import ADAPTERS
 
-TAKEN_OVER = "Taken over by the board. Hand it back when you are done."
+TAKEN_OVER = "Taken over by the board. Unblock it to hand it back."
 
 
 class Handover(Reply):

@@ -1,4 +1,5 @@
 import createClient from "openapi-fetch";
+import { words } from "@/lib/words";
 import type { paths } from "./schema";
 
 export class ApiError extends Error {
@@ -35,7 +36,10 @@ function inOurWords(message: string) {
 
 function explain(refusal: Refusal) {
   if (refusal.code !== "validation_error") return refusal.error && inOurWords(refusal.error);
-  return (refusal.details as { message: string }[]).map((detail) => detail.message).join(" ");
+  // `adapterConfig.timeoutSec: must be…` becomes "Timeout sec: must be…".
+  const named = (message: string) =>
+    message.replace(/^(?:\w+\.)*([a-z]\w*):/, (_, field: string) => `${words(field)}:`);
+  return (refusal.details as { message: string }[]).map((detail) => named(detail.message)).join(" ");
 }
 
 export const PAGE_LIMIT = 1000;

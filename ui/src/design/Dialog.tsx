@@ -1,14 +1,16 @@
 import clsx from "clsx";
 import { X } from "lucide-react";
 import { Dialog as Radix } from "radix-ui";
-import { useState, type ReactNode } from "react";
+import { useRef, useState, type ReactNode } from "react";
 import { Button, IconButton } from "./Button";
+import { toast } from "./Toasts";
 
 type Props = { title: string; onClose: () => void; children: ReactNode; /** No heading or padding. */ bare?: boolean };
 
 /** Open for as long as it is rendered. A click outside does not close one that may hold typed text. */
 export function Dialog({ title, onClose, children, bare }: Props) {
   const [opener] = useState(() => document.activeElement);
+  const typedInto = useRef(false);
   return (
     <Radix.Root open onOpenChange={onClose}>
       <Radix.Portal>
@@ -16,6 +18,13 @@ export function Dialog({ title, onClose, children, bare }: Props) {
         <Radix.Content
           aria-describedby={undefined}
           onInteractOutside={(event) => bare || event.preventDefault()}
+          onInput={() => (typedInto.current = !bare)}
+          onEscapeKeyDown={(event) => {
+            if (!typedInto.current) return;
+            event.preventDefault();
+            typedInto.current = false;
+            toast("Press Escape again to discard what you typed.", "bad");
+          }}
           onCloseAutoFocus={(event) => {
             event.preventDefault();
             if (opener instanceof HTMLElement && document.activeElement === document.body) opener.focus();

@@ -1,5 +1,6 @@
 import clsx from "clsx";
-import { cloneElement, useId, type ComponentProps, type ReactElement, type ReactNode } from "react";
+import { cloneElement, useId, useState, type ComponentProps, type ReactElement, type ReactNode } from "react";
+import { UnsavedGuard } from "./UnsavedGuard";
 
 type Control = ReactElement<{ id?: string; "aria-describedby"?: string }>;
 
@@ -91,17 +92,22 @@ type FormProps = {
   /** A refusal is shown above the buttons, and what was typed stays. */
   error?: Error | null;
   buttons: ReactNode;
+  /** For a form in a page rather than a dialog: ask before navigation loses what was typed. */
+  guarded?: boolean;
   children: ReactNode;
 };
 
 /** Submits on Enter in a line, and on Ctrl-Enter or ⌘-Enter anywhere. */
-export function Form({ onSubmit, error, buttons, children }: FormProps) {
+export function Form({ onSubmit, error, buttons, guarded, children }: FormProps) {
+  const [edited, setEdited] = useState(false);
   return (
     <form
       className="space-y-4"
+      onChange={() => setEdited(true)}
       onSubmit={(event) => {
         event.preventDefault();
         event.stopPropagation();
+        setEdited(false);
         onSubmit(valuesOf(event.currentTarget));
       }}
       onKeyDown={(event) => {
@@ -112,6 +118,7 @@ export function Form({ onSubmit, error, buttons, children }: FormProps) {
       }}
     >
       {children}
+      {guarded && (edited || error) && <UnsavedGuard />}
       {error && (
         <p role="alert" className="wrap-anywhere text-bad">
           {error.message}

@@ -7,6 +7,7 @@ import type { Schemas } from "@/api/types";
 import { Button, buttonClass } from "@/design/Button";
 import { usePaths } from "@/lib/paths";
 import { advice } from "@/lib/words";
+import { WithCode } from "./WithCode";
 
 export function useRun(runId: string) {
   return useLiveQuery(
@@ -46,7 +47,7 @@ export function RunFailure({ runId }: { runId: string }) {
   return (
     <section aria-label="Failure" className="space-y-2 rounded-lg border border-bad/40 p-3">
       <p className="font-medium wrap-anywhere text-bad">
-        {run.agentName}'s run {run.status === "timed_out" ? "timed out" : "failed"}. {run.error}
+        {run.agentName}'s run {run.status === "timed_out" ? "timed out" : "failed"}. <WithCode text={run.error ?? ""} />
       </p>
       {output?.trim() && (
         <pre className="rounded-md bg-sunken p-2 font-mono text-xs wrap-anywhere whitespace-pre-wrap">

@@ -20,7 +20,8 @@ export function pathsOf(company: Pick<Company, "issuePrefix">) {
   };
 }
 
-export const WIZARD_PATH = "/new";
+// With a hyphen, which no company's prefix has.
+export const WIZARD_PATH = "/new-company";
 
 export function usePaths() {
   return pathsOf(useCompany());

@@ -82,3 +82,17 @@ export function advice(run: Pick<Run, "errorCode">) {
 export function choicesOf(values: readonly string[]) {
   return values.map((value) => ({ value, label: words(value) }));
 }
+
+export const SETTING_LABELS = new Map([
+  ["command", "Command"],
+  ["args", "Arguments"],
+  ["cwd", "Working folder"],
+  ["env", "Environment variables"],
+  ["timeoutSec", "Time limit"],
+  ["graceSec", "Time to stop"],
+  ["silenceTimeoutSec", "Silence limit"],
+  ["extraArgs", "Extra arguments"],
+  ["instructionsFilePath", "Instructions file"],
+  ["maxTurnsPerRun", "Turns per run"],
+  ["dangerouslySkipPermissions", "Act without asking permission"],
+]);

@@ -60,8 +60,8 @@ _ISSUES = f"""
 
 # An agent's last run failed, and no issue's item shows it: it was a consult, or it had taken no issue.
 _OTHER_FAILURES = """
-    SELECT 'run_failed', format('A run of %s failed', a.name), r.finished_at, r.issue_id, i.identifier, a.id, r.id,
-        NULL, r.error
+    SELECT 'run_failed', format('A run of %s%s failed', a.name, ' on ' || i.identifier), r.finished_at, NULL, NULL,
+        a.id, r.id, NULL, r.error
     FROM agents a CROSS JOIN LATERAL (
         SELECT * FROM runs WHERE agent_id = a.id AND started_at IS NOT NULL ORDER BY started_at DESC, seq DESC LIMIT 1
     ) r LEFT JOIN issues i ON i.id = r.issue_id

@@ -1,5 +1,6 @@
 """What callers ask of an existing issue: edit, comment, release, delete."""
 
+from dataclasses import replace
 from typing import Any
 from uuid import UUID
 
@@ -32,10 +33,16 @@ async def update_issue(tx: Tx, issue_id: UUID, patch: IssuePatch) -> Changed:
     access.require_may_comment(tx)
     if tx.actor.agent_id and "status" in differing(issue, values):
         check_agent_move(issue.identifier, issue.status, values["status"], reopen=reopens)
-    if patch.interrupt:
-        issue = await _interrupt_assignee(tx, issue, patch.comment)
+    if patch.interrupt and tx.actor.agent_id:
+        raise Forbidden("Only the board can interrupt a run.")
+    if patch.interrupt and not patch.comment:
+        raise Unprocessable("interrupt needs a comment, for the agent to read when it resumes.")
     reason = Reason.REOPENED if reopens and patch.comment else None
-    return await change_issue(tx, issue, values, comment=patch.comment, reason=reason)
+    changed = await change_issue(tx, issue, values, comment=patch.comment, reason=reason)
+    if not patch.interrupt:
+        return changed
+    await stop_holder(tx, changed.issue, "operator_interrupted", "Interrupted by a comment.")
+    return replace(changed, issue=await store.get(tx, issue_id))
 
 
 def _columns(patch: IssuePatch) -> dict[str, Any]:
@@ -49,15 +56,6 @@ def _columns(patch: IssuePatch) -> dict[str, Any]:
         if len(values["blocked_by_issue_ids"]) > MAX_BLOCKERS:
             raise Unprocessable(f"An issue can have at most {MAX_BLOCKERS} blockers.")
     return values
-
-
-async def _interrupt_assignee(tx: Tx, issue: IssueDetail, comment: str | None) -> IssueDetail:
-    if tx.actor.agent_id:
-        raise Forbidden("Only the board can interrupt a run.")
-    if not comment:
-        raise Unprocessable("interrupt needs a comment, for the agent to read when it resumes.")
-    await stop_holder(tx, issue, "operator_interrupted", "Interrupted by a comment.")
-    return await store.get(tx, issue.id)
 
 
 async def release_issue(tx: Tx, issue_id: UUID) -> IssueDetail:

@@ -12,7 +12,7 @@ import { KeysView } from "./KeysView";
 import { OverviewView } from "./OverviewView";
 import { SettingsView } from "./SettingsView";
 import { SpendView } from "./SpendView";
-import { UntilTouched } from "./UntilTouched";
+import { UntilTouched } from "@/design/UntilTouched";
 
 type Agent = Schemas["AgentDetail"];
 

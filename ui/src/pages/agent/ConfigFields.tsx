@@ -4,7 +4,7 @@ import { words } from "@/lib/words";
 import type { Adapter, Config } from "./adapters";
 import { ListInput, PairsInput } from "./ConfigLists";
 import { settingsOf, type Setting } from "./configSchema";
-import { WithCode } from "./WithCode";
+import { WithCode } from "@/domain/WithCode";
 
 type Props = { adapter: Adapter; config: Config; onChange: (config: Config) => void };
 

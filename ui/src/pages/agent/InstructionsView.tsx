@@ -1,23 +1,27 @@
+import { useState } from "react";
 import { useAction } from "@/api/actions";
 import type { Agent } from "@/api/types";
 import { Button } from "@/design/Button";
 import { Field, Form, type Values } from "@/design/Form";
 import { Loaded } from "@/design/States";
+import { editsTo } from "@/lib/edits";
 import { useAdapters } from "./adapters";
 import { updateAgent } from "./agentApi";
 import { settingsOf } from "./configSchema";
 
-export function InstructionsView({ agent }: { agent: Agent }) {
+export function InstructionsView({ agent: opened }: { agent: Agent }) {
+  // As it was when the fields were filled in.
+  const [agent, setAgent] = useState(opened);
   const adapters = useAdapters();
   const schema = adapters.data?.find((adapter) => adapter.type === agent.adapterType)?.configSchema;
   const setting = settingsOf(schema ?? {}).find(({ key }) => key === "instructions");
   const save = useAction(
     (values: Values) =>
       updateAgent(agent.id, {
-        capabilities: values.optional("capabilities"),
-        adapterConfig: setting && { instructions: values.optional("instructions") },
+        ...editsTo(agent, { capabilities: values.optional("capabilities") }),
+        adapterConfig: setting && editsTo(agent.adapterConfig, { instructions: values.optional("instructions") }),
       }),
-    { inline: true, done: "Instructions saved" },
+    { inline: true, done: "Instructions saved", onDone: setAgent },
   );
   const button = (
     <Button type="submit" look="primary" busy={save.isPending}>
@@ -27,13 +31,20 @@ export function InstructionsView({ agent }: { agent: Agent }) {
   return (
     <Loaded query={adapters}>
       {() => (
-        <Form onSubmit={save.mutate} error={save.error} buttons={button}>
+        <Form onSubmit={save.mutate} error={save.error} buttons={button} guarded>
           <Field label="What it does" hint="Its colleagues read this to decide what to hand it.">
-            <textarea name="capabilities" className="control" rows={3} defaultValue={agent.capabilities ?? ""} />
+            <textarea
+              key={agent.capabilities}
+              name="capabilities"
+              className="control"
+              rows={3}
+              defaultValue={agent.capabilities ?? ""}
+            />
           </Field>
           {setting ? (
             <Field label="Instructions" hint={`${setting.description ?? ""} A change applies from the next run.`}>
               <textarea
+                key={String(agent.adapterConfig.instructions)}
                 name="instructions"
                 className="control"
                 rows={16}

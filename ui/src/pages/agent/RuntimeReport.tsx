@@ -1,7 +1,7 @@
 import { CircleAlert, CircleCheck, TriangleAlert } from "lucide-react";
 import { useEffect, useRef } from "react";
 import type { Schemas } from "@/api/types";
-import { WithCode } from "./WithCode";
+import { WithCode } from "@/domain/WithCode";
 
 const VERDICTS = { pass: "Ready", warn: "Ready, with a warning", fail: "Not ready" };
 

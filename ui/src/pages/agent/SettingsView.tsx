@@ -1,11 +1,12 @@
-import { useState } from "react";
+import { Fragment, useRef, useState } from "react";
 import { useAction } from "@/api/actions";
 import { api, ok } from "@/api/client";
 import { useAgents } from "@/api/queries";
 import type { Agent } from "@/api/types";
 import { Button } from "@/design/Button";
-import { Checkbox, Field, Form, valuesOf, type Values } from "@/design/Form";
+import { Checkbox, Field, Form, type Values } from "@/design/Form";
 import { Loaded } from "@/design/States";
+import { edits, editsTo } from "@/lib/edits";
 import { useAdapters, type Adapter } from "./adapters";
 import { about, updateAgent } from "./agentApi";
 import { ProfileFields, profileOf } from "./ProfileFields";
@@ -24,7 +25,9 @@ export function SettingsView({ agent }: { agent: Agent }) {
   );
 }
 
-function SettingsForm({ agent, adapters }: { agent: Agent; adapters: Adapter[] }) {
+function SettingsForm({ agent: opened, adapters }: { agent: Agent; adapters: Adapter[] }) {
+  // As it was when the fields were filled in.
+  const [agent, setAgent] = useState(opened);
   const runtime = useRuntime(adapters, agent);
   const [saves, setSaves] = useState(0);
   const heartbeat = agent.runtimeConfig.heartbeat as Heartbeat;
@@ -32,13 +35,19 @@ function SettingsForm({ agent, adapters }: { agent: Agent; adapters: Adapter[] }
   const save = useAction(
     (values: Values) =>
       updateAgent(agent.id, {
-        ...profileOf(values),
-        adapterType: runtime.adapter.type,
-        adapterConfig: runtime.config,
-        replaceAdapterConfig: true,
-        permissions: { canAssignTasks: values.checked("assigns"), canCreateAgents: values.checked("hires") },
+        ...editsTo(agent, profileOf(values)),
+        ...(runtime.adapter.type === agent.adapterType
+          ? { adapterConfig: edits(agent.adapterConfig, runtime.config) }
+          : { adapterType: runtime.adapter.type, adapterConfig: runtime.config, replaceAdapterConfig: true }),
+        permissions: editsTo(agent.permissions, {
+          canAssignTasks: values.checked("assigns"),
+          canCreateAgents: values.checked("hires"),
+        }),
         runtimeConfig: {
-          heartbeat: { wakeOnDemand: values.checked("wakes"), maxConcurrentRuns: Number(values.text("runs")) },
+          heartbeat: editsTo(heartbeat, {
+            wakeOnDemand: values.checked("wakes"),
+            maxConcurrentRuns: Number(values.text("runs")),
+          }),
         },
       }),
     {
@@ -47,6 +56,7 @@ function SettingsForm({ agent, adapters }: { agent: Agent; adapters: Adapter[] }
       onDone(saved) {
         // Secrets that were just typed come back hidden.
         runtime.configure(saved.adapterConfig);
+        setAgent(saved);
         setSaves((count) => count + 1);
         test.reset();
       },
@@ -54,9 +64,13 @@ function SettingsForm({ agent, adapters }: { agent: Agent; adapters: Adapter[] }
   );
 
   // Only the server has the hidden values, so the test is of what is saved.
+  const thenTest = useRef(false);
   function saveAndTest(form: HTMLFormElement) {
-    if (form.reportValidity()) save.mutate(valuesOf(form), { onSuccess: () => test.mutate() });
+    thenTest.current = true;
+    form.requestSubmit();
+    thenTest.current = false;
   }
+  const submit = (values: Values) => save.mutate(values, thenTest.current ? { onSuccess: () => test.mutate() } : {});
 
   const buttons = (
     <>
@@ -73,30 +87,32 @@ function SettingsForm({ agent, adapters }: { agent: Agent; adapters: Adapter[] }
     </>
   );
   return (
-    <Form onSubmit={save.mutate} error={save.error} buttons={buttons}>
-      <ProfileFields agent={agent} reportsTo={agent.reportsTo} />
-      <div>
-        <Checkbox
-          name="assigns"
-          label="May give tasks to other agents"
-          defaultChecked={agent.permissions.canAssignTasks}
-        />
-        <Checkbox name="hires" label="May propose hires" defaultChecked={agent.permissions.canCreateAgents} />
-        <Checkbox name="wakes" label="Wakes when there is work" defaultChecked={heartbeat.wakeOnDemand} />
-      </div>
-      <Field label="Most runs at once">
-        <input
-          name="runs"
-          className="control"
-          type="number"
-          required
-          min={1}
-          max={50}
-          defaultValue={heartbeat.maxConcurrentRuns}
-        />
-      </Field>
-      <hr className="my-6" />
-      <RuntimeFields key={saves} runtime={runtime} />
+    <Form onSubmit={submit} error={save.error} buttons={buttons} guarded>
+      <Fragment key={saves}>
+        <ProfileFields agent={agent} reportsTo={agent.reportsTo} />
+        <div>
+          <Checkbox
+            name="assigns"
+            label="May give tasks to other agents"
+            defaultChecked={agent.permissions.canAssignTasks}
+          />
+          <Checkbox name="hires" label="May propose hires" defaultChecked={agent.permissions.canCreateAgents} />
+          <Checkbox name="wakes" label="Wakes when there is work" defaultChecked={heartbeat.wakeOnDemand} />
+        </div>
+        <Field label="Most runs at once">
+          <input
+            name="runs"
+            className="control"
+            type="number"
+            required
+            min={1}
+            max={50}
+            defaultValue={heartbeat.maxConcurrentRuns}
+          />
+        </Field>
+        <hr className="my-6" />
+        <RuntimeFields runtime={runtime} />
+      </Fragment>
       {test.data && <RuntimeReport report={test.data} />}
     </Form>
   );

@@ -1,6 +1,6 @@
 /** Reads an adapter's JSON Schema as a list of settings. Nothing here knows one adapter from another. */
 
-import { words } from "@/lib/words";
+import { SETTING_LABELS, words } from "@/lib/words";
 
 type Schema = {
   $ref?: string;
@@ -22,19 +22,6 @@ type Schema = {
 export type Kind = "switch" | "choice" | "number" | "line" | "text" | "list" | "pairs" | "json";
 export type Setting = Schema & { key: string; label: string; kind: Kind; advanced: boolean };
 
-export const LABELS = new Map([
-  ["command", "Command"],
-  ["args", "Arguments"],
-  ["cwd", "Working folder"],
-  ["env", "Environment variables"],
-  ["timeoutSec", "Time limit"],
-  ["graceSec", "Time to stop"],
-  ["silenceTimeoutSec", "Silence limit"],
-  ["extraArgs", "Extra arguments"],
-  ["instructionsFilePath", "Instructions file"],
-  ["maxTurnsPerRun", "Turns per run"],
-  ["dangerouslySkipPermissions", "Act without asking permission"],
-]);
 const FIRST = ["command", "args", "cwd", "model", "effort", "instructions"];
 const RARELY_NEEDED = ["effort", "extraArgs", "instructionsFilePath"];
 const LONGEST_LINE = 10_000;
@@ -64,7 +51,7 @@ export function settingsOf(root: Schema): Setting[] {
       const schema = resolve(property);
       const kind = kindOf(schema);
       const worksAsItIs = kind === "number" || (kind === "line" && Boolean(schema.default));
-      const label = schema.title ?? LABELS.get(key) ?? words(key);
+      const label = schema.title ?? SETTING_LABELS.get(key) ?? words(key);
       const description = schema.description?.replace(`${label}. `, "");
       return { ...schema, key, kind, label, description, advanced: worksAsItIs || RARELY_NEEDED.includes(key) };
     })

@@ -28,7 +28,7 @@ export function Shares({ shares, total, onPick }: Props) {
             >
               <span className="min-w-0 flex-1 truncate">
                 <span className="font-medium">{share.label}</span>
-                {share.note && <span className="ml-2 text-xs text-muted">{share.note}</span>}
+                {share.note && <span className="block text-xs text-muted md:ml-2 md:inline">{share.note}</span>}
               </span>
               {tokens > 0 && <span className="hidden text-xs text-muted md:block">{compactNumber(tokens)} tokens</span>}
               <span aria-hidden className="w-14 md:w-48">

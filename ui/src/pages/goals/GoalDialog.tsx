@@ -3,6 +3,7 @@ import { useCompany } from "@/api/company";
 import type { Agent, Goal } from "@/api/types";
 import { Field, Select, type Values } from "@/design/Form";
 import { EditDialog } from "@/domain/EditDialog";
+import { editsTo } from "@/lib/edits";
 import { choicesOf } from "@/lib/words";
 
 const LEVELS: Goal["level"][] = ["company", "team", "agent", "task"];
@@ -23,7 +24,7 @@ export function GoalDialog({ goal, parentId, goals, owners, onClose }: Props) {
       parentId: values.optional("parentId"),
       ownerAgentId: values.optional("ownerAgentId"),
     };
-    if (goal) return ok(api.PATCH("/api/goals/{goalId}", { params, body }));
+    if (goal) return ok(api.PATCH("/api/goals/{goalId}", { params, body: editsTo(goal, body) }));
     return ok(
       api.POST("/api/companies/{companyId}/goals", {
         params: { path: { companyId } },

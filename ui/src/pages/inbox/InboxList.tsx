@@ -1,11 +1,32 @@
 import { CircleCheck } from "lucide-react";
+import { useEffect, useRef } from "react";
 import type { InboxItem } from "@/api/types";
 import { Empty } from "@/design/States";
 import { InboxRow, keyOf } from "./InboxRow";
 
 export function InboxList({ items }: { items: InboxItem[] }) {
+  const card = useRef<HTMLDivElement>(null);
+  const focusedRow = useRef<number>(undefined);
+
+  // A resolved item takes the focus with it. The next one gets it, on its title, where Enter resolves nothing.
+  useEffect(() => {
+    const rows = card.current?.querySelectorAll("li");
+    if (!rows || focusedRow.current === undefined || document.activeElement !== document.body) return;
+    rows[Math.min(focusedRow.current, rows.length - 1)]?.querySelector("a")?.focus({ preventScroll: true });
+    focusedRow.current = undefined;
+  }, [items.length]);
+
   return (
-    <div className="card">
+    <div
+      ref={card}
+      className="card"
+      onFocus={({ target, currentTarget }) => {
+        const index = [...currentTarget.querySelectorAll("li")].findIndex((row) => row.contains(target));
+        if (index >= 0) focusedRow.current = index;
+      }}
+      // The next item slides under the pointer, where the second half of a double click would resolve it too.
+      onClickCapture={(event) => event.detail > 1 && event.stopPropagation()}
+    >
       {items.length ? (
         <ul className="divide-y">
           {items.map((item) => (

@@ -13,6 +13,7 @@ import {
 import type { InboxItem } from "@/api/types";
 import { TEXT_TONES, type Tone } from "@/design/Marks";
 import { Ago } from "@/design/Time";
+import { WithCode } from "@/domain/WithCode";
 import { usePaths } from "@/lib/paths";
 import { Resolve } from "./Resolve";
 
@@ -47,7 +48,9 @@ export function InboxRow({ item }: { item: InboxItem }) {
             {item.issueIdentifier && <span className="mr-1.5 font-normal text-muted">{item.issueIdentifier}</span>}
             {item.title}
           </Link>
-          <p className="line-clamp-3 wrap-anywhere text-muted">{item.detail}</p>
+          <p className="line-clamp-3 wrap-anywhere text-muted">
+            {item.kind === "run_failed" ? <WithCode text={item.detail} /> : item.detail}
+          </p>
           <p className="flex gap-1.5 text-xs text-muted">
             <span className={`font-medium ${TEXT_TONES[tone]}`}>{kind}</span>·<Ago time={item.since} />
           </p>

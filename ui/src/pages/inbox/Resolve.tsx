@@ -103,6 +103,14 @@ function ResolveByWaking({ item }: Props) {
   const wake = useWake();
   const paths = usePaths();
   const failed = item.kind === "run_failed";
+
+  // An item about a run names no task, though the run may have been a consult on one.
+  async function retry() {
+    const params = { path: { runId: item.runId! } };
+    const run = item.issueId ? item : await ok(api.GET("/api/heartbeat-runs/{runId}", { params })).catch(() => item);
+    wake.mutate({ agentId: item.agentId!, issueId: run.issueId });
+  }
+
   return (
     <>
       {failed && item.runId ? (
@@ -112,8 +120,14 @@ function ResolveByWaking({ item }: Props) {
       ) : (
         <Move item={item} label="Mark done" change={{ status: "done" }} done="is done" />
       )}
+      {item.issueId && (
+        <>
+          <Move item={item} label="Cancel task" change={{ status: "cancelled" }} done="is cancelled" />
+          <Assign item={item} />
+        </>
+      )}
       {item.agentId && (
-        <Button busy={wake.isPending} onClick={() => wake.mutate({ ...item, agentId: item.agentId! })}>
+        <Button busy={wake.isPending} onClick={() => void retry()}>
           {failed ? "Try again" : "Wake agent"}
         </Button>
       )}

@@ -4,6 +4,7 @@ import { choosable, useAgents, useGoals } from "@/api/queries";
 import type { Project } from "@/api/types";
 import { Field, Select, type Values } from "@/design/Form";
 import { EditDialog } from "@/domain/EditDialog";
+import { editsTo } from "@/lib/edits";
 import { choicesOf } from "@/lib/words";
 
 const STATUSES: Project["status"][] = ["backlog", "planned", "in_progress", "completed", "cancelled"];
@@ -26,7 +27,7 @@ export function ProjectDialog({ project, onClose }: { project?: Project; onClose
       leadAgentId: values.optional("leadAgentId"),
       targetDate: values.optional("targetDate"),
     };
-    if (project) return ok(api.PATCH("/api/projects/{projectId}", { params, body }));
+    if (project) return ok(api.PATCH("/api/projects/{projectId}", { params, body: editsTo(project, body) }));
     return ok(
       api.POST("/api/companies/{companyId}/projects", {
         params: { path: { companyId } },

@@ -2,22 +2,27 @@ import { useState, type ReactNode } from "react";
 import { useAction } from "@/api/actions";
 import { api, ok } from "@/api/client";
 import { useCompany } from "@/api/company";
-import type { Schemas } from "@/api/types";
+import type { Company, Schemas } from "@/api/types";
 import { Button } from "@/design/Button";
 import { Confirm } from "@/design/Dialog";
 import { BudgetInput, Field, Form } from "@/design/Form";
 import { Page, Section, ViewSwitch } from "@/design/Page";
+import { UntilTouched } from "@/design/UntilTouched";
+import { editsTo } from "@/lib/edits";
 import { dollars } from "@/lib/format";
 import { currentTheme, setTheme, THEMES } from "@/lib/theme";
 import { words } from "@/lib/words";
 
 export default function SettingsPage() {
+  const company = useCompany();
   return (
     <Page title="Settings">
       <div className="mx-auto max-w-2xl space-y-7">
         <Section title="Company">
           <div className="card p-4">
-            <CompanyForm />
+            <UntilTouched version={[company.updatedAt, company.budgetMonthlyCents].join()}>
+              <CompanyForm />
+            </UntilTouched>
           </div>
         </Section>
         <Section title="Work">
@@ -31,7 +36,7 @@ export default function SettingsPage() {
   );
 }
 
-function useCompanyChange(options: { inline?: boolean; done?: string; onDone?: () => void }) {
+function useCompanyChange(options: { inline?: boolean; done?: string; onDone?: (saved: Company) => void }) {
   const path = { companyId: useCompany().id };
   return useAction(
     (body: Schemas["CompanyPatch"]) => ok(api.PATCH("/api/companies/{companyId}", { params: { path }, body })),
@@ -40,19 +45,22 @@ function useCompanyChange(options: { inline?: boolean; done?: string; onDone?: (
 }
 
 function CompanyForm() {
-  const company = useCompany();
-  const save = useCompanyChange({ inline: true, done: "Saved" });
-  const budgetHint = `${dollars(company.spentMonthlyMicros)} is spent this month. You are warned at 80%, and all work stops at 100%.`;
+  const current = useCompany();
+  // As it was when the fields were filled in.
+  const [company, setCompany] = useState(current);
+  const save = useCompanyChange({ inline: true, done: "Saved", onDone: setCompany });
+  const budgetHint = `${dollars(current.spentMonthlyMicros)} is spent this month. You are warned at 80%, and all work stops at 100%.`;
   return (
     <Form
-      // Start again from the stored values if they are changed elsewhere, so that saving cannot undo that unseen.
-      key={[company.name, company.description, company.budgetMonthlyCents].join()}
+      guarded
       onSubmit={(values) =>
-        save.mutate({
-          name: values.text("name"),
-          description: values.optional("description"),
-          budgetMonthlyCents: values.cents("budget"),
-        })
+        save.mutate(
+          editsTo(company, {
+            name: values.text("name"),
+            description: values.optional("description"),
+            budgetMonthlyCents: values.cents("budget"),
+          }),
+        )
       }
       error={save.error}
       buttons={
@@ -62,10 +70,18 @@ function CompanyForm() {
       }
     >
       <Field label="Name" hint={`Its tasks are numbered ${company.issuePrefix}-1, ${company.issuePrefix}-2 and so on.`}>
-        <input name="name" className="control" required maxLength={200} defaultValue={company.name} />
+        <input
+          key={company.name}
+          name="name"
+          className="control"
+          required
+          maxLength={200}
+          defaultValue={company.name}
+        />
       </Field>
       <Field label="Description" hint="Agents take this as their mission until the company has a goal.">
         <textarea
+          key={company.description}
           name="description"
           className="control"
           rows={3}
@@ -74,7 +90,7 @@ function CompanyForm() {
         />
       </Field>
       <Field label="Budget, in dollars a month" hint={budgetHint}>
-        <BudgetInput name="budget" cents={company.budgetMonthlyCents} />
+        <BudgetInput key={company.budgetMonthlyCents} name="budget" cents={company.budgetMonthlyCents} />
       </Field>
     </Form>
   );

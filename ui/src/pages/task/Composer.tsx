@@ -99,11 +99,13 @@ export function Composer({ task }: { task: Issue }) {
           {send.error.message}
         </p>
       )}
-      {assignee && task.status !== "backlog" && (
+      {assignee && assignee.status !== "terminated" && task.status !== "backlog" && (
         <p className="text-xs text-muted">
           {running
             ? `${assignee.name} reads a comment after this run. Send now stops the run and starts the next with it.`
-            : `A comment wakes ${assignee.name}.`}
+            : assignee.status === "paused"
+              ? `${assignee.name} reads a comment once it can work again.`
+              : `A comment wakes ${assignee.name}.`}
         </p>
       )}
     </div>

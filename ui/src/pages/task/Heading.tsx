@@ -1,5 +1,6 @@
 import { Pencil } from "lucide-react";
-import { useState } from "react";
+import { useRef, useState } from "react";
+import { flushSync } from "react-dom";
 import type { Issue } from "@/api/types";
 import { Button } from "@/design/Button";
 import { Form } from "@/design/Form";
@@ -40,12 +41,26 @@ export function Title({ task }: { task: Issue }) {
 
 export function Description({ task }: { task: Issue }) {
   const [editing, setEditing] = useState(false);
-  const update = useUpdate(task, { inline: true, onDone: () => setEditing(false) });
+  const opener = useRef<HTMLButtonElement>(null);
+
+  function close() {
+    flushSync(() => setEditing(false));
+    opener.current?.focus();
+  }
+
+  const update = useUpdate(task, { inline: true, onDone: close });
   if (!editing) {
     return (
       <div className="space-y-1">
         {task.description && <Markdown>{task.description}</Markdown>}
-        <Button look="quiet" icon={Pencil} aria-keyshortcuts="e" className="-ml-2.5" onClick={() => setEditing(true)}>
+        <Button
+          ref={opener}
+          look="quiet"
+          icon={Pencil}
+          aria-keyshortcuts="e"
+          className="-ml-2.5"
+          onClick={() => setEditing(true)}
+        >
           {task.description ? "Edit description" : "Add a description"}
         </Button>
       </div>
@@ -55,9 +70,10 @@ export function Description({ task }: { task: Issue }) {
     <Form
       onSubmit={(values) => update.mutate({ description: values.optional("description") })}
       error={update.error}
+      guarded
       buttons={
         <>
-          <Button onClick={() => setEditing(false)}>Cancel</Button>
+          <Button onClick={close}>Cancel</Button>
           <Button type="submit" look="primary" busy={update.isPending}>
             Save
           </Button>
@@ -68,6 +84,12 @@ export function Description({ task }: { task: Issue }) {
         name="description"
         aria-label="Description"
         autoFocus
+        onFocus={({ target }) =>
+          target.selectionEnd === 0 && target.setSelectionRange(target.value.length, target.value.length)
+        }
+        onKeyDown={({ key, currentTarget }) =>
+          key === "Escape" && currentTarget.value === currentTarget.defaultValue && close()
+        }
         defaultValue={task.description ?? ""}
         className="control field-sizing-content min-h-32!"
       />

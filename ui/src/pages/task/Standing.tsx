@@ -1,7 +1,10 @@
 import { Link } from "@tanstack/react-router";
 import { RotateCcw } from "lucide-react";
+import { useAction } from "@/api/actions";
+import { api, ok } from "@/api/client";
+import { useCompany } from "@/api/company";
 import { useAgentLookup } from "@/api/queries";
-import type { Issue, Run } from "@/api/types";
+import type { Agent, Issue, Run } from "@/api/types";
 import { Button, buttonClass } from "@/design/Button";
 import { Badge } from "@/design/Marks";
 import { RunFailure } from "@/domain/RunFailure";
@@ -18,18 +21,44 @@ export function Standing({ task, runs }: { task: Issue; /** Newest first. */ run
   const [last] = runs;
   const hasWorked = runs.some((run) => run.agentId === task.assigneeAgentId && run.startedAt);
   const open = !isClosed(task.status);
+  const assignee = useAgentLookup()(task.assigneeAgentId);
+  const stopped = open && task.status !== "backlog" && assignee?.status === "paused";
   return (
     <div className="space-y-3 empty:hidden">
+      {stopped && <Stopped agent={assignee} />}
       {task.activeRun && <ActiveRun task={task} run={task.activeRun} />}
       {task.status === "in_review" && <Review task={task} />}
       {task.unblockDescriptor && <Parked task={task} canTakeOver={hasWorked && !task.activeRun} />}
       {open && last && hasFailed(last) && <RunFailure runId={last.id} />}
-      {task.status === "in_progress" && hasWorked && !task.activeRun && (
+      {task.status === "in_progress" && hasWorked && !task.activeRun && !stopped && (
         <Notice label="Between runs" message="No run is under way." actions={<TakeOverButton task={task} />} />
       )}
       {!open && <Closed task={task} />}
     </div>
   );
+}
+
+function Stopped({ agent }: { agent: Agent }) {
+  const paths = usePaths();
+  const params = { path: { agentId: agent.id } };
+  const resume = useAction(() => ok(api.POST("/api/agents/{agentId}/resume", { params })));
+  const companyIsWhy = useCompany().status !== "active" && agent.pauseReason !== "manual";
+  const why = agent.pauseReason === "budget" ? "out of budget" : "paused";
+  const action =
+    agent.pauseReason === "manual" ? (
+      <Button busy={resume.isPending} onClick={() => resume.mutate()}>
+        Resume {agent.name}
+      </Button>
+    ) : (
+      <Link
+        to={companyIsWhy ? paths.settings : paths.agent(agent.id)}
+        search={companyIsWhy ? {} : { view: "spend" }}
+        className={buttonClass()}
+      >
+        {agent.pauseReason === "budget" ? "Raise the budget" : "Company settings"}
+      </Link>
+    );
+  return <Notice label="Stopped" message={`${agent.name} is ${why}, so this task waits.`} actions={action} />;
 }
 
 function ActiveRun({ task, run }: { task: Issue; run: NonNullable<Issue["activeRun"]> }) {

@@ -1,4 +1,5 @@
 import { UserRound } from "lucide-react";
+import { useAgentLookup } from "@/api/queries";
 import type { ListedIssue } from "@/api/types";
 import { Avatar, Badge } from "@/design/Marks";
 import { dollars } from "@/lib/format";
@@ -29,11 +30,14 @@ export function Cost({ task }: { task: ListedIssue }) {
 }
 
 export function Working({ task, compact }: { task: ListedIssue; compact?: boolean }) {
-  if (!task.activeRun) return null;
-  const running = task.activeRun.status === "running";
+  const assignee = useAgentLookup()(task.assigneeAgentId);
+  const waits = assignee?.status === "paused" && (task.status === "todo" || task.status === "in_progress");
+  if (!task.activeRun && !waits) return null;
+  const running = task.activeRun?.status === "running";
+  const stop = assignee?.pauseReason === "budget" ? "Out of budget" : "Agent paused";
   return (
-    <Badge tone={running ? "accent" : "muted"} pulse={running}>
-      <span className={compact ? "max-md:sr-only" : undefined}>{running ? "Running" : "Queued"}</span>
+    <Badge tone={running ? "accent" : waits ? "warn" : "muted"} pulse={running}>
+      <span className={compact ? "max-md:sr-only" : undefined}>{running ? "Running" : waits ? stop : "Queued"}</span>
     </Badge>
   );
 }

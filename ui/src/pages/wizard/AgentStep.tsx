@@ -16,14 +16,20 @@ import { saveAgent } from "./saving";
 const FIRST_BUDGET_CENTS = 2000;
 const FOUND_KEY = "runtime-found";
 
-type Props = { draftKey: string; companyId: string; onBack: () => void; onDone: (agent: Agent) => void };
+type Props = {
+  draftKey: string;
+  companyId: string;
+  /** Hired before a reload. */ agent?: Agent;
+  onBack: () => void;
+  onDone: (agent: Agent) => void;
+};
 
 export function AgentStep(props: Props) {
   return <Loaded query={useAdapters()}>{(adapters) => <AgentForm adapters={adapters} {...props} />}</Loaded>;
 }
 
-function AgentForm({ adapters, draftKey, companyId, onBack, onDone }: Props & { adapters: Adapter[] }) {
-  const runtime = useRuntime(adapters);
+function AgentForm({ adapters, draftKey, companyId, agent, onBack, onDone }: Props & { adapters: Adapter[] }) {
+  const runtime = useRuntime(adapters, agent);
   const hire = useAction(
     async (values: Values) => {
       const [adapterType, adapterConfig] = [runtime.adapter.type, runtime.config];
@@ -51,9 +57,9 @@ function AgentForm({ adapters, draftKey, companyId, onBack, onDone }: Props & { 
   return (
     <Form onSubmit={hire.mutate} error={hire.error} buttons={buttons}>
       <div className="grid grid-cols-2 gap-4">
-        <NameAndRole name="Ada" role="ceo" autoFocus />
+        <NameAndRole name={agent?.name ?? "Ada"} role={agent?.role ?? "ceo"} autoFocus />
       </div>
-      <BudgetField cents={FIRST_BUDGET_CENTS} />
+      <BudgetField cents={agent?.budgetMonthlyCents ?? FIRST_BUDGET_CENTS} />
       <RuntimeFields runtime={runtime} note={(adapter) => <Presence companyId={companyId} adapter={adapter} />} />
       {hire.data?.adapterType === runtime.adapter.type && <RuntimeReport report={hire.data} />}
     </Form>

@@ -1,10 +1,12 @@
+import { useQuery } from "@tanstack/react-query";
 import { Link, useNavigate } from "@tanstack/react-router";
 import clsx from "clsx";
 import { useEffect, useRef, useState } from "react";
-import { newKey } from "@/api/client";
+import { api, newKey, ok } from "@/api/client";
 import { useCompanies } from "@/api/queries";
-import type { Agent, Company } from "@/api/types";
+import type { Agent } from "@/api/types";
 import { buttonClass } from "@/design/Button";
+import { Loading } from "@/design/States";
 import { pathsOf, WIZARD_PATH } from "@/lib/paths";
 import { useUrlState } from "@/lib/url";
 import { AgentStep } from "./AgentStep";
@@ -23,13 +25,24 @@ const STEPS = [
 ];
 
 export default function WizardPage() {
-  // The address keeps the key and the first answers, so that a reload goes on with the same company.
-  const [url] = useUrlState<"step" | "draft" | "name" | "goal">();
+  // The address keeps the key and what has been made, so that a reload goes on from the same step.
+  const [url] = useUrlState<"step" | "draft" | "name" | "goal" | "company" | "agent">();
   const navigate = useNavigate();
   const [draftKey] = useState(() => url.draft ?? newKey());
-  const [company, setCompany] = useState<Company>();
-  const [agent, setAgent] = useState<Agent>();
-  const hasCompanies = Boolean(useCompanies().data?.length);
+  const companies = useCompanies().data ?? [];
+  const hasCompanies = companies.length > 0;
+  // Going back in the history takes the ids out of the address, so what was made here is also remembered.
+  const [companyId, setCompanyId] = useState(url.company);
+  const company = companies.find(({ id }) => id === companyId);
+  const [hired, setAgent] = useState<Agent>();
+  const [agentId] = useState(url.agent);
+  const earlier = useQuery({
+    queryKey: ["wizard-agent", agentId],
+    queryFn: () => ok(api.GET("/api/agents/{agentId}", { params: { path: { agentId: agentId! } } })),
+    enabled: Boolean(agentId),
+    gcTime: 0,
+  });
+  const agent = hired ?? earlier.data;
   const wanted = STEPS.findIndex(({ name }) => name === url.step);
   const current = Math.min(Math.max(wanted, 0), agent ? 2 : company ? 1 : 0);
   const step = STEPS[current]!;
@@ -41,24 +54,26 @@ export default function WizardPage() {
     page.current?.querySelector<HTMLElement>("[data-step]:not([hidden]) input")?.focus();
   }, [step]);
 
+  if (earlier.isLoading) return <Loading />;
   const forms = [
     <CompanyStep
       draftKey={draftKey}
       name={url.name}
       goal={url.goal}
       onDone={(saved, goal) => {
-        setCompany(saved);
-        go("agent", { draft: draftKey, name: saved.name, goal });
+        setCompanyId(saved.id);
+        go("agent", { draft: draftKey, name: saved.name, goal, company: saved.id, agent: agent?.id });
       }}
     />,
     company && (
       <AgentStep
         draftKey={draftKey}
         companyId={company.id}
+        agent={earlier.data}
         onBack={() => go("company")}
         onDone={(saved) => {
           setAgent(saved);
-          go("task");
+          go("task", { ...url, agent: saved.id });
         }}
       />
     ),
