@@ -2,7 +2,6 @@
 
 import json
 import re
-import shlex
 
 import pytest
 import typer.main
@@ -10,149 +9,35 @@ import typer.main
 from headcount.cli.app import build_app
 from headcount.cli.client.api import Api
 from headcount.server.routes import ROUTES
+from tests.cli.tours import artefacts, company, secrets, skills, workspaces
 
-# Another name for `wakeup`.
-ALIASES = {"POST /agents/{agentId}/heartbeat/invoke"}
-# Only a browser has a session, `up --demo` has tests of its own, and `issue show` lists the timeline's parts apart.
-NOT_FOR_COMMANDS = {"DELETE /auth/session", "POST /sample-company", "GET /issues/{issueId}/timeline"}
-# It never ends, so test_live.py runs it as a process, and there it reads the comments that it quotes.
-WATCH, REACHED_BY_WATCH = "watch", {"GET /issues/{issueId}/comments/{commentId}"}
-
-# Each command, and something that it must say to a person.
-SETTING_UP = {
-    "health": "is healthy",
-    "open --print": "/api/auth/sign-in/",
-    "openapi": '"paths"',
-    "company create Globex --budget 20 -d Conquer": "GLO-1",
-    "company update globex --name 'Globex Corp'": "Updated Globex Corp",
-    "company pause glo": "Paused Globex Corp",
-    "company resume glo": "is active",
-    "company archive glo": "Archived Globex Corp",
-    "company use acme": "Now using Acme",
-    "company list": "archived",
-    "company show": "Make fine anvils",
-    "adapter list": "Claude Code",
-    "adapter show process": "timeoutSec",
-    "adapter test process --command true": "is ready",
-    "agent create Temp --command true --manager boss --role qa": "Temp, who reports to Boss",
-    "agent update temp --title Tester --max-runs 2 --manager board": "Updated Temp",
-    "agent show temp": "Tester",
-    "agent test temp": "is ready",
-    "agent pause temp": "is now paused",
-    "agent resume temp": "is now idle",
-    "agent keys create temp --name laptop": "pcp_",
-    "agent keys list temp": "laptop",
-    "agent keys revoke temp laptop": "Revoked",
-    "agent delete temp": "Deleted Temp",
-    "goal create 'Sell anvils' --owner boss": "company goal",
-    "goal create 'Find coyotes' --parent sell": "team goal",
-    "goal create Spare": "Spare",
-    "goal update spare --parent find --level task": "Updated",
-    "goal show spare": "Sell anvils",
-    "goal list": "   └─ Spare",
-    "goal delete spare": "Deleted",
-    "goal tree": "└─ Find coyotes",
-    "project create Forge --goal find --lead boss": "Forge",
-    "project create Spare": "Spare",
-    "project update forge --status 'in progress' --target 2031-06-01 --goal find --goal sell": "Updated",
-    "project show forge": "2031-06-01",
-    "project delete spare": "Deleted",
-    "project list": "0 of 0",
-    "issue create 'Cast an anvil' --project forge --to boss -p high": "ACM-1: ",
-    "issue create 'Buy iron' --parent ACM-1": "ACM-2: backlog, assigned to nobody",
-    "issue create Spare": "ACM-3",
-}
-
-IN_A_RUN = {
-    "whoami": "Boss (CEO)",
-    "inbox": "1 subtask",
-    "issue context ACM-1": "which serves: Sell anvils",
-    "issue checkout 2": "ACM-2: in progress, assigned to Boss",
-    "issue release 2": "ACM-2: todo, assigned to nobody",
-    "agent create Intern --command true": "when the board approves",
-    "cost report 0.90 --provider acme --model anvil-1 --input-tokens 1200": "Recorded $0.90 for Boss",
-}
-
-AFTERWARDS = {
-    "inbox": "Hire Intern",
-    "agent approve intern": "is now idle",
-    "org": "ACM-1",
-    "issue assign 3 board": "todo, assigned to the board",
-    "issue block 3 --by 2": "blocked, assigned to the board, waiting for ACM-2",
-    "issue show 2": "Blocks",
-    "issue unblock 3": "ACM-3: todo",
-    "issue update 3 --status cancelled --parent 1 --goal sell -m 'Not needed'": "cancelled",
-    "issue reopen 3": "ACM-3: todo",
-    "issue comment 3 'On second thought'": "Commented on ACM-3",
-    "issue comments 3": "On second thought",
-    "issue delete-comment 3 {comment}": "Deleted",
-    "issue delete 3": "Deleted ACM-3",
-    "issue list --open": "in progress",
-    "issue show ACM-1": "$0.90 in 1 run",
-    "run list --live": "running",
-    "run show ACM-1": "1,200 in",
-    "run events ACM-1": "Started a work run: assigned",
-    "run log ACM-1": "",
-    "run cancel ACM-1": "issue unblock ACM-1",
-    "run list": "cancelled",
-    "issue take-over ACM-1": "Took ACM-1 over from Boss",
-    "agent wake intern --reason Hello": "Woke Intern",
-    "agent terminate intern": "is now terminated",
-    "agent list": "$0.90",
-    "cost summary": "$0.90 (no limit)",
-    "cost by agent": "Boss",
-    "cost by project": "Forge",
-    "cost by goal": "Find coyotes",
-    "cost by model": "anvil-1",
-    "cost by agent-model": "anvil-1",
-    "cost by issue": "ACM-2 Buy iron",
-    "cost by run": "Boss",
-    "cost by day": "2031-03-14",
-    "cost by window": "24h",
-    "cost events --issue 2": "$0.90",
-    "budget set 100": "Acme is now $100.00",
-    "budget set 1 --agent boss": "Boss is now $1.00",
-    "budget show": "90%",
-    "budget resolve --agent boss --raise-to 2": "is now $2.00",
-    "budget set 0.50 --agent boss --warn-at 50": "Its work is stopped",
-    "dashboard": "$0.90 of $100.00",
-    "activity --issue 1": "Boss checked out ACM-1",
-    "activity --limit 1000": "set the goal of ACM-3 to Sell anvils",
-}
+# A tour has COMMANDS and a `take_tour` that visits them all. They reach the routes with its TAGS, but for those in
+# UNREACHED; the company's tour has every other tag. Commands in VERBATIM print text that is not ours to shape.
+TOURS = (company, artefacts, secrets, skills, workspaces)
 
 UUID = r"[0-9a-f]{8}-[0-9a-f]{4}-"
 # Adapters' names are the only words with an underscore that a person has to type.
 RAW_ENUM = r"\b(?!claude_local|pcp_)[a-z]+_[a-z_]+\b"
 
 
-async def take_tour(cli, acme, visit):
-    boss = await acme.agent("Boss", role="ceo")
-    for line, expected in SETTING_UP.items():
-        await visit(shlex.split(line), expected)
-    cli.enter(await boss.next_run())
-    for line, expected in IN_A_RUN.items():
-        await visit(shlex.split(line), expected)
-    cli.leave()
-    for line, expected in AFTERWARDS.items():
-        if "{comment}" in line:
-            line = line.format(comment=(await acme.board.get("/issues/ACM-3/comments"))[0]["id"][:8])
-        await visit(shlex.split(line), expected)
+each_tour = pytest.mark.parametrize("tour", TOURS, ids=lambda tour: tour.__name__.rpartition(".")[2])
 
 
+@each_tour
 @pytest.mark.usefixtures("terminal")
-async def test_every_command_speaks_plainly_within_80_columns(cli, acme, tmp_path):
+async def test_every_command_speaks_plainly_within_80_columns(cli, acme, tmp_path, tour):
     async def visit(arguments, expected):
         out = await cli(*arguments)
         assert " ".join(expected.split()) in " ".join(out.split()), arguments
-        # The document is JSON, and the transcript quotes the test agent's script. A folder is printed whole.
-        if arguments[0] != "openapi" and arguments[:2] not in (["run", "events"], ["issue", "take-over"]):
+        if not " ".join(arguments).startswith(tour.VERBATIM):
             assert not re.search(f"{UUID}|{RAW_ENUM}|None|recorded: ", out), (arguments, out)
             assert all(len(line) <= 80 and line == line.rstrip() for line in out.splitlines()), (arguments, out)
 
-    await take_tour(cli, acme, visit)
+    await tour.take_tour(cli, acme, visit, tmp_path)
 
 
-async def test_every_command_prints_json_and_together_they_reach_every_route(cli, acme, monkeypatch):
+@each_tour
+async def test_every_command_prints_json_and_together_they_reach_every_route(cli, acme, tmp_path, monkeypatch, tour):
     requests, send = set(), Api.request
 
     def recording(self, method, path, *arguments, **options):
@@ -165,12 +50,14 @@ async def test_every_command_prints_json_and_together_they_reach_every_route(cli
         assert all(isinstance(json.loads(each), dict | list) for each in (out.splitlines() if is_stream else [out]))
 
     monkeypatch.setattr(Api, "request", recording)
-    await take_tour(cli, acme, visit)
+    await tour.take_tour(cli, acme, visit, tmp_path)
 
     # As in the server, `/agents/me` is tried before `/agents/{agentId}`.
     routes = sorted(map(str, ROUTES), key=lambda route: route.count("{"))
     reached = {next(route for route in routes if re.fullmatch(re.sub(r"{\w+}", "[^/]+", route), r)) for r in requests}
-    assert set(routes) - reached == ALIASES | NOT_FOR_COMMANDS | REACHED_BY_WATCH
+    claimed = {tag for other in TOURS if other is not company for tag in other.TAGS}
+    own = {str(route) for route in ROUTES if (route.tag not in claimed if tour is company else route.tag in tour.TAGS)}
+    assert own - reached == set(tour.UNREACHED)
 
 
 def test_the_tour_takes_in_every_command():
@@ -181,6 +68,6 @@ def test_the_tour_takes_in_every_command():
             else:
                 yield " ".join((*words, name))
 
-    lines = [f"{line} " for line in (*SETTING_UP, *IN_A_RUN, *AFTERWARDS)]
+    lines = [f"{line} " for tour in TOURS for line in tour.COMMANDS]
     every = list(commands(typer.main.get_command(build_app())))
-    assert [name for name in every if not any(line.startswith(f"{name} ") for line in lines)] == [WATCH]
+    assert [name for name in every if not any(line.startswith(f"{name} ") for line in lines)] == ["watch"]

@@ -55,7 +55,7 @@ async def test_no_value_in_any_field_gives_a_500_and_a_refusal_changes_nothing(w
     for name in route.body_type.__struct_encode_fields__:
         for value in [*ODD_VALUES, *ids, ids[:1], ids[2:3], ids[4:5]]:
             cursor = await db.value("SELECT max(seq) FROM activity")
-            response = await board.send(route.method, example.path, example.body | {name: value})
+            response = await board.send(route.method, example.path, world.example(route).body | {name: value})
             assert response.status_code < 500, f"{name}={json.dumps(value)[:100]}"
             if name.endswith(("Id", "Ids")) and name != "clientRequestId" and str(value).strip("[']") in ids:
                 assert response.is_client_error, f"{name} took an id that is not this company's"

@@ -1,15 +1,21 @@
 """One of everything, and a valid request for every route, so that tests can be generated from the route table."""
 
 from dataclasses import dataclass
+from itertools import count
 from uuid import UUID
 
 from headcount.base.http.routing import Who
 from headcount.server.routes import ROUTES
+from tests.server.examples import artefacts, secrets, skills, workspaces
 from tests.support.company import Company
 from tests.support.waiting import until
 
 PROTECTED = [route for route in ROUTES if route.who is not Who.PUBLIC]
 WRITES = [route for route in ROUTES if route.writes]
+# Each adds its own things to `world.ids`, `world.other_ids` and `world.bodies`.
+FEATURES = (artefacts, secrets, skills, workspaces)
+
+_numbers = count()
 
 
 @dataclass
@@ -50,30 +56,17 @@ class World:
             "projectId": (await company.project("Spare"))["id"],
             "issueId": (await company.issue("Spare"))["id"],
         }
-        world.paused_id = paused.id
-        world.hire_id = (await world.run.api.post(f"{company.path}/agent-hires", name="Hopeful"))["id"]
-
-        async def process_is_recorded():
-            return (await world.run.record())["processPid"]
-
-        await until(process_is_recorded)
-        return world
-
-    def caller(self, route):
-        return self.run.api if route.who is Who.AGENT else self.company.board
-
-    def example(self, route):
-        agent_id = self.ids["agentId"]
-        other_ids = {
-            "DELETE /agents/{agentId}": self.spare,
-            "DELETE /goals/{goalId}": self.spare,
-            "DELETE /projects/{projectId}": self.spare,
-            "DELETE /issues/{issueId}": self.spare,
-            "POST /issues/{issueId}/checkout": self.spare,
-            "POST /agents/{agentId}/resume": {"agentId": self.paused_id},
-            "POST /agents/{agentId}/approve": {"agentId": self.hire_id},
+        hire_id = (await world.run.api.post(f"{company.path}/agent-hires", name="Hopeful"))["id"]
+        world.other_ids = {
+            "DELETE /agents/{agentId}": world.spare,
+            "DELETE /goals/{goalId}": world.spare,
+            "DELETE /projects/{projectId}": world.spare,
+            "DELETE /issues/{issueId}": world.spare,
+            "POST /issues/{issueId}/checkout": world.spare,
+            "POST /agents/{agentId}/resume": {"agentId": paused.id},
+            "POST /agents/{agentId}/approve": {"agentId": hire_id},
         }
-        bodies = {
+        world.bodies = {
             "NewCompany": {"name": "New"},
             "CompanyPatch": {"name": "Renamed"},
             "NewAgent": {"name": "New"},
@@ -86,14 +79,29 @@ class World:
             "NewChild": {"title": "New"},
             "IssuePatch": {"title": "Retitled"},
             "NewComment": {"body": "Hello"},
-            "Checkout": {"agentId": agent_id, "expectedStatuses": ["backlog"]},
-            "CostReport": {"agentId": agent_id, "provider": "p", "model": "m", "costCents": 1},
+            "Checkout": {"agentId": worker.id, "expectedStatuses": ["backlog"]},
+            "CostReport": {"agentId": worker.id, "provider": "p", "model": "m", "costCents": 1},
             "MonthlyBudget": {"budgetMonthlyCents": 5000},
-            "PolicyChange": {"scopeType": "agent", "scopeId": agent_id, "amount": 5000},
+            "PolicyChange": {"scopeType": "agent", "scopeId": worker.id, "amount": 5000},
             "Resolution": {"action": "keep_paused"},
         }
-        path = route.path.format(**self.ids | other_ids.get(str(route), {}))
-        return Example(path, bodies.get(route.body_type.__name__, {}) if route.body_type else None)
+        for feature in FEATURES:
+            await feature.populate(world)
+
+        async def process_is_recorded():
+            return (await world.run.record())["processPid"]
+
+        await until(process_is_recorded)
+        return world
+
+    def caller(self, route):
+        return self.run.api if route.who is Who.AGENT else self.company.board
+
+    def example(self, route):
+        """A body that must differ each time, as one with a unique name does, is a function of a number."""
+        path = route.path.format(**self.ids | self.other_ids.get(str(route), {}))
+        body = self.bodies.get(route.body_type.__name__, {}) if route.body_type else None
+        return Example(path, body(next(_numbers)) if callable(body) else body)
 
 
 async def other_companies_are_at_rest(server, company):

@@ -1,4 +1,4 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from headcount.base.home import Home
 
@@ -14,6 +14,10 @@ class Settings:
     allowed_hosts: tuple[str, ...] = ()
     # None starts the embedded database.
     database_url: str | None = None
+    # None keeps the key that encrypts secrets in a file of the home.
+    master_key: str | None = field(default=None, repr=False)
+    # `s3://bucket/prefix`. None keeps attachments in the home.
+    storage_url: str | None = None
     # Treat a request from this machine that has no token as the board's.
     trust_loopback: bool = False
     coding_runs_per_host: int = 8

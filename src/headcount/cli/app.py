@@ -13,6 +13,7 @@ _MODULES = {
     "activity": "activity",
     "watch": "activity",
     **{noun: noun for noun in ("company", "agent", "adapter", "goal", "project", "issue", "run", "cost", "budget")},
+    **{noun: noun for noun in ("document", "attachment", "product", "label", "search", "workspace", "secret", "skill")},
     "whoami": "server",
     "health": "server",
     "openapi": "server",

@@ -94,6 +94,8 @@ def _up(options: argparse.Namespace) -> None:
         port=options.port,
         allowed_hosts=tuple(options.allow_host),
         database_url=os.environ.get("DATABASE_URL") or None,
+        master_key=os.environ.get("HEADCOUNT_MASTER_KEY") or None,
+        storage_url=os.environ.get("HEADCOUNT_STORAGE_URL") or None,
         trust_loopback=options.trust_loopback,
         coding_runs_per_host=options.max_coding_runs,
     )

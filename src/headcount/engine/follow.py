@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from headcount.base.database import DATABASE_AWAY, Database, Tx
-from headcount.base.home import Home
+from headcount.base.database import DATABASE_AWAY, Tx
 from headcount.domain.budgets.charge import charge_usage
 from headcount.domain.runs import event_store
 from headcount.domain.runs import store as runs
@@ -17,21 +16,11 @@ from headcount.engine.admit import Admitted
 from headcount.engine.finish import finish
 from headcount.engine.prepare import prepare
 from headcount.engine.transcript import Transcript
+from headcount.engine.workplace import Workplace
 from headcount.runtimes.contract import Adapter, Outcome, Output, SetupError, Usage
 from headcount.runtimes.registry import ADAPTERS
-from headcount.runtimes.supervisor.launcher import Launcher
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Workplace:
-    """What running an agent on this host takes."""
-
-    database: Database
-    home: Home
-    api_url: str
-    launcher: Launcher
 
 
 @dataclass(frozen=True)
@@ -75,8 +64,7 @@ class Follower:
 
     async def _start(self, token: str) -> None:
         place, run = self._place, self._run
-        db = self._database.reader(run.company_id)
-        invocation = await prepare(db, place.home, place.api_url, Admitted(run, token), self._adapter)
+        invocation = await prepare(place, Admitted(run, token), self._adapter)
         started = await self._adapter.invoke(invocation, place.launcher)
         session_id = invocation.session.id if invocation.session else None
         opening = [

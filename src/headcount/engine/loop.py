@@ -13,7 +13,8 @@ from headcount.domain.runs import store as runs
 from headcount.domain.runs import wake_store, wakes
 from headcount.engine import store
 from headcount.engine.admit import admit
-from headcount.engine.follow import Follower, Workplace
+from headcount.engine.follow import Follower
+from headcount.engine.workplace import Workplace
 
 log = logging.getLogger(__name__)
 

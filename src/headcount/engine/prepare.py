@@ -1,13 +1,10 @@
 """Gathers what an admitted run needs: its folder, environment, prompt and session."""
 
-import re
 from typing import Any
 from urllib.parse import urlsplit
 
 import msgspec
 
-from headcount.base.database import Reader
-from headcount.base.home import Home
 from headcount.domain.agents import store as agents
 from headcount.domain.issues.context import heartbeat_context
 from headcount.domain.runs import store as runs
@@ -16,10 +13,10 @@ from headcount.domain.runs.model import Run
 from headcount.domain.runs.wake_store import Delivery
 from headcount.engine import briefing
 from headcount.engine.admit import Admitted
+from headcount.engine.bindings import bind_for_run
+from headcount.engine.equipment import equip
+from headcount.engine.workplace import Workplace
 from headcount.runtimes.contract import Adapter, Invocation, SetupError
-
-# Masking every value would blot out paths and model names too, so a variable's name decides.
-_SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASS|CREDENTIAL|DATABASE_URL|DSN", re.IGNORECASE)
 
 # Keys of a wake's payload that Paperclip documents as variables.
 _PAYLOAD_VARIABLES = {
@@ -29,8 +26,9 @@ _PAYLOAD_VARIABLES = {
 }
 
 
-async def prepare(db: Reader, home: Home, api_url: str, admitted: Admitted, adapter: Adapter[Any]) -> Invocation[Any]:
-    run = admitted.run
+async def prepare(place: Workplace, admitted: Admitted, adapter: Adapter[Any]) -> Invocation[Any]:
+    run, home = admitted.run, place.home
+    db = place.database.reader(run.company_id)
     settings = await agents.settings(db, run.agent_id)
     if settings.adapter_type != adapter.name:
         raise SetupError("The agent's adapter was changed while this run was starting. Wake the agent again.")
@@ -43,16 +41,17 @@ async def prepare(db: Reader, home: Home, api_url: str, admitted: Admitted, adap
         session = await runs.find_session(db, run.agent_id, run.issue_id, adapter.name)
     run_dir = home.run_dir(run.id)
     run_dir.mkdir(parents=True, exist_ok=True)
-    config = msgspec.convert(settings.adapter_config, adapter.config_type)
-    return Invocation(
-        config=config,
+    bound = await bind_for_run(place, run, settings.adapter_config)
+    invocation = Invocation(
+        config=msgspec.convert(settings.adapter_config | {"env": bound.env}, adapter.config_type),
         run_dir=run_dir,
         agent_dir=home.agent_dir(run.agent_id),
-        env=_environment(run, api_url, admitted.token, payload) | _payload_variables(wakes),
+        env=_environment(run, place.api_url, admitted.token, payload) | _payload_variables(wakes),
         prompt=briefing.prompt(await agents.get(db, run.agent_id), run, context, payload),
         session=session,
-        secrets=(admitted.token, *(value for name, value in config.env.items() if _SECRET_NAME.search(name))),
+        secrets=(admitted.token, *bound.hidden),
     )
+    return await equip(place, run, adapter, invocation)
 
 
 def _environment(run: Run, api_url: str, token: str, payload: dict[str, Any]) -> dict[str, str]:

@@ -36,6 +36,11 @@ SCOPES = {
     "projectId": Scope("project", "projects", "url_key = $3"),
     "issueId": Scope("issue", "issues"),
     "runId": Scope("run", "runs"),
+    "secretId": Scope("secret", "secrets"),
+    "attachmentId": Scope("attachment", "attachments"),
+    "workProductId": Scope("work product", "work_products"),
+    "labelId": Scope("label", "labels"),
+    "workspaceId": Scope("workspace", "worktrees"),
 }
 
 _IDENTIFIER = re.compile(r"[A-Za-z]{1,20}-[0-9]{1,10}")

@@ -2,21 +2,23 @@
 
 import logging
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import msgspec
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import Response
+from starlette.responses import Response, StreamingResponse
 from starlette.types import Receive, Scope, Send
 
 from headcount.base.actor import SYSTEM, Actor
-from headcount.base.database import DATABASE_AWAY, Database
+from headcount.base.database import DATABASE_AWAY, Database, Tx
 from headcount.base.errors import ApiError, BadRequest, MethodNotAllowed, NotFound, TooLarge, Unauthorized, Unavailable
 from headcount.base.http.decoding import MAX_BODY_BYTES, convert, decode_body, decode_query
 from headcount.base.http.routing import Route, Who
 from headcount.base.http.shapes import Create, Input
+from headcount.base.http.transfer import Download, Upload
 from headcount.base.names import shorten
 from headcount.base.settings import Settings
 from headcount.domain.identity.authenticate import Credentials, Target, confirm_for_write
@@ -56,6 +58,7 @@ class _Call:
     target: Target | None
     arguments: dict[str, Any]
     warnings: list[str]
+    body: Input | None = None
 
 
 class Endpoint:
@@ -72,7 +75,8 @@ class Endpoint:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
         response = await explaining_failure(self._answer, request)
-        await compress_if_worthwhile(request, response)
+        if not isinstance(response, StreamingResponse):
+            await compress_if_worthwhile(request, response)
         await response(scope, receive, send)
 
     async def _answer(self, request: Request) -> Response:
@@ -83,7 +87,9 @@ class Endpoint:
             return refusal
         exchange = Exchange(self._services, request)
         call = await self._read(route, exchange)
-        result = await (self._write(call) if route.writes else self._query(call))
+        result = await self._handle(call)
+        if isinstance(result, Download):
+            return StreamingResponse(result.chunks, headers=result.headers)
         response = json_response(result, 200 if isinstance(result, Repeated) else route.status)
         response.headers.update(exchange.reply_headers)
         if call.warnings:
@@ -107,29 +113,35 @@ class Endpoint:
         offered |= {"settings": self._services.settings, "credentials": call.credentials, "exchange": exchange}
         if pairs or route.query_type:
             offered["query"] = decode_query(pairs, route.query_type or Input, call.warnings)
-        if route.method != "GET":
-            offered["body"] = body = decode_body(await _body_of(request), route.body_type or Input, call.warnings)
-            if isinstance(body, Create) and (key := request.headers.get("idempotency-key")):
-                body.idempotency_key = convert({"idempotencyKey": key}, Create, []).idempotency_key
+        if route.uploads:
+            offered["upload"], call.body = _upload_of(request), Create()
+        elif route.method != "GET":
+            offered["body"] = call.body = decode_body(await _body_of(request), route.body_type or Input, call.warnings)
+        if isinstance(call.body, Create) and (key := request.headers.get("idempotency-key")):
+            call.body.idempotency_key = convert({"idempotencyKey": key}, Create, []).idempotency_key
         call.arguments = {name: value for name, value in offered.items() if name in route.hints}
         return call
 
-    async def _query(self, call: _Call) -> object:
+    async def _handle(self, call: _Call) -> object:
+        if "tx" in call.route.hints:
+            return await self._write(call, lambda tx: call.route.handler(tx=tx, **call.arguments))
+        if "write" in call.route.hints:
+            call.arguments["write"] = partial(self._write, call)
         if "db" in call.route.hints:
             company_id = call.target.company_id if call.target else call.actor.company_id
             call.arguments["db"] = self._services.database.reader(company_id, call.actor)
         return await call.route.handler(**call.arguments)
 
-    async def _write(self, call: _Call) -> object:
+    async def _write(self, call: _Call, change: Callable[[Tx], Awaitable[object]]) -> object:
         assert call.credentials
-        route, target, body = call.route, call.target, call.arguments.get("body")
+        route, target, body = call.route, call.target, call.body
         async with self._services.database.transaction(target.company_id if target else None, call.actor) as tx:
             tx.warnings = call.warnings
             await confirm_for_write(tx, call.credentials, call.actor, after_run=route.after_run)
             if isinstance(body, Create) and body.idempotency_key:
                 target_id = target.id if target else None
-                return await create_once(tx, route, target_id, body, lambda: route.handler(tx=tx, **call.arguments))
-            return await route.handler(tx=tx, **call.arguments)
+                return await create_once(tx, route, target_id, body, lambda: change(tx))
+            return await change(tx)
 
 
 async def explaining_failure(answer: Callable[[Request], Awaitable[Response]], request: Request) -> Response:
@@ -161,14 +173,25 @@ def _path_arguments(call: _Call, request: Request) -> dict[str, Any]:
 
 async def _body_of(request: Request) -> bytes:
     body = bytearray()
+    async for chunk in _chunks_of(request):
+        body += chunk
+        if len(body) > MAX_BODY_BYTES:
+            raise TooLarge(f"The body is too large: the limit is {MAX_BODY_BYTES} bytes (1 MiB).")
+    return bytes(body)
+
+
+def _upload_of(request: Request) -> Upload:
+    length = request.headers.get("content-length", "")
+    content_type = request.headers.get("content-type", "")
+    return Upload(content_type, int(length) if length.isdecimal() else None, _chunks_of(request))
+
+
+async def _chunks_of(request: Request) -> AsyncIterator[bytes]:
     try:
         async for chunk in request.stream():
-            body += chunk
-            if len(body) > MAX_BODY_BYTES:
-                raise TooLarge(f"The body is too large: the limit is {MAX_BODY_BYTES} bytes (1 MiB).")
+            yield chunk
     except ClientDisconnect:
         raise BadRequest("The connection closed before the body was complete.") from None
-    return bytes(body)
 
 
 def json_response(value: object, status: int) -> Response:

@@ -10,6 +10,7 @@ from headcount.base.http.shapes import JsonObject, Reply
 from headcount.base.settings import Settings
 from headcount.domain.activity import routes as activity
 from headcount.domain.agents import routes as agents
+from headcount.domain.artefacts import routes as artefacts
 from headcount.domain.budgets import routes as budgets
 from headcount.domain.companies import routes as companies
 from headcount.domain.dashboard import routes as dashboard
@@ -19,6 +20,9 @@ from headcount.domain.identity import routes as identity
 from headcount.domain.issues import routes as issues
 from headcount.domain.projects import routes as projects
 from headcount.domain.runs import routes as runs
+from headcount.domain.secrets import routes as secrets
+from headcount.domain.skills import routes as skills
+from headcount.domain.workspaces import routes as workspaces
 from headcount.engine import routes as engine
 from headcount.integrations.sample import routes as sample
 from headcount.server import sign_in
@@ -67,6 +71,10 @@ _ROUTERS = (
     goals.route,
     projects.route,
     issues.route,
+    artefacts.route,
+    workspaces.route,
+    secrets.route,
+    skills.route,
     runs.route,
     engine.route,
     budgets.route,

@@ -24,9 +24,9 @@ from headcount.base.settings import Settings
 from headcount.domain.identity.authenticate import Credentials
 from headcount.domain.identity.store import set_owner_token
 from headcount.domain.identity.tokens import token_hash
-from headcount.engine.follow import Workplace
 from headcount.engine.loop import Engine
 from headcount.engine.store import Host
+from headcount.engine.workplace import Workplace
 from headcount.runtimes.supervisor.launcher import Launcher
 from headcount.server.app import create_app
 from headcount.server.cookie import SessionCookie
@@ -68,7 +68,7 @@ async def running_server(settings: Settings, clock: Clock = system_clock) -> Asy
         loopback_token = owner_token if settings.trust_loopback else None
         app = create_app(Services(database, settings, SessionCookie.of_home(host.id), loopback_token))
         await parts.enter_async_context(_serving(app, listener))
-        engine = Engine(Workplace(database, home, url, launcher), host, settings.tick_seconds)
+        engine = Engine(Workplace(database, settings, url, launcher), host, settings.tick_seconds)
         await parts.enter_async_context(engine.running())
         yield Server(url, database)
 

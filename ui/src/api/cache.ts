@@ -2,7 +2,19 @@ import { QueryCache, QueryClient, type Query } from "@tanstack/react-query";
 import { ApiError } from "./client";
 
 /** The kinds of thing that the activity log tells us about. A query lists those that can change its answer. */
-export const TOPICS = ["company", "agent", "goal", "project", "issue", "run", "cost", "budget"] as const;
+export const TOPICS = [
+  "company",
+  "agent",
+  "goal",
+  "project",
+  "issue",
+  "run",
+  "cost",
+  "budget",
+  "label",
+  "secret",
+  "skill",
+] as const;
 export type Topic = (typeof TOPICS)[number];
 
 type Meta = {

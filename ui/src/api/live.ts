@@ -15,6 +15,9 @@ const TOPIC_OF: Record<string, Topic> = {
   cost_event: "cost",
   budget_policy: "budget",
   budget_incident: "budget",
+  label: "label",
+  secret: "secret",
+  skill: "skill",
 };
 
 const MAX_RETRY_MS = 5000;

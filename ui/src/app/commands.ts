@@ -1,5 +1,17 @@
 import { createContext, use } from "react";
-import { Activity, CircleDollarSign, Folder, House, Inbox, ListTodo, Network, Settings, Target } from "lucide-react";
+import {
+  Activity,
+  BookOpen,
+  CircleDollarSign,
+  Folder,
+  House,
+  Inbox,
+  KeyRound,
+  ListTodo,
+  Network,
+  Settings,
+  Target,
+} from "lucide-react";
 
 /** The company's pages, each with the key that follows `g` to reach it. */
 export const PLACES = [
@@ -9,6 +21,8 @@ export const PLACES = [
   { path: "org", label: "Org chart", icon: Network, key: "o" },
   { path: "goals", label: "Goals", icon: Target, key: "g" },
   { path: "projects", label: "Projects", icon: Folder, key: "p" },
+  { path: "skills", label: "Skills", icon: BookOpen, key: "k" },
+  { path: "secrets", label: "Secrets", icon: KeyRound, key: "e" },
   { path: "costs", label: "Costs", icon: CircleDollarSign, key: "c" },
   { path: "activity", label: "Activity", icon: Activity, key: "a" },
   { path: "settings", label: "Settings", icon: Settings, key: "s" },

@@ -44,6 +44,31 @@ const VERBS = new Map([
   ["issue.deleted", "deleted"],
   ["issue.comment_added", "commented on"],
   ["issue.comment_deleted", "deleted a comment on"],
+  ["label.created", "made the label"],
+  ["label.updated", "changed the label"],
+  ["label.deleted", "deleted the label"],
+  ["secret.created", "stored the secret"],
+  ["secret.updated", "changed the secret"],
+  ["secret.rotated", "gave a new value to the secret"],
+  ["secret.deleted", "deleted the secret"],
+  ["secret.used", "was handed the secret"],
+  ["skill.created", "added the skill"],
+  ["skill.imported", "imported the skill"],
+  ["skill.updated", "edited the skill"],
+  ["skill.deleted", "deleted the skill"],
+  ["agent.skills_changed", "changed the skills of"],
+]);
+
+/** Deeds to something that belongs to a task: the words before its name, and those after. */
+const TO_A_PART = new Map([
+  ["issue.document_saved", ["saved the document", "on"]],
+  ["issue.document_restored", ["restored the document", "on"]],
+  ["issue.document_deleted", ["deleted the document", "on"]],
+  ["issue.attachment_added", ["attached", "to"]],
+  ["issue.attachment_deleted", ["removed", "from"]],
+  ["issue.work_product_added", ["recorded the result", "on"]],
+  ["issue.work_product_updated", ["changed the result", "on"]],
+  ["issue.work_product_deleted", ["removed the result", "from"]],
 ]);
 
 const FIELDS = new Map([
@@ -59,6 +84,8 @@ const FIELDS = new Map([
   ["adapterType", "runtime"],
   ["runtimeConfig", "run limits"],
   ["hiddenAt", "visibility"],
+  ["labelIds", "labels"],
+  ["env", "variables"],
 ]);
 
 const lower = (value: unknown) => words(String(value)).toLowerCase();
@@ -94,6 +121,9 @@ function deed(entry: Activity, details: Details, names: Names): Sentence {
   const subject = subjectOf(entry, details, names);
   const verb = VERBS.get(entry.action);
   if (verb) return [`${verb} `, subject];
+  const [before, after] = TO_A_PART.get(entry.action) ?? [];
+  if (before) return [`${before} “${details.name}”`, ...(names.withinTask ? [] : [` ${after} `, subject])];
+  if (entry.action === "master_key.rotated") return ["replaced the master key"];
   if (entry.action === "issue.created") {
     const to = assignee(details.assigneeAgentId, details.assigneeUserId, names);
     return ["created ", subject, names.withinTask ? "" : ` “${details.title}”`, ...(to ? [" for ", to] : [])];

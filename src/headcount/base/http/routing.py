@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
-from typing import Any, TypeVar, get_type_hints
+from typing import Any, Protocol, TypeVar, get_type_hints
 from uuid import UUID
 
 from headcount.base.database import Reader, Tx
@@ -13,6 +13,13 @@ from headcount.base.http.shapes import Create, Input
 
 Handler = TypeVar("Handler", bound=Callable[..., Awaitable[Any]])
 Loader = Callable[[Reader, UUID], Awaitable[object]]
+T = TypeVar("T")
+
+
+class Write(Protocol):
+    """Runs `change` as the request's one transaction. A repeated create skips it, and gets the first reply."""
+
+    async def __call__(self, change: Callable[[Tx], Awaitable[T]], /) -> T: ...
 
 
 class Who(Enum):
@@ -31,6 +38,9 @@ class Route:
     annotated types, `settings` are the server's, and `{issueId}` in the path arrives as `issue_id`. The first id in
     the path decides which company the call belongs to. The server's own routes may also ask for the caller's
     `credentials` and for the HTTP `exchange`.
+
+    Slow work must not hold the company's lock. A handler that has some, such as reading an `upload` or running git,
+    asks for `write` in place of `tx`, and calls it when it is ready.
     """
 
     method: str
@@ -47,7 +57,7 @@ class Route:
     def __post_init__(self) -> None:
         if self.who is Who.MEMBER and not self.path_params:
             raise TypeError(f"{self} is open to a company's agents but names no company")
-        if bool(self.creates) != bool(self.body_type and issubclass(self.body_type, Create)):
+        if bool(self.creates) != (self.uploads or bool(self.body_type and issubclass(self.body_type, Create))):
             raise TypeError(f"{self} needs both `creates` and a Create body, or neither")
 
     def __str__(self) -> str:
@@ -63,7 +73,11 @@ class Route:
 
     @property
     def writes(self) -> bool:
-        return self.hints.get("tx") is Tx
+        return "tx" in self.hints or "write" in self.hints
+
+    @property
+    def uploads(self) -> bool:
+        return "upload" in self.hints
 
     @property
     def body_type(self) -> type[Input] | None:

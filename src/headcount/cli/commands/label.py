@@ -1,0 +1,3 @@
+from headcount.cli.command import Commands
+
+app = Commands("label", "Label issues.")

@@ -1,0 +1,3 @@
+from headcount.base.http.routing import Router
+
+route = Router("Secrets")

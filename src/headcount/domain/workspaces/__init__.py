@@ -1,0 +1,1 @@
+"""Where a project's work is done, and each issue's branch."""

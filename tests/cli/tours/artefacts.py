@@ -1,0 +1,8 @@
+TAGS = ("Artefacts",)
+UNREACHED = ()
+VERBATIM = ()
+COMMANDS = []
+
+
+async def take_tour(cli, acme, visit, folder):
+    pass

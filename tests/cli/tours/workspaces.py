@@ -1,0 +1,8 @@
+TAGS = ("Workspaces",)
+UNREACHED = ()
+VERBATIM = ()
+COMMANDS = []
+
+
+async def take_tour(cli, acme, visit, folder):
+    pass

@@ -1,0 +1,2 @@
+async def populate(world):
+    pass

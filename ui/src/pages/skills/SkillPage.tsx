@@ -1,0 +1,5 @@
+import { Page } from "@/design/Page";
+
+export default function SkillPage() {
+  return <Page title="Skill">{null}</Page>;
+}
