@@ -40,6 +40,10 @@ class Home:
     def database_dir(self) -> Path:
         return self.path / "database"
 
+    @property
+    def master_key_file(self) -> Path:
+        return self.path / "master.key"
+
     def run_dir(self, run_id: UUID) -> Path:
         return self.path / "runs" / str(run_id)
 
@@ -71,6 +75,23 @@ class Home:
                 with suppress(FileExistsError):
                     file.hardlink_to(draft.name)
         return file.read_text().strip()
+
+    @staticmethod
+    def write_durably(file: Path, text: str) -> None:
+        """Replace a private file. A power cut leaves the old content or the new, and after this returns, the new."""
+        file = file.resolve()
+        draft = file.with_name(file.name + ".draft")
+        draft.unlink(missing_ok=True)
+        with open(draft, "x", opener=lambda path, flags: os.open(path, flags, 0o600)) as stream:
+            stream.write(text)
+            stream.flush()
+            os.fsync(stream.fileno())
+        draft.replace(file)
+        folder = os.open(file.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
 
     def server_url(self) -> str | None:
         """Where the server of this home last listened."""

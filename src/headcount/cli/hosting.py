@@ -61,6 +61,11 @@ def _up_parser() -> argparse.ArgumentParser:
     add("--demo", action="store_true", help="run a sample company of scripted agents")
     add("--trust-loopback", action="store_true", help="treat a request from this machine with no token as the board's")
     add(
+        "--lost-master-key",
+        action="store_true",
+        help="start without the key of the stored secrets, each of which then needs a new value",
+    )
+    add(
         "--max-coding-runs",
         type=_number(1, 10_000),
         default=Settings.coding_runs_per_host,
@@ -114,7 +119,7 @@ def _up(options: argparse.Namespace) -> None:
             _say("\nStopping. Unfinished work goes on at the next start.")
             raise
 
-    serve(settings, accompany)
+    serve(settings, accompany, master_key_is_lost=options.lost_master_key)
 
 
 async def _tell_demo(home: Home, moved_at: datetime | None) -> None:

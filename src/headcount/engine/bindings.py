@@ -1,23 +1,39 @@
-"""The variables that a run is configured with."""
+"""The variables that a run, or another program of a project, is configured with."""
 
-import re
-from dataclasses import dataclass
+from uuid import UUID
 
+from headcount.base.actor import Actor
+from headcount.base.database import Tx
 from headcount.base.http.shapes import JsonObject
+from headcount.base.settings import Settings
 from headcount.domain.runs.model import Run
+from headcount.domain.secrets import store as secrets
+from headcount.domain.secrets.resolve import Bound, Layer, record_uses, resolve
 from headcount.engine.workplace import Workplace
 
-# Masking every value would blot out paths and model names too, so a variable's name decides.
-_SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASS|CREDENTIAL|DATABASE_URL|DSN", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class Bound:
-    env: dict[str, str]
-    # What must not appear in anything stored.
-    hidden: tuple[str, ...]
+__all__ = ["Bound", "bind_for_project", "bind_for_run"]
 
 
 async def bind_for_run(place: Workplace, run: Run, adapter_config: JsonObject) -> Bound:
-    env: dict[str, str] = adapter_config.get("env", {})
-    return Bound(env, tuple(value for name, value in env.items() if _SECRET_NAME.search(name)))
+    """The agent's variables, then its project's over them. Raises SetupError if a secret cannot be had."""
+    db = place.database.reader(run.company_id)
+    layers = [Layer(f"the agent {run.agent_name}", adapter_config.get("env", {}))]
+    if run.issue_id and (project := await secrets.project_variables_of_issue(db, run.issue_id)):
+        layers.append(_project_layer(*project))
+    bound = await resolve(db, place.settings, layers)
+    if bound.uses:
+        agent = Actor(agent_id=run.agent_id, company_id=run.company_id, run_id=run.id, run_issue_id=run.issue_id)
+        async with place.database.transaction(run.company_id, agent) as tx:
+            await record_uses(tx, bound.uses, purpose="run")
+    return bound
+
+
+async def bind_for_project(tx: Tx, settings: Settings, project_id: UUID, purpose: str) -> Bound:
+    """For a program that is no run, such as a dev server. `purpose` goes in the log. Raises SetupError likewise."""
+    bound = await resolve(tx, settings, [_project_layer(*await secrets.project_variables(tx, project_id))])
+    await record_uses(tx, bound.uses, purpose=purpose, projectId=project_id)
+    return bound
+
+
+def _project_layer(name: str, env: JsonObject) -> Layer:
+    return Layer(f"the project {name}", env)

@@ -9,11 +9,13 @@ from headcount.base.errors import Conflict
 from headcount.base.home import Home
 from headcount.base.http.shapes import Reply
 from headcount.domain.agents import store as agents
+from headcount.domain.agents.config import without_values
 from headcount.domain.issues import store as issues
 from headcount.domain.issues.model import IssueDetail
 from headcount.domain.issues.statuses import CLOSED
 from headcount.domain.issues.update import park_issue
 from headcount.domain.runs import store as runs
+from headcount.domain.secrets.store import project_variables_of_issue
 from headcount.engine.on_demand import cancel_run
 from headcount.runtimes.registry import ADAPTERS
 
@@ -33,7 +35,7 @@ class Handover(Reply):
     folder: str | None
     # For a POSIX shell. Null when there is no session to resume.
     command: str | None
-    # The names of the variables that the agent's config sets, which the command may need too.
+    # The names of the variables that the agent and the project set, which the command may need too.
     variables: list[str]
 
 
@@ -58,7 +60,8 @@ async def handover(db: Reader, home: Home, issue_id: UUID) -> Handover:
     # Read before the session, which is saved in the transaction that makes this false.
     live = await runs.is_live_on(db, agent.id, issue_id)
     session = None if live else await runs.find_session(db, agent.id, issue_id, adapter.name)
-    config = msgspec.convert(agent.adapter_config, adapter.config_type)
+    config = msgspec.convert(without_values(agent.adapter_config), adapter.config_type)
+    _, project_env = await project_variables_of_issue(db, issue_id) or (None, {})
     terminal = adapter.terminal(config, home.agent_dir(agent.id), session)
     return Handover(
         agent_id=agent.id,
@@ -67,7 +70,7 @@ async def handover(db: Reader, home: Home, issue_id: UUID) -> Handover:
         live=live,
         folder=str(terminal.folder) if terminal else None,
         command=terminal.command if terminal else None,
-        variables=sorted(config.env),
+        variables=sorted({*config.env, *project_env}),
     )
 
 

@@ -2,7 +2,7 @@
 
 import ipaddress
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from urllib.parse import urlsplit
 from uuid import UUID
 
@@ -89,10 +89,19 @@ def is_from_this_machine(connection: HTTPConnection) -> bool:
 
 
 async def authorize(
-    db: Reader, credentials: Credentials, who: Who, scope: Scope | None, reference: str, company_hint: str | None
+    db: Reader,
+    credentials: Credentials,
+    who: Who,
+    scope: Scope | None,
+    reference: str,
+    company_hint: str | None,
+    *,
+    has_body: bool = False,
 ) -> tuple[Actor, Target | None]:
     """One query for the caller and for what the path names. To an agent, another company's id is an unknown id."""
     lookup = _lookup(scope, reference, company_hint) if scope else NOTHING
+    if has_body:
+        lookup = replace(lookup, with_secrets_revision=True)
     actor, target = await authenticate(db, credentials, lookup)
     if who is Who.BOARD and actor.agent_id:
         raise Forbidden("Only the board can do this.")

@@ -23,6 +23,7 @@ from headcount.base.names import shorten
 from headcount.base.settings import Settings
 from headcount.domain.identity.authenticate import Credentials, Target, confirm_for_write
 from headcount.server import access
+from headcount.server.body_masking import BodyMasking, masked_body
 from headcount.server.compression import compress_if_worthwhile
 from headcount.server.cookie import SessionCookie
 from headcount.server.idempotency import Repeated, create_once
@@ -39,6 +40,7 @@ class Services:
     cookie: SessionCookie
     # The owner's token, when a request from this machine without one counts as the board's.
     loopback_token: str | None
+    masking: BodyMasking = field(default_factory=BodyMasking)
 
 
 @dataclass
@@ -107,7 +109,13 @@ class Endpoint:
             reference = request.path_params[route.path_params[0]] if self._scope else ""
             call.credentials = access.credentials_of(request, self._services.cookie, self._services.loopback_token)
             call.actor, call.target = await access.authorize(
-                self._services.database.reader(), call.credentials, route.who, self._scope, reference, company_hint
+                self._services.database.reader(),
+                call.credentials,
+                route.who,
+                self._scope,
+                reference,
+                company_hint,
+                has_body=route.body_type is not None,
             )
         offered = _path_arguments(call, request)
         offered |= {"settings": self._services.settings, "credentials": call.credentials, "exchange": exchange}
@@ -116,11 +124,20 @@ class Endpoint:
         if route.uploads:
             offered["upload"], call.body = _upload_of(request), Create()
         elif route.method != "GET":
-            offered["body"] = call.body = decode_body(await _body_of(request), route.body_type or Input, call.warnings)
+            raw = await self._without_secrets(call, await _body_of(request))
+            offered["body"] = call.body = decode_body(raw, route.body_type or Input, call.warnings)
         if isinstance(call.body, Create) and (key := request.headers.get("idempotency-key")):
             call.body.idempotency_key = convert({"idempotencyKey": key}, Create, []).idempotency_key
         call.arguments = {name: value for name, value in offered.items() if name in route.hints}
         return call
+
+    async def _without_secrets(self, call: _Call, raw: bytes) -> bytes:
+        if not (call.credentials and call.route.body_type):
+            return raw
+        services = self._services
+        db = services.database.reader(None, call.actor)
+        spellings = await services.masking.spellings(db, services.settings, call.target)
+        return masked_body(raw, call.route.body_type, spellings, call.credentials.token, call.warnings)
 
     async def _handle(self, call: _Call) -> object:
         if "tx" in call.route.hints:

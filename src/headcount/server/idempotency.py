@@ -23,12 +23,14 @@ async def create_once(
     """The transaction's lock makes a simultaneous repeat wait for the first request and then find its key."""
     assert route.creates
     key_digest = _digest([tx.actor.id, str(route), target_id, body.idempotency_key])
-    body_digest = _digest(body)
+    # A digest of a secret would let anyone with the database test guesses at it.
+    body_digest = _digest(msgspec.structs.replace(body, **dict.fromkeys(getattr(body, "write_only", ()))))
     first = await tx.row("SELECT * FROM idempotency_keys WHERE key_digest = $1", key_digest)
     if first is None:
         made = await create()
         sql = "INSERT INTO idempotency_keys (key_digest, company_id, body_digest, entity_id) VALUES ($1, $2, $3, $4)"
-        await tx.execute(sql, key_digest, tx.company_id, body_digest, made.id)
+        company_id = None if route.path.startswith("/instance/") else tx.company_id
+        await tx.execute(sql, key_digest, company_id, body_digest, made.id)
         return made
     if first["body_digest"] != body_digest:
         tx.warnings.append("this idempotency key was first sent with a different body, which is the one that applied")

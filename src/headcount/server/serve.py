@@ -8,7 +8,7 @@ import resource
 import signal
 import socket
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 
 import uvicorn
@@ -24,6 +24,7 @@ from headcount.base.settings import Settings
 from headcount.domain.identity.authenticate import Credentials
 from headcount.domain.identity.store import set_owner_token
 from headcount.domain.identity.tokens import token_hash
+from headcount.domain.secrets import vault
 from headcount.engine.loop import Engine
 from headcount.engine.store import Host
 from headcount.engine.workplace import Workplace
@@ -49,7 +50,9 @@ class Server:
 
 
 @asynccontextmanager
-async def running_server(settings: Settings, clock: Clock = system_clock) -> AsyncIterator[Server]:
+async def running_server(
+    settings: Settings, clock: Clock = system_clock, *, master_key_is_lost: bool = False
+) -> AsyncIterator[Server]:
     """Raises StartupError, with one sentence for a person, when the server cannot start."""
     home = settings.home
     async with AsyncExitStack() as parts:
@@ -62,6 +65,8 @@ async def running_server(settings: Settings, clock: Clock = system_clock) -> Asy
         database_url = settings.database_url or parts.enter_context(EmbeddedPostgres(home.database_dir)).url
         await migrate(database_url, bundled_migrations())
         database = await parts.enter_async_context(open_database(database_url, clock))
+        async with database.transaction(None) as tx:
+            await vault.check_at_start(tx, settings, accept_loss=master_key_is_lost)
         host, owner_token = Host(home.host_id(), settings.coding_runs_per_host), home.owner_token()
         async with database.transaction(None) as tx:
             await set_owner_token(tx, host.id, token_hash(owner_token))
@@ -73,14 +78,16 @@ async def running_server(settings: Settings, clock: Clock = system_clock) -> Asy
         yield Server(url, database)
 
 
-def serve(settings: Settings, on_ready: Callable[[Server], Awaitable[None]]) -> None:
+def serve(
+    settings: Settings, on_ready: Callable[[Server], Awaitable[None]], *, master_key_is_lost: bool = False
+) -> None:
     """Run until SIGINT, SIGTERM or SIGHUP. `on_ready` gets the running server and may run for as long as it likes."""
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
     _allow_many_open_files()
-    uvloop.run(_serve(settings, on_ready))
+    uvloop.run(_serve(running_server(settings, master_key_is_lost=master_key_is_lost), on_ready))
 
 
-async def _serve(settings: Settings, on_ready: Callable[[Server], Awaitable[None]]) -> None:
+async def _serve(running: AbstractAsyncContextManager[Server], on_ready: Callable[[Server], Awaitable[None]]) -> None:
     stop = asyncio.Event()
 
     def on_signal(number: int) -> None:
@@ -99,7 +106,7 @@ async def _serve(settings: Settings, on_ready: Callable[[Server], Awaitable[None
         # Under nohup the hang-up is ignored, and must stay so.
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
             asyncio.get_running_loop().add_signal_handler(number, on_signal, number)
-    async with running_server(settings) as server:
+    async with running as server:
         ready = asyncio.create_task(get_ready(server))
         await stop.wait()
         ready.cancel()

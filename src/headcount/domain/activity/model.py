@@ -15,7 +15,8 @@ class Activity(Reply):
     id: UUID
     # Rises in commit order within a company, so a cursor never skips an entry.
     seq: int
-    company_id: UUID
+    # Null for a change to the instance.
+    company_id: UUID | None
     actor_type: ActorType
     actor_id: str
     actor_name: str | None

@@ -14,6 +14,12 @@ async def list_activity(db: Reader, query: ActivityFilter) -> list[Activity]:
     return await store.newest(db, query)
 
 
+@route("GET", "/instance/activity", Who.BOARD)
+async def list_instance_activity(db: Reader, query: ActivityFilter) -> list[Activity]:
+    """Changes that belong to no company, such as to the instance's secrets, newest first."""
+    return await store.newest(db, query, of_instance=True)
+
+
 @route("GET", "/issues/{issueId}/activity", Who.MEMBER)
 async def list_issue_activity(db: Reader, issue_id: UUID, query: ActivityPage) -> list[Activity]:
     """An issue's changes, comments, runs and costs, newest first."""

@@ -14,6 +14,10 @@ _SELECT = """
         END AS actor_name
     FROM activity"""
 
+_INSERT = """
+    INSERT INTO activity (company_id, actor_type, actor_id, action, entity_type, entity_id, agent_id, run_id, issue_id,
+        details, created_at) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)"""
+
 
 def record(
     tx: Tx,
@@ -29,8 +33,7 @@ def record(
     """Add an entry that commits with the change. `agent_id` and `run_id` stand in when the actor has none."""
     actor = tx.actor
     tx.defer(
-        """INSERT INTO activity (company_id, actor_type, actor_id, action, entity_type, entity_id, agent_id, run_id,
-            issue_id, details, created_at) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)""",
+        _INSERT,
         tx.company_id,
         actor.type,
         actor.id,
@@ -46,9 +49,16 @@ def record(
     tx.notify(tx.company_id)
 
 
-async def newest(db: Reader, wanted: ActivityFilter) -> list[Activity]:
+def record_for_instance(tx: Tx, action: str, entity_type: str, entity_id: UUID, details: Mapping[str, object]) -> None:
+    """The same for a change that belongs to no company."""
+    tx.defer(
+        _INSERT, None, tx.actor.type, tx.actor.id, action, entity_type, entity_id, None, None, None, details, tx.now
+    )
+
+
+async def newest(db: Reader, wanted: ActivityFilter, *, of_instance: bool = False) -> list[Activity]:
     where = Conditions()
-    where.given("company_id = {0}", db.company_id)
+    where.add("company_id IS NULL" if of_instance else f"company_id = {where.param(db.company_id)}")
     where.given("seq < {0}", wanted.before)
     for column, value in wanted.given(without=("before", "limit")).items():
         where.given(column + " = {0}", value)

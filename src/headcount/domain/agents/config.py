@@ -6,13 +6,12 @@ from typing import Any, Literal, cast
 import msgspec
 
 from headcount.base.errors import Unprocessable
-from headcount.base.http.decoding import convert, invalid, without_foreign_fields
+from headcount.base.http.decoding import convert, without_foreign_fields
 from headcount.base.http.shapes import JsonObject, camel
 from headcount.domain.agents.model import Heartbeat, Permissions, PermissionsPatch, RuntimeConfig
+from headcount.domain.secrets import variables
 from headcount.runtimes.contract import Adapter, AdapterConfig
 from headcount.runtimes.registry import ADAPTERS
-
-REDACTED = "***REDACTED***"
 
 # Which stored keys outlive a change. `shared` are those that mean the same to every adapter, unlike `command`.
 Keep = Literal["all", "shared", "none"]
@@ -29,7 +28,13 @@ def adapter_named(adapter_type: str) -> Adapter[Any]:
 def redacted(config: JsonObject) -> JsonObject:
     if not config.get("env"):
         return config
-    return {**config, "env": {name: {"type": "plain", "value": REDACTED} for name in config["env"]}}
+    return {**config, "env": variables.redacted(config["env"])}
+
+
+def without_values(config: JsonObject) -> JsonObject:
+    """A config that fits its adapter's type although no secret was read."""
+    env = config.get("env")
+    return {**config, "env": variables.without_secrets(env)} if isinstance(env, dict) else config
 
 
 def merge_adapter_config(
@@ -39,30 +44,17 @@ def merge_adapter_config(
     shape = adapter_named(adapter_type).config_type
     change = without_foreign_fields(change, shape, warnings, ["adapterConfig"])
     if isinstance(env := change.get("env"), dict):
-        change = {**change, "env": {name: _plain_value(name, env[name], stored.get("env", {})) for name in env}}
+        change = {**change, "env": variables.replacing(stored.get("env", {}), env, warnings, ["adapterConfig"])}
     kept_keys = {"all": stored, "shared": AdapterConfig.__struct_encode_fields__, "none": ()}[keep]
     kept = {key: value for key, value in stored.items() if key in kept_keys}
     merged = {key: value for key, value in (kept | change).items() if value is not None}
-    convert(merged, shape, warnings, at=["adapterConfig"])
+    convert(without_values(merged), shape, warnings, at=["adapterConfig"])
     return merged
 
 
 def folder_of(adapter_config: JsonObject) -> str | None:
     cwd: str | None = adapter_config.get("cwd")
     return os.path.realpath(os.path.expanduser(cwd)) if cwd else None  # noqa: PTH111 (Path's version raises)
-
-
-def _plain_value(name: str, binding: object, stored: dict[str, str]) -> object:
-    path = ["adapterConfig", "env", name]
-    if isinstance(binding, dict):
-        if binding.get("type") != "plain":
-            raise invalid(path, 'must be a string or {"type": "plain", "value": …}')
-        binding = binding.get("value")
-    if binding != REDACTED:
-        return binding
-    if name not in stored:
-        raise invalid(path, "this is the placeholder for a hidden value, and none is stored under this name")
-    return stored[name]
 
 
 def merge_runtime_config(stored: JsonObject, change: JsonObject, warnings: list[str]) -> JsonObject:

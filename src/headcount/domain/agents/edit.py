@@ -12,6 +12,7 @@ from headcount.domain.activity.model import describe_changes, differing
 from headcount.domain.activity.store import record
 from headcount.domain.agents import checks, config, store
 from headcount.domain.agents.model import AgentPatch, NewAgent, Standing, default_permissions
+from headcount.domain.secrets.variables import check_bindings
 
 
 async def create(tx: Tx, new: NewAgent, standing: Standing) -> UUID:
@@ -26,6 +27,7 @@ async def create(tx: Tx, new: NewAgent, standing: Standing) -> UUID:
         "runtime_config": config.merge_runtime_config({}, new.runtime_config, tx.warnings),
         "permissions": config.merge_permissions(default_permissions(new.role), new.permissions, tx.warnings),
     }
+    await check_bindings(tx, "adapterConfig.env", {}, values["adapter_config"].get("env", {}))
     agent_id = await store.insert(tx, values | {"folder": config.folder_of(values["adapter_config"])})
     details = {"name": name, "role": new.role, "adapterType": new.adapter_type, "reportsTo": new.reports_to}
     record(tx, "agent.created" if standing == "active" else "agent.hire_created", "agent", agent_id, details)
@@ -60,6 +62,7 @@ async def update(tx: Tx, agent_id: UUID, patch: AgentPatch) -> None:
             keep="none" if patch.replace_adapter_config else "shared" if "adapter_type" in values else "all",
         )
         if new != old:
+            await check_bindings(tx, "adapterConfig.env", old.get("env", {}), new.get("env", {}))
             values |= {"adapter_config": new, "folder": config.folder_of(new)}
             # Colleagues can read the log, so it names the keys and not their values.
             details["adapterConfigKeys"] = sorted(key for key in old | new if old.get(key) != new.get(key))

@@ -3,12 +3,15 @@ from uuid import UUID
 import msgspec
 
 from headcount.base.database import Reader, Tx
-from headcount.base.http.routing import Router, Who
+from headcount.base.http.routing import Router, Who, Write
 from headcount.base.http.shapes import Input, JsonObject, Ok, Page, Reply
+from headcount.base.settings import Settings
 from headcount.domain.agents import config, keys, store
 from headcount.domain.agents.model import Agent, AgentDetail, AgentFilter, OrgNode
+from headcount.domain.agents.readiness import try_runtime
 from headcount.domain.identity import store as identity
 from headcount.domain.identity.model import IssuedKey, Key, NewKey
+from headcount.domain.secrets.variables import check_bindings
 from headcount.runtimes.contract import Capabilities, RuntimeReport
 from headcount.runtimes.registry import ADAPTERS
 
@@ -85,18 +88,17 @@ async def list_adapters() -> list[AdapterInfo]:
 
 
 @route("POST", "/companies/{companyId}/adapters/{adapterType}/test-environment", Who.BOARD)
-async def test_adapter(adapter_type: str, body: RuntimeTest) -> RuntimeReport:
+async def test_adapter(
+    db: Reader, write: Write, settings: Settings, adapter_type: str, body: RuntimeTest
+) -> RuntimeReport:
     """Whether a runtime is installed and signed in on the server's machine, and what to do if not."""
-    return await _test_runtime(adapter_type, config.merge_adapter_config(adapter_type, {}, body.adapter_config, []))
+    adapter_config = config.merge_adapter_config(adapter_type, {}, body.adapter_config, [])
+    await check_bindings(db, "adapterConfig.env", {}, adapter_config.get("env", {}))
+    return await try_runtime(db, write, settings, "this config", adapter_type, adapter_config)
 
 
 @route("POST", "/agents/{agentId}/test-environment", Who.BOARD)
-async def test_agent(db: Reader, agent_id: UUID) -> RuntimeReport:
+async def test_agent(db: Reader, write: Write, settings: Settings, agent_id: UUID) -> RuntimeReport:
     """The same test, with an agent's stored config."""
     agent = await store.settings(db, agent_id)
-    return await _test_runtime(agent.adapter_type, agent.adapter_config)
-
-
-async def _test_runtime(adapter_type: str, adapter_config: JsonObject) -> RuntimeReport:
-    adapter = config.adapter_named(adapter_type)
-    return await adapter.test_runtime(msgspec.convert(adapter_config, adapter.config_type))
+    return await try_runtime(db, write, settings, f"the agent {agent.name}", agent.adapter_type, agent.adapter_config)

@@ -32,7 +32,10 @@ class Credentials:
 @dataclass(frozen=True, slots=True)
 class Target:
     id: UUID
-    company_id: UUID
+    # None for something of the instance.
+    company_id: UUID | None
+    # If it was asked for, and the company or the instance has secrets.
+    secrets_revision: int | None = None
 
 
 async def authenticate(
@@ -48,7 +51,8 @@ async def authenticate(
         raise Unprocessable(
             "X-Paperclip-Run-Id names a different run than this token's.", code="agent_jwt_run_id_mismatch"
         )
-    return actor, Target(row["target_id"], row["target_company_id"]) if row["target_id"] else None
+    target = Target(row["target_id"], row["target_company_id"], row["secrets_revision"]) if row["target_id"] else None
+    return actor, target
 
 
 async def confirm_for_write(db: Reader, credentials: Credentials, actor: Actor, *, after_run: bool) -> None:

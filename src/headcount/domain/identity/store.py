@@ -17,6 +17,8 @@ class Lookup:
 
     sql: str
     args: tuple[object, ...] = ()
+    # Also find out whether there are secrets to mask in what the caller sent.
+    with_secrets_revision: bool = False
 
 
 NOTHING = Lookup("SELECT NULL::uuid AS id, NULL::uuid AS company_id")
@@ -41,6 +43,10 @@ _SESSION_HOLDER = """
     FROM browser_sessions session JOIN credentials credential ON credential.id = session.credential_id
     WHERE session.token_hash = $1 AND session.expires_at > $2 AND credential.revoked_at IS NULL"""
 
+_SECRETS_REVISION = """(
+    SELECT revision FROM secrets_revision
+    WHERE EXISTS (SELECT FROM secrets WHERE secrets.company_id = target.company_id OR secrets.company_id IS NULL))"""
+
 TokenKind = Literal["key", "run", "session"]
 
 _HOLDERS: dict[TokenKind, str] = {"key": _KEY_HOLDER, "run": _RUN_HOLDER, "session": _SESSION_HOLDER}
@@ -50,7 +56,8 @@ async def find_holder(
     db: Reader, token_hash: bytes, kind: TokenKind, stated_run_id: UUID | None, lookup: Lookup
 ) -> Record | None:
     sql = f"""
-        SELECT holder.*, target.id AS target_id, target.company_id AS target_company_id
+        SELECT holder.*, target.id AS target_id, target.company_id AS target_company_id,
+            {_SECRETS_REVISION if lookup.with_secrets_revision else "NULL"} AS secrets_revision
         FROM ({_HOLDERS[kind]}) holder LEFT JOIN LATERAL ({lookup.sql}) target ON true"""
     return await db.row(sql, token_hash, db.now if kind == "session" else stated_run_id, *lookup.args)
 

@@ -1,8 +1,11 @@
 from typing import Any
 from uuid import UUID
 
+from msgspec import UNSET
+
 from headcount.base.database import Tx
-from headcount.base.errors import Conflict
+from headcount.base.errors import Conflict, Forbidden
+from headcount.base.http.shapes import JsonObject
 from headcount.base.names import unused_name, url_key
 from headcount.base.references import require_known, unless_in_use
 from headcount.domain.activity.model import describe_changes, differing
@@ -10,11 +13,14 @@ from headcount.domain.activity.store import record
 from headcount.domain.agents.checks import employee_named_in
 from headcount.domain.projects import store
 from headcount.domain.projects.model import NewProject, Project, ProjectPatch
+from headcount.domain.secrets import variables
+from headcount.domain.secrets.store import project_variables
 
 
 async def create(tx: Tx, new: NewProject) -> Project:
     values = _with_one_goal_list(new.given())
     await _check(tx, values)
+    values["env"] = await _environment(tx, {}, new.env or {})
     goal_ids = values.pop("goal_ids")
     name = unused_name(new.name, await store.keys_starting_with(tx, url_key(new.name)))
     project_id = await store.insert(tx, values | {"name": name, "url_key": url_key(name)})
@@ -25,10 +31,17 @@ async def create(tx: Tx, new: NewProject) -> Project:
 
 async def update(tx: Tx, project_id: UUID, patch: ProjectPatch) -> Project:
     before = await store.get(tx, project_id)
-    if not (values := differing(before, _with_one_goal_list(patch.given()))):
+    values = differing(before, _with_one_goal_list(patch.given(without=("env",))))
+    details = {"name": values.get("name", before.name), "changes": describe_changes(before, values)}
+    if patch.env is not UNSET:
+        _, old = await project_variables(tx, project_id)
+        if (new := await _environment(tx, old, patch.env or {})) != old:
+            values["env"] = new
+            # Agents can read the log, so it names the variables and not their values.
+            details["variables"] = sorted(name for name in old | new if old.get(name) != new.get(name))
+    if not values:
         return before
     await _check(tx, values)
-    details = {"name": values.get("name", before.name), "changes": describe_changes(before, values)}
     if "name" in values:
         values["url_key"] = key = url_key(values["name"])
         if key in await store.keys_starting_with(tx, key, other_than=project_id):
@@ -46,6 +59,17 @@ async def delete(tx: Tx, project_id: UUID) -> Project:
         await store.delete(tx, project_id)
     record(tx, "project.deleted", "project", project_id, {"name": project.name})
     return project
+
+
+async def _environment(tx: Tx, stored: JsonObject, sent: JsonObject) -> JsonObject:
+    """Even a plain variable, such as PATH or a proxy, would let an agent collect the secrets of others' runs."""
+    if sent == variables.redacted(stored):
+        return stored
+    if tx.actor.agent_id:
+        raise Forbidden("Only the board can change a project's variables. Leave out env.")
+    env = variables.replacing(stored, sent, tx.warnings)
+    await variables.check_bindings(tx, "env", stored, env)
+    return env
 
 
 def _with_one_goal_list(values: dict[str, Any]) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from uuid import UUID
 
 from msgspec import UNSET, UnsetType
 
-from headcount.base.http.shapes import Create, Ids, Input, Label, Name, Prose, Reply, Timestamp
+from headcount.base.http.shapes import Create, Ids, Input, JsonObject, Label, Name, Prose, Reply, Timestamp
 
 ProjectStatus = Literal["backlog", "planned", "in_progress", "completed", "cancelled"]
 
@@ -29,12 +29,14 @@ class Project(Reply):
     target_date: date | None
     color: str | None
     icon: str | None
+    # Variables for the runs on its issues. Plain values are redacted.
+    env: JsonObject
     created_at: Timestamp
     updated_at: Timestamp
 
 
 class NewProject(Create):
-    ignored = frozenset({"env", "workspace", "archivedAt"})
+    ignored = frozenset({"workspace", "archivedAt"})
     refused = frozenset({"executionWorkspacePolicy"})
 
     name: Name
@@ -46,6 +48,7 @@ class NewProject(Create):
     target_date: date | None = None
     color: Label | None = None
     icon: Label | None = None
+    env: JsonObject | None = None
 
 
 class ProjectPatch(Input):
@@ -60,3 +63,5 @@ class ProjectPatch(Input):
     target_date: date | UnsetType | None = UNSET
     color: Label | UnsetType | None = UNSET
     icon: Label | UnsetType | None = UNSET
+    # Replaces all the variables. A redacted value that comes back keeps the stored one.
+    env: JsonObject | UnsetType | None = UNSET

@@ -5,10 +5,11 @@ from headcount.base.database import Reader, Tx
 from headcount.base.errors import NotFound
 from headcount.base.http.shapes import Page
 from headcount.domain.projects.model import Project
+from headcount.domain.secrets import variables
 
 _SELECT = """
     SELECT p.id, p.company_id, p.name, p.url_key, p.description, p.status, p.lead_agent_id, p.target_date, p.color,
-        p.icon, p.created_at, p.updated_at, aims.goal_ids, aims.goal_ids[1] AS goal_id, aims.goals
+        p.icon, p.env, p.created_at, p.updated_at, aims.goal_ids, aims.goal_ids[1] AS goal_id, aims.goals
     FROM projects p, LATERAL (
         SELECT coalesce(array_agg(g.id ORDER BY position), '{}') AS goal_ids,
             coalesce(json_agg(json_build_object('id', g.id, 'title', g.title) ORDER BY position), '[]') AS goals
@@ -19,13 +20,18 @@ _SELECT = """
 
 async def get(db: Reader, project_id: UUID) -> Project:
     if project := await db.load(Project, f"{_SELECT} AND p.id = $2", db.company_id, project_id):
-        return project
+        return _redacted(project)
     raise NotFound(f"There is no project {project_id}.")
 
 
 async def list_all(db: Reader, page: Page) -> list[Project]:
     sql = f"{_SELECT} ORDER BY p.seq LIMIT $2 OFFSET $3"
-    return await db.load_all(Project, sql, db.company_id, page.limit, page.offset)
+    return [_redacted(project) for project in await db.load_all(Project, sql, db.company_id, page.limit, page.offset)]
+
+
+def _redacted(project: Project) -> Project:
+    project.env = variables.redacted(project.env)
+    return project
 
 
 async def keys_starting_with(db: Reader, start: str, other_than: UUID | None = None) -> set[str]:

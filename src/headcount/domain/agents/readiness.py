@@ -1,0 +1,31 @@
+"""Tests a runtime with the variables that a run would have."""
+
+import msgspec
+
+from headcount.base.database import Reader
+from headcount.base.http.routing import Write
+from headcount.base.http.shapes import JsonObject
+from headcount.base.settings import Settings
+from headcount.domain.agents.config import adapter_named
+from headcount.domain.secrets.hidden import mask_text
+from headcount.domain.secrets.resolve import Layer, record_uses, resolve
+from headcount.runtimes.contract import Check, RuntimeReport, SetupError
+
+
+async def try_runtime(
+    db: Reader, write: Write, settings: Settings, owner: str, adapter_type: str, adapter_config: JsonObject
+) -> RuntimeReport:
+    adapter = adapter_named(adapter_type)
+    try:
+        bound = await resolve(db, settings, [Layer(owner, adapter_config.get("env", {}))])
+    except SetupError as error:
+        check = Check("secret_unusable", "error", str(error))
+        return RuntimeReport(adapter_type=adapter_type, status="fail", installed=False, checks=[check])
+    if bound.uses:
+        await write(lambda tx: record_uses(tx, bound.uses, purpose="runtime test"))
+    report = await adapter.test_runtime(msgspec.convert(adapter_config | {"env": bound.env}, adapter.config_type))
+    report.version = report.version and mask_text(report.version, bound.hidden)
+    for check in report.checks:
+        check.message = mask_text(check.message, bound.hidden)
+        check.hint = check.hint and mask_text(check.hint, bound.hidden)
+    return report
