@@ -1,6 +1,7 @@
 import { ChevronRight } from "lucide-react";
 import { Checkbox, Field, Select } from "@/design/Form";
 import { words } from "@/lib/words";
+import { VariablesInput } from "@/pages/secrets/VariablesInput";
 import type { Adapter, Config } from "./adapters";
 import { ListInput, PairsInput } from "./ConfigLists";
 import { settingsOf, type Setting } from "./configSchema";
@@ -105,6 +106,8 @@ function SettingInput({ setting, value, onChange }: InputProps) {
       return <ListInput {...about} value={(value ?? setting.default ?? []) as string[]} onChange={onChange} />;
     case "pairs":
       return <PairsInput {...about} value={(value ?? setting.default ?? {}) as Config} onChange={onChange} />;
+    case "variables":
+      return <VariablesInput {...about} value={(value ?? {}) as Config} onChange={onChange} />;
     case "json":
       return (
         <Field {...about} label={`${label} (JSON)`}>

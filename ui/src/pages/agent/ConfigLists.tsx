@@ -12,7 +12,7 @@ type RowsProps = {
   onRemove: (index: number) => void;
 };
 
-function Rows({ label, hint, rows, onAdd, onRemove }: RowsProps) {
+export function Rows({ label, hint, rows, onAdd, onRemove }: RowsProps) {
   return (
     <fieldset className="min-w-0 space-y-1">
       <legend className="font-medium">{label}</legend>
@@ -32,7 +32,7 @@ function Rows({ label, hint, rows, onAdd, onRemove }: RowsProps) {
   );
 }
 
-const VERBATIM = { autoCapitalize: "off", autoComplete: "off", autoCorrect: "off", spellCheck: false };
+export const VERBATIM = { autoCapitalize: "off", autoComplete: "off", autoCorrect: "off", spellCheck: false };
 
 /** One box for each item, so that nothing needs quoting. */
 export function ListInput({ value, onChange, ...group }: Props<string[]>) {
@@ -56,6 +56,34 @@ export function ListInput({ value, onChange, ...group }: Props<string[]>) {
           {...VERBATIM}
         />
       ))}
+    />
+  );
+}
+
+type NameProps = {
+  names: string[];
+  index: number;
+  required: boolean;
+  readOnly: boolean;
+  onChange: (name: string) => void;
+};
+
+/** The name in one row of a list, in which no name may be repeated. */
+export function NameInput({ names, index, onChange, ...rest }: NameProps) {
+  const name = names[index]!;
+  return (
+    <input
+      aria-label={`Name ${index + 1}`}
+      placeholder="NAME"
+      className="control min-w-0 font-mono read-only:bg-sunken"
+      autoFocus={!name}
+      ref={(input) =>
+        input?.setCustomValidity(name && names.indexOf(name) < index ? "This name is already in the list." : "")
+      }
+      value={name}
+      onChange={(event) => onChange(event.target.value.trim())}
+      {...VERBATIM}
+      {...rest}
     />
   );
 }
@@ -84,20 +112,12 @@ export function PairsInput({ value, onChange, ...group }: Props<Record<string, u
       onRemove={(index) => change(pairs.toSpliced(index, 1))}
       rows={pairs.map((pair, index) => (
         <>
-          <input
-            aria-label={`Name ${index + 1}`}
-            placeholder="NAME"
-            className="control min-w-0 font-mono read-only:bg-sunken"
-            autoFocus={!pair.name}
+          <NameInput
+            names={pairs.map(({ name }) => name)}
+            index={index}
             required={Boolean(pair.text)}
             readOnly={Boolean(pair.hidden)}
-            ref={(input) => {
-              const repeated = pair.name && pairs.findIndex((other) => other.name === pair.name) < index;
-              input?.setCustomValidity(repeated ? "This name is already in the list." : "");
-            }}
-            value={pair.name}
-            onChange={(event) => change(pairs.with(index, { ...pair, name: event.target.value.trim() }))}
-            {...VERBATIM}
+            onChange={(name) => change(pairs.with(index, { ...pair, name }))}
           />
           <input
             aria-label={`Value ${index + 1}`}

@@ -19,7 +19,7 @@ type Schema = {
   additionalProperties?: Schema | boolean;
 };
 
-export type Kind = "switch" | "choice" | "number" | "line" | "text" | "list" | "pairs" | "json";
+export type Kind = "switch" | "choice" | "number" | "line" | "text" | "list" | "pairs" | "variables" | "json";
 export type Setting = Schema & { key: string; label: string; kind: Kind; advanced: boolean };
 
 const FIRST = ["command", "args", "cwd", "model", "effort", "instructions"];
@@ -49,7 +49,8 @@ export function settingsOf(root: Schema): Setting[] {
   return Object.entries(resolve(root).properties ?? {})
     .map(([key, property]): Setting => {
       const schema = resolve(property);
-      const kind = kindOf(schema);
+      // Every adapter has `env`, whose values may also be bound to secrets.
+      const kind = key === "env" ? "variables" : kindOf(schema);
       const worksAsItIs = kind === "number" || (kind === "line" && Boolean(schema.default));
       const label = schema.title ?? SETTING_LABELS.get(key) ?? words(key);
       const description = schema.description?.replace(`${label}. `, "");

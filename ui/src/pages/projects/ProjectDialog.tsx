@@ -1,3 +1,4 @@
+import { useState } from "react";
 import { api, ok } from "@/api/client";
 import { useCompany } from "@/api/company";
 import { choosable, useAgents, useGoals } from "@/api/queries";
@@ -6,6 +7,7 @@ import { Field, Select, type Values } from "@/design/Form";
 import { EditDialog } from "@/domain/EditDialog";
 import { editsTo } from "@/lib/edits";
 import { choicesOf } from "@/lib/words";
+import { VariablesInput, type Variables } from "@/pages/secrets/VariablesInput";
 
 const STATUSES: Project["status"][] = ["backlog", "planned", "in_progress", "completed", "cancelled"];
 
@@ -13,6 +15,7 @@ export function ProjectDialog({ project, onClose }: { project?: Project; onClose
   const companyId = useCompany().id;
   const goals = useGoals().data;
   const agents = useAgents().data;
+  const [env, setEnv] = useState<Variables>(project?.env ?? {});
   const params = { path: { projectId: project?.id ?? "" } };
   // The selects take their first value only once, so they wait for their choices.
   if (!goals || !agents) return null;
@@ -26,6 +29,7 @@ export function ProjectDialog({ project, onClose }: { project?: Project; onClose
       goalIds: [values.text("goalId"), ...(project?.goalIds.slice(1) ?? [])].filter(Boolean),
       leadAgentId: values.optional("leadAgentId"),
       targetDate: values.optional("targetDate"),
+      env,
     };
     if (project) return ok(api.PATCH("/api/projects/{projectId}", { params, body: editsTo(project, body) }));
     return ok(
@@ -77,6 +81,12 @@ export function ProjectDialog({ project, onClose }: { project?: Project; onClose
           />
         </Field>
       </div>
+      <VariablesInput
+        label="Environment variables"
+        hint="Every agent that works on one of its tasks gets them."
+        value={env}
+        onChange={setEnv}
+      />
     </EditDialog>
   );
 }

@@ -1,0 +1,29 @@
+import { useQuery } from "@tanstack/react-query";
+import { allPages, api, ok } from "@/api/client";
+import type { Schemas } from "@/api/types";
+
+export type Secret = Schemas["Secret"];
+
+/** A company's own secrets, or with null the instance's. */
+export function useSecrets(companyId: string | null, enabled = true) {
+  return useQuery({
+    queryKey: [companyId ?? "instance", "secrets"],
+    queryFn: () =>
+      allPages((query) =>
+        ok(
+          companyId
+            ? api.GET("/api/companies/{companyId}/secrets", { params: { path: { companyId }, query } })
+            : api.GET("/api/instance/secrets", { params: { query } }),
+        ),
+      ),
+    // Bindings are kept in agents and projects.
+    meta: { on: ["secret", "agent", "project"] },
+    // The company's socket does not tell of the instance's changes.
+    staleTime: companyId ? Infinity : 0,
+    enabled,
+  });
+}
+
+export function about(secret: Secret) {
+  return { params: { path: { secretId: secret.id } } };
+}
