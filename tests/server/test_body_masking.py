@@ -59,11 +59,11 @@ def test_bytes_are_masked_in_chunks_of_any_size_and_are_otherwise_unchanged(piec
 
 async def test_a_value_of_several_lines_is_masked_in_a_diff_and_without_its_final_line_break():
     lines = ["made-up-line-one-of-a-key", "made-up-line-two-of-a-key"]
-    hidden = ["\n".join(lines), "one-liner\n"]
+    hidden = ["\n".join(["-----BEGIN MADE-UP KEY-----", *lines]), "one-liner\n"]
 
     async def chunks():
         yield f"+{lines[0]}\n+{lines[1][:9]}".encode()
         yield f"{lines[1][9:]}\nmade-up".encode()
 
     assert b"".join([chunk async for chunk in mask_stream(chunks(), hidden)]) == b"+[redacted]\n+[redacted]\nmade-up"
-    assert mask_text("a one-liner.", hidden) == "a [redacted]."
+    assert mask_text("-----BEGIN MADE-UP KEY----- one-liner.", hidden) == "-----BEGIN MADE-UP KEY----- [redacted]."

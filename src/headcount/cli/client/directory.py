@@ -106,6 +106,23 @@ class Directory:
                 self._names[row_id] = f"a deleted {noun}"
         return self._names[row_id]
 
+    @cached_property
+    def instance_secrets(self) -> list[Json]:
+        return list(self._api.every("/instance/secrets"))
+
+    @cached_property
+    def secrets(self) -> list[Json]:
+        """Those that the company can bind: its own, then the instance's."""
+        return [*self._api.every(f"{self.company_path}/secrets"), *self.instance_secrets]
+
+    def secret(self, typed: str, *, of_instance: bool = False) -> Json:
+        """Where the company and the instance both have the name, it means the company's."""
+        if of_instance or is_id(typed):
+            return pick("secret", typed, self.instance_secrets if of_instance else self.secrets)
+        own = {name_of(each).casefold() for each in self.secrets if each["companyId"]}
+        visible = [each for each in self.secrets if each["companyId"] or name_of(each).casefold() not in own]
+        return pick("secret", typed, visible)
+
     def issue(self, typed: str) -> Json:
         if typed.isdecimal():
             typed = f"{self.company()['issuePrefix']}-{typed}"

@@ -59,7 +59,7 @@ def _is_named(row: Json, wanted: str) -> bool:
 
 
 def _has_key(row: Json, wanted: str) -> bool:
-    return wanted in (row.get("urlKey"), row.get("issuePrefix", "").casefold())
+    return wanted in (row.get("urlKey"), row.get("key"), row.get("issuePrefix", "").casefold())
 
 
 def _has_id(row: Json, wanted: str) -> bool:

@@ -10,6 +10,7 @@ from headcount.cli.command import Commands
 from headcount.cli.commands import agent_keys
 from headcount.cli.commands.adapter import print_report
 from headcount.cli.commands.agent_options import AgentOptions
+from headcount.cli.commands.variables import describe_variables
 from headcount.cli.inputs import AgentName, argument, flag, given, option
 from headcount.cli.output import words
 from headcount.cli.output.caveats import print_caveats
@@ -79,7 +80,7 @@ def show(cli: Session, name: AgentName) -> Json:
             "Runs at once": heartbeat.get("maxConcurrentRuns"),
             "Wakes": None if heartbeat.get("wakeOnDemand", True) else "never",
             "Adapter": agent["adapterType"],
-            **_settings(agent["adapterConfig"]),
+            **_settings(cli, agent["adapterConfig"]),
             "This month": words.monthly_spend(agent),
         }
     )
@@ -92,13 +93,13 @@ def _managers(agent: Json) -> list[str]:
     return [*(manager["name"] for manager in agent["chainOfCommand"]), "the board"]
 
 
-def _settings(config: Json) -> dict[str, Cell]:
+def _settings(cli: Session, config: Json) -> dict[str, Cell]:
     rest = dict(config)
     line = [rest.pop("command", ""), *rest.pop("args", ()), *rest.pop("extraArgs", ())]
     return {
         "Command": shlex.join(line if line[0] else line[1:]),
         "Folder": rest.pop("cwd", None),
-        "Variables": ", ".join(rest.pop("env", ())),
+        "Variables": describe_variables(cli, rest.pop("env", {})),
         **{words.spoken(key).capitalize(): shorten(words.literal(value), 300) for key, value in rest.items()},
     }
 

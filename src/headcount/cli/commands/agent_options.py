@@ -1,6 +1,5 @@
 """The options that describe an agent and its runtime, and the request that they add up to."""
 
-import os
 import shlex
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +9,7 @@ from typer import Option
 
 from headcount.cli import inputs
 from headcount.cli.client.api import Json
+from headcount.cli.commands.variables import VariableOptions
 from headcount.cli.failure import Failure
 from headcount.cli.inputs import NULL, budget_cents, choice, given, json_object, long_text, option
 from headcount.cli.session import Session
@@ -18,13 +18,9 @@ _ROLES = "ceo, cto, cmo, cfo, security, engineer, designer, pm, qa, devops, rese
 
 
 @dataclass(frozen=True, kw_only=True)
-class RuntimeOptions:
+class RuntimeOptions(VariableOptions):
     command: Annotated[str | None, option("LINE", "The command line to run. No shell is involved.")] = None
     cwd: Annotated[str | None, option("DIR", "The working folder. By default the agent has its own.")] = None
-    env: Annotated[
-        list[str] | None, option("NAME[=VALUE]", "A variable; repeatable. NAME alone copies it from your shell.")
-    ] = None
-    unset_env: Annotated[list[str] | None, option("NAME", "Remove a variable; repeatable.")] = None
     model: Annotated[str | None, option("NAME", "The model of a coding agent.")] = None
     instructions: Annotated[str | None, option("TEXT", "A coding agent's standing orders, or - for stdin.")] = None
     instructions_file: Annotated[Path | None, option("FILE", "Copy the instructions from a file.")] = None
@@ -44,24 +40,11 @@ class RuntimeOptions:
             if is_local and "/" in program and not config.get("cwd", stored.get("cwd")):
                 program = _absolute(program)
             config |= {"command": program, "args" if adapter == "process" else "extraArgs": arguments}
-        if self.env or self.unset_env:
-            # The server replaces `env` whole, and keeps the value of a variable that comes back redacted.
-            config["env"] = self._environment(config.get("env", stored.get("env")) or {})
+        if self.changes_variables:
+            if not isinstance(before := config.get("env", stored.get("env")) or {}, dict):
+                raise Failure("In --config, env must be a JSON object.")
+            config["env"] = self.variables(cli, before)
         return config
-
-    def _environment(self, before: object) -> Json:
-        if not isinstance(before, dict):
-            raise Failure("In --config, env must be a JSON object.")
-        variables = dict(before)
-        for name in self.unset_env or ():
-            if variables.pop(name, None) is None:
-                raise Failure(f"The agent has no variable {name}.")
-        for setting in self.env or ():
-            name, has_value, value = setting.partition("=")
-            if not has_value and name not in os.environ:
-                raise Failure("An --env names a variable that your shell does not export. Write NAME=VALUE.")
-            variables[name] = value if has_value else os.environ[name]
-        return variables
 
 
 @dataclass(frozen=True, kw_only=True)

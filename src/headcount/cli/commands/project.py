@@ -4,6 +4,7 @@ from typing import Annotated
 from headcount.cli import inputs
 from headcount.cli.client.api import Json
 from headcount.cli.command import Commands
+from headcount.cli.commands.variables import VariableOptions, describe_variables
 from headcount.cli.inputs import NULL, argument, choice, given, is_none, long_text, option, reference
 from headcount.cli.output.printer import Columns
 from headcount.cli.output.progress import progress_columns
@@ -16,7 +17,7 @@ ProjectName = Annotated[str, argument("PROJECT", "A name, or the start of one.")
 
 
 @dataclass(frozen=True, kw_only=True)
-class ProjectOptions:
+class ProjectOptions(VariableOptions):
     description: inputs.Description = None
     description_file: inputs.DescriptionFile = None
     goals: Annotated[
@@ -28,13 +29,15 @@ class ProjectOptions:
     ] = None
     target: Annotated[str | None, option("DATE", "When it is due, as 2031-03-14, or none.")] = None
 
-    def body(self, cli: Session) -> Json:
+    def body(self, cli: Session, stored: Json) -> Json:
+        """`stored` is the project as it is, and is empty for a new one."""
         return given(
             description=long_text(self.description, self.description_file),
             goalIds=[cli.names.id("goal", goal) for goal in self.goals if not is_none(goal)] if self.goals else None,
             leadAgentId=reference(cli, "agent", self.lead),
             status=choice(self.status),
             targetDate=NULL if self.target is not None and is_none(self.target) else self.target,
+            env=self.variables(cli, stored.get("env", {})) if self.changes_variables else None,
         )
 
 
@@ -62,7 +65,7 @@ def create(
     idempotency_key: inputs.IdempotencyKey = None,
 ) -> Json:
     """Start a project."""
-    body = given(name=name, idempotencyKey=idempotency_key) | options.body(cli)
+    body = given(name=name, idempotencyKey=idempotency_key) | options.body(cli, {})
     project: Json = cli.api.post(f"{cli.names.company_path}/projects", body)
     cli.out.say(f"{created(project)} the project {project['name']}.")
     return project
@@ -78,6 +81,7 @@ def show(cli: Session, name: ProjectName) -> Json:
             "Status": state(project["status"]),
             "Lead": cli.names.name("agent", project["leadAgentId"]),
             "Target": project["targetDate"],
+            "Variables": describe_variables(cli, project["env"]),
             "Serves": "\n".join(goal["title"] for goal in project["goals"]),
         }
     )
@@ -93,7 +97,8 @@ def update(
     new_name: Annotated[str | None, option("NAME", "A new name.", "--name")] = None,
 ) -> Json:
     """Change a project."""
-    project: Json = cli.api.patch(cli.names.path("project", name), given(name=new_name) | options.body(cli))
+    stored = cli.names.find("project", name)
+    project: Json = cli.api.patch(f"/projects/{stored['id']}", given(name=new_name) | options.body(cli, stored))
     cli.out.say(f"Updated the project {project['name']}.")
     return project
 

@@ -6,6 +6,7 @@ from headcount.domain.activity import store
 from headcount.domain.activity.model import Activity, ActivityFilter, ActivityPage
 
 route = Router("Activity")
+instance_route = Router("Instance")
 
 
 @route("GET", "/companies/{companyId}/activity", Who.MEMBER)
@@ -14,7 +15,7 @@ async def list_activity(db: Reader, query: ActivityFilter) -> list[Activity]:
     return await store.newest(db, query)
 
 
-@route("GET", "/instance/activity", Who.BOARD)
+@instance_route("GET", "/instance/activity", Who.BOARD)
 async def list_instance_activity(db: Reader, query: ActivityFilter) -> list[Activity]:
     """Changes that belong to no company, such as to the instance's secrets, newest first."""
     return await store.newest(db, query, of_instance=True)
@@ -24,3 +25,6 @@ async def list_instance_activity(db: Reader, query: ActivityFilter) -> list[Acti
 async def list_issue_activity(db: Reader, issue_id: UUID, query: ActivityPage) -> list[Activity]:
     """An issue's changes, comments, runs and costs, newest first."""
     return await store.newest(db, ActivityFilter(issue_id=issue_id, before=query.before, limit=query.limit))
+
+
+route.routes += instance_route.routes

@@ -35,10 +35,10 @@ class Secret(Reply):
     created_by_user_id: str | None
     created_at: Timestamp
     updated_at: Timestamp
-    created_by_agent_id: None = None
+    created_by_agent_id: UUID | None = None
     provider: Literal["local_encrypted"] = "local_encrypted"
     managed_mode: Literal["paperclip_managed"] = "paperclip_managed"
-    external_ref: None = None
+    external_ref: str | None = None
 
 
 _IGNORED = frozenset({"managedMode", "providerMetadata", "providerVersionRef"})

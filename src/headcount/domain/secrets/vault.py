@@ -32,7 +32,8 @@ async def check_at_start(tx: Tx, settings: Settings, *, accept_loss: bool) -> No
         await versions.mark_lost_except(tx, list(keys))
         for key_id, lost in is_lost.items():
             if lost == (key_id in keys):
-                record_for_instance(tx, "master_key.found" if lost else "master_key.lost", "master_key", key_id, {})
+                action = "master_key.found" if lost else "master_key.lost"
+                record_for_instance(tx, action, "master_key", key_id, {"name": "the stored secrets"})
 
 
 def unseal_all(settings: Settings, rows: list[Sealed]) -> list[str | None]:

@@ -15,7 +15,9 @@ def spellings_of(secrets: Iterable[str]) -> set[str]:
     parts = set()
     for secret in secrets:
         parts |= {whole for whole in (secret, secret.strip()) if len(whole) >= MIN_SECRET_LENGTH}
-        parts |= {line for line in map(str.strip, secret.splitlines()) if len(line) >= MIN_LINE_LENGTH}
+        # The BEGIN and END lines of a key are the same for everyone.
+        lines = (line for line in map(str.strip, secret.splitlines()) if not line.startswith("-----"))
+        parts |= {line for line in lines if len(line) >= MIN_LINE_LENGTH}
     # Agent programs print JSON, where a secret with a quote or a line break is spelled differently.
     return {
         spelling
