@@ -5,13 +5,15 @@ from headcount.domain.runs.reasons import Reason
 from headcount.engine import briefing
 from headcount.engine.admit import Admitted
 from headcount.engine.prepare import prepare
+from headcount.engine.workplace import Workplace
 from headcount.runtimes.registry import ADAPTERS
 
 
 async def prompt_of(server, settings, company, run):
     db = server.database.reader(UUID(company.id))
     admitted = Admitted(await runs.get(db, UUID(run.id)), "token")
-    return (await prepare(db, settings.home, server.url, admitted, ADAPTERS["process"])).prompt
+    place = Workplace(server.database, settings, server.url, None)
+    return (await prepare(place, admitted, ADAPTERS["process"])).prompt
 
 
 def test_every_reason_has_words():

@@ -26,11 +26,15 @@ ODD_VALUES = [
     *("0001-01-01T00:00:00+23:59", "9999-12-31T23:59:59-23:59", "2031-03-01T00:00:00", "0001-01-01"),
 ]
 
+# These name nothing of ours.
+FREE_TEXT_IDS = {"clientRequestId", "externalId"}
+
 
 async def test_a_bad_body_is_refused_by_every_route_with_its_cause(world, server, board):
     before = await contents(server)
     for route in (route for route in ROUTES if route.method != "GET"):
-        for body, (status, cause) in BAD_BODIES.items():
+        bad_bodies = {b"{}": (400, "multipart/form-data")} if route.uploads else BAD_BODIES
+        for body, (status, cause) in bad_bodies.items():
             refusal = await board.call(route.method, world.example(route).path, content=body, status=status)
             assert cause in explanation(refusal), route
     assert await contents(server) == before
@@ -57,7 +61,7 @@ async def test_no_value_in_any_field_gives_a_500_and_a_refusal_changes_nothing(w
             cursor = await db.value("SELECT max(seq) FROM activity")
             response = await board.send(route.method, example.path, world.example(route).body | {name: value})
             assert response.status_code < 500, f"{name}={json.dumps(value)[:100]}"
-            if name.endswith(("Id", "Ids")) and name != "clientRequestId" and str(value).strip("[']") in ids:
+            if name.endswith(("Id", "Ids")) and name not in FREE_TEXT_IDS and str(value).strip("[']") in ids:
                 assert response.is_client_error, f"{name} took an id that is not this company's"
             if response.is_client_error:
                 sql = "SELECT count(*) FROM activity WHERE seq > $1 AND actor_type = 'user'"
@@ -108,10 +112,10 @@ async def test_a_validation_error_names_the_field_and_what_would_be_right(acme, 
 
 
 async def test_a_field_that_only_paperclip_uses_is_accepted_with_a_warning(acme):
-    body = {"title": "x", "labelIds": [], "executionPolicy": None}
+    body = {"title": "x", "allowDuplicate": True, "executionPolicy": None}
     response = await acme.board.send("POST", f"{acme.path}/issues", body)
     assert response.status_code == 201
-    assert response.headers["Headcount-Warning"] == "executionPolicy is ignored; labelIds is ignored"
+    assert response.headers["Headcount-Warning"] == "allowDuplicate is ignored; executionPolicy is ignored"
 
 
 async def test_a_safety_setting_that_would_not_be_enforced_is_refused(acme):

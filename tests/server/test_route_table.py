@@ -95,6 +95,9 @@ async def test_every_other_route_changes_nothing_and_fits_the_schema(world, serv
 def check_reply(document, route, response):
     assert response.is_success, f"{route}: {response.text}"
     described = document["paths"]["/api" + route.path][route.method.lower()]["responses"][str(response.status_code)]
+    if "application/json" not in described["content"]:
+        assert response.headers["X-Content-Type-Options"] == "nosniff", route
+        return
     schema = described["content"]["application/json"]["schema"]
     Draft202012Validator(schema | {"components": document["components"]}).validate(response.json())
 
@@ -102,7 +105,10 @@ def check_reply(document, route, response):
 @pytest.mark.parametrize("route", [route for route in ROUTES if route.creates], ids=str)
 async def test_every_create_happens_once_for_an_idempotency_key(world, server, board, route):
     example = world.example(route)
-    first = await board.call("POST", example.path, example.body | {"idempotencyKey": "once"}, status=201)
+    if route.uploads:
+        first = await board.call("POST", example.path, example.body, status=201, headers={"Idempotency-Key": "once"})
+    else:
+        first = await board.call("POST", example.path, example.body | {"idempotencyKey": "once"}, status=201)
     await world.company.engine_has_looked()
     await other_companies_are_at_rest(server, world.company)
     before = await contents(server)

@@ -7,6 +7,7 @@ from uuid import UUID
 from headcount.base.http.routing import Who
 from headcount.server.routes import ROUTES
 from tests.server.examples import artefacts, secrets, skills, workspaces
+from tests.support.api import File
 from tests.support.company import Company
 from tests.support.waiting import until
 
@@ -21,7 +22,7 @@ _numbers = count()
 @dataclass
 class Example:
     path: str
-    body: dict | None
+    body: dict | File | None
 
 
 class World:
@@ -100,6 +101,8 @@ class World:
     def example(self, route):
         """A body that must differ each time, as one with a unique name does, is a function of a number."""
         path = route.path.format(**self.ids | self.other_ids.get(str(route), {}))
+        if route.uploads:
+            return Example(path, File())
         body = self.bodies.get(route.body_type.__name__, {}) if route.body_type else None
         return Example(path, body(next(_numbers)) if callable(body) else body)
 

@@ -1,3 +1,15 @@
+from dataclasses import dataclass
+
+
+@dataclass
+class File:
+    """A body that is sent as a multipart form."""
+
+    name: str = "notes.txt"
+    content: bytes = b"Hello"
+    type: str | None = None
+
+
 class Api:
     """The HTTP API as one caller sees it. Every call checks its status, by default for success."""
 
@@ -12,6 +24,8 @@ class Api:
     async def send(self, method, path, body=None, **options):
         """The raw response, unchecked."""
         headers = self.headers | options.pop("headers", {})
+        if isinstance(body, File):
+            body, options["files"] = None, {"file": (body.name, body.content, body.type)}
         return await self.http.request(method, "/api" + path, json=body, headers=headers, **options)
 
     async def call(self, method, path, body=None, *, status=None, **options):
@@ -28,6 +42,12 @@ class Api:
 
     async def patch(self, path, *, expect=None, **body):
         return await self.call("PATCH", path, body, status=expect)
+
+    async def put(self, path, *, expect=None, **body):
+        return await self.call("PUT", path, body, status=expect)
+
+    async def attach(self, issue, *file, expect=None, **options):
+        return await self.call("POST", f"/issues/{issue['id']}/attachments", File(*file), status=expect, **options)
 
     async def delete(self, path, *, expect=None):
         return await self.call("DELETE", path, status=expect)

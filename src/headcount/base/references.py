@@ -17,6 +17,8 @@ _DEPENDANTS = {
     "issues": "issues belong to it",
     "issue_blockers": "it blocks another issue",
     "comments": "it has written comments",
+    "document_revisions": "it has written documents",
+    "attachments": "it has attached files",
     "cost_events": "costs are recorded against it",
 }
 

@@ -14,6 +14,7 @@ from headcount.domain.runs.wake_store import Delivery
 MAX_WAKES = 20
 MAX_COMMENT_CHARS = 4000
 MAX_RELATED = 20
+MAX_DELIVERABLES = 15
 MAX_DESCRIPTION_CHARS = 12_000
 # Half of what Linux allows one environment variable.
 MAX_PAYLOAD_BYTES = 64_000
@@ -123,6 +124,7 @@ def _issue(run: Run, context: HeartbeatContext) -> list[str]:
         "Part of": _listed(context.ancestors),
         "Subtasks": _listed(context.children),
         "Blocked by": _listed(issue.open_blockers),
+        "Labels": ", ".join(shorten(label["name"], 100) for label in issue.labels[:MAX_RELATED]),
     }
     return [
         f"## {issue.identifier}: {issue.title}",
@@ -131,7 +133,38 @@ def _issue(run: Run, context: HeartbeatContext) -> list[str]:
         else "This is a consult: you do not hold the issue. Answer or review, and do not take the work over.",
         "\n".join(f"- {name}: {value}" for name, value in facts.items() if value),
         *([_quoted(_clipped(issue.description, MAX_DESCRIPTION_CHARS))] if issue.description else []),
+        *_deliverables(context),
     ]
+
+
+def _deliverables(context: HeartbeatContext) -> list[str]:
+    """Names and where to read them, never the content. Of many, the newest."""
+    path = f"/api/issues/{context.issue.identifier}"
+    kinds = {
+        f"Documents (GET {path}/documents/KEY)": [
+            f"{each.key}: {_named(each.title or each.key)}, revision {each.latest_revision_number}"
+            for each in context.document_summaries
+        ],
+        "Attachments (GET the path)": [
+            f"{_named(each.original_filename)}, {each.byte_size} bytes: {each.content_path}"
+            for each in context.attachments
+        ],
+        "Work products": [
+            f"{each.type} {_named(each.title)}, {each.status}" + (f": {shorten(each.url, 300)}" if each.url else "")
+            for each in context.work_products
+        ],
+    }
+    return [
+        f"{heading}{f', the last {MAX_DELIVERABLES} of {len(lines)}' if len(lines) > MAX_DELIVERABLES else ''}:\n"
+        + "\n".join(f"- {line}" for line in lines[-MAX_DELIVERABLES:])
+        for heading, lines in kinds.items()
+        if lines
+    ]
+
+
+def _named(name: str) -> str:
+    """On one line and in quotes, whatever a file is called."""
+    return msgspec.json.encode(shorten(" ".join(name.split()), 100)).decode()
 
 
 def _listed(issues: list[IssueRef]) -> str:

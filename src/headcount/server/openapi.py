@@ -10,6 +10,7 @@ import msgspec
 from headcount import __version__
 from headcount.base.http.routing import Route, Who
 from headcount.base.http.shapes import Input, Reply, camel
+from headcount.base.http.transfer import Download
 from headcount.server.access import SCOPES
 
 Json = dict[str, Any]
@@ -21,6 +22,9 @@ _ERROR = {
     "required": ["error", "code"],
     "properties": {"error": {"type": "string"}, "code": {"type": "string"}, "details": {}},
 }
+
+_BYTES = {"type": "string", "format": "binary"}
+_FORM = {"type": "object", "required": ["file"], "properties": {"file": _BYTES}}
 
 
 def openapi_document(routes: Sequence[Route]) -> Json:
@@ -48,6 +52,8 @@ def openapi_document(routes: Sequence[Route]) -> Json:
 def _reply_types(route: Route) -> tuple[Any, ...]:
     """msgspec describes no union of untagged structs, so the alternatives are described one by one."""
     reply = route.hints["return"]
+    if reply is Download:
+        return ()
     return get_args(reply) if isinstance(reply, UnionType) else (reply,)
 
 
@@ -65,6 +71,8 @@ def _require_what_is_always_sent(shape: type[Reply], components: Json) -> None:
 def _operation(route: Route, schema_of: dict[Any, Json]) -> Json:
     replies = [schema_of[shape] for shape in _reply_types(route)]
     reply = _json_of(replies[0] if len(replies) == 1 else {"anyOf": replies})
+    if not replies:
+        reply = {"content": {"*/*": {"schema": _BYTES}}}
     operation: Json = {
         "operationId": camel(route.handler.__name__),
         "tags": [route.tag],
@@ -80,6 +88,10 @@ def _operation(route: Route, schema_of: dict[Any, Json]) -> Json:
         operation["responses"]["200"] = {"description": "A repeat of an earlier idempotency key", **reply}
         key = {"type": "string", "maxLength": 255}
         operation["parameters"].append({"name": "Idempotency-Key", "in": "header", "schema": key})
+    if route.method == "PUT":
+        operation["responses"].setdefault("201", {"description": "Success, where there was nothing before", **reply})
+    if route.uploads:
+        operation["requestBody"] = {"required": True, "content": {"multipart/form-data": {"schema": _FORM}}}
     if route.body_type:
         operation["requestBody"] = _json_of(schema_of[route.body_type])
     if route.who is Who.PUBLIC:

@@ -8,7 +8,7 @@ from uuid import UUID
 from headcount.base.database import Tx
 from headcount.domain.activity.model import Changes, describe_changes, differing
 from headcount.domain.activity.store import record
-from headcount.domain.issues import comments, consequences, rules, store
+from headcount.domain.issues import comments, consequences, index_store, rules, store
 from headcount.domain.issues.model import Comment, IssueDetail
 from headcount.domain.issues.statuses import CLOSED
 from headcount.domain.runs.reasons import Reason
@@ -30,7 +30,7 @@ async def change_issue(
     comment: str | None = None,
     reason: Reason | None = None,
 ) -> Changed:
-    """`values` are columns, and `blocked_by_issue_ids`. The caller has checked that the actor may do this."""
+    """`values` are columns, `blocked_by_issue_ids` and `label_ids`. The caller has checked the actor's rights."""
     reviewer = await _reviewer_for(tx, before, values)
     values = differing(before, values)
     changes = describe_changes(before, values)
@@ -73,6 +73,8 @@ async def write_change(
     columns["reviewer_agent_id"] = reviewer
     if "blocked_by_issue_ids" in columns:
         await store.set_blockers(tx, before.id, columns.pop("blocked_by_issue_ids"))
+    if "label_ids" in columns:
+        await store.set_labels(tx, before.id, columns.pop("label_ids"))
     await store.update(tx, before.id, columns)
     details = {"identifier": before.identifier, "title": before.title, "changes": describe_changes(before, values)}
     record(tx, action, "issue", before.id, details)
@@ -82,4 +84,7 @@ async def write_change(
     after = await store.get(tx, before.id)
     if moved:
         rules.check_new_status(after)
+    if "title" in values or "description" in values:
+        await index_store.remove(tx, after.id, after.id)
+        await index_store.add_issue(tx, after)
     return after

@@ -3,10 +3,10 @@
 from uuid import UUID
 
 from headcount.base.database import Tx
-from headcount.base.errors import Forbidden
+from headcount.base.errors import Forbidden, Unprocessable
 from headcount.domain.activity.store import record
 from headcount.domain.agents.store import roster
-from headcount.domain.issues import access, comment_store, store
+from headcount.domain.issues import access, comment_store, deliverable_store, index_store, store
 from headcount.domain.issues.mentions import find_mentions, may_mention
 from headcount.domain.issues.model import Comment, Issue
 from headcount.domain.runs.reasons import Reason
@@ -16,9 +16,19 @@ from headcount.domain.runs.wakes import wake
 async def write(tx: Tx, issue: Issue, body: str) -> Comment:
     comment = await comment_store.get(tx, await comment_store.insert(tx, issue.id, body))
     await store.update(tx, issue.id, {})
+    await index_store.add(tx, issue.id, "comment", comment.id, "", body)
     # No excerpt: the log is append-only, and a deleted comment must really be gone.
     record(tx, "issue.comment_added", "issue", issue.id, {"identifier": issue.identifier, "commentId": comment.id})
     return comment
+
+
+async def attach(tx: Tx, comment: Comment, attachment_ids: list[UUID]) -> None:
+    linked = await deliverable_store.link_to_comment(tx, comment.issue_id, comment.id, attachment_ids)
+    if missing := set(attachment_ids).difference(linked):
+        raise Unprocessable(
+            f"attachmentIds: {min(missing)} is not an attachment of this issue, or another comment has it already.",
+            code="unknown_reference",
+        )
 
 
 async def deliver(tx: Tx, issue: Issue, comment: Comment, *, to_assignee: bool, told_anyway: UUID | None) -> None:
@@ -40,6 +50,7 @@ async def delete(tx: Tx, issue_id: UUID, comment_id: UUID) -> Comment:
     if comment.deleted_at:
         return comment
     await comment_store.erase(tx, comment_id)
+    await index_store.remove(tx, issue_id, comment_id)
     issue = await store.get(tx, issue_id)
     record(tx, "issue.comment_deleted", "issue", issue_id, {"identifier": issue.identifier, "commentId": comment_id})
     return await comment_store.get(tx, comment_id)

@@ -2,9 +2,11 @@
 
 from uuid import UUID
 
+from msgspec.structs import asdict
+
 from headcount.base.database import Reader
 from headcount.domain.goals import store as goals
-from headcount.domain.issues import comment_store, store
+from headcount.domain.issues import comment_store, deliverable_store, store
 from headcount.domain.issues.model import HeartbeatContext
 
 
@@ -12,6 +14,7 @@ async def heartbeat_context(db: Reader, issue_id: UUID, wake_comment_id: UUID | 
     issue = await store.get(db, issue_id)
     goal_line = await goals.line_from(db, issue.goal_id)
     return HeartbeatContext(
+        **asdict(await deliverable_store.of_issue(db, issue_id)),
         issue=issue,
         ancestors=issue.ancestors,
         children=await store.children(db, issue_id),

@@ -8,7 +8,7 @@ from headcount.base.references import unknown
 from headcount.domain.activity.store import record
 from headcount.domain.agents import store as agents
 from headcount.domain.agents.checks import require_able_to_work
-from headcount.domain.issues import rules, store
+from headcount.domain.issues import index_store, rules, store
 from headcount.domain.issues.consequences import wake_those_concerned
 from headcount.domain.issues.model import IssueDetail, IssuePatch, NewChild, NewIssue
 from headcount.domain.issues.update import update_issue
@@ -31,13 +31,16 @@ async def create_issue(tx: Tx, new: NewIssue) -> IssueDetail:
         "origin_run_id": actor.run_id,
     }
     await rules.check_references(tx, None, values)
-    del values["blocked_by_issue_ids"]
+    del values["blocked_by_issue_ids"], values["label_ids"]
     issue_id = await store.insert(tx, values | await _inherited(tx, new) | rules.status_stamps(tx, status, None))
     if new.blocked_by_issue_ids:
         await store.set_blockers(tx, issue_id, list(set(new.blocked_by_issue_ids)))
+    if new.label_ids:
+        await store.set_labels(tx, issue_id, list(set(new.label_ids)))
 
     issue = await store.get(tx, issue_id)
     rules.check_new_status(issue)
+    await index_store.add_issue(tx, issue)
     details = {
         "identifier": issue.identifier,
         "title": issue.title,

@@ -1,6 +1,5 @@
 """Lists of issues: the filtered list, and an agent's inbox."""
 
-import re
 from typing import get_args
 from uuid import UUID
 
@@ -10,6 +9,7 @@ from headcount.base.http.decoding import invalid
 from headcount.base.http.shapes import Page, camel
 from headcount.base.sql import Conditions
 from headcount.domain.goals.store import ISSUE_GOAL
+from headcount.domain.issues import index_store
 from headcount.domain.issues.model import InboxIssue, IssueFilter, ListedIssue, Priority
 from headcount.domain.issues.statuses import STATUSES
 from headcount.domain.issues.store import ACTIVE_RUN, BLOCKED_BY, COLUMNS, ISSUES, JOINS
@@ -27,6 +27,8 @@ _ORDERS = {
 
 async def search(db: Reader, wanted: IssueFilter) -> list[ListedIssue]:
     where = _conditions(db, wanted)
+    if wanted.q and wanted.q.strip():
+        await index_store.restrict(db, where, wanted.q)
     order = _ORDERS[wanted.sort_field].format(wanted.sort_dir)
     sql = f"""
         SELECT {COLUMNS}, i.updated_at AS last_activity_at,
@@ -63,9 +65,7 @@ def _conditions(db: Reader, wanted: IssueFilter) -> Conditions:
     where.given("i.project_id = {0}", wanted.project_id)
     where.given(ISSUE_GOAL + " = {0}", wanted.goal_id)
     where.given("i.updated_at >= {0}", wanted.updated_since)
-    if wanted.q:
-        pattern = "%" + re.sub(r"[%_\\]", r"\\\g<0>", wanted.q) + "%"
-        where.given("(i.identifier ILIKE {0} OR i.title ILIKE {0} OR i.description ILIKE {0})", pattern)
+    where.given("i.id IN (SELECT issue_id FROM issue_labels WHERE label_id = {0})", wanted.label_id)
     return where
 
 

@@ -23,6 +23,7 @@ from headcount.base.http.shapes import (
 )
 from headcount.domain.activity.model import Activity, Changes
 from headcount.domain.goals.model import Goal, GoalLevel, GoalStatus
+from headcount.domain.issues.deliverables import Attachment, Deliverables, Document, DocumentSummary, WorkProduct
 from headcount.domain.issues.statuses import Status
 from headcount.domain.projects.model import ProjectStatus
 from headcount.domain.runs.model import Run
@@ -53,6 +54,15 @@ class GoalRef(TypedDict):
     status: GoalStatus
     level: GoalLevel
     parentId: str | None
+
+
+class LabelRef(TypedDict):
+    id: str
+    companyId: str
+    name: str
+    color: str
+    createdAt: str
+    updatedAt: str
 
 
 class ActiveRun(TypedDict):
@@ -90,6 +100,9 @@ class Issue(Reply):
     request_depth: int
     billing_code: str | None
     unblock_descriptor: JsonObject | None
+    # By name.
+    labels: list[LabelRef]
+    label_ids: list[UUID]
     started_at: Timestamp | None
     completed_at: Timestamp | None
     cancelled_at: Timestamp | None
@@ -121,6 +134,14 @@ class IssueDetail(Issue):
     @property
     def open_blockers(self) -> list[IssueRef]:
         return [blocker for blocker in self.blocked_by if blocker["status"] != "done"]
+
+
+class FullIssue(IssueDetail):
+    # The document whose key is `plan`.
+    plan_document: Document | None
+    document_summaries: list[DocumentSummary]
+    attachments: list[Attachment]
+    work_products: list[WorkProduct]
 
 
 class Comment(Reply):
@@ -176,7 +197,7 @@ class CommentCursor(Reply):
     latest_comment_at: Timestamp | None
 
 
-class HeartbeatContext(Reply):
+class HeartbeatContext(Deliverables):
     issue: IssueDetail
     ancestors: list[IssueRef]
     children: list[IssueRef]
@@ -218,7 +239,6 @@ class NewIssue(Create):
             "executionWorkspacePreference",
             "executionWorkspaceSettings",
             "inheritExecutionWorkspaceFromIssueId",
-            "labelIds",
             "projectWorkspaceId",
             "responsibleUserId",
         }
@@ -238,6 +258,7 @@ class NewIssue(Create):
     assignee_agent_id: UUID | None = None
     assignee_user_id: Name | None = None
     blocked_by_issue_ids: Ids = []
+    label_ids: Ids = []
     unblock_descriptor: UnblockDescriptor | None = None
     billing_code: Label | None = None
     request_depth: RequestDepth = 0
@@ -263,6 +284,7 @@ class IssuePatch(Input):
     assignee_agent_id: UUID | UnsetType | None = UNSET
     assignee_user_id: Name | UnsetType | None = UNSET
     blocked_by_issue_ids: Ids | UnsetType = UNSET
+    label_ids: Ids | UnsetType = UNSET
     unblock_descriptor: UnblockDescriptor | UnsetType | None = UNSET
     billing_code: Label | UnsetType | None = UNSET
     request_depth: RequestDepth | UnsetType = UNSET
@@ -274,9 +296,11 @@ class IssuePatch(Input):
 
 
 class NewComment(Create):
-    ignored = frozenset({"attachmentIds", "authorType", "metadata", "presentation"})
+    ignored = frozenset({"authorType", "metadata", "presentation"})
 
     body: Message
+    # Files already attached to the issue, which this comment is about.
+    attachment_ids: Ids = []
     # Move a closed issue to `todo`.
     reopen: bool = False
     # The same, for a blocked issue too.
@@ -309,7 +333,6 @@ class IssueFilter(Page):
             "executionWorkspaceId",
             "inboxArchivedByUserId",
             "includeRoutineExecutions",
-            "labelId",
             "originId",
             "originKind",
             "touchedByUserId",
@@ -335,7 +358,8 @@ class IssueFilter(Page):
     descendant_of: UUID | None = None
     project_id: UUID | None = None
     goal_id: UUID | None = None
-    # Text in the identifier, title or description.
+    label_id: UUID | None = None
+    # The start of an identifier, or words in the title, the description, a comment or a document.
     q: Label | None = None
     updated_since: datetime | None = None
     include_hidden: bool = False

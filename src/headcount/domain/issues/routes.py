@@ -3,11 +3,13 @@ from uuid import UUID
 from msgspec.structs import asdict
 
 from headcount.base.database import Reader, Tx
-from headcount.base.http.routing import Router, Who
+from headcount.base.http.routing import Router, Who, Write
 from headcount.base.http.shapes import Page
+from headcount.base.settings import Settings
 from headcount.domain.activity.model import ActivityPage
 from headcount.domain.budgets import ledger_store
 from headcount.domain.budgets.model import IssueSpend, IssueSpendQuery
+from headcount.domain.files.sweep import sweep
 from headcount.domain.issues import comment_store, comments, context, create, list_store, model, store, update
 from headcount.domain.issues.timeline import timeline
 
@@ -40,9 +42,9 @@ async def create_child_issue(tx: Tx, issue_id: UUID, body: model.NewChild) -> mo
 
 
 @route("GET", "/issues/{issueId}", Who.MEMBER)
-async def get_issue(db: Reader, issue_id: UUID) -> model.IssueDetail:
-    """One issue, by id or by identifier."""
-    return await store.get(db, issue_id)
+async def get_issue(db: Reader, issue_id: UUID) -> model.FullIssue:
+    """One issue, by id or by identifier, with its documents, attachments and work products."""
+    return await store.get_full(db, issue_id)
 
 
 @route("PATCH", "/issues/{issueId}", Who.MEMBER)
@@ -53,9 +55,11 @@ async def update_issue(tx: Tx, issue_id: UUID, body: model.IssuePatch) -> model.
 
 
 @route("DELETE", "/issues/{issueId}", Who.BOARD)
-async def delete_issue(tx: Tx, issue_id: UUID) -> model.IssueDetail:
+async def delete_issue(db: Reader, write: Write, settings: Settings, issue_id: UUID) -> model.IssueDetail:
     """Delete an issue that has no subtasks, dependants, runs or costs."""
-    return await update.delete_issue(tx, issue_id)
+    issue = await write(lambda tx: update.delete_issue(tx, issue_id))
+    await sweep(db, settings.home)
+    return issue
 
 
 @route("POST", "/issues/{issueId}/release", Who.MEMBER)
@@ -66,7 +70,7 @@ async def release_issue(tx: Tx, issue_id: UUID) -> model.IssueDetail:
 
 @route("GET", "/issues/{issueId}/heartbeat-context", Who.MEMBER)
 async def heartbeat_context(db: Reader, issue_id: UUID, query: model.ContextQuery) -> model.HeartbeatContext:
-    """The issue with its parents, subtasks, project, goals and the company's mission."""
+    """The issue with its parents, subtasks, deliverables, project, goals and the company's mission."""
     return await context.heartbeat_context(db, issue_id, query.wake_comment_id)
 
 
@@ -88,6 +92,8 @@ async def add_comment(tx: Tx, issue_id: UUID, body: model.NewComment) -> model.C
     patch = model.IssuePatch(comment=body.body, reopen=body.reopen, resume=body.resume, interrupt=body.interrupt)
     changed = await update.update_issue(tx, issue_id, patch)
     assert changed.comment
+    if body.attachment_ids:
+        await comments.attach(tx, changed.comment, body.attachment_ids)
     return changed.comment
 
 

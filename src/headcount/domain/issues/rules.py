@@ -18,6 +18,7 @@ async def check_references(tx: Tx, issue_id: UUID | None, values: Mapping[str, A
     """Everything that `values` name exists in this company, and no cycle comes of it."""
     await require_known(tx, "projectId", "projects", [values.get("project_id")])
     await require_known(tx, "goalId", "goals", [values.get("own_goal_id")])
+    await require_known(tx, "labelIds", "labels", values.get("label_ids", ()))
     if parent_id := values.get("parent_id"):
         await require_known(tx, "parentId", "issues", [parent_id])
         await store.ISSUES.check_placement(tx, issue_id, parent_id)

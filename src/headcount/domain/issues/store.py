@@ -9,7 +9,9 @@ from headcount.base.database import Reader, Tx
 from headcount.base.errors import NotFound
 from headcount.base.trees import Tree
 from headcount.domain.goals.store import ISSUE_GOAL
-from headcount.domain.issues.model import IssueDetail, IssueRef
+from headcount.domain.issues import deliverable_store
+from headcount.domain.issues.deliverable_store import wire_time
+from headcount.domain.issues.model import FullIssue, IssueDetail, IssueRef
 
 ISSUES = Tree(
     "issues", "parent_id", "An issue cannot be placed under itself or one of its subtasks: that would be a cycle."
@@ -23,6 +25,17 @@ ACTIVE_RUN = """(
     SELECT json_build_object('id', id, 'agentId', agent_id, 'status', status) FROM runs WHERE id = coalesce(lock.run_id,
         (SELECT id FROM runs WHERE issue_id = i.id AND finished_at IS NULL ORDER BY status DESC, seq LIMIT 1)))"""
 
+# Asked once for a whole list, so that a company without labels does not look for them on every issue.
+_USES_LABELS = "EXISTS (SELECT FROM labels WHERE company_id = $1)"
+_LABELS = f"""
+    CASE WHEN {_USES_LABELS} THEN to_json(array(
+        SELECT json_build_object('id', l.id, 'companyId', l.company_id, 'name', l.name, 'color', l.color,
+            'createdAt', {wire_time("l.created_at")}, 'updatedAt', {wire_time("l.updated_at")})
+        FROM issue_labels JOIN labels l ON l.id = label_id WHERE issue_id = i.id ORDER BY l.name_key))
+    ELSE '[]' END AS labels,
+    CASE WHEN {_USES_LABELS} THEN array(SELECT label_id FROM issue_labels WHERE issue_id = i.id ORDER BY label_id)
+    ELSE '{{}}' END AS label_ids"""
+
 # With this, COLUMNS give every field of Issue but its description. The company is $1.
 JOINS = f"""
     LEFT JOIN issue_locks lock ON lock.issue_id = i.id
@@ -34,7 +47,7 @@ COLUMNS = f"""
     lock.run_id AS checkout_run_id, lock.run_id AS execution_run_id, lock.locked_at AS execution_locked_at,
     {ACTIVE_RUN} AS active_run, i.created_by_agent_id, i.created_by_user_id, 'manual' AS origin_kind, i.origin_run_id,
     i.request_depth, i.billing_code, i.unblock_descriptor, i.started_at, i.completed_at, i.cancelled_at, i.hidden_at,
-    i.created_at, i.updated_at"""
+    i.created_at, i.updated_at, {_LABELS}"""
 
 
 def _refs(source: str, order: str = "o.issue_number") -> str:
@@ -47,20 +60,29 @@ def _refs(source: str, order: str = "o.issue_number") -> str:
 
 BLOCKED_BY = _refs("issue_blockers link JOIN issues o ON o.id = link.blocker_id WHERE link.issue_id = i.id")
 
-_SELECT_DETAIL = f"""
-    SELECT {COLUMNS}, i.description, {BLOCKED_BY} AS blocked_by,
+_DETAIL = f"""
+    {COLUMNS}, i.description, {BLOCKED_BY} AS blocked_by,
         {_refs("issue_blockers link JOIN issues o ON o.id = link.issue_id WHERE link.blocker_id = i.id")} AS blocks,
         {_refs(f"({ISSUES.upward('i.parent_id')}) above JOIN issues o USING (id)", "above.depth")} AS ancestors,
         (SELECT json_build_object('id', id, 'name', name, 'status', status, 'targetDate', target_date)
             FROM projects WHERE id = i.project_id) AS project,
         (SELECT json_build_object('id', id, 'title', title, 'status', status, 'level', level, 'parentId', parent_id)
-            FROM goals WHERE id = goal.id) AS goal
-    FROM issues i {JOINS} WHERE i.company_id = $1 AND i.id = $2"""
+            FROM goals WHERE id = goal.id) AS goal"""
+_ONE = f"FROM issues i {JOINS} WHERE i.company_id = $1 AND i.id = $2"
+_SELECT_DETAIL = f"SELECT {_DETAIL} {_ONE}"
+_SELECT_FULL = f"SELECT {_DETAIL}, {deliverable_store.COLUMNS}, {deliverable_store.PLAN} {_ONE}"
 
 
 async def get(db: Reader, issue_id: UUID) -> IssueDetail:
     if issue := await db.load(IssueDetail, _SELECT_DETAIL, db.company_id, issue_id):
         return issue
+    raise NotFound(f"There is no issue {issue_id}.")
+
+
+async def get_full(db: Reader, issue_id: UUID) -> FullIssue:
+    if found := await db.row(_SELECT_FULL, db.company_id, issue_id):
+        row = dict(found)
+        return FullIssue(**row | deliverable_store.read(row) | deliverable_store.read_plan(row))
     raise NotFound(f"There is no issue {issue_id}.")
 
 
@@ -121,6 +143,12 @@ async def set_blockers(tx: Tx, issue_id: UUID, blocker_ids: list[UUID]) -> None:
     await tx.execute("DELETE FROM issue_blockers WHERE issue_id = $1", issue_id)
     sql = "INSERT INTO issue_blockers (company_id, issue_id, blocker_id) SELECT $1, $2, unnest($3::uuid[])"
     await tx.execute(sql, tx.company_id, issue_id, blocker_ids)
+
+
+async def set_labels(tx: Tx, issue_id: UUID, label_ids: list[UUID]) -> None:
+    await tx.execute("DELETE FROM issue_labels WHERE issue_id = $1", issue_id)
+    sql = "INSERT INTO issue_labels (company_id, issue_id, label_id) SELECT $1, $2, unnest($3::uuid[])"
+    await tx.execute(sql, tx.company_id, issue_id, label_ids)
 
 
 async def waits_on(db: Reader, issue_ids: list[UUID], blocker_id: UUID) -> bool:

@@ -51,6 +51,8 @@ def _columns(patch: IssuePatch) -> dict[str, Any]:
         values["own_goal_id"] = values.pop("goal_id")
     if "unblock_descriptor" in values:
         values["unblock_descriptor"] = msgspec.to_builtins(values["unblock_descriptor"])
+    if "label_ids" in values:
+        values["label_ids"] = sorted(set(values["label_ids"]))
     if "blocked_by_issue_ids" in values:
         values["blocked_by_issue_ids"] = sorted(set(values["blocked_by_issue_ids"]))
         if len(values["blocked_by_issue_ids"]) > MAX_BLOCKERS:

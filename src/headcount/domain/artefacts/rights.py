@@ -1,0 +1,33 @@
+"""Who may change what an issue has delivered, and the log's entry for it."""
+
+from uuid import UUID
+
+from headcount.base.database import Reader, Tx
+from headcount.domain.activity.store import record
+from headcount.domain.issues import access
+from headcount.domain.issues import store as issues
+from headcount.domain.issues.model import Issue
+
+
+async def issue_to_deliver_on(db: Reader, issue_id: UUID) -> Issue:
+    """Whoever may edit the issue, and its reviewer even while a run holds it."""
+    issue = await issues.get(db, issue_id)
+    if db.actor.agent_id and db.actor.agent_id == issue.reviewer_agent_id:
+        access.require_may_comment(db)
+    else:
+        await access.require_may_edit(db, issue)
+    return issue
+
+
+def authorship(tx: Tx) -> dict[str, object]:
+    actor = tx.actor
+    return {
+        "created_by_agent_id": actor.agent_id,
+        "created_by_user_id": actor.user_id,
+        "created_by_run_id": actor.run_id,
+    }
+
+
+async def announce(tx: Tx, action: str, issue: Issue, name: str, **details: object) -> None:
+    await issues.update(tx, issue.id, {})
+    record(tx, action, "issue", issue.id, {"identifier": issue.identifier, "name": name, **details})

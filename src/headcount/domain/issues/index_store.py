@@ -1,0 +1,114 @@
+"""The search index: putting text into it, and the query that finds it again.
+
+A lexeme is a word, or two characters of an unspaced script. A title's are there a second time after `^`, and an issue's
+identifier and number after `#`. Each starts with the first digits of the company's id, so that a search does not wade
+through the matches of other companies.
+"""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+from uuid import UUID
+
+from headcount.base.database import Reader, Tx
+from headcount.base.sql import Conditions
+from headcount.base.words import fold, is_unspaced, pairs, words
+from headcount.domain.issues.model import Issue
+
+Kind = Literal["issue", "comment", "document"]
+
+# No text of this length can overflow a tsvector. Parts overlap by the longest query, so that a cut hides nothing.
+PART_CHARS = 30_000
+OVERLAP_CHARS = 200
+# Up to here it is quicker to fetch the issues that match than to try each issue in turn.
+FEW_MATCHES = 4000
+
+_IDENTIFIER = re.compile(r"[a-z]{1,20}-[0-9]{0,10}|[0-9]{1,10}")
+
+
+async def add(
+    tx: Tx, issue_id: UUID, kind: Kind, source_id: UUID, title: str, body: str, names: Iterable[str] = ()
+) -> None:
+    tag, title_words = _tag(tx), words(title)
+    heading = {f"#{name.lower()}" for name in names} | {f"^{lexeme}" for lexeme in _lexemes(title_words)}
+    sql = """
+        INSERT INTO search_entries (company_id, issue_id, kind, source_id, starts_at, lexemes, unspaced)
+        VALUES ($1, $2, $3, $4, $5, array_to_tsvector($6), $7)"""
+    for start in range(0, len(body) or 1, PART_CHARS):
+        found = dict.fromkeys(title_words + words(body[start : start + PART_CHARS + OVERLAP_CHARS]))
+        lexemes = [tag + lexeme for lexeme in heading | _lexemes(found)]
+        unspaced = " ".join(filter(is_unspaced, found))
+        await tx.execute(sql, tx.company_id, issue_id, kind, source_id, start, lexemes, unspaced)
+
+
+async def add_issue(tx: Tx, issue: Issue) -> None:
+    names = (issue.identifier, str(issue.issue_number))
+    await add(tx, issue.id, "issue", issue.id, issue.title, issue.description or "", names)
+
+
+async def remove(tx: Tx, issue_id: UUID, source_id: UUID) -> None:
+    await tx.execute("DELETE FROM search_entries WHERE issue_id = $1 AND source_id = $2", issue_id, source_id)
+
+
+def _tag(db: Reader) -> str:
+    return db.company_id.hex[:4]
+
+
+def _lexemes(found: Iterable[str]) -> set[str]:
+    return {lexeme for word in found for lexeme in (pairs(word) if is_unspaced(word) else (word,))}
+
+
+@dataclass(frozen=True)
+class Query:
+    """What someone typed. Every word must be there, and each may be the start of a longer one."""
+
+    tag: str
+    words: list[str]
+    # The text itself, if it could be an identifier or the start of one.
+    name: str | None
+    # The last word, if punctuation follows it as in `100%`. Nobody is still typing that one.
+    finished: str | None
+
+    @classmethod
+    def of(cls, db: Reader, text: str) -> "Query":
+        name, found = text.strip().lower(), words(text)
+        finished = found[-1] if found and fold(name).endswith(" ") else None
+        return cls(_tag(db), list(dict.fromkeys(found)), name if _IDENTIFIER.fullmatch(name) else None, finished)
+
+    def tsquery(self, *, in_title: bool = False, whole: bool = False) -> str:
+        """Folding leaves no quote or backslash in a word, so nothing needs escaping."""
+        start, rest = self.tag + "^" * in_title, "" if whole else ":*"
+        terms = []
+        for word in self.words:
+            if not is_unspaced(word):
+                terms.append(f"'{start}{word}'{'' if word == self.finished else rest}")
+            else:
+                terms += [f"'{start}{pair}'" for pair in pairs(word)[:-1]] or [f"'{start}{word}':*"]
+        # A bare number names one issue, not the thousands whose numbers start with it.
+        named = f" | '{self.tag}#{self.name}'{rest if '-' in self.name else ''}" if self.name else ""
+        return " & ".join(terms) + named
+
+    def matches(self, where: Conditions, *, in_title: bool = False) -> str:
+        """SQL that is true of an entry which matches.
+
+        The subquery hides the words from the planner, which would read the whole table for one it takes to be common.
+        """
+        wanted = where.param(self.tsquery(in_title=in_title))
+        runs = where.param([f"%{word}%" for word in self.words if is_unspaced(word) and len(word) > 2])
+        return f"lexemes @@ (SELECT {wanted}::text::tsquery) AND unspaced LIKE ALL({runs}::text[])"
+
+
+async def restrict(db: Reader, where: Conditions, text: str) -> None:
+    """Keep those issues `i` that have the words in their own text, in a comment or in a document."""
+    query = Query.of(db, text)
+    if not query.words:
+        where.add("false")
+        return
+    probe = Conditions()
+    sql = f"SELECT array(SELECT issue_id FROM search_entries WHERE {query.matches(probe)} LIMIT {FEW_MATCHES})"
+    if len(ids := await db.value(sql, *probe.args)) < FEW_MATCHES:
+        where.given("i.id IN (SELECT unnest({0}::uuid[]))", ids)
+    else:
+        own = "SELECT * FROM search_entries WHERE issue_id = i.id OFFSET 0"
+        where.add(f"EXISTS (SELECT FROM ({own}) own WHERE {query.matches(where)} OFFSET 0)")
