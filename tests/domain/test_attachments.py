@@ -115,6 +115,21 @@ async def test_an_upload_that_is_refused_broken_off_or_repeated_leaves_no_bytes(
     assert (await content(board, first)).json()["code"] == "content_missing"
 
 
+async def test_a_secret_in_a_file_or_its_name_is_not_stored(acme, board, settings):
+    await acme.issue()
+    await board.post(f"{acme.path}/secrets", name="KEY", value="sk-made-up-value")
+
+    async def body():
+        yield OPENING.replace(b"big", b"sk-made-up-value") + b"\xff key=sk-made"
+        await until(lambda: any(path.stat().st_size for path in stored(settings)), "the first piece")
+        yield b"-up-value " + board.token.encode() + CLOSING
+
+    attachment = await board.call("POST", PATH, content=body(), headers=FORM)
+    kept = stored(settings)[0].read_bytes()
+    assert (kept[:6], len(kept)) == (b"\xff key=", attachment["byteSize"])
+    assert [word for word in ("made", board.token) if word in f"{kept}{attachment}"] == []
+
+
 async def test_a_bucket_without_its_extra_or_with_a_wrong_address_is_one_sentence(settings, monkeypatch):
     with pytest.raises(StartupError, match="must read s3://bucket/prefix"):
         await blobs.check(replace(settings, storage_url="gs://bucket"))

@@ -19,19 +19,24 @@ from headcount.domain.files.sweep import discard, sweep
 from headcount.domain.issues import access, comment_store
 from headcount.domain.issues import store as issues
 from headcount.domain.issues.deliverables import MAX_ATTACHMENTS, Attachment
+from headcount.domain.secrets.hidden import hidden_values, mask_stream, mask_text
 
 
-async def receive(db: Reader, write: Write, settings: Settings, issue_id: UUID, upload: Upload) -> Attachment:
-    """Whoever may comment on an issue may attach a file to it."""
+async def receive(
+    db: Reader, write: Write, settings: Settings, token: str, issue_id: UUID, upload: Upload
+) -> Attachment:
+    """Whoever may comment on an issue may attach a file to it. Secrets and the caller's `token` are masked."""
     # What can be refused is refused before the bytes are read.
     await issues.get(db, issue_id)
     access.require_may_comment(db)
     form = FileForm(upload)
-    blob = await blobs.save(settings, db.company_id, form.content())
+    hidden = (token, *await hidden_values(db, settings))
+    blob = await blobs.save(settings, db.company_id, mask_stream(form.content(), hidden))
     try:
         pairs = [(name, value.decode(errors="replace")) for name, value in form.fields.items()]
         comment_id = decode_query(pairs, AttachmentFields, []).issue_comment_id
-        return await write(lambda tx: add(tx, issue_id, blob, form.filename or "", form.content_type, comment_id))
+        name, content_type = mask_text(form.filename or "", hidden), mask_text(form.content_type, hidden)
+        return await write(lambda tx: add(tx, issue_id, blob, name, content_type, comment_id))
     finally:
         # A refusal or a repeat leaves no row. The table is asked, because a commit can land and still seem to fail.
         if not await store.names_blob(db, issue_id, blob.object_key):

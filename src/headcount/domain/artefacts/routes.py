@@ -18,6 +18,7 @@ from headcount.domain.artefacts import (
     run_store,
     search_store,
 )
+from headcount.domain.identity.authenticate import Credentials
 from headcount.domain.issues.deliverables import Attachment, Document, WorkProduct
 
 route = Router("Artefacts")
@@ -61,17 +62,19 @@ async def restore_revision(tx: Tx, issue_id: UUID, key: str, revision_id: UUID, 
 
 
 @route("POST", "/issues/{issueId}/attachments", Who.MEMBER, creates=attachment_store.get)
-async def attach_file(db: Reader, write: Write, settings: Settings, issue_id: UUID, upload: Upload) -> Attachment:
+async def attach_file(
+    db: Reader, write: Write, settings: Settings, credentials: Credentials, issue_id: UUID, upload: Upload
+) -> Attachment:
     """Attach a file of up to 100 MiB, sent as the multipart field `file`."""
-    return await attachments.receive(db, write, settings, issue_id, upload)
+    return await attachments.receive(db, write, settings, credentials.token, issue_id, upload)
 
 
 @route("POST", "/companies/{companyId}/issues/{issueId}/attachments", Who.MEMBER, creates=attachment_store.get)
 async def attach_file_in_company(
-    db: Reader, write: Write, settings: Settings, issue_id: UUID, upload: Upload
+    db: Reader, write: Write, settings: Settings, credentials: Credentials, issue_id: UUID, upload: Upload
 ) -> Attachment:
     """Attach a file, at the address that Paperclip's clients use. It takes the issue's id, not its identifier."""
-    return await attachments.receive(db, write, settings, issue_id, upload)
+    return await attachments.receive(db, write, settings, credentials.token, issue_id, upload)
 
 
 @route("GET", "/issues/{issueId}/attachments", Who.MEMBER)
