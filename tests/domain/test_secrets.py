@@ -51,6 +51,8 @@ async def test_a_binding_is_to_the_company_s_own_secret_or_the_instance_s(acme, 
     for company in (acme, rival):
         run = await (await company.agent("Ada", adapterConfig={"env": {"TOKEN": bound_to(shared)}})).start()
         assert (run.env["TOKEN"], len(await company.activity(action="secret.used"))) == (VALUE, 1)
+    bindable = await board.get(f"{rival.path}/secrets", includeInstance=True)
+    assert {each["id"]: each["bindingCount"] for each in bindable} == {shared["id"]: 2, theirs["id"]: 0}
     for binding in (bound_to(theirs), bound_to({"id": str(uuid4())}), bound_to(shared, 2)):
         assert "env.A: there is no" in (await acme.project(env={"A": binding}, expect=422))["error"]
     await acme.project(env={"A": bound_to(shared, 0)}, expect=400)

@@ -107,18 +107,14 @@ class Directory:
         return self._names[row_id]
 
     @cached_property
-    def instance_secrets(self) -> list[Json]:
-        return list(self._api.every("/instance/secrets"))
-
-    @cached_property
     def secrets(self) -> list[Json]:
-        """Those that the company can bind: its own, then the instance's."""
-        return [*self._api.every(f"{self.company_path}/secrets"), *self.instance_secrets]
+        """Those that the company can bind: its own and the instance's."""
+        return list(self._api.every(f"{self.company_path}/secrets", includeInstance=True))
 
     def secret(self, typed: str, *, of_instance: bool = False) -> Json:
         """Where the company and the instance both have the name, it means the company's."""
         if of_instance or is_id(typed):
-            return pick("secret", typed, self.instance_secrets if of_instance else self.secrets)
+            return pick("secret", typed, list(self._api.every("/instance/secrets")) if of_instance else self.secrets)
         own = {name_of(each).casefold() for each in self.secrets if each["companyId"]}
         visible = [each for each in self.secrets if each["companyId"] or name_of(each).casefold() not in own]
         return pick("secret", typed, visible)

@@ -3,7 +3,7 @@ from uuid import UUID
 
 from msgspec import UNSET, Meta, UnsetType
 
-from headcount.base.http.shapes import Create, Input, Name, Reply, Timestamp
+from headcount.base.http.shapes import Create, Input, Name, Page, Reply, Timestamp
 
 # For one company, and again for the instance.
 MAX_SECRETS = 500
@@ -72,6 +72,11 @@ class SecretPatch(Input):
     key: Key | UnsetType = UNSET
     description: Note | UnsetType | None = UNSET
     status: SecretStatus | UnsetType = UNSET
+
+
+class SecretFilter(Page):
+    # Everything that the company can bind.
+    include_instance: bool = False
 
 
 class Deletion(Input):

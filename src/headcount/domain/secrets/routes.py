@@ -11,6 +11,7 @@ from headcount.domain.secrets.model import (
     NewSecret,
     NewValue,
     Secret,
+    SecretFilter,
     SecretPatch,
     SecretUsage,
 )
@@ -19,9 +20,9 @@ route = Router("Secrets")
 
 
 @route("GET", "/companies/{companyId}/secrets", Who.BOARD)
-async def list_secrets(db: Reader, query: Page) -> list[Secret]:
-    """The company's own secrets, by name. No route returns a value."""
-    return await store.list_all(db, db.company_id, query)
+async def list_secrets(db: Reader, query: SecretFilter) -> list[Secret]:
+    """The company's secrets by name, with the instance's if asked. No route returns a value."""
+    return await store.list_all(db, db.company_id, query, include_instance=query.include_instance)
 
 
 @route("POST", "/companies/{companyId}/secrets", Who.BOARD, creates=store.get)

@@ -7,7 +7,6 @@ from uuid import UUID
 from headcount.base.database import Reader, Tx
 from headcount.base.errors import NotFound
 from headcount.base.http.shapes import JsonObject, Page
-from headcount.base.sql import Conditions
 from headcount.domain.secrets.model import Binding, Secret, SecretStatus
 
 
@@ -30,12 +29,12 @@ async def get(db: Reader, secret_id: UUID) -> Secret:
     raise NotFound(f"There is no secret {secret_id}.")
 
 
-async def list_all(db: Reader, company_id: UUID | None, page: Page) -> list[Secret]:
-    bindings = Conditions()
-    bindings.given("company_id = {0}", company_id)
-    owner = "s.company_id = $1" if company_id else "s.company_id IS NULL"
-    sql = f"{_select(str(bindings))} WHERE {owner} ORDER BY lower(s.name), s.id {bindings.page(page)}"
-    return await db.load_all(Secret, sql, *bindings.args)
+async def list_all(db: Reader, company_id: UUID | None, page: Page, *, include_instance: bool = False) -> list[Secret]:
+    # The instance's secrets may be bound in any company.
+    bindings = "company_id = $1" if company_id and not include_instance else "true"
+    owner = "s.company_id = $1" + (" OR s.company_id IS NULL" if include_instance or not company_id else "")
+    sql = f"{_select(bindings)} WHERE {owner} ORDER BY lower(s.name), s.id LIMIT $2 OFFSET $3"
+    return await db.load_all(Secret, sql, company_id, page.limit, page.offset)
 
 
 async def names_and_keys(db: Reader, company_id: UUID | None, other_than: UUID | None) -> list[tuple[str, str]]:

@@ -27,11 +27,12 @@ export function VariablesInput({ value, onChange, ...group }: Props) {
   const [rows, setRows] = useState(() => Object.entries(value).map(rowOf));
   // The wizard is outside any company's pages, and its new company has no secrets yet.
   const company = use(CompanyContext);
-  const own = useSecrets(company?.id ?? null, rows.length > 0);
-  const shared = useSecrets(null, rows.length > 0);
-  const groups = { "Company secrets": (company && own.data) ?? [], "Instance secrets": shared.data ?? [] };
-  const secrets = Object.values(groups).flat();
-  const known = Boolean(own.data && shared.data);
+  const known = useSecrets(company?.id ?? null, { enabled: rows.length > 0, includeInstance: true }).data;
+  const secrets = known ?? [];
+  const groups = {
+    "Company secrets": secrets.filter(({ companyId }) => companyId),
+    "Instance secrets": secrets.filter(({ companyId }) => !companyId),
+  };
 
   function change(next: Row[]) {
     setRows(next);

@@ -5,21 +5,23 @@ import type { Schemas } from "@/api/types";
 export type Secret = Schemas["Secret"];
 
 /** A company's own secrets, or with null the instance's. */
-export function useSecrets(companyId: string | null, enabled = true) {
+export function useSecrets(companyId: string | null, { enabled = true, includeInstance = false } = {}) {
   return useQuery({
-    queryKey: [companyId ?? "instance", "secrets"],
+    queryKey: [companyId ?? "instance", "secrets", includeInstance],
     queryFn: () =>
       allPages((query) =>
         ok(
           companyId
-            ? api.GET("/api/companies/{companyId}/secrets", { params: { path: { companyId }, query } })
+            ? api.GET("/api/companies/{companyId}/secrets", {
+                params: { path: { companyId }, query: { ...query, includeInstance } },
+              })
             : api.GET("/api/instance/secrets", { params: { query } }),
         ),
       ),
     // Bindings are kept in agents and projects.
     meta: { on: ["secret", "agent", "project"] },
     // The company's socket does not tell of the instance's changes.
-    staleTime: companyId ? Infinity : 0,
+    staleTime: companyId && !includeInstance ? Infinity : 0,
     enabled,
   });
 }
