@@ -117,7 +117,9 @@ async def test_every_create_happens_once_for_an_idempotency_key(world, server, b
 
     assert (again["id"], again["deduplicated"], again["deduplicationReason"]) == (first["id"], True, "idempotency_key")
     assert await contents(server) == before
-    assert (await board.call("POST", example.path, world.example(route).body, status=201))["id"] != first["id"]
+    # A project has one workspace, so there a new request shows by being refused.
+    status = 409 if route.path.endswith("/workspaces") else 201
+    assert (await board.call("POST", example.path, world.example(route).body, status=status)).get("id") != first["id"]
 
 
 async def test_the_api_description_is_valid_openapi(board):

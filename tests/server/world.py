@@ -27,7 +27,7 @@ class Example:
 
 class World:
     @classmethod
-    async def build(cls, company: Company):
+    async def build(cls, company: Company, only_for=None):
         world = cls()
         board = company.board
         world.company = company
@@ -87,7 +87,8 @@ class World:
             "Resolution": {"action": "keep_paused"},
         }
         for feature in FEATURES:
-            await feature.populate(world)
+            if only_for is None or feature is not workspaces or only_for.tag == "Workspaces":
+                await feature.populate(world)
 
         async def process_is_recorded():
             return (await world.run.record())["processPid"]

@@ -34,7 +34,7 @@ class Api:
         assert as_expected, f"{method} {path} gave {response.status_code}: {response.text[:2000]}"
         return response.json()
 
-    async def get(self, path, *, expect=None, **params):
+    async def get(self, path, /, *, expect=None, **params):
         return await self.call("GET", path, status=expect, params=params or None)
 
     async def post(self, path, *, expect=None, **body):

@@ -100,7 +100,7 @@ class Agent:
 class Company:
     def __init__(self, board, record, folder: Path):
         self.board = board
-        self._folder = folder
+        self.folder = folder
         self.id = record["id"]
         self.path = f"/companies/{self.id}"
 
@@ -110,7 +110,7 @@ class Company:
 
     async def agent(self, name, *, manager=None, max_runs=None, script=None, **fields):
         """A puppet, or with `script` a shell script that acts by itself."""
-        folder = self._folder / "puppets" / os.urandom(6).hex()
+        folder = self.folder / "puppets" / os.urandom(6).hex()
         folder.mkdir(parents=True)
         config = {"command": "/bin/sh", "args": ["-c", script or PUPPET, "agent", str(folder)]}
         if fields.get("adapterType", "process") == "process":
@@ -157,6 +157,6 @@ class Company:
 
     async def engine_has_looked(self):
         """Returns once admission has considered everything queued so far: a later run elsewhere has come and gone."""
-        elsewhere = await Company.create(self.board, self._folder, "Elsewhere")
+        elsewhere = await Company.create(self.board, self.folder, "Elsewhere")
         sentinel = await elsewhere.agent("Sentinel", script="true")
         await run_ended(self.board, (await sentinel.wake())["id"])

@@ -8,6 +8,8 @@ from typing import Any
 
 # A run was queued, stopped or ended, or a limit changed. The other topics are company ids.
 RUNS = "runs"
+# Work is to be delivered, or a dev server is to start or stop.
+WORKSPACES = "workspaces"
 
 # A listener that falls further behind than this loses the oldest messages.
 BACKLOG = 256

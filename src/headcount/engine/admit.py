@@ -37,6 +37,7 @@ async def admit(tx: Tx, host: store.Host, run_id: UUID) -> Admitted | None:
         "host_id": host.id,
         "adapter_type": adapter_type,
         "folder": queued["folder"],
+        "workspace_id": queued["workspace_id"],
         "token_hash": token_hash(token),
         "started_at": tx.now,
     }

@@ -32,6 +32,7 @@ WHY = {
     Reason.REVIEW_REQUESTED: "The work is ready for your review. Close it, or send it back with a comment.",
     Reason.RELEASED: "An issue that you created was given back and has no assignee. Decide who takes it.",
     Reason.BLOCKER_CANCELLED: "One of the issue's blockers was cancelled. Remove or replace it, or cancel the issue.",
+    Reason.MERGE_CONFLICT: "The issue was accepted, but its branch cannot be merged. The comment says what to do.",
     Reason.ON_DEMAND: "You were woken on request.",
 }
 
@@ -60,7 +61,12 @@ def _summary(issue: IssueRef) -> dict[str, object]:
 
 def _messages(wakes: list[Delivery]) -> dict[str, Any]:
     comments = {
-        wake.comment_id: {"id": wake.comment_id, "authorName": wake.comment_author, "body": _clipped(wake.comment_body)}
+        wake.comment_id: {
+            "id": wake.comment_id,
+            "authorName": wake.comment_author,
+            "body": _clipped(wake.comment_body),
+            "anchor": wake.comment_anchor,
+        }
         for wake in wakes
         if wake.comment_body
     }
@@ -93,8 +99,21 @@ def prompt(agent: AgentDetail, run: Run, context: HeartbeatContext | None, paylo
     parts += _issue(run, context) if context else ["No issue was named. Look at your inbox."]
     if payload["comments"]:
         parts.append("## New comments")
-        parts += [f"{comment['authorName']} wrote:\n{_quoted(comment['body'])}" for comment in payload["comments"]]
+        parts += map(_comment, payload["comments"])
     return "\n\n".join(parts) + "\n"
+
+
+def _comment(comment: dict[str, Any]) -> str:
+    where = ""
+    if anchor := comment["anchor"]:
+        before = " as it was before your change" if anchor["side"] == "old" else ""
+        says = f", which reads {_as_string(anchor['text'])}" if anchor["text"] else ""
+        where = f" about line {anchor['line']} of {_as_string(anchor['path'])}{before}{says}"
+    return f"{comment['authorName']} wrote{where}:\n{_quoted(comment['body'])}"
+
+
+def _as_string(text: str) -> str:
+    return msgspec.json.encode(text).decode()
 
 
 def _why(run: Run, payload: dict[str, Any]) -> list[str]:
@@ -164,7 +183,7 @@ def _deliverables(context: HeartbeatContext) -> list[str]:
 
 def _named(name: str) -> str:
     """On one line and in quotes, whatever a file is called."""
-    return msgspec.json.encode(shorten(" ".join(name.split()), 100)).decode()
+    return _as_string(shorten(" ".join(name.split()), 100))
 
 
 def _listed(issues: list[IssueRef]) -> str:

@@ -9,14 +9,18 @@ from headcount.domain.agents import checks
 from headcount.domain.issues import access, rules, store
 from headcount.domain.issues.change import write_change
 from headcount.domain.issues.model import Checkout, IssueDetail
-from headcount.domain.issues.statuses import CLOSED
+from headcount.domain.issues.statuses import ACTIVE, CLOSED
 from headcount.domain.runs import store as runs
 from headcount.domain.runs import wake_store, wakes
 from headcount.domain.runs.reasons import CALLS_TO_TAKE, Reason
+from headcount.engine.store import needs_own_run
 
 
-async def check_out(tx: Tx, issue_id: UUID, request: Checkout) -> IssueDetail:
-    """An agent takes the issue for its run. The board hands it to an agent, whose next run takes it."""
+async def check_out(tx: Tx, issue_id: UUID, request: Checkout) -> IssueDetail | Conflict:
+    """An agent takes the issue for its run. The board hands it to an agent, whose next run takes it.
+
+    A refusal that is returned, not raised, has left a wake that must be committed.
+    """
     if tx.actor.agent_id not in (None, request.agent_id):
         raise Forbidden("An agent can check an issue out only for itself.")
     agent = await checks.named_in(tx, "agentId", request.agent_id)
@@ -31,6 +35,8 @@ async def check_out(tx: Tx, issue_id: UUID, request: Checkout) -> IssueDetail:
         raise Conflict(message, code="checkout_conflict", details=access.ownership(issue))
     rules.require_no_open_blockers(issue)
 
+    if tx.actor.run_id and issue_id != tx.actor.run_issue_id and await needs_own_run(tx, tx.actor.run_id, issue_id):
+        return await _leave_for_own_run(tx, issue, agent.id)
     await take(tx, issue, agent.id)
     if tx.actor.run_id:
         await wake_store.supersede(tx, agent.id, issue_id, CALLS_TO_TAKE)
@@ -38,6 +44,17 @@ async def check_out(tx: Tx, issue_id: UUID, request: Checkout) -> IssueDetail:
         await wakes.wake(tx, agent.id, issue_id, Reason.CHECKED_OUT)
     await wakes.drop_pointless_runs(tx, issue_id)
     return await store.get(tx, issue_id)
+
+
+async def _leave_for_own_run(tx: Tx, issue: IssueDetail, agent_id: UUID) -> Conflict:
+    status = issue.status if issue.status in ACTIVE else "todo"
+    if values := differing(issue, {"status": status, "assignee_agent_id": agent_id}):
+        issue = await write_change(tx, issue, values, "issue.updated")
+    await wakes.wake(tx, agent_id, issue.id, Reason.ASSIGNED)
+    message = (
+        f"{issue.identifier} needs another workspace or other variables, so it gets a run of its own. Do not retry."
+    )
+    return Conflict(message, code="needs_own_run", details=access.ownership(issue))
 
 
 def _obstacle(issue: IssueDetail, request: Checkout) -> str | None:

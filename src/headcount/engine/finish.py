@@ -2,7 +2,7 @@
 
 from headcount.base.database import Tx
 from headcount.base.names import shorten
-from headcount.base.signals import RUNS
+from headcount.base.signals import RUNS, WORKSPACES
 from headcount.domain.budgets.charge import charge_usage
 from headcount.domain.runs import store as runs
 from headcount.domain.runs import wakes
@@ -32,3 +32,5 @@ async def finish(tx: Tx, run: Run, outcome: Outcome, transcript: Transcript, las
     await runs.update(tx, run.id, facts)
     await wakes.queue_waiting(tx, after_run_id=run.id)
     tx.notify(RUNS)
+    if run.project_workspace_id:
+        tx.notify(WORKSPACES)

@@ -2,9 +2,9 @@
 
 import asyncio
 import logging
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from headcount.base.database import DATABASE_AWAY, Tx
 from headcount.domain.budgets.charge import charge_usage
@@ -17,10 +17,13 @@ from headcount.engine.finish import finish
 from headcount.engine.prepare import prepare
 from headcount.engine.transcript import Transcript
 from headcount.engine.workplace import Workplace
+from headcount.engine.workspaces.visits import depart
 from headcount.runtimes.contract import Adapter, Outcome, Output, SetupError, Usage
 from headcount.runtimes.registry import ADAPTERS
 
 log = logging.getLogger(__name__)
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -46,9 +49,10 @@ class Follower:
     async def see_through(self, token: str | None, stop: asyncio.Event) -> None:
         """With a token, start the run. Without one, pick up a run that was started earlier."""
         try:
-            if token:
-                await self._start(token)
-            outcome = await self._follow_until_stopped(stop)
+            if token and not await self._start(token, stop):
+                outcome = Outcome(status="cancelled", error_code="cancelled", error="The run was cancelled.")
+            else:
+                outcome = await self._follow_until_stopped(stop)
         except SetupError as error:
             outcome = Outcome(status="failed", error_code="setup_failed", error=str(error))
         except DATABASE_AWAY:
@@ -57,24 +61,31 @@ class Follower:
             log.exception("Run %s could not be followed", self._run.id)
             await self._adapter.cancel(self._run_dir)
             outcome = Outcome(status="failed", error_code="process_lost", error=f"Headcount lost this run: {error!r}")
+        await depart(self._place, self._run)
         async with self._database.transaction(self._run.company_id) as tx:
             await finish(tx, self._run, outcome, self._transcript, self._last_usage)
             stored = await self._close_transcript(tx)
         self._publish(stored)
 
-    async def _start(self, token: str) -> None:
+    async def _start(self, token: str, stop: asyncio.Event) -> bool:
+        """False if the run was stopped while it was being prepared, which with a first fetch can take minutes."""
         place, run = self._place, self._run
-        invocation = await prepare(place, Admitted(run, token), self._adapter)
+        invocation = await _unless_stopped(prepare(place, Admitted(run, token), self._adapter), stop)
+        if invocation is None:
+            return False
         started = await self._adapter.invoke(invocation, place.launcher)
         session_id = invocation.session.id if invocation.session else None
+        headline = f"Started a {run.mode} run: {run.context_snapshot.get('wakeReason')}"
+        warnings = {"warnings": invocation.warnings} if invocation.warnings else None
         opening = [
-            NewEvent(1, "lifecycle", f"Started a {run.mode} run: {run.context_snapshot.get('wakeReason')}"),
+            NewEvent(1, "lifecycle", headline, warnings, "warn" if warnings else "info"),
             NewEvent(2, "adapter.invoke", started.description, {"adapterType": run.adapter_type, **started.details}),
         ]
         async with self._database.transaction(run.company_id) as tx:
             await runs.update(tx, run.id, {"process_pid": started.pid, "session_id_before": session_id})
             stored = await event_store.append(tx, run, opening)
         self._publish(stored)
+        return True
 
     async def _follow_until_stopped(self, stop: asyncio.Event) -> Outcome:
         async def cancel_when_told() -> None:
@@ -116,3 +127,14 @@ class Follower:
     def _publish(self, items: Sequence[Output | RunEvent]) -> None:
         if items:
             self._database.signals.notify(self._run.company_id, RunOutput(self._run, items))
+
+
+async def _unless_stopped(work: Awaitable[T], stop: asyncio.Event) -> T | None:
+    working, stopped = asyncio.ensure_future(work), asyncio.ensure_future(stop.wait())
+    try:
+        await asyncio.wait((working, stopped), return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        stopped.cancel()
+        working.cancel()
+    await asyncio.wait([working])
+    return None if working.cancelled() else working.result()

@@ -1,5 +1,6 @@
 """Gathers what an admitted run needs: its folder, environment, prompt and session."""
 
+from dataclasses import replace
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -16,6 +17,7 @@ from headcount.engine.admit import Admitted
 from headcount.engine.bindings import bind_for_run
 from headcount.engine.equipment import equip
 from headcount.engine.workplace import Workplace
+from headcount.engine.workspaces.visits import Arrival, arrive
 from headcount.runtimes.contract import Adapter, Invocation, SetupError
 
 # Keys of a wake's payload that Paperclip documents as variables.
@@ -32,6 +34,9 @@ async def prepare(place: Workplace, admitted: Admitted, adapter: Adapter[Any]) -
     settings = await agents.settings(db, run.agent_id)
     if settings.adapter_type != adapter.name:
         raise SetupError("The agent's adapter was changed while this run was starting. Wake the agent again.")
+    # Before the workspace, which may be slow to get ready and is of no use to a run that lacks a secret.
+    bound = await bind_for_run(place, run, settings.adapter_config)
+    arrival = await arrive(place, run)
     # One character more than is shown, so that a longer comment can be marked as cut.
     wakes = await wake_store.deliveries(db, run.id, briefing.MAX_WAKES, briefing.MAX_COMMENT_CHARS + 1)
     context = await heartbeat_context(db, run.issue_id, None) if run.issue_id else None
@@ -41,7 +46,6 @@ async def prepare(place: Workplace, admitted: Admitted, adapter: Adapter[Any]) -
         session = await runs.find_session(db, run.agent_id, run.issue_id, adapter.name)
     run_dir = home.run_dir(run.id)
     run_dir.mkdir(parents=True, exist_ok=True)
-    bound = await bind_for_run(place, run, settings.adapter_config)
     invocation = Invocation(
         config=msgspec.convert(settings.adapter_config | {"env": bound.env}, adapter.config_type),
         run_dir=run_dir,
@@ -51,7 +55,21 @@ async def prepare(place: Workplace, admitted: Admitted, adapter: Adapter[Any]) -
         session=session,
         secrets=(admitted.token, *bound.hidden),
     )
+    if arrival:
+        invocation = _in_workspace(invocation, arrival)
     return await equip(place, run, adapter, invocation)
+
+
+def _in_workspace(invocation: Invocation[Any], arrival: Arrival) -> Invocation[Any]:
+    config = invocation.config
+    return replace(
+        invocation,
+        config=msgspec.structs.replace(config, cwd=str(arrival.cwd), env=arrival.defaults | config.env),
+        env={**invocation.env, **arrival.env},
+        prompt=f"{invocation.prompt}\n{arrival.briefing}\n",
+        set_up_argv=arrival.set_up_argv,
+        warnings=tuple(arrival.notes),
+    )
 
 
 def _environment(run: Run, api_url: str, token: str, payload: dict[str, Any]) -> dict[str, str]:

@@ -1,7 +1,8 @@
 from uuid import UUID
 
 from headcount.base.database import Reader, Tx
-from headcount.base.http.routing import Router, Who
+from headcount.base.errors import Conflict
+from headcount.base.http.routing import Router, Who, Write
 from headcount.base.settings import Settings
 from headcount.domain.issues.model import Checkout, IssueDetail
 from headcount.domain.runs.model import RunDetail, Skipped, WakeRequest
@@ -13,9 +14,12 @@ route = Router("Runs")
 
 
 @route("POST", "/issues/{issueId}/checkout", Who.MEMBER)
-async def check_out_issue(tx: Tx, issue_id: UUID, body: Checkout) -> IssueDetail:
+async def check_out_issue(write: Write, issue_id: UUID, body: Checkout) -> IssueDetail:
     """Take an issue for the calling run. A 409 means that it is someone else's: do not retry."""
-    return await check_out(tx, issue_id, body)
+    taken = await write(lambda tx: check_out(tx, issue_id, body))
+    if isinstance(taken, Conflict):
+        raise taken
+    return taken
 
 
 @route("POST", "/issues/{issueId}/take-over", Who.BOARD)

@@ -16,6 +16,7 @@ from headcount.domain.issues.statuses import CLOSED
 from headcount.domain.issues.update import park_issue
 from headcount.domain.runs import store as runs
 from headcount.domain.secrets.store import project_variables_of_issue
+from headcount.domain.workspaces import execution_store
 from headcount.engine.on_demand import cancel_run
 from headcount.runtimes.registry import ADAPTERS
 
@@ -61,8 +62,12 @@ async def handover(db: Reader, home: Home, issue_id: UUID) -> Handover:
     live = await runs.is_live_on(db, agent.id, issue_id)
     session = None if live else await runs.find_session(db, agent.id, issue_id, adapter.name)
     config = msgspec.convert(without_values(agent.adapter_config), adapter.config_type)
+    if workspace := await execution_store.of_issue(db, issue_id):
+        config.cwd = workspace.cwd or ""
     _, project_env = await project_variables_of_issue(db, issue_id) or (None, {})
-    terminal = adapter.terminal(config, home.agent_dir(agent.id), session)
+    # A worktree that was cleaned up has to be restored first.
+    has_folder = workspace is None or workspace.cwd
+    terminal = adapter.terminal(config, home.agent_dir(agent.id), session) if has_folder else None
     return Handover(
         agent_id=agent.id,
         agent_name=agent.name,

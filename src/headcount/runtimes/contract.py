@@ -56,6 +56,10 @@ class Invocation(Generic[ConfigT]):
     # Who the agent is and why it woke, in Markdown, for runtimes that take a prompt.
     prompt: str
     session: Session | None = None
+    # Gets the working folder ready. It runs first, under the same supervisor.
+    set_up_argv: list[str] | None = None
+    # What did not go as planned while preparing. The prompt has them too.
+    warnings: tuple[str, ...] = ()
     # Values that must not appear in anything stored.
     secrets: tuple[str, ...] = ()
 

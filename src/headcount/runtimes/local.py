@@ -142,6 +142,7 @@ class LocalAdapter(Adapter[LocalConfigT]):
             secrets=invocation.secrets,
             timeout_sec=config.timeout_sec,
             grace_sec=config.grace_sec,
+            set_up_argv=invocation.set_up_argv,
         )
 
     def _find_program(self, command: str, cwd: Path | None, env: Mapping[str, str]) -> str:

@@ -15,6 +15,11 @@ class LogPage:
     end_offset: int
 
 
+def log_size(run_dir: Path) -> int:
+    log = run_dir / LOG
+    return log.stat().st_size if log.exists() else 0
+
+
 def read_log(run_dir: Path, offset: int, limit_bytes: int) -> LogPage | None:
     """The whole lines that fit in `limit_bytes`, or one line if none fits. None if there is no log yet.
 

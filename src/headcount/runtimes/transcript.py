@@ -8,6 +8,7 @@ from headcount.runtimes.supervisor.protocol import Exit, Reason
 
 _FAILURES: dict[Reason, ErrorCode] = {
     "not_started": "setup_failed",
+    "set_up_failed": "setup_failed",
     "log_full": "limit_reached",
     "lost": "process_lost",
 }

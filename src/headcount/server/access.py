@@ -40,7 +40,7 @@ SCOPES = {
     "attachmentId": Scope("attachment", "attachments"),
     "workProductId": Scope("work product", "work_products"),
     "labelId": Scope("label", "labels"),
-    "workspaceId": Scope("workspace", "worktrees"),
+    "executionWorkspaceId": Scope("execution workspace", "execution_workspaces"),
 }
 
 _IDENTIFIER = re.compile(r"[A-Za-z]{1,20}-[0-9]{1,10}")

@@ -24,6 +24,7 @@ from headcount.domain.secrets import routes as secrets
 from headcount.domain.skills import routes as skills
 from headcount.domain.workspaces import routes as workspaces
 from headcount.engine import routes as engine
+from headcount.engine.workspaces import routes as worktrees
 from headcount.integrations.sample import routes as sample
 from headcount.server import sign_in
 from headcount.server.openapi import openapi_document
@@ -73,6 +74,7 @@ _ROUTERS = (
     issues.route,
     artefacts.route,
     workspaces.route,
+    worktrees.route,
     secrets.route,
     skills.route,
     runs.route,

@@ -28,6 +28,7 @@ from headcount.domain.secrets import vault
 from headcount.engine.loop import Engine
 from headcount.engine.store import Host
 from headcount.engine.workplace import Workplace
+from headcount.engine.workspaces.keeper import Keeper
 from headcount.runtimes.supervisor.launcher import Launcher
 from headcount.server.app import create_app
 from headcount.server.cookie import SessionCookie
@@ -73,8 +74,9 @@ async def running_server(
         loopback_token = owner_token if settings.trust_loopback else None
         app = create_app(Services(database, settings, SessionCookie.of_home(host.id), loopback_token))
         await parts.enter_async_context(_serving(app, listener))
-        engine = Engine(Workplace(database, settings, url, launcher), host, settings.tick_seconds)
-        await parts.enter_async_context(engine.running())
+        place = Workplace(database, settings, url, launcher)
+        await parts.enter_async_context(Keeper(place).running())
+        await parts.enter_async_context(Engine(place, host, settings.tick_seconds).running())
         yield Server(url, database)
 
 

@@ -23,16 +23,24 @@ def comment(
     text: Annotated[str | None, argument("TEXT", "Or - for stdin.")] = None,
     file: Annotated[Path | None, option("FILE", "Read the comment from a file.", "--file")] = None,
     interrupt: Annotated[bool, flag("--interrupt", "Stop the assignee's run, so that it reads this now.")] = False,
+    at: Annotated[str | None, option("FILE:LINE", "The line of the issue's diff that this is about.")] = None,
     idempotency_key: inputs.IdempotencyKey = None,
 ) -> Json:
     """Comment on an issue. This wakes the assignee, and any agent named as @Name."""
     if (body := long_text(text, file)) is None:
         raise Failure("Give the comment as an argument, as - for stdin, or with --file.")
     issue = cli.names.issue(name)
-    request = given(body=body, interrupt=interrupt, idempotencyKey=idempotency_key)
+    request = given(body=body, interrupt=interrupt, anchor=at and _anchor(at), idempotencyKey=idempotency_key)
     written: Json = cli.api.post(f"/issues/{issue['id']}/comments", request)
     cli.out.say(f"{'Already commented' if written.get('deduplicated') else 'Commented'} on {issue['identifier']}.")
     return written
+
+
+def _anchor(typed: str) -> Json:
+    path, _, line = typed.rpartition(":")
+    if not (path and line.isdecimal()):
+        raise Failure(f'"{typed}" is not a file and a line, such as src/cart.py:12.')
+    return {"path": path, "line": int(line)}
 
 
 @app.add("comments")

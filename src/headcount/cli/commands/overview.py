@@ -18,6 +18,8 @@ _NEEDS = {
     "hire": Styled("hire", "yellow"),
     "run_failed": Styled("run failed", "red"),
     "review": Styled("review", "yellow"),
+    "merge": Styled("merge", "yellow"),
+    "merge_failed": Styled("not merged", "red"),
     "blocked": Styled("blocked", "red"),
     "assigned": Styled("yours", "cyan"),
 }

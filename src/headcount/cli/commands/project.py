@@ -9,6 +9,7 @@ from headcount.cli.inputs import NULL, argument, choice, given, is_none, long_te
 from headcount.cli.output.printer import Columns
 from headcount.cli.output.progress import progress_columns
 from headcount.cli.output.words import created, state
+from headcount.cli.output.workspaces import print_workspace
 from headcount.cli.session import Session
 
 app = Commands("project", "Group issues into projects.")
@@ -85,6 +86,9 @@ def show(cli: Session, name: ProjectName) -> Json:
             "Serves": "\n".join(goal["title"] for goal in project["goals"]),
         }
     )
+    if project["primaryWorkspace"]:
+        cli.out.heading("Workspace")
+        print_workspace(cli, project["primaryWorkspace"])
     cli.out.paragraph(project["description"])
     return project
 

@@ -155,7 +155,8 @@ def events(
 def _event_text(event: Json, run: Json, full: bool) -> str:
     text: str = event["message"]
     if event["eventType"] == "lifecycle" and (reason := run["contextSnapshot"].get("wakeReason")):
-        return text.replace(reason, words.wake_reason(reason))
+        warnings = (event["payload"] or {}).get("warnings", [])
+        return "\n".join([text.replace(reason, words.wake_reason(reason)), *warnings])
     if event["eventType"] == "tool.call":
         text += " " + words.literal(event["payload"]["input"])
     return shorten(text, _EVENT_CHARS) if event["eventType"].startswith("tool.") and not full else text

@@ -55,6 +55,11 @@ class Printer:
         for number, line in enumerate(body.wrap(self._console, room) if room else body.split(allow_blank=True)):
             self._print(Text.assemble(start if number == 0 else " " * start.cell_len, line))
 
+    def patch(self, hunks: str) -> None:
+        """Lines of a diff, coloured and never wrapped."""
+        for line in harmless(hunks).split("\n")[:-1]:
+            self._print(Text(line, style={"+": "green", "-": "red", "@": "cyan"}.get(line[:1], "")))
+
     def title(self, text: str) -> None:
         self.say(Styled(text, "bold"))
 

@@ -48,4 +48,6 @@ def print_comments(cli: Session, comments: Iterable[Json]) -> None:
     for comment in comments:
         author = "The board" if comment["authorType"] == "user" else comment["authorName"] or "Headcount"
         cli.out.say(Styled(f"{author}, {moment(comment['createdAt'])} ({short_id(comment['id'])})", "dim"))
+        if anchor := comment["anchor"]:
+            cli.out.say(Styled(f"{anchor['path']}:{anchor['line']}  {anchor['text'] or ''}", "cyan"), lead="  ")
         cli.out.say(Styled("Deleted.", "dim") if comment["deletedAt"] else comment["body"].strip("\n"), lead="  ")

@@ -47,6 +47,7 @@ _WAKE_REASONS = {
     "issue_review_requested": "review requested",
     "issue_released": "given back",
     "issue_blocker_cancelled": "a blocker was cancelled",
+    "issue_merge_conflict": "merge conflict",
     "on_demand": "woken on request",
 }
 

@@ -86,11 +86,20 @@ _HIRES = """
         'Proposed by an agent. Check its command and budget, then approve or terminate it.'
     FROM agents WHERE company_id = $1 AND standing = 'pending_approval'"""
 
+_MERGES = """
+    SELECT CASE e.delivery WHEN 'failed' THEN 'merge_failed' ELSE 'merge' END, i.title, e.delivery_since, i.id,
+        i.identifier, i.assignee_agent_id, NULL, NULL,
+        coalesce(e.delivery_detail, format('Done, and ready to be merged into %s.', w.repo_ref))
+    FROM undelivered JOIN execution_workspaces e USING (id) JOIN issues i ON i.id = e.issue_id
+    JOIN workspaces w ON w.id = e.workspace_id
+    WHERE undelivered.company_id = $1 AND undelivered.delivery IN ('awaiting_approval', 'failed')"""
+
 
 async def items(db: Reader, page: Page) -> list[InboxItem]:
     """Stopped work first, then the longest wait."""
+    others = " UNION ALL ".join((_OTHER_FAILURES, _BUDGETS, _HIRES, _MERGES))
     sql = f"""
         WITH of_issues AS ({_ISSUES})
-        SELECT * FROM (TABLE of_issues UNION ALL {_OTHER_FAILURES} UNION ALL {_BUDGETS} UNION ALL {_HIRES}) item
+        SELECT * FROM (TABLE of_issues UNION ALL {others}) item
         ORDER BY kind <> 'budget_stop', since, issue_id, agent_id LIMIT $3 OFFSET $4"""
     return await db.load_all(InboxItem, sql, db.company_id, db.month, page.limit, page.offset)

@@ -54,7 +54,17 @@ class Dashboard(Reply):
 
 class InboxItem(Reply):
     kind: Literal[
-        "budget_stop", "hire", "run_failed", "review", "blocked", "assigned", "unassigned", "stalled", "budget_warning"
+        "budget_stop",
+        "hire",
+        "run_failed",
+        "review",
+        "merge",
+        "merge_failed",
+        "blocked",
+        "assigned",
+        "unassigned",
+        "stalled",
+        "budget_warning",
     ]
     title: str
     # What happened, or what would move it.

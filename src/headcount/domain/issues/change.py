@@ -9,9 +9,10 @@ from headcount.base.database import Tx
 from headcount.domain.activity.model import Changes, describe_changes, differing
 from headcount.domain.activity.store import record
 from headcount.domain.issues import comments, consequences, index_store, rules, store
-from headcount.domain.issues.model import Comment, IssueDetail
+from headcount.domain.issues.model import Anchor, Comment, IssueDetail
 from headcount.domain.issues.statuses import CLOSED
 from headcount.domain.runs.reasons import Reason
+from headcount.domain.workspaces.deliveries import follow_issue
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ async def change_issue(
     *,
     action: str = "issue.updated",
     comment: str | None = None,
+    anchor: Anchor | None = None,
     reason: Reason | None = None,
 ) -> Changed:
     """`values` are columns, `blocked_by_issue_ids` and `label_ids`. The caller has checked the actor's rights."""
@@ -35,7 +37,7 @@ async def change_issue(
     values = differing(before, values)
     changes = describe_changes(before, values)
     after = await write_change(tx, before, values, action, reviewer) if values else before
-    said = await comments.write(tx, after, comment) if comment else None
+    said = await comments.write(tx, after, comment, anchor) if comment else None
     if said:
         # A closing remark is not a question for the assignee.
         closes = after.status in CLOSED and after.status != before.status
@@ -80,6 +82,8 @@ async def write_change(
     record(tx, action, "issue", before.id, details)
     if moved or reassigned:
         await consequences.take_from_holder(tx, before, reassigned=reassigned)
+    if before.execution_workspace_id and (moved or "project_id" in values):
+        await follow_issue(tx, before.execution_workspace_id, status, leaves_project="project_id" in values)
 
     after = await store.get(tx, before.id)
     if moved:

@@ -3,11 +3,11 @@ from uuid import UUID
 from headcount.base.database import Reader, Tx
 from headcount.base.errors import NotFound
 from headcount.base.sql import Conditions
-from headcount.domain.issues.model import Comment, CommentCursor, CommentPage
+from headcount.domain.issues.model import Anchor, Comment, CommentCursor, CommentPage
 
 _SELECT = """
     SELECT id, company_id, issue_id, author_agent_id, author_user_id, created_by_run_id, body, deleted_at, created_at,
-        updated_at,
+        updated_at, anchor,
         CASE WHEN author_agent_id IS NOT NULL THEN 'agent' WHEN author_user_id IS NOT NULL THEN 'user' ELSE 'system' END
             AS author_type,
         coalesce((SELECT name FROM agents WHERE id = author_agent_id),
@@ -42,11 +42,13 @@ async def cursor(db: Reader, issue_id: UUID) -> CommentCursor:
     return await db.load(CommentCursor, sql, issue_id) or CommentCursor(0, None, None)
 
 
-async def insert(tx: Tx, issue_id: UUID, body: str) -> UUID:
+async def insert(tx: Tx, issue_id: UUID, body: str, anchor: Anchor | None) -> UUID:
     actor = tx.actor
     author = {"author_agent_id": actor.agent_id, "author_user_id": actor.user_id, "created_by_run_id": actor.run_id}
-    return await tx.insert("comments", {"issue_id": issue_id, "body": body, "updated_at": tx.now, **author})
+    return await tx.insert(
+        "comments", {"issue_id": issue_id, "body": body, "anchor": anchor, "updated_at": tx.now, **author}
+    )
 
 
 async def erase(tx: Tx, comment_id: UUID) -> None:
-    await tx.update("comments", comment_id, {"body": "", "deleted_at": tx.now})
+    await tx.update("comments", comment_id, {"body": "", "anchor": None, "deleted_at": tx.now})

@@ -8,13 +8,13 @@ from headcount.domain.activity.store import record
 from headcount.domain.agents.store import roster
 from headcount.domain.issues import access, comment_store, deliverable_store, index_store, store
 from headcount.domain.issues.mentions import find_mentions, may_mention
-from headcount.domain.issues.model import Comment, Issue
+from headcount.domain.issues.model import Anchor, Comment, Issue
 from headcount.domain.runs.reasons import Reason
 from headcount.domain.runs.wakes import wake
 
 
-async def write(tx: Tx, issue: Issue, body: str) -> Comment:
-    comment = await comment_store.get(tx, await comment_store.insert(tx, issue.id, body))
+async def write(tx: Tx, issue: Issue, body: str, anchor: Anchor | None = None) -> Comment:
+    comment = await comment_store.get(tx, await comment_store.insert(tx, issue.id, body, anchor))
     await store.update(tx, issue.id, {})
     await index_store.add(tx, issue.id, "comment", comment.id, "", body)
     # No excerpt: the log is append-only, and a deleted comment must really be gone.

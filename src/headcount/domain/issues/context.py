@@ -8,6 +8,7 @@ from headcount.base.database import Reader
 from headcount.domain.goals import store as goals
 from headcount.domain.issues import comment_store, deliverable_store, store
 from headcount.domain.issues.model import HeartbeatContext
+from headcount.domain.workspaces import execution_store
 
 
 async def heartbeat_context(db: Reader, issue_id: UUID, wake_comment_id: UUID | None) -> HeartbeatContext:
@@ -22,6 +23,9 @@ async def heartbeat_context(db: Reader, issue_id: UUID, wake_comment_id: UUID | 
         goal=goal_line[0] if goal_line else None,
         goal_ancestors=goal_line[1:],
         mission=await goals.mission(db),
+        current_execution_workspace=await execution_store.of_issue(db, issue_id)
+        if issue.execution_workspace_id
+        else None,
         comment_cursor=await comment_store.cursor(db, issue_id),
         # It may be on another issue: the comment that cancelled a blocker.
         wake_comment=await comment_store.get(db, wake_comment_id) if wake_comment_id else None,

@@ -27,6 +27,7 @@ from headcount.domain.issues.deliverables import Attachment, Deliverables, Docum
 from headcount.domain.issues.statuses import Status
 from headcount.domain.projects.model import ProjectStatus
 from headcount.domain.runs.model import Run
+from headcount.domain.workspaces.model import CommitId, ExecutionWorkspace, PathText
 
 Priority = Literal["critical", "high", "medium", "low"]
 
@@ -126,6 +127,7 @@ class IssueDetail(Issue):
     ancestors: list[IssueRef]
     project: ProjectRef | None
     goal: GoalRef | None
+    execution_workspace_id: UUID | None
 
     @property
     def blocked_by_issue_ids(self) -> list[UUID]:
@@ -144,6 +146,18 @@ class FullIssue(IssueDetail):
     work_products: list[WorkProduct]
 
 
+class Anchor(Input):
+    """The line of an issue's diff that a comment is about."""
+
+    path: PathText
+    line: Annotated[int, Meta(ge=1, lt=2**31)]
+    # `old` counts lines as they were before the change.
+    side: Literal["old", "new"] = "new"
+    # What the line said, and the diff's `headCommit`, since the file may have changed by the time that this is read.
+    text: Annotated[str, Meta(max_length=1000)] | None = None
+    commit: CommitId | None = None
+
+
 class Comment(Reply):
     id: UUID
     company_id: UUID
@@ -154,6 +168,7 @@ class Comment(Reply):
     author_name: str | None
     created_by_run_id: UUID | None
     body: str
+    anchor: Anchor | None
     deleted_at: Timestamp | None
     created_at: Timestamp
     updated_at: Timestamp
@@ -207,6 +222,7 @@ class HeartbeatContext(Deliverables):
     goal_ancestors: list[Goal]
     # The title of the company's goal, or the company's description while there is none.
     mission: str | None
+    current_execution_workspace: ExecutionWorkspace | None
     comment_cursor: CommentCursor
     wake_comment: Comment | None
 
@@ -290,6 +306,7 @@ class IssuePatch(Input):
     request_depth: RequestDepth | UnsetType = UNSET
     hidden_at: datetime | UnsetType | None = UNSET
     comment: Message | None = None
+    anchor: Anchor | None = None
     reopen: bool = False
     resume: bool = False
     interrupt: bool = False
@@ -299,6 +316,7 @@ class NewComment(Create):
     ignored = frozenset({"authorType", "metadata", "presentation"})
 
     body: Message
+    anchor: Anchor | None = None
     # Files already attached to the issue, which this comment is about.
     attachment_ids: Ids = []
     # Move a closed issue to `todo`.

@@ -89,7 +89,9 @@ async def issue_cost(db: Reader, issue_id: UUID, query: IssueSpendQuery) -> Issu
 @route("POST", "/issues/{issueId}/comments", Who.MEMBER, creates=comment_store.get)
 async def add_comment(tx: Tx, issue_id: UUID, body: model.NewComment) -> model.Comment:
     """Comment on an issue. This wakes its assignee and any agent mentioned."""
-    patch = model.IssuePatch(comment=body.body, reopen=body.reopen, resume=body.resume, interrupt=body.interrupt)
+    patch = model.IssuePatch(
+        comment=body.body, anchor=body.anchor, reopen=body.reopen, resume=body.resume, interrupt=body.interrupt
+    )
     changed = await update.update_issue(tx, issue_id, patch)
     assert changed.comment
     if body.attachment_ids:

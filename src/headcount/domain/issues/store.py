@@ -12,6 +12,7 @@ from headcount.domain.goals.store import ISSUE_GOAL
 from headcount.domain.issues import deliverable_store
 from headcount.domain.issues.deliverable_store import wire_time
 from headcount.domain.issues.model import FullIssue, IssueDetail, IssueRef
+from headcount.domain.workspaces.execution_store import ID_FOR_ISSUE
 
 ISSUES = Tree(
     "issues", "parent_id", "An issue cannot be placed under itself or one of its subtasks: that would be a cycle."
@@ -67,7 +68,8 @@ _DETAIL = f"""
         (SELECT json_build_object('id', id, 'name', name, 'status', status, 'targetDate', target_date)
             FROM projects WHERE id = i.project_id) AS project,
         (SELECT json_build_object('id', id, 'title', title, 'status', status, 'level', level, 'parentId', parent_id)
-            FROM goals WHERE id = goal.id) AS goal"""
+            FROM goals WHERE id = goal.id) AS goal,
+        CASE WHEN i.project_id IS NOT NULL THEN {ID_FOR_ISSUE} END AS execution_workspace_id"""
 _ONE = f"FROM issues i {JOINS} WHERE i.company_id = $1 AND i.id = $2"
 _SELECT_DETAIL = f"SELECT {_DETAIL} {_ONE}"
 _SELECT_FULL = f"SELECT {_DETAIL}, {deliverable_store.COLUMNS}, {deliverable_store.PLAN} {_ONE}"

@@ -37,8 +37,10 @@ async def update_issue(tx: Tx, issue_id: UUID, patch: IssuePatch) -> Changed:
         raise Forbidden("Only the board can interrupt a run.")
     if patch.interrupt and not patch.comment:
         raise Unprocessable("interrupt needs a comment, for the agent to read when it resumes.")
+    if patch.anchor and not patch.comment:
+        raise Unprocessable("anchor needs a comment to point from.")
     reason = Reason.REOPENED if reopens and patch.comment else None
-    changed = await change_issue(tx, issue, values, comment=patch.comment, reason=reason)
+    changed = await change_issue(tx, issue, values, comment=patch.comment, anchor=patch.anchor, reason=reason)
     if not patch.interrupt:
         return changed
     await stop_holder(tx, changed.issue, "operator_interrupted", "Interrupted by a comment.")
@@ -46,7 +48,7 @@ async def update_issue(tx: Tx, issue_id: UUID, patch: IssuePatch) -> Changed:
 
 
 def _columns(patch: IssuePatch) -> dict[str, Any]:
-    values = patch.given(without=("comment", "reopen", "resume", "interrupt", "work_mode"))
+    values = patch.given(without=("comment", "anchor", "reopen", "resume", "interrupt", "work_mode"))
     if "goal_id" in values:
         values["own_goal_id"] = values.pop("goal_id")
     if "unblock_descriptor" in values:

@@ -8,6 +8,7 @@ from headcount.base.errors import Conflict, Forbidden
 from headcount.base.http.shapes import JsonObject
 from headcount.base.names import unused_name, url_key
 from headcount.base.references import require_known, unless_in_use
+from headcount.base.signals import WORKSPACES
 from headcount.domain.activity.model import describe_changes, differing
 from headcount.domain.activity.store import record
 from headcount.domain.agents.checks import employee_named_in
@@ -15,10 +16,12 @@ from headcount.domain.projects import store
 from headcount.domain.projects.model import NewProject, Project, ProjectPatch
 from headcount.domain.secrets import variables
 from headcount.domain.secrets.store import project_variables
+from headcount.domain.workspaces import edit as workspaces
 
 
-async def create(tx: Tx, new: NewProject) -> Project:
-    values = _with_one_goal_list(new.given())
+async def create(tx: Tx, new: NewProject, workspace: workspaces.Columns | None = None) -> Project:
+    """`workspace` is `new.workspace` once it has been examined."""
+    values = _with_one_goal_list(new.given(without=("workspace",)))
     await _check(tx, values)
     values["env"] = await _environment(tx, {}, new.env or {})
     goal_ids = values.pop("goal_ids")
@@ -26,6 +29,8 @@ async def create(tx: Tx, new: NewProject) -> Project:
     project_id = await store.insert(tx, values | {"name": name, "url_key": url_key(name)})
     await store.set_goals(tx, project_id, goal_ids)
     record(tx, "project.created", "project", project_id, {"name": name})
+    if workspace:
+        await workspaces.create(tx, project_id, workspace)
     return await store.get(tx, project_id)
 
 
@@ -57,6 +62,8 @@ async def delete(tx: Tx, project_id: UUID) -> Project:
     project = await store.get(tx, project_id)
     with unless_in_use(project.name, "Set its status to cancelled instead."):
         await store.delete(tx, project_id)
+    # Its dev server, if it has one running, is now nobody's.
+    tx.notify(WORKSPACES)
     record(tx, "project.deleted", "project", project_id, {"name": project.name})
     return project
 

@@ -5,6 +5,7 @@ from uuid import UUID
 from msgspec import UNSET, UnsetType
 
 from headcount.base.http.shapes import Create, Ids, Input, JsonObject, Label, Name, Prose, Reply, Timestamp
+from headcount.domain.workspaces.model import NewWorkspace, Workspace
 
 ProjectStatus = Literal["backlog", "planned", "in_progress", "completed", "cancelled"]
 
@@ -31,12 +32,15 @@ class Project(Reply):
     icon: str | None
     # Variables for the runs on its issues. Plain values are redacted.
     env: JsonObject
+    primary_workspace: Workspace | None
+    # The same, as a list.
+    workspaces: list[Workspace]
     created_at: Timestamp
     updated_at: Timestamp
 
 
 class NewProject(Create):
-    ignored = frozenset({"workspace", "archivedAt"})
+    ignored = frozenset({"archivedAt"})
     refused = frozenset({"executionWorkspacePolicy"})
 
     name: Name
@@ -49,6 +53,7 @@ class NewProject(Create):
     color: Label | None = None
     icon: Label | None = None
     env: JsonObject | None = None
+    workspace: NewWorkspace | None = None
 
 
 class ProjectPatch(Input):

@@ -1,10 +1,12 @@
 from uuid import UUID
 
 from headcount.base.database import Reader, Tx
-from headcount.base.http.routing import Router, Who
+from headcount.base.errors import Forbidden
+from headcount.base.http.routing import Router, Who, Write
 from headcount.base.http.shapes import Page
 from headcount.domain.projects import edit, store
 from headcount.domain.projects.model import NewProject, Project, ProjectPatch
+from headcount.domain.workspaces import edit as workspaces
 
 route = Router("Projects")
 
@@ -16,9 +18,12 @@ async def list_projects(db: Reader, query: Page) -> list[Project]:
 
 
 @route("POST", "/companies/{companyId}/projects", Who.MEMBER, creates=store.get)
-async def create_project(tx: Tx, body: NewProject) -> Project:
+async def create_project(db: Reader, write: Write, body: NewProject) -> Project:
     """Add a project. A name that is taken gains a number."""
-    return await edit.create(tx, body)
+    if body.workspace and db.actor.agent_id:
+        raise Forbidden("Only the board can give a project a workspace. Leave out workspace.")
+    workspace = await workspaces.examine(body.workspace) if body.workspace else None
+    return await write(lambda tx: edit.create(tx, body, workspace))
 
 
 @route("GET", "/projects/{projectId}", Who.MEMBER)

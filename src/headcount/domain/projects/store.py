@@ -6,10 +6,12 @@ from headcount.base.errors import NotFound
 from headcount.base.http.shapes import Page
 from headcount.domain.projects.model import Project
 from headcount.domain.secrets import variables
+from headcount.domain.workspaces import store as workspaces
 
 _SELECT = """
     SELECT p.id, p.company_id, p.name, p.url_key, p.description, p.status, p.lead_agent_id, p.target_date, p.color,
-        p.icon, p.env, p.created_at, p.updated_at, aims.goal_ids, aims.goal_ids[1] AS goal_id, aims.goals
+        p.icon, p.env, p.created_at, p.updated_at, aims.goal_ids, aims.goal_ids[1] AS goal_id, aims.goals,
+        EXISTS (SELECT FROM workspaces WHERE project_id = p.id AND retired_at IS NULL) AS has_workspace
     FROM projects p, LATERAL (
         SELECT coalesce(array_agg(g.id ORDER BY position), '{}') AS goal_ids,
             coalesce(json_agg(json_build_object('id', g.id, 'title', g.title) ORDER BY position), '[]') AS goals
@@ -19,19 +21,23 @@ _SELECT = """
 
 
 async def get(db: Reader, project_id: UUID) -> Project:
-    if project := await db.load(Project, f"{_SELECT} AND p.id = $2", db.company_id, project_id):
-        return _redacted(project)
+    if found := await _load(db, "AND p.id = $2", project_id):
+        return found[0]
     raise NotFound(f"There is no project {project_id}.")
 
 
 async def list_all(db: Reader, page: Page) -> list[Project]:
-    sql = f"{_SELECT} ORDER BY p.seq LIMIT $2 OFFSET $3"
-    return [_redacted(project) for project in await db.load_all(Project, sql, db.company_id, page.limit, page.offset)]
+    return await _load(db, "ORDER BY p.seq LIMIT $2 OFFSET $3", page.limit, page.offset)
 
 
-def _redacted(project: Project) -> Project:
-    project.env = variables.redacted(project.env)
-    return project
+async def _load(db: Reader, rest_of_query: str, *args: object) -> list[Project]:
+    rows = [dict(row) for row in await db.rows(f"{_SELECT} {rest_of_query}", db.company_id, *args)]
+    housed = [row["id"] for row in rows if row.pop("has_workspace")]
+    homes = {each.project_id: each for each in await workspaces.of_projects(db, housed)} if housed else {}
+    for row in rows:
+        home = homes.get(row["id"])
+        row.update(env=variables.redacted(row["env"]), primary_workspace=home, workspaces=[home] if home else [])
+    return [Project(**row) for row in rows]
 
 
 async def keys_starting_with(db: Reader, start: str, other_than: UUID | None = None) -> set[str]:

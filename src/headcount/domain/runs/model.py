@@ -52,6 +52,7 @@ class Run(Cost):
     # True while any process of the run may exist, which outlasts a cancel by up to the grace period.
     live: bool
     adapter_type: str | None
+    project_workspace_id: UUID | None
     invocation_source: Source
     trigger_detail: TriggerDetail
     wakeup_request_id: UUID

@@ -23,6 +23,7 @@ class Reason(StrEnum):
     REVIEW_REQUESTED = "issue_review_requested"
     RELEASED = "issue_released"
     BLOCKER_CANCELLED = "issue_blocker_cancelled"
+    MERGE_CONFLICT = "issue_merge_conflict"
     ON_DEMAND = "on_demand"
 
     @property
@@ -83,6 +84,8 @@ def mode_for(now: Situation) -> Mode | None:
 
     match Reason(now.reason):
         case Reason.CHECKED_OUT | Reason.STATUS_CHANGED | Reason.REOPENED | Reason.CONTINUATION:
+            return "work" if active else None
+        case Reason.MERGE_CONFLICT:
             return "work" if active else None
         case Reason.ASSIGNED:
             return "work" if active or (blocked and not now.parked) else "consult" if blocked else None

@@ -12,7 +12,7 @@ from headcount.runtimes.contract import Session
 
 _COLUMNS = """
     r.id, r.company_id, r.agent_id, a.name AS agent_name, r.issue_id, i.identifier AS issue_identifier, r.status,
-    i.title AS issue_title,
+    i.title AS issue_title, r.workspace_id AS project_workspace_id,
     r.mode, r.live, r.adapter_type, r.error, r.error_code, r.exit_code, r.signal, r.process_pid, r.session_id_before,
     r.session_id_after, r.started_at, r.finished_at, r.created_at, r.updated_at,
     wake.id AS wakeup_request_id, wake.source AS invocation_source, wake.trigger_detail, wake.caused_by_run_id,

@@ -104,6 +104,7 @@ class Delivery:
     comment_id: UUID | None
     comment_author: str | None
     comment_body: str | None
+    comment_anchor: JsonObject | None
     created_at: str
     # Over all the run's wakes, also those past the limit.
     total: int
@@ -114,7 +115,8 @@ async def deliveries(db: Reader, run_id: UUID, limit: int, comment_chars: int) -
     """The newest of a run's wakes, newest first."""
     sql = """
         SELECT w.reason, w.stated_reason, w.payload, w.comment_id, w.created_at, w.total,
-            w.any_fresh AS fresh_session, coalesce(a.name, u.name) AS comment_author, left(c.body, $3) AS comment_body
+            w.any_fresh AS fresh_session, coalesce(a.name, u.name) AS comment_author, left(c.body, $3) AS comment_body,
+            c.anchor AS comment_anchor
         FROM (
             SELECT *, count(*) OVER () AS total, bool_or(fresh_session) OVER () AS any_fresh
             FROM wakes WHERE run_id = $1 ORDER BY seq DESC LIMIT $2

@@ -18,13 +18,15 @@ SOCKET = "socket"
 MAX_LOG_BYTES = 100_000_000
 # The stream of the supervisor's own notes in the log.
 SYSTEM = "system"
+# The stream of all that the set-up command prints.
+SET_UP = "setup"
 FALLBACK_NOTE = "Starting again with the fallback command.\n"
 
 StopRequest = Literal[
     "cancelled",
     "concluded",  # its output has settled how the run ends, but the program stays
 ]
-Reason = StopRequest | Literal["exited", "not_started", "timeout", "silence", "log_full", "lost"]
+Reason = StopRequest | Literal["exited", "not_started", "set_up_failed", "timeout", "silence", "log_full", "lost"]
 
 
 class Launch(NamedTuple):
@@ -47,6 +49,8 @@ class Launch(NamedTuple):
     # Run once in place of `argv`, if that fails without having printed `fallback_unless` on stdout.
     fallback_argv: list[str] | None = None
     fallback_unless: str = ""
+    # Run first, within the same limits. If it fails, `argv` is not started.
+    set_up_argv: list[str] | None = None
 
 
 class Exit(NamedTuple):
@@ -75,15 +79,19 @@ def read_json(path: Path) -> Any:
 
 
 def remove_scratch(run_dir: Path) -> None:
-    scratch = run_dir / SCRATCH
-    if scratch.is_symlink():
+    remove_folder(run_dir / SCRATCH)
+
+
+def remove_folder(doomed: Path) -> None:
+    """As far as it can be, and never through a link."""
+    if doomed.is_symlink():
         return
     # A folder that is nested too deeply to remove must not cost the run its result.
     with suppress(RecursionError):
         # Build tools leave read-only folders behind.
-        for parent, folders, _ in os.walk(scratch):
+        for parent, folders, _ in os.walk(doomed):
             for folder in (Path(parent, name) for name in folders):
                 with suppress(OSError):
                     if not folder.is_symlink():
                         folder.chmod(0o700)
-        shutil.rmtree(scratch, ignore_errors=True)
+        shutil.rmtree(doomed, ignore_errors=True)

@@ -20,6 +20,7 @@ from .protocol import (
     FALLBACK_NOTE,
     LOG,
     MAIN,
+    SET_UP,
     SOCKET,
     SYSTEM,
     Exit,
@@ -60,7 +61,7 @@ def supervise(listener: socket.socket, channel: socket.socket) -> None:
 
     supervisor = Supervisor(run_dir, launch, listener)
     try:
-        pid = supervisor.start(launch.argv)
+        pid = supervisor.start(launch.set_up_argv or launch.argv)
     except (OSError, ValueError) as error:
         ending = Exit("not_started", detail=_explain(launch.argv[0], error))
         answer(ending.detail)
@@ -94,6 +95,7 @@ class Supervisor:
         self._outputs: dict[int, Stream] = {}
         self._started_at = self._heard_at = time.monotonic()
         self._main = 0
+        self._setting_up = False
         self._status: int | None = None
         self._tails: dict[str, str] = {}
         self._fallback = launch.fallback_argv
@@ -119,29 +121,51 @@ class Supervisor:
         self._main = os.posix_spawn(
             argv[0], argv, launch.env, file_actions=actions, setpgroup=0, setsigdef=_RESET_SIGNALS, setsigmask=()
         )
-        self._status, self._tails = None, {"stdout": "", "stderr": ""}
+        self._status, self._tails = None, {"stdout": "", "stderr": "", SET_UP: ""}
         for end in ends:
             os.close(end)
         for pipe in (stdin, stdout, stderr):
             os.set_blocking(pipe, False)
-        self._outputs[stdout] = Stream("stdout", launch.secrets, launch.omit_lines)
-        self._outputs[stderr] = Stream("stderr", launch.secrets)
+        self._setting_up = setting_up = argv is launch.set_up_argv
+        self._outputs[stdout] = Stream(SET_UP if setting_up else "stdout", launch.secrets, launch.omit_lines)
+        self._outputs[stderr] = Stream(SET_UP if setting_up else "stderr", launch.secrets)
         for pipe in self._outputs:
             self._watch(pipe, partial(self._read, pipe))
         self._watch(stdin, partial(self._feed, stdin, bytearray(launch.stdin, "utf-8", "replace")), write=True)
         return self._main
 
     def run(self) -> Exit:
+        if self._launch.set_up_argv and (ending := self._set_up()):
+            return ending
         self._see_through()
         if self._fallback and self._status:
             self._log(SYSTEM, FALLBACK_NOTE)
             self.start(self._fallback)
             self._see_through()
         reason, detail = self._stopped or ("exited", "")
-        detail = detail or self._tails["stderr"].strip().rpartition("\n")[2][-_DETAIL_CHARS:]
+        detail = detail or self._last_line("stderr")
         if self._status is not None and self._status < 0:
             return Exit(reason, None, _SIGNAL_NAMES.get(-self._status, f"signal {-self._status}"), detail)
         return Exit(reason, self._status, None, detail)
+
+    def _set_up(self) -> Exit | None:
+        """See the set-up command through, and start the program unless that is how the run ends."""
+        self._see_through()
+        if self._stopped:
+            return Exit(self._stopped[0], detail=self._stopped[1])
+        if self._status:
+            said = self._last_line(SET_UP) or "It printed nothing."
+            return Exit(
+                "set_up_failed", detail=f"The workspace's set-up command exited with code {self._status}: {said}"
+            )
+        try:
+            self.start(self._launch.argv)
+        except (OSError, ValueError) as error:
+            return Exit("not_started", detail=_explain(self._launch.argv[0], error))
+        return None
+
+    def _last_line(self, stream: str) -> str:
+        return self._tails[stream].strip().rpartition("\n")[2][-_DETAIL_CHARS:]
 
     def _see_through(self) -> None:
         # Only needed should this process be killed, so a full disk is no reason to abandon the run.
@@ -225,7 +249,7 @@ class Supervisor:
     def _stop(self, reason: Reason, detail: str = "") -> None:
         self._fallback = None
         # The first reason stands, and a program that ended by itself keeps its own result.
-        if self._status is None and not self._stopped:
+        if (self._status is None or self._setting_up) and not self._stopped:
             self._stopped = reason, detail
 
     def _watch(self, descriptor: int, handler: Callable[[], object], *, write: bool = False) -> None:

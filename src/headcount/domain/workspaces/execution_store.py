@@ -1,0 +1,170 @@
+"""Execution workspaces: each issue's branch, and each shared folder."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from uuid import UUID
+
+from asyncpg import Record
+
+from headcount.base.database import Reader, Tx
+from headcount.base.errors import NotFound
+from headcount.base.sql import Conditions
+from headcount.domain.workspaces.model import Branch, ExecutionWorkspace, ExecutionWorkspaceFilter
+
+_JOINS = """
+    JOIN workspaces w ON w.id = e.workspace_id LEFT JOIN issues i ON i.id = e.issue_id
+    LEFT JOIN issues parent ON parent.id = i.parent_id AND parent.project_id = w.project_id"""
+
+_COLUMNS = """
+    e.id, e.company_id, w.project_id, w.id AS project_workspace_id, e.issue_id, i.identifier AS issue_identifier,
+    i.title AS issue_title, e.branch_name, e.cwd, e.port, e.delivery, e.delivery_detail, e.head_commit,
+    e.pull_request_url, e.clean_up_problem, e.created_at, e.updated_at,
+    CASE WHEN parent.id IS NULL THEN w.repo_ref ELSE
+        (SELECT branch_name FROM execution_workspaces WHERE issue_id = parent.id AND workspace_id = w.id)
+    END AS merges_into,
+    CASE WHEN parent.id IS NOT NULL THEN 'parent' WHEN i.id IS NOT NULL THEN w.finish END AS finish,
+    CASE WHEN w.dev_command IS NULL AND e.service_status IN ('stopped', 'failed') THEN '[]' ELSE json_build_array(
+        json_build_object('id', e.id, 'serviceName', 'dev', 'command', w.dev_command, 'status', e.service_status,
+            'port', e.port, 'error', e.service_error,
+            'url', CASE WHEN e.service_status = 'running' THEN 'http://localhost:' || e.port END,
+            'healthStatus', CASE e.service_status WHEN 'running' THEN 'healthy' WHEN 'failed' THEN 'unhealthy'
+                ELSE 'unknown' END))
+    END AS runtime_services"""
+
+_SELECT = f"SELECT {_COLUMNS} FROM execution_workspaces e {_JOINS} WHERE e.company_id = $1"
+
+_SELECT_BRANCH = f"""
+    SELECT e.id, e.workspace_id, e.issue_id, i.identifier, i.title, i.status, i.status_version,
+        EXISTS (SELECT FROM issue_blockers WHERE issue_id = i.id) AS has_blockers,
+        i.unblock_descriptor IS NOT NULL AS parked, parent.id AS parent_issue_id, e.branch_name AS name, e.cwd, e.port,
+        e.kept_head, e.kept_files, e.delivery, e.base_commit, e.head_commit, e.approved_commit, e.conflicted_commit,
+        e.pushed_commit, e.pull_request_url
+    FROM execution_workspaces e {_JOINS} WHERE e.company_id = $1 AND e.issue_id IS NOT NULL"""
+
+# The execution workspace that issue `i` has in its present project.
+ID_FOR_ISSUE = """(
+    SELECT coalesce(
+        (SELECT id FROM execution_workspaces WHERE issue_id = i.id AND workspace_id = w.id),
+        (SELECT id FROM execution_workspaces WHERE issue_id IS NULL AND workspace_id = w.id))
+    FROM workspaces w WHERE w.project_id = i.project_id AND w.retired_at IS NULL)"""
+
+# Issue `i` would not yet find the work of a subtask or a blocker that is done. One in conflict is open again.
+AWAITS_DELIVERY = """EXISTS (
+    SELECT FROM undelivered u WHERE u.company_id = i.company_id AND u.delivery <> 'conflict' AND (
+        u.parent_issue_id = i.id
+        OR EXISTS (SELECT FROM issue_blockers WHERE issue_id = i.id AND blocker_id = u.issue_id)))"""
+
+
+async def get(db: Reader, execution_workspace_id: UUID) -> ExecutionWorkspace:
+    if found := await db.load(ExecutionWorkspace, f"{_SELECT} AND e.id = $2", db.company_id, execution_workspace_id):
+        return found
+    raise NotFound(f"There is no execution workspace {execution_workspace_id}.")
+
+
+async def of_issue(db: Reader, issue_id: UUID) -> ExecutionWorkspace | None:
+    sql = f"{_SELECT} AND e.id = (SELECT {ID_FOR_ISSUE} FROM issues i WHERE i.id = $2)"
+    return await db.load(ExecutionWorkspace, sql, db.company_id, issue_id)
+
+
+async def shared_folder(db: Reader, workspace_id: UUID) -> ExecutionWorkspace | None:
+    sql = f"{_SELECT} AND e.issue_id IS NULL AND e.workspace_id = $2"
+    return await db.load(ExecutionWorkspace, sql, db.company_id, workspace_id)
+
+
+async def search(db: Reader, wanted: ExecutionWorkspaceFilter) -> list[ExecutionWorkspace]:
+    where = Conditions(db.company_id)
+    where.given("w.project_id = {0}", wanted.project_id)
+    if wanted.has_folder is not None:
+        where.add("e.cwd IS NOT NULL" if wanted.has_folder else "e.cwd IS NULL")
+    sql = f"{_SELECT} AND {where} ORDER BY e.seq DESC {where.page(wanted)}"
+    return await db.load_all(ExecutionWorkspace, sql, *where.args)
+
+
+async def branch(db: Reader, execution_workspace_id: UUID) -> Branch:
+    if found := await db.load(Branch, f"{_SELECT_BRANCH} AND e.id = $2", db.company_id, execution_workspace_id):
+        return found
+    raise NotFound(f"There is no branch {execution_workspace_id}.")
+
+
+async def find_branch(db: Reader, workspace_id: UUID, issue_id: UUID) -> Branch | None:
+    sql = f"{_SELECT_BRANCH} AND e.workspace_id = $2 AND e.issue_id = $3"
+    return await db.load(Branch, sql, db.company_id, workspace_id, issue_id)
+
+
+async def issue_to_branch(db: Reader, issue_id: UUID) -> Record:
+    """What a new branch is named for, and the parent whose branch it starts from."""
+    sql = """
+        SELECT identifier, title,
+            (SELECT id FROM issues WHERE id = i.parent_id AND project_id = i.project_id) AS parent_id
+        FROM issues i WHERE id = $1"""
+    (row,) = await db.rows(sql, issue_id)
+    return row
+
+
+async def issues_at_work_in(db: Reader, workspace_id: UUID, limit: int) -> list[str]:
+    sql = """
+        SELECT i.identifier FROM execution_workspaces e JOIN issues i ON i.id = e.issue_id
+        WHERE e.workspace_id = $1 AND (e.cwd IS NOT NULL AND i.status NOT IN ('done', 'cancelled')
+            OR e.id IN (SELECT id FROM undelivered))
+        ORDER BY e.seq LIMIT $2"""
+    return await db.column(sql, workspace_id, limit)
+
+
+def _has_live_run(issue_ids: str) -> str:
+    return f"EXISTS (SELECT FROM runs WHERE live AND workspace_id = e.workspace_id AND issue_id IN ({issue_ids}))"
+
+
+async def is_in_use(db: Reader, execution_workspace_id: UUID) -> bool:
+    sql = f"SELECT {_has_live_run('e.issue_id')} FROM execution_workspaces e WHERE id = $1"
+    return bool(await db.value(sql, execution_workspace_id))
+
+
+async def due_for_delivery(db: Reader, only: UUID | None = None) -> list[Record]:
+    """Nobody is in either worktree, and the subtasks' own deliveries are over."""
+    sql = f"""
+        SELECT e.id, e.company_id FROM undelivered e
+        WHERE e.delivery = 'pending' AND ($1::uuid IS NULL OR e.id = $1)
+            AND NOT {_has_live_run("e.issue_id, e.parent_issue_id")}
+            AND NOT EXISTS (
+                SELECT FROM undelivered WHERE parent_issue_id = e.issue_id AND workspace_id = e.workspace_id)"""
+    return await db.rows(sql, only)
+
+
+async def due_for_clean_up(db: Reader, closed_before: datetime, limit: int) -> list[Record]:
+    sql = f"""
+        SELECT e.id, e.company_id FROM execution_workspaces e JOIN issues i ON i.id = e.issue_id
+        WHERE e.cwd IS NOT NULL AND e.updated_at < $1 AND coalesce(i.completed_at, i.cancelled_at) < $1
+            AND e.clean_up_problem IS NULL AND e.id NOT IN (SELECT id FROM undelivered)
+            AND NOT {_has_live_run("e.issue_id")}
+        LIMIT $2"""
+    return await db.rows(sql, closed_before, limit)
+
+
+async def services_to_tend(db: Reader) -> list[Record]:
+    return await db.rows("""
+        SELECT id, company_id, service_id, service_status FROM execution_workspaces
+        WHERE service_status IN ('starting', 'running', 'stopping')""")
+
+
+async def service_state(db: Reader, execution_workspace_id: UUID) -> tuple[UUID | None, str]:
+    sql = "SELECT service_id, service_status FROM execution_workspaces WHERE id = $1"
+    row = await db.row(sql, execution_workspace_id)
+    return (row[0], row[1]) if row else (None, "stopped")
+
+
+async def insert(tx: Tx, values: Mapping[str, object]) -> UUID:
+    return await tx.insert("execution_workspaces", {**values, "updated_at": tx.now})
+
+
+async def update(tx: Tx, execution_workspace_id: UUID, values: Mapping[str, object]) -> None:
+    await tx.update("execution_workspaces", execution_workspace_id, values)
+
+
+async def claim_port(execution_workspace_id: UUID, port: int, tx: Tx) -> int:
+    """The port that it now has. Raises UniqueViolationError if another has this one."""
+    sql = "UPDATE execution_workspaces SET port = coalesce(port, $2) WHERE id = $1 RETURNING port"
+    return int(await tx.value(sql, execution_workspace_id, port))
+
+
+async def delete_shared_folder(tx: Tx, workspace_id: UUID) -> None:
+    await tx.execute("DELETE FROM execution_workspaces WHERE issue_id IS NULL AND workspace_id = $1", workspace_id)

@@ -1,0 +1,1 @@
+"""Keeps branches, worktrees and dev servers in line with the tables."""

@@ -1,0 +1,120 @@
+"""The loop for workspaces. It is apart from the engine's so that a slow fetch never delays a run."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Coroutine
+from contextlib import asynccontextmanager
+from datetime import timedelta
+from typing import Any
+from uuid import UUID
+
+from headcount.base.database import DATABASE_AWAY
+from headcount.base.errors import Conflict
+from headcount.base.signals import WORKSPACES
+from headcount.domain.workspaces import execution_store
+from headcount.engine.workplace import Workplace
+from headcount.engine.workspaces import upkeep
+from headcount.engine.workspaces.context import FAULTS, Context
+from headcount.engine.workspaces.delivery import deliver
+from headcount.engine.workspaces.dev_servers import DevServer
+
+log = logging.getLogger(__name__)
+
+KEEP_CLOSED_WORKTREES = timedelta(days=3)
+
+_SWEEP_EVERY = timedelta(minutes=10)
+_JOBS_AT_ONCE = 8
+_LAST_WORDS_SEC = 10
+
+
+class Keeper:
+    def __init__(self, place: Workplace) -> None:
+        self._place = place
+        self._database = place.database
+        # By execution workspace: its delivery or clean-up, and its dev server.
+        self._jobs: dict[UUID, asyncio.Task[None]] = {}
+        self._serving: dict[UUID, asyncio.Task[None]] = {}
+        self._servers: dict[UUID, DevServer] = {}
+        self._next_sweep = self._database.clock()
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        loop = asyncio.create_task(self._loop())
+        try:
+            yield
+        finally:
+            loop.cancel()
+            await asyncio.gather(loop, return_exceptions=True)
+            for server in self._servers.values():
+                server.stop()
+            if unfinished := [*self._jobs.values(), *self._serving.values()]:
+                await asyncio.wait(unfinished, timeout=_LAST_WORDS_SEC)
+                for task in unfinished:
+                    task.cancel()
+                await asyncio.gather(*unfinished, return_exceptions=True)
+
+    async def _loop(self) -> None:
+        with self._database.signals.listen(WORKSPACES) as listener:
+            while True:
+                try:
+                    await self._match_dev_servers()
+                    await self._start_jobs()
+                except DATABASE_AWAY as error:
+                    log.warning("The database is away: %s", error)
+                except Exception:
+                    log.exception("A pass over the workspaces failed")
+                await listener.wait(self._place.settings.tick_seconds)
+
+    async def _match_dev_servers(self) -> None:
+        wanted = {row["id"]: row for row in await execution_store.services_to_tend(self._database.reader())}
+        self._servers = {key: server for key, server in self._servers.items() if key in self._serving}
+        for key, row in wanted.items():
+            if key not in self._servers:
+                server = self._servers[key] = DevServer(self._place, row["company_id"], key, row["service_id"])
+                self._spawn(self._serving, key, server.see_through())
+        for key, server in self._servers.items():
+            now = wanted.get(key)
+            if now is None or now["service_id"] != server.service_id or now["service_status"] == "stopping":
+                server.stop()
+
+    async def _start_jobs(self) -> None:
+        db = self._database.reader()
+        for key, company_id in await execution_store.due_for_delivery(db):
+            if self._has_room_for(key):
+                self._spawn(self._jobs, key, deliver(self._place, company_id, key))
+        if db.now >= self._next_sweep:
+            due = await execution_store.due_for_clean_up(db, db.now - KEEP_CLOSED_WORKTREES, _JOBS_AT_ONCE)
+            self._next_sweep = db.now if due else db.now + _SWEEP_EVERY
+            for key, company_id in due:
+                if self._has_room_for(key):
+                    self._spawn(self._jobs, key, self._clean_up(company_id, key))
+
+    def _has_room_for(self, key: UUID) -> bool:
+        return key not in self._jobs and len(self._jobs) < _JOBS_AT_ONCE
+
+    async def _clean_up(self, company_id: UUID, branch_id: UUID) -> None:
+        branch = await execution_store.branch(self._database.reader(company_id), branch_id)
+        context = await Context.of_engine(self._place, company_id, branch.workspace_id)
+        try:
+            await upkeep.clean_up(context, branch)
+        except Conflict:
+            return
+        except FAULTS as error:
+            problem = {"clean_up_problem": str(error)}
+            await context.write(lambda tx: execution_store.update(tx, branch_id, problem))
+
+    def _spawn(self, tasks: dict[UUID, asyncio.Task[None]], key: UUID, job: Coroutine[Any, Any, None]) -> None:
+        async def guarded() -> None:
+            try:
+                await job
+            except DATABASE_AWAY as error:
+                log.warning("Work on workspace %s waits for the database: %s", key, error)
+            except Exception:
+                log.exception("Work on workspace %s failed", key)
+            else:
+                # After a failure only a tick tries again, or it would spin.
+                self._database.signals.notify(WORKSPACES)
+            finally:
+                del tasks[key]
+
+        tasks[key] = asyncio.create_task(guarded())

@@ -1,0 +1,1 @@
+"""Repositories, worktrees, snapshots, merges and diffs, in terms of git alone."""
