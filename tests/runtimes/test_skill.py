@@ -6,12 +6,12 @@ import subprocess
 
 import pytest
 
-from headcount.runtimes.coding import copy_skills
+from headcount.runtimes.coding import gather_skills
 
 
 @pytest.mark.skipif(not shutil.which("curl"), reason="needs curl")
 def test_the_skills_own_example_sends_the_requests_that_it_says(tmp_path):
-    copy_skills(tmp_path / "skills")
+    gather_skills(tmp_path / "skills")
     example = re.search(r"```sh\n(.*?)```", (tmp_path / "skills/headcount/SKILL.md").read_text(), re.DOTALL)[1]
     requests = []
     with socket.create_server(("127.0.0.1", 0)) as api:

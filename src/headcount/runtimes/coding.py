@@ -15,11 +15,11 @@ from headcount.runtimes.contract import ErrorCode, PathText, SetupError
 from headcount.runtimes.local import Argument, LocalConfig, Seconds, TimeLimit
 
 MAX_INSTRUCTIONS = 200_000
+BUILT_IN_SKILLS = Path(__file__).with_name("skills")
 
-_SKILLS = Path(__file__).with_name("skills")
 _PREAMBLE = (
     "You are an agent in a company that runs on Headcount. Nobody watches this session or answers questions in it: "
-    "others see only what you record through the Headcount API. Before anything else, load the `headcount` skill, "
+    "others see only what you record in Headcount. Before anything else, load the `headcount` skill, "
     "unless it is already in this conversation, and follow it. Your run ends when you stop, so wait for the commands "
     "you need and leave nothing running in the background."
 )
@@ -50,9 +50,12 @@ def system_prompt(config: CodingConfig, cwd: Path) -> str:
     return "\n\n".join(part for part in parts if part)
 
 
-def copy_skills(folder: Path) -> None:
-    """A copy, so that no run can change what the next one is taught."""
-    shutil.copytree(_SKILLS, folder, copy_function=shutil.copyfile)
+def gather_skills(folder: Path, attached: Path | None = None) -> None:
+    """The built-in skill and the agent's own. They are copies, so no run can change what the next one is taught."""
+    if attached:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        attached.rename(folder)
+    shutil.copytree(BUILT_IN_SKILLS, folder, copy_function=shutil.copyfile, dirs_exist_ok=True)
 
 
 def classify(http_status: int | None) -> ErrorCode:

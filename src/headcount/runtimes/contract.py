@@ -32,6 +32,8 @@ class Capabilities(Struct, rename="camel", frozen=True):
     reports_usage: bool = False
     # A coding runtime is heavy and edits its folder, so admission limits it per host and per folder.
     coding: bool = False
+    takes_skills: bool = False
+    speaks_mcp: bool = False
 
 
 class Session(Struct, frozen=True):
@@ -39,6 +41,16 @@ class Session(Struct, frozen=True):
 
     id: str
     state: dict[str, Any] = {}
+
+
+@dataclass(frozen=True)
+class McpServer:
+    """Served over Streamable HTTP."""
+
+    name: str
+    url: str
+    # The variable of the run that holds the bearer token. A config file names it, and so never holds the token.
+    token_variable: str
 
 
 ConfigT = TypeVar("ConfigT", bound=AdapterConfig)
@@ -62,6 +74,9 @@ class Invocation(Generic[ConfigT]):
     warnings: tuple[str, ...] = ()
     # Values that must not appear in anything stored.
     secrets: tuple[str, ...] = ()
+    # In the run's scratch folder, with a folder for each skill attached to the agent. None when it has none.
+    skills_dir: Path | None = None
+    mcp: McpServer | None = None
 
 
 @dataclass(frozen=True)

@@ -18,8 +18,9 @@ class ProcessConfig(LocalConfig, kw_only=True):
 class ProcessAdapter(LocalAdapter[ProcessConfig]):
     name = "process"
     label = "Command"
-    capabilities = Capabilities()
+    capabilities = Capabilities(takes_skills=True)
     config_type = ProcessConfig
 
     def prepare(self, invocation: Invocation[ProcessConfig], launch: Launch) -> Launch:
-        return launch._replace(argv=[*launch.argv, *invocation.config.args])
+        skills = {"PAPERCLIP_SKILLS_DIR": str(invocation.skills_dir)} if invocation.skills_dir else {}
+        return launch._replace(argv=[*launch.argv, *invocation.config.args], env={**launch.env, **skills})

@@ -1,4 +1,4 @@
-"""The ASGI application: the route table under /api, and the web app everywhere else."""
+"""The ASGI application: the route table under /api, MCP at /mcp, and the web app everywhere else."""
 
 from collections import defaultdict
 from functools import partial
@@ -11,7 +11,7 @@ from starlette.websockets import WebSocketClose
 
 from headcount.base.errors import ApiError, Forbidden, NotFound
 from headcount.base.http.routing import Route
-from headcount.server import live_events, origins, sign_in
+from headcount.server import live_events, mcp_endpoint, origins, sign_in
 from headcount.server.dispatch import Endpoint, Services, error_response, explaining_failure
 from headcount.server.routes import ROUTES
 from headcount.server.web import files, pages
@@ -19,6 +19,7 @@ from headcount.server.web import files, pages
 
 def create_app(services: Services) -> ASGIApp:
     router = routing.Router(_api(services), redirect_slashes=False, default=partial(_other, files.build_folder()))
+    router.routes.append(routing.Route(mcp_endpoint.PATH, mcp_endpoint.McpEndpoint(router)))
     settings = services.settings
     allowed_hosts = {name.lower().removesuffix(".") for name in (settings.host, *settings.allowed_hosts)}
 

@@ -11,8 +11,17 @@ from msgspec import Meta
 
 from headcount.runtimes import environment
 from headcount.runtimes.claude.transcript import ClaudeTranscript
-from headcount.runtimes.coding import CodingConfig, copy_skills, probe, system_prompt
-from headcount.runtimes.contract import Capabilities, Check, Invocation, PathText, RuntimeReport, Session, SetupError
+from headcount.runtimes.coding import CodingConfig, gather_skills, probe, system_prompt
+from headcount.runtimes.contract import (
+    Capabilities,
+    Check,
+    Invocation,
+    McpServer,
+    PathText,
+    RuntimeReport,
+    Session,
+    SetupError,
+)
 from headcount.runtimes.local import LocalAdapter
 from headcount.runtimes.supervisor.protocol import SCRATCH, Launch, read_json, write_json
 
@@ -46,7 +55,7 @@ class ClaudeConfig(CodingConfig, kw_only=True):
         bool,
         Meta(
             description="Let the agent run any command and edit any file that the server's user can. "
-            "When off, it may do only what your Claude Code settings allow."
+            "When off, it may use Headcount's tools and what your Claude Code settings allow."
         ),
     ] = True
 
@@ -54,14 +63,16 @@ class ClaudeConfig(CodingConfig, kw_only=True):
 class ClaudeAdapter(LocalAdapter[ClaudeConfig]):
     name = "claude_local"
     label = "Claude Code"
-    capabilities = Capabilities(resumes_sessions=True, reports_usage=True, coding=True)
+    capabilities = Capabilities(
+        resumes_sessions=True, reports_usage=True, coding=True, takes_skills=True, speaks_mcp=True
+    )
     config_type = ClaudeConfig
     install_hint = "Install it with `npm install -g @anthropic-ai/claude-code`, or set `command` to its full path."
 
     def prepare(self, invocation: Invocation[ClaudeConfig], launch: Launch) -> Launch:
         config, session = invocation.config, invocation.session
         injected = invocation.run_dir.absolute() / SCRATCH / "headcount"
-        copy_skills(injected / ".claude" / "skills")
+        gather_skills(injected / ".claude" / "skills", invocation.skills_dir)
         (injected / "instructions.md").write_text(system_prompt(config, Path(launch.cwd)), "utf-8", "replace")
         write_json(invocation.run_dir / _RESUMED, msgspec.to_builtins(session))
 
@@ -75,7 +86,8 @@ class ClaudeAdapter(LocalAdapter[ClaudeConfig]):
             *("--append-system-prompt-file", str(injected / "instructions.md")),
             # Or a resumed session would keep the instructions that it began with.
             *("--system-prompt-snapshot", "off"),
-            *_permissions(config),
+            *_connection(invocation.mcp, injected / "mcp.json"),
+            *_permissions(config, invocation.mcp),
             *(part for flag, value in options.items() if value for part in (flag, str(value))),
             *config.extra_args,
         ]
@@ -118,11 +130,22 @@ class ClaudeAdapter(LocalAdapter[ClaudeConfig]):
             report.checks.append(Check("instructions_unusable", "error", str(error)))
 
 
-def _permissions(config: ClaudeConfig) -> list[str]:
+def _connection(server: McpServer | None, file: Path) -> list[str]:
+    """Beside the user's own MCP servers, and in place of one of the same name."""
+    if server is None:
+        return []
+    headers = {"Authorization": f"Bearer ${{{server.token_variable}}}"}
+    # Without `alwaysLoad`, the model must spend a turn searching for the tools.
+    entry = {"type": "http", "url": server.url, "headers": headers, "alwaysLoad": True}
+    write_json(file, {"mcpServers": {server.name: entry}})
+    return ["--mcp-config", str(file)]
+
+
+def _permissions(config: ClaudeConfig, server: McpServer | None) -> list[str]:
     if config.dangerously_skip_permissions and os.geteuid() != 0:
         return ["--dangerously-skip-permissions"]
     allowed = _WORKING_TOOLS if config.dangerously_skip_permissions else "Skill"
-    return ["--allowedTools", allowed, "--permission-mode", "dontAsk"]
+    return ["--allowedTools", f"{allowed},mcp__{server.name}" if server else allowed, "--permission-mode", "dontAsk"]
 
 
 def _login_check(signed_in: bool | None) -> Check:

@@ -1,0 +1,130 @@
+"""Markdown that opens with YAML between two `---` lines, as people write it by hand."""
+
+import json
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import yaml
+
+from headcount.base.errors import Unprocessable
+from headcount.base.names import shorten
+from headcount.base.text_files import decode_text
+
+MAX_CHARS = 16_000
+# With every alias written out, which is what a YAML bomb multiplies.
+MAX_VALUES = 10_000
+MAX_NESTING = 32
+
+_OPENING = re.compile(r"\s*---[ \t]*\n")
+_CLOSING = re.compile(r"^(---|\.\.\.)[ \t]*(\n|\Z)", re.MULTILINE)
+_ENTRY = re.compile(r"^([\w-]+) *:(?: ++|\t++)(\S.*(?:\n[ \t]+\S.*)*)", re.MULTILINE)
+_TEXT, _NULL, _DATE = (f"tag:yaml.org,2002:{kind}" for kind in ("str", "null", "timestamp"))
+
+
+@dataclass(frozen=True)
+class Document:
+    # The whole file, with plain newlines and no byte-order mark.
+    text: str
+    fields: dict[str, Any]
+    body: str
+    # A strict reader would not have found these fields in `text`.
+    forgiven: bool = False
+
+
+def read(content: bytes, file: str, *, texts: Collection[str] = (), others: Collection[str] = ()) -> Document:
+    """The keys in `texts` and `others` are found in any letter case. Those in `texts` are text as typed, or None."""
+    try:
+        text = decode_text(content)
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise _fault(file, line, "this is not UTF-8 text. Save the file as UTF-8") from None
+    if "\0" in text:
+        raise _fault(file, text.count("\n", 0, text.index("\0")) + 1, "text cannot contain a NUL character")
+    if not (opening := _OPENING.match(text)):
+        return Document(text, {}, text)
+    first_line = opening[0].count("\n") + 1
+    if not (closing := _CLOSING.search(text, opening.end())):
+        raise _fault(file, first_line - 1, "the front matter that starts here has no closing `---` line")
+    source = text[opening.end() : closing.start()]
+    if len(source) > MAX_CHARS:
+        raise _fault(file, first_line, f"the front matter is over {MAX_CHARS:,} characters")
+    try:
+        fields, forgiven = _parse(source, texts, others)
+    except yaml.MarkedYAMLError as error:
+        mark = error.context_mark or error.problem_mark
+        raise _fault(file, first_line + (mark.line if mark else 0), error.problem or "this is not YAML") from None
+    except (yaml.YAMLError, ValueError, LookupError, RecursionError) as error:
+        line = first_line + source.count("\n", 0, getattr(error, "position", 0))
+        raise _fault(file, line, "the front matter cannot be read as YAML") from None
+    return Document(text, fields, text[closing.end() :], forgiven or not text.startswith("---"))
+
+
+def write(fields: Mapping[str, object], body: str) -> str:
+    return f"---\n{yaml.safe_dump(dict(fields), sort_keys=False, allow_unicode=True, width=MAX_CHARS)}---\n{body}"
+
+
+def _fault(file: str, line: int, problem: str) -> Unprocessable:
+    return Unprocessable(f"{file}, line {line}: {shorten(problem, 200)}.", code="invalid_front_matter")
+
+
+def _parse(source: str, texts: Collection[str], others: Collection[str]) -> tuple[dict[str, Any], bool]:
+    try:
+        root, forgiven = yaml.compose(source, yaml.SafeLoader), False
+    except yaml.MarkedYAMLError:
+        root, forgiven = yaml.compose(_ENTRY.sub(_quoted_if_prose, source), yaml.SafeLoader), True
+    if root is None:
+        return {}, forgiven
+    if not isinstance(root, yaml.MappingNode):
+        raise _at(root, "the front matter must be lines of `key: value`")
+    _check_size(root)
+    spellings = {key.casefold(): key for key in (*texts, *others)}
+    seen = set()
+    for key, value in root.value:
+        if not isinstance(key, yaml.ScalarNode):
+            raise _at(key, "a key must be a word")
+        typed, key.value = key.value, spellings.get(key.value.casefold(), key.value)
+        if key.value in seen:
+            raise _at(key, f"`{key.value}` is given twice")
+        seen.add(key.value)
+        forgiven |= typed != key.value
+        if key.value in texts and not isinstance(value, yaml.ScalarNode):
+            raise _at(key, f"`{key.value}` must be text. Put it in quotes")
+        if key.value in texts and value.tag not in (_TEXT, _NULL):
+            value.tag, forgiven = _TEXT, True
+    return yaml.SafeLoader("").construct_document(root), forgiven
+
+
+def _quoted_if_prose(entry: re.Match[str]) -> str:
+    """`description: Use when: …` is a sentence to its author. A quote or a bracket left open stays an error."""
+    key, value = entry.groups()
+    try:
+        yaml.compose(entry[0], yaml.SafeLoader)
+    except yaml.MarkedYAMLError:
+        closer = {'"': '"', "'": "'", "[": "]", "{": "}"}.get(value[0], "")
+        if value[0] not in "|>" and closer in value[1:]:
+            # As many lines as before, so that a later error names the right one.
+            return f"{key}: {json.dumps(' '.join(value.split()), ensure_ascii=False)}" + "\n" * value.count("\n")
+    return entry[0]
+
+
+def _check_size(root: yaml.Node) -> None:
+    waiting, count = [(root, 0)], 1
+    while waiting:
+        node, depth = waiting.pop()
+        if isinstance(node, yaml.ScalarNode):
+            if re.search("[\0\ud800-\udfff]", node.value):
+                raise _at(node, "this escape stands for no character that can be stored")
+            # JSON has no dates, and a date that does not exist would be an error.
+            node.tag = _TEXT if node.tag == _DATE else node.tag
+            continue
+        below = node.value if isinstance(node, yaml.SequenceNode) else [each for pair in node.value for each in pair]
+        count += len(below)
+        if count > MAX_VALUES or depth >= MAX_NESTING:
+            raise _at(node, f"this expands to over {MAX_VALUES:,} values or {MAX_NESTING} levels")
+        waiting += [(each, depth + 1) for each in below]
+
+
+def _at(node: yaml.Node, problem: str) -> yaml.MarkedYAMLError:
+    return yaml.MarkedYAMLError(problem=problem, problem_mark=node.start_mark)
