@@ -5,6 +5,7 @@ import { Loaded } from "@/design/States";
 import { AgentState } from "@/domain/AgentMarks";
 import { usePaths } from "@/lib/paths";
 import { usePathId, useUrlState } from "@/lib/url";
+import { AgentSkillsView } from "@/pages/skills/AgentSkillsView";
 import { AgentActions } from "./AgentActions";
 import { useAgent } from "./agentApi";
 import { InstructionsView } from "./InstructionsView";
@@ -22,6 +23,7 @@ const HISTORY = [
 ];
 const SETUP = [
   { value: "instructions", label: "Instructions", View: InstructionsView },
+  { value: "skills", label: "Skills", View: AgentSkillsView },
   { value: "keys", label: "Keys", View: KeysView },
   { value: "settings", label: "Settings", View: SettingsView },
 ];
