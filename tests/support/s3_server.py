@@ -2,31 +2,18 @@
 
 import json
 import os
-import shutil
 import socket
 import subprocess
 from contextlib import ExitStack, asynccontextmanager
 from pathlib import Path
 
 import httpx
-import pytest
 
+from tests.support.conda import conda_program
 from tests.support.waiting import until
 
-PREFIX = Path(__file__).parents[2] / ".tools" / "seaweedfs"
 KEY, SECRET = "made-up-key", "made-up-secret"
 BUCKET = "headcount"
-
-
-def weed_command() -> Path:
-    """The first call on a machine installs it from conda-forge."""
-    if found := shutil.which("weed", path=PREFIX / "bin") or shutil.which("weed"):
-        return Path(found)
-    if not shutil.which("micromamba"):
-        pytest.skip("needs SeaweedFS (`weed`), or micromamba to install it")
-    channel = ["--override-channels", "--channel", "conda-forge"]
-    subprocess.run(["micromamba", "create", "--yes", "--quiet", "--prefix", PREFIX, *channel, "seaweedfs"], check=True)
-    return PREFIX / "bin" / "weed"
 
 
 def _free_ports(names):
@@ -44,7 +31,9 @@ def _start(folder, ports):
     options += [f"-{name}={port}" for name, port in ports.items()]
     with (folder / "log").open("w") as log:
         env = {"PATH": os.defpath, "HOME": str(folder)}
-        return subprocess.Popen([weed_command(), "server", *options], cwd=folder, env=env, stdout=log, stderr=log)
+        return subprocess.Popen(
+            [conda_program("seaweedfs", "weed"), "server", *options], cwd=folder, env=env, stdout=log, stderr=log
+        )
 
 
 @asynccontextmanager

@@ -81,6 +81,7 @@ _ROUTERS = (
     engine.route,
     budgets.route,
     activity.route,
+    activity.instance_route,
     dashboard.route,
 )
 

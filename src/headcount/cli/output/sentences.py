@@ -68,6 +68,8 @@ _DEEDS = {
     "secret.deleted": "deleted the secret {name}",
     "secret.used": "was handed the secret {name}",
     "master_key.rotated": "replaced the master key",
+    "master_key.lost": "started without the master key",
+    "master_key.found": "found the master key again",
     "skill.created": "added the skill {name}",
     "skill.imported": "imported the skill {name}",
     "skill.updated": "edited the skill {name}",

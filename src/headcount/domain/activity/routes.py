@@ -25,6 +25,3 @@ async def list_instance_activity(db: Reader, query: ActivityFilter) -> list[Acti
 async def list_issue_activity(db: Reader, issue_id: UUID, query: ActivityPage) -> list[Activity]:
     """An issue's changes, comments, runs and costs, newest first."""
     return await store.newest(db, ActivityFilter(issue_id=issue_id, before=query.before, limit=query.limit))
-
-
-route.routes += instance_route.routes
