@@ -214,3 +214,13 @@ async def test_work_that_a_terminated_agent_had_handed_in_stays_with_its_reviewe
 
     await acme.update(issue, status="todo")
     assert (await manager.next_run()).mode == "work"
+
+
+async def test_a_hire_comes_with_its_skills_or_not_at_all(acme):
+    await acme.board.post(f"{acme.path}/skills", name="Forging", description="How to forge")
+
+    smith = await acme.agent("Smith", desiredSkills=["forging"])
+    await acme.board.post(f"{acme.path}/agents", name="Poet", desiredSkills=["rhyming"], expect=422)
+
+    assert [each["name"] for each in (await acme.board.get(f"{smith.path}/skills"))["entries"]] == ["Forging"]
+    assert [each["name"] for each in await acme.board.get(f"{acme.path}/agents")] == ["Smith"]

@@ -19,7 +19,7 @@ async def create(tx: Tx, new: NewAgent, standing: Standing) -> UUID:
     if new.reports_to:
         await _check_manager(tx, None, new.reports_to)
     name = unused_name(new.name, await store.keys_starting_with(tx, url_key(new.name)))
-    values: dict[str, Any] = new.given(without=("budget_monthly_cents",)) | {
+    values: dict[str, Any] = new.given(without=("budget_monthly_cents", "desired_skills")) | {
         "name": name,
         "url_key": url_key(name),
         "standing": standing,

@@ -5,6 +5,7 @@ from msgspec import UNSET, Meta, UnsetType
 
 from headcount.base.http.shapes import Cents, Create, Input, JsonObject, Label, Name, Page, Prose, Reply, Timestamp
 from headcount.domain.companies.model import MonthlyMoney
+from headcount.domain.skills.model import SkillNames
 
 Role = Literal[
     "ceo", "cto", "cmo", "cfo", "security", "engineer", "designer", "pm", "qa", "devops", "researcher", "general"
@@ -116,7 +117,7 @@ _PAPERCLIP_ONLY = frozenset(
 
 
 class NewAgent(Create):
-    ignored = _PAPERCLIP_ONLY
+    ignored = _PAPERCLIP_ONLY - {"desiredSkills"}
 
     name: Name
     role: Role = "general"
@@ -129,6 +130,7 @@ class NewAgent(Create):
     runtime_config: JsonObject = {}
     permissions: JsonObject = {}
     budget_monthly_cents: Cents = 0
+    desired_skills: SkillNames = []
     metadata: JsonObject | None = None
 
 

@@ -17,6 +17,8 @@ from headcount.domain.issues.change import change_issue
 from headcount.domain.runs import store as runs
 from headcount.domain.runs import wakes
 from headcount.domain.runs.lifecycle import end_run
+from headcount.domain.skills import attach
+from headcount.domain.skills.model import SkillSync
 
 
 async def hire(tx: Tx, new: NewAgent) -> AgentDetail:
@@ -29,6 +31,8 @@ async def hire(tx: Tx, new: NewAgent) -> AgentDetail:
     agent_id = await edit.create(tx, new, "pending_approval" if tx.actor.agent_id else "active")
     if new.budget_monthly_cents:
         await set_budget(tx, agent_id, new.budget_monthly_cents)
+    if new.desired_skills:
+        await attach.sync(tx, agent_id, SkillSync("replace", new.desired_skills))
     return await store.get(tx, agent_id)
 
 
