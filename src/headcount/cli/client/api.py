@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterator, Mapping
 from itertools import count
-from typing import Any
+from typing import IO, Any
 
 import httpx
 
@@ -54,11 +54,34 @@ class Api:
             if len(rows) < LARGEST_PAGE:
                 return
 
-    def request(self, method: str, path: str, body: Json | None = None, query: Mapping[str, Any] | None = None) -> Any:
+    def upload(self, path: str, name: str, file: IO[bytes], idempotency_key: str | None = None) -> Any:
+        """Streams the file. The server works its type out from the name."""
+        headers = {"Idempotency-Key": idempotency_key} if idempotency_key else None
+        return self.request("POST", path, files={"file": (name, file, "application/octet-stream")}, headers=headers)
+
+    def download(self, path: str, write: Callable[[bytes], object]) -> None:
+        self.request("GET", path, write=write)
+
+    def request(
+        self,
+        method: str,
+        path: str,
+        body: Json | None = None,
+        query: Mapping[str, Any] | None = None,
+        *,
+        write: Callable[[bytes], object] | None = None,
+        **options: Any,
+    ) -> Any:
+        """With `write`, a successful reply is handed to it piece by piece. `options` are httpx's."""
         url = self.connection.url
         params = {name: value for name, value in (query or {}).items() if value is not None}
         try:
-            response = self._http.request(method, f"{url}/api{path}", params=params, json=body)
+            with self._http.stream(method, f"{url}/api{path}", params=params, json=body, **options) as response:
+                if write and response.is_success:
+                    for chunk in response.iter_bytes():
+                        write(chunk)
+                    return None
+                response.read()
         except (httpx.ConnectError, httpx.ConnectTimeout) as error:
             raise Unreachable(f"Cannot reach {url}: {error}. Check the address, or start it: headcount up") from None
         except httpx.HTTPError as error:

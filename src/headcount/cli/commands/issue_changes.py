@@ -11,6 +11,7 @@ from headcount.base.actor import OWNER_ID
 from headcount.cli import inputs
 from headcount.cli.client.api import Json
 from headcount.cli.command import Commands
+from headcount.cli.commands.label import label_ids
 from headcount.cli.failure import Failure
 from headcount.cli.inputs import IssueName, argument, choice, given, is_none, long_text, option, reference
 from headcount.cli.output.tables import assignee
@@ -36,6 +37,7 @@ class IssueOptions:
     parent: Annotated[str | None, option("ISSUE", "The issue that it is a subtask of, or none.")] = None
     project: Annotated[str | None, option("NAME", "Its project, or none.")] = None
     goal: Annotated[str | None, option("TITLE", "Its goal, or none to inherit one.")] = None
+    label: Annotated[list[str] | None, option("NAME", "Its labels, or none; repeatable.", "--label", "-l")] = None
     billing_code: Annotated[str | None, option("CODE", "A label for its costs.")] = None
 
     def body(self, cli: Session) -> Json:
@@ -44,6 +46,7 @@ class IssueOptions:
             parentId=reference(cli, "issue", self.parent),
             projectId=reference(cli, "project", self.project),
             goalId=reference(cli, "goal", self.goal),
+            labelIds=label_ids(cli, [name for name in self.label if not is_none(name)]) if self.label else None,
             description=long_text(self.description, self.description_file),
             status=choice(self.status),
             priority=choice(self.priority),

@@ -8,7 +8,11 @@ from headcount.cli import inputs
 from headcount.cli.client.api import Json
 from headcount.cli.client.matching import short_id
 from headcount.cli.command import Commands
+from headcount.cli.commands.attachment import print_attachments
+from headcount.cli.commands.document import print_documents
 from headcount.cli.commands.issue_changes import PRIORITIES, STATUSES, assignment
+from headcount.cli.commands.label import label_ids
+from headcount.cli.commands.product import print_products
 from headcount.cli.inputs import IssueName, choices, flag, instant, is_none, option
 from headcount.cli.output import tables, words
 from headcount.cli.output.caveats import ALL_TIME, print_caveats
@@ -20,6 +24,11 @@ app = Commands()
 _OPEN = "backlog,todo,in_progress,in_review,blocked"
 _LATEST_RUNS = 10
 _LATEST_COMMENTS = 20
+_DELIVERABLES = {
+    "documentSummaries": ("Documents", print_documents),
+    "attachments": ("Attachments", print_attachments),
+    "workProducts": ("Work products", print_products),
+}
 
 
 @app.add("list")
@@ -34,7 +43,8 @@ def list_issues(
     goal: Annotated[str | None, option("TITLE", "Only for this goal.")] = None,
     parent: Annotated[str | None, option("ISSUE", "Only its subtasks, or none for the top level.")] = None,
     under: Annotated[str | None, option("ISSUE", "Its subtasks at any depth.")] = None,
-    search: Annotated[str | None, option("TEXT", "In the identifier, title or description.", "--search", "-q")] = None,
+    label: Annotated[str | None, option("NAME", "Only with this label.", "--label", "-l")] = None,
+    search: Annotated[str | None, option("TEXT", "Words in it, its comments or documents.", "--search", "-q")] = None,
     since: Annotated[str | None, option("TIME", "Changed since a date, or within a span like 24h.")] = None,
     hidden: Annotated[bool, flag("--hidden", "Include hidden issues.")] = False,
     sort: Annotated[
@@ -53,6 +63,7 @@ def list_issues(
         "participantAgentId": cli.names.id("agent", involving),
         "projectId": cli.names.id("project", project),
         "goalId": cli.names.id("goal", goal),
+        "labelId": label and label_ids(cli, [label])[0],
         "q": search,
         "updatedSince": instant(since),
     }
@@ -81,7 +92,7 @@ def show(cli: Session, name: IssueName) -> Json:
         if earlier := context["commentCursor"]["totalComments"] - len(comments):
             cli.out.say(f"For {earlier:,} earlier: headcount issue comments {issue['identifier']}")
         tables.print_comments(cli, comments)
-    extras = {"children": context["children"], "goalAncestors": context["goalAncestors"]}
+    extras = {name: context[name] for name in ("children", "goalAncestors", *_DELIVERABLES)}
     return issue | extras | {"runs": runs, "cost": cost, "comments": comments}
 
 
@@ -105,6 +116,7 @@ def _print_context(cli: Session, context: Json) -> None:
             "Status": words.state(issue["status"]),
             "Waits for": (issue["unblockDescriptor"] or {}).get("action"),
             "Priority": words.state(issue["priority"]),
+            "Labels": ", ".join(label["name"] for label in issue["labels"]),
             "Assignee": tables.assignee(cli, issue) or "nobody",
             "Reviewer": cli.names.name("agent", issue["reviewerAgentId"]),
             "Live run": _live_run(cli, issue["activeRun"]),
@@ -118,6 +130,10 @@ def _print_context(cli: Session, context: Json) -> None:
     tables.print_issues(cli, context["children"], heading="Subtasks")
     tables.print_issues(cli, issue["blockedBy"], heading="Blocked by")
     tables.print_issues(cli, issue["blocks"], heading="Blocks")
+    for name, (heading, print_all) in _DELIVERABLES.items():
+        if context[name]:
+            cli.out.heading(heading)
+            print_all(cli, context[name])
 
 
 def _creator(cli: Session, issue: Json) -> str:

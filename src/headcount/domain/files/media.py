@@ -6,6 +6,8 @@ from functools import cache
 from pathlib import PurePosixPath
 from urllib.parse import quote
 
+from headcount.base.file_names import name_to_save_as
+
 MAX_NAME_CHARS = 255
 UNKNOWN = "application/octet-stream"
 
@@ -41,8 +43,7 @@ def _by_extension() -> dict[str, str]:
 def content_headers(name: str, kind: str, size: int, *, download: bool) -> dict[str, str]:
     served = "text/plain" if _RUNNABLE.fullmatch(kind) else UNKNOWN if kind.startswith("multipart/") else kind
     disposition = "inline" if _SHOWN.fullmatch(served) and not download else "attachment"
-    # A client that saves under this name must not be led into another folder.
-    saved = re.sub(r"[/\\\x00-\x1f\x7f]", "_", name).lstrip(".") or "file"
+    saved = name_to_save_as(name)
     plain = re.sub(r"[^A-Za-z0-9 ._()+,=@-]", "_", saved)
     return {
         "Content-Type": f"{served}; charset=utf-8" if served.startswith("text/") else served,
