@@ -17,6 +17,7 @@ PAGES = {
     "/ACM/runs/{runId}": "Assigned the task",
     "/ACM/goals": "0 of 2 tasks",
     "/ACM/projects": "0 of 1 task",
+    "/ACM/search?q=first": "First",
     "/ACM/costs": "Worker",
     "/ACM/activity": "hired",
 }
@@ -34,7 +35,7 @@ async def test_a_first_load_is_small_and_an_idle_tab_then_makes_no_request(deskt
     await expect(page.get_by_role("main").get_by_text(PAGES[path]).filter(visible=True).first).to_be_visible()
     await page.wait_for_load_state("networkidle")
 
-    scripts = [await each.body() for each in responses if each.url.endswith(".js")]
+    scripts = [await each.body() for each in responses if each.url.endswith((".js", ".mjs"))]
     assert 50_000 < sum(len(gzip.compress(script)) for script in scripts) <= 250_000
     assert 0 < len([each for each in responses if "/api/" in each.url]) <= 6
     page.on("request", lambda request: later.append(request.url.rpartition("/")[2]))

@@ -87,3 +87,11 @@ async def test_a_large_reply_is_compressed_when_it_crosses_a_network(board):
     assert await encoding("/openapi.json", proxied | {"Accept-Encoding": "identity"}) is None
     assert await encoding("/openapi.json", {}) is None
     assert await encoding("/health", proxied) is None
+
+
+async def test_only_the_preview_frame_runs_inline_scripts_and_it_has_no_origin_and_no_way_out(http, board):
+    policy = (await http.get("/sandbox-frame")).headers["content-security-policy"]
+    assert policy.startswith("sandbox allow-scripts; default-src 'none';")
+    assert re.findall(r"[\w-]+ 'self'|https?:|\*", policy) == ["frame-ancestors 'self'"]
+    assert "unsafe" not in (await http.get("/")).headers["content-security-policy"]
+    await board.call("GET", "/companies", headers={"Sec-Fetch-Dest": "iframe"}, status=403)

@@ -24,6 +24,9 @@ def check_address(connection: HTTPConnection, allowed_hosts: Collection[str]) ->
         )
     if connection.scope["type"] == "websocket" and "origin" in connection.headers and not _is_our_origin(connection):
         raise Forbidden("A page of another origin cannot open this socket.", code="cross_site_request")
+    # A previewed page can send its own frame to any address of ours.
+    if connection.headers.get("sec-fetch-dest") == "iframe" and connection.scope["path"].startswith("/api/"):
+        raise Forbidden("The API cannot be opened in a frame.", code="cross_site_request")
 
 
 def is_our_host(host: str, allowed_hosts: Collection[str]) -> bool:

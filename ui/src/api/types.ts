@@ -5,13 +5,18 @@ export type Schemas = components["schemas"];
 
 export type Activity = Schemas["Activity"];
 export type Agent = Schemas["Agent"];
+export type Attachment = Schemas["Attachment"];
 export type Company = Schemas["Company"];
+export type Document = Schemas["Document"];
 export type Goal = Schemas["Goal"];
 export type InboxItem = Schemas["InboxItem"];
 export type Issue = Schemas["IssueDetail"];
+export type Label = Schemas["IssueLabel"];
 export type ListedIssue = Schemas["ListedIssue"];
 export type Project = Schemas["Project"];
+export type Revision = Schemas["Revision"];
 export type Run = Schemas["Run"];
+export type WorkProduct = Schemas["WorkProduct"];
 
 export type IssueStatus = Issue["status"];
 export type Priority = Issue["priority"];

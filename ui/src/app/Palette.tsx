@@ -1,16 +1,17 @@
 import { useNavigate } from "@tanstack/react-router";
 import { Command } from "cmdk";
-import { Building2, Plus, SunMoon, UserPlus, type LucideIcon } from "lucide-react";
+import { Building2, Plus, Search, SunMoon, UserPlus, type LucideIcon } from "lucide-react";
 import { useState, type ReactNode } from "react";
-import { employed, useAgents, useCompanies, useTaskSearch } from "@/api/queries";
+import { employed, useAgents, useCompanies } from "@/api/queries";
 import { Dialog } from "@/design/Dialog";
 import { Avatar, Key } from "@/design/Marks";
 import { StatusIcon } from "@/domain/IssueMarks";
 import { pathsOf, usePaths, WIZARD_PATH } from "@/lib/paths";
 import { setTheme, THEMES } from "@/lib/theme";
+import { placeOf, Snippet, useSearch } from "@/pages/search/hits";
 import { PLACES, useOpen } from "./commands";
 
-type Entry = { id: string; label: string; mark: ReactNode; keys?: string; run: () => void };
+type Entry = { id: string; label: string; detail?: ReactNode; mark: ReactNode; keys?: string; run: () => void };
 
 const PER_GROUP = 9;
 
@@ -30,7 +31,15 @@ function useEntries(text: string): Record<string, Entry[]> {
   });
   const wanted = text.trim().toLowerCase();
   const matching = (entries: Entry[]) => entries.filter((each) => each.label.toLowerCase().includes(wanted));
-  const tasks = useTaskSearch(text, Boolean(wanted)).data ?? [];
+  const answer = useSearch(text).data;
+  const hits = (wanted && answer ? answer.hits : [])
+    // While the next answer loads, the last one must not offer what no longer matches.
+    .filter(
+      ({ issue, snippet }) =>
+        answer!.q === text.trim() || `${issue.identifier} ${issue.title} ${snippet}`.toLowerCase().includes(wanted),
+    )
+    .slice(0, PER_GROUP - 1);
+  const searchPage = () => void navigate({ to: paths.search, search: { q: text.trim() } });
   const agents = employed(useAgents().data);
   const companies = useCompanies().data ?? [];
 
@@ -38,6 +47,7 @@ function useEntries(text: string): Record<string, Entry[]> {
     Actions: matching([
       entry("New task", Plus, () => open({ kind: "new-task" }), "C"),
       entry("Hire an agent", UserPlus, () => open({ kind: "new-agent" })),
+      entry("Search everything", Search, go(paths.search)),
     ]),
     "Go to": matching(PLACES.map((to) => entry(to.label, to.icon, go(paths[to.path]), `G ${to.key.toUpperCase()}`))),
     Agents: matching(
@@ -48,16 +58,16 @@ function useEntries(text: string): Record<string, Entry[]> {
         run: go(paths.agent(id)),
       })),
     ),
-    Tasks: tasks
-      // While the next answer loads, the last one must not offer what no longer matches.
-      .filter((task) => wanted && `${task.identifier} ${task.title} ${task.description}`.toLowerCase().includes(wanted))
-      .sort((a, b) => Number(b.identifier.toLowerCase() === wanted) - Number(a.identifier.toLowerCase() === wanted))
-      .map((task) => ({
-        id: task.id,
-        label: `${task.identifier} ${task.title}`,
-        mark: <StatusIcon status={task.status} />,
-        run: go(paths.task(task.identifier)),
+    Tasks: [
+      ...hits.map((hit) => ({
+        id: hit.id,
+        label: `${hit.issue.identifier} ${hit.issue.title}`,
+        detail: (hit.kind !== "issue" || hit.highlights.length > 0) && <Snippet hit={hit} />,
+        mark: <StatusIcon status={hit.issue.status} />,
+        run: () => void navigate(placeOf(hit, paths)),
       })),
+      ...(hits.length ? [entry("Show all results", Search, searchPage)] : []),
+    ],
     Companies: matching([
       ...companies.map((each) => ({
         ...entry(`Switch to ${each.name}`, Building2, go(pathsOf(each).home)),
@@ -79,7 +89,7 @@ export function Palette({ onClose }: { onClose: () => void }) {
           value={text}
           onValueChange={setText}
           maxLength={200}
-          placeholder="Find a task, an agent or a command…"
+          placeholder="Search, or find an agent or a command…"
           className="w-full border-b px-4 py-3 text-[16px] outline-none md:text-base"
         />
         <Command.List className="max-h-96 overflow-y-auto p-1.5">
@@ -88,7 +98,7 @@ export function Palette({ onClose }: { onClose: () => void }) {
               key={heading}
               heading={<span className="block px-2 py-1.5 text-xs text-muted">{heading}</span>}
             >
-              {entries.slice(0, PER_GROUP).map(({ id, label, mark, keys, run }) => (
+              {entries.slice(0, PER_GROUP).map(({ id, label, detail, mark, keys, run }) => (
                 <Command.Item
                   key={id}
                   value={id}
@@ -101,7 +111,10 @@ export function Palette({ onClose }: { onClose: () => void }) {
                   <span aria-hidden className="flex">
                     {mark}
                   </span>
-                  <span className="flex-1 truncate">{label}</span>
+                  <span className="min-w-0 flex-1 py-1">
+                    <span className="block truncate">{label}</span>
+                    {detail && <span className="block truncate text-xs text-muted">{detail}</span>}
+                  </span>
                   <span className="hidden md:block">{keys && <Key>{keys}</Key>}</span>
                 </Command.Item>
               ))}

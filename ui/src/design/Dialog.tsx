@@ -5,22 +5,32 @@ import { useRef, useState, type ReactNode } from "react";
 import { Button, IconButton } from "./Button";
 import { toast } from "./Toasts";
 
-type Props = { title: string; onClose: () => void; children: ReactNode; /** No heading or padding. */ bare?: boolean };
+type Props = {
+  title: string;
+  onClose: () => void;
+  children: ReactNode;
+  /** No heading or padding. */ bare?: boolean;
+  /** For reading a document or a file. */
+  wide?: boolean;
+};
 
 /** Open for as long as it is rendered. A click outside does not close one that may hold typed text. */
-export function Dialog({ title, onClose, children, bare }: Props) {
+export function Dialog({ title, onClose, children, bare, wide }: Props) {
   const [opener] = useState(() => document.activeElement);
   const typedInto = useRef(false);
+  const content = useRef<HTMLDivElement>(null);
+  const isOnlyRead = () => wide && !content.current?.querySelector("form");
   return (
     <Radix.Root open onOpenChange={onClose}>
       <Radix.Portal>
         <Radix.Overlay className="fixed inset-0 z-40 bg-veil" />
         <Radix.Content
+          ref={content}
           aria-describedby={undefined}
-          onInteractOutside={(event) => bare || event.preventDefault()}
+          onInteractOutside={(event) => bare || isOnlyRead() || event.preventDefault()}
           onInput={() => (typedInto.current = !bare)}
           onEscapeKeyDown={(event) => {
-            if (!typedInto.current) return;
+            if (!typedInto.current || isOnlyRead()) return;
             event.preventDefault();
             typedInto.current = false;
             toast("Press Escape again to discard what you typed.", "bad");
@@ -30,8 +40,8 @@ export function Dialog({ title, onClose, children, bare }: Props) {
             if (opener instanceof HTMLElement && document.activeElement === document.body) opener.focus();
           }}
           className={clsx(
-            "float fixed inset-x-3 top-3 mx-auto max-h-[calc(100dvh-1.5rem)] max-w-xl overflow-y-auto outline-none",
-            "md:top-[10vh] md:max-h-[82vh]",
+            "float fixed inset-x-3 top-3 mx-auto max-h-[calc(100dvh-1.5rem)] overflow-y-auto outline-none",
+            wide ? "max-w-4xl md:top-[5vh] md:max-h-[90vh]" : "max-w-xl md:top-[10vh] md:max-h-[82vh]",
             !bare && "p-4 md:p-5",
           )}
         >

@@ -94,11 +94,13 @@ type FormProps = {
   buttons: ReactNode;
   /** For a form in a page rather than a dialog: ask before navigation loses what was typed. */
   guarded?: boolean;
+  /** A save was refused in a way that `error` does not show. */
+  unsaved?: boolean;
   children: ReactNode;
 };
 
 /** Submits on Enter in a line, and on Ctrl-Enter or ⌘-Enter anywhere. */
-export function Form({ onSubmit, error, buttons, guarded, children }: FormProps) {
+export function Form({ onSubmit, error, buttons, guarded, unsaved, children }: FormProps) {
   const [edited, setEdited] = useState(false);
   return (
     <form
@@ -118,7 +120,7 @@ export function Form({ onSubmit, error, buttons, guarded, children }: FormProps)
       }}
     >
       {children}
-      {guarded && (edited || error) && <UnsavedGuard />}
+      {guarded && (edited || error || unsaved) && <UnsavedGuard />}
       {error && (
         <p role="alert" className="wrap-anywhere text-bad">
           {error.message}

@@ -1,5 +1,5 @@
 import { Command } from "cmdk";
-import { Check } from "lucide-react";
+import { Check, Plus } from "lucide-react";
 import { Popover } from "radix-ui";
 import { useState, type ReactElement, type ReactNode } from "react";
 import type { Choice } from "./Form";
@@ -16,13 +16,19 @@ type Props = {
   multiple?: boolean;
   /** The choices come from the server for this text, so they are not filtered here. */
   onSearch?: (text: string) => void;
+  /** Offered for a text that is no choice's name. */
+  onCreate?: (text: string) => void;
+  /** Said while there are no choices at all. */
+  empty?: string;
 };
 
 /** A list to choose from that narrows as you type. */
-export function Picker({ label, trigger, choices, chosen, onPick, multiple, onSearch }: Props) {
+export function Picker({ label, trigger, choices, chosen, onPick, multiple, onSearch, onCreate, empty }: Props) {
   const [open, setOpen] = useState(false);
   const [text, setText] = useState("");
   const matching = choices.filter((choice) => onSearch || choice.label.toLowerCase().includes(text.toLowerCase()));
+  const name = text.trim();
+  const creatable = onCreate && name && !choices.some((choice) => choice.label.toLowerCase() === name.toLowerCase());
 
   function search(next: string) {
     setText(next);
@@ -63,8 +69,23 @@ export function Picker({ label, trigger, choices, chosen, onPick, multiple, onSe
                   {chosen.some((value) => (value ?? "") === choice.value) && <Check size={14} />}
                 </Command.Item>
               ))}
+              {creatable && (
+                <Command.Item
+                  value="create"
+                  className="option"
+                  onSelect={() => {
+                    onCreate(name);
+                    search("");
+                  }}
+                >
+                  <Plus size={14} className="shrink-0 text-muted" />
+                  <span className="truncate">Create “{name}”</span>
+                </Command.Item>
+              )}
             </Command.List>
-            {!matching.length && <p className="px-3 pb-3 text-muted">Nothing matches.</p>}
+            {!matching.length && !creatable && (
+              <p className="px-3 pb-3 text-muted">{(!choices.length && empty) || "Nothing matches."}</p>
+            )}
             {matching.length > MAX_SHOWN && <p className="px-3 pb-2 text-xs text-muted">Type to see more.</p>}
           </Command>
         </Popover.Content>

@@ -10,11 +10,13 @@ from headcount.base.words import UNSPACED, fold, is_unspaced
 LEAD_CHARS = 40
 SNIPPET_CHARS = 180
 _BLOCK_CHARS = 1000
+# The marks of bold text, code and headings are noise in a line of plain text.
+_MARKUP = re.compile(r"\*\*|`|^#{1,6} ", re.MULTILINE)
 
 
 def snippet(source: str, words: list[str]) -> tuple[str, list[list[int]]]:
     """The text as it was written, and the start and end of each match in it."""
-    text = " ".join(unicodedata.normalize("NFC", source).split())
+    text = " ".join(_MARKUP.sub("", unicodedata.normalize("NFC", source)).split())
     longest_first = sorted(words, key=len, reverse=True)
     any_word = _pattern(longest_first)
     # The longest word says most. It may be in the title only, and then any will do.

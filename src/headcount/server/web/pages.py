@@ -7,7 +7,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, PlainTextResponse, Response
 
 from headcount.server.compression import accepts_gzip
-from headcount.server.web import files
+from headcount.server.web import files, sandbox
 
 _PAGE = "/index.html"
 _HASHED = "/assets/"
@@ -28,6 +28,8 @@ async def answer(folder: Path, request: Request) -> Response:
     path = request.scope["path"]
     if request.method not in ("GET", "HEAD"):
         return PlainTextResponse("The API is under /api.", 405, _headers("no-store") | {"Allow": "GET, HEAD"})
+    if path == sandbox.PATH:
+        return sandbox.frame()
     if path != _PAGE and (file := await files.find(folder, path)):
         return _file_response(request, file, "max-age=31536000, immutable" if path.startswith(_HASHED) else "no-cache")
     if path.startswith(_HASHED):
@@ -41,7 +43,9 @@ async def answer(folder: Path, request: Request) -> Response:
 
 
 def _file_response(request: Request, file: files.File, caching: str) -> Response:
-    headers = _headers(caching) | {"ETag": file.etag, "Vary": "Accept-Encoding"}
+    # A worker runs under the policy of its own file. The PDF reader's decodes scans with WebAssembly.
+    is_worker = ".worker." in request.scope["path"]
+    headers = _headers(caching, wasm=is_worker) | {"ETag": file.etag, "Vary": "Accept-Encoding"}
     if file.etag in request.headers.get("if-none-match", ""):
         return Response(None, 304, headers)
     if file.gzipped and accepts_gzip(request):
@@ -49,15 +53,17 @@ def _file_response(request: Request, file: files.File, caching: str) -> Response
     return Response(file.content, 200, headers, file.media_type)
 
 
-def _headers(caching: str, style_nonce: str | None = None) -> dict[str, str]:
+def _headers(caching: str, style_nonce: str | None = None, *, wasm: bool = False) -> dict[str, str]:
     policy = (
         "default-src 'none'",
-        "script-src 'self'",
+        "script-src 'self' 'wasm-unsafe-eval'" if wasm else "script-src 'self'",
         # The component library adds a few <style> elements.
         f"style-src 'self' 'nonce-{style_nonce}'" if style_nonce else "style-src 'self'",
         "img-src 'self' data:",
         "font-src 'self'",
         "connect-src 'self'",
+        # For previews of HTML. It also stops one from going to another site.
+        "frame-src 'self'",
         "frame-ancestors 'none'",
         "base-uri 'none'",
         "form-action 'none'",

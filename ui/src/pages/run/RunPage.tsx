@@ -15,6 +15,7 @@ import { RunState } from "@/domain/RunMarks";
 import { usePaths } from "@/lib/paths";
 import { usePathId, useUrlState } from "@/lib/url";
 import { hasFailed } from "@/lib/words";
+import { countOf, RunDeliverables, useMadeBy } from "../artefacts/RunDeliverables";
 import { LogView } from "./LogView";
 import { RunFacts } from "./RunFacts";
 import { Transcript } from "./Transcript";
@@ -44,13 +45,16 @@ function Shown({ run }: { run: Run }) {
   // All that a plain command has to say is its output.
   const hasTranscript = run.adapterType !== "process";
   const raw = !hasTranscript || url.view === "log";
-  const views = hasTranscript
+  const made = useMadeBy(run.id);
+  const count = made.data ? countOf(made.data) : 0;
+  const outputs = hasTranscript
     ? [
         { value: "", label: "Transcript" },
         { value: "log", label: "Raw log" },
       ]
     : [{ value: "", label: "Output" }];
-  const view = hasTranscript && raw ? "log" : "";
+  const views = [...outputs, { value: "deliverables", label: count ? `Deliverables (${count})` : "Deliverables" }];
+  const view = views.find((each) => each.value === url.view)?.value ?? "";
   const onDetails = url.view === "details";
   const switcher = { label: "View", onChange: (next: string) => setUrl({ view: next }) };
 
@@ -86,7 +90,11 @@ function Shown({ run }: { run: Run }) {
             </div>
           )}
           {!hasFailed(run) && run.error && <p className="border-b px-4 py-2 text-muted">{run.error}</p>}
-          <Output run={run} raw={raw} />
+          {view === "deliverables" ? (
+            <Loaded query={made}>{(all) => <RunDeliverables made={all} />}</Loaded>
+          ) : (
+            <Output run={run} raw={raw} />
+          )}
         </div>
         <aside
           aria-label="Details"

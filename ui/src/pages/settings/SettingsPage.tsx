@@ -12,6 +12,7 @@ import { editsTo } from "@/lib/edits";
 import { dollars } from "@/lib/format";
 import { currentTheme, setTheme, THEMES } from "@/lib/theme";
 import { words } from "@/lib/words";
+import { LabelSettings } from "./LabelSettings";
 
 export default function SettingsPage() {
   const company = useCompany();
@@ -28,6 +29,7 @@ export default function SettingsPage() {
         <Section title="Work">
           <WorkSwitches />
         </Section>
+        <LabelSettings />
         <Section title="This browser">
           <BrowserSettings />
         </Section>

@@ -1,9 +1,10 @@
 import { CornerLeftUp, X } from "lucide-react";
-import { useState } from "react";
+import { useRef, useState } from "react";
 import { useAgentLookup } from "@/api/queries";
-import type { Issue, IssueStatus, Priority } from "@/api/types";
+import type { Issue, IssueStatus, Label, Priority } from "@/api/types";
 import { Button, IconButton } from "@/design/Button";
 import { Fact, Facts } from "@/design/Page";
+import { LabelPicker } from "../labels/LabelPicker";
 import { BlockDialog } from "../tasks/BlockDialog";
 import {
   AssigneePicker,
@@ -66,6 +67,9 @@ export function Properties({ task }: { task: Issue }) {
             onPick={assign}
           />
         </Fact>
+        <Fact label="Labels">
+          <Labels task={task} />
+        </Fact>
         <Fact label="Project">
           <ProjectPicker
             look="quiet"
@@ -99,4 +103,20 @@ export function Properties({ task }: { task: Issue }) {
       {blocking && <BlockDialog task={task} onClose={() => setBlocking(false)} />}
     </>
   );
+}
+
+/** Each change sends the whole list, so a quick second one builds on the first and is sent after it. */
+function Labels({ task }: { task: Issue }) {
+  const update = useUpdate(task);
+  const queue = useRef<Promise<unknown>>(Promise.resolve());
+  const [chosen, setChosen] = useState<Label[]>();
+  function change(labels: Label[]) {
+    setChosen(labels);
+    queue.current = queue.current
+      .then(() => update.mutateAsync({ labelIds: labels.map((label) => label.id) }))
+      // A refusal has been shown as a toast.
+      .catch(() => {})
+      .then(() => setChosen((latest) => (latest === labels ? undefined : latest)));
+  }
+  return <LabelPicker look="quiet" shortcut="l" value={chosen ?? task.labels} onChange={change} />;
 }

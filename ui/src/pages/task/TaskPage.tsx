@@ -3,6 +3,7 @@ import { Loaded } from "@/design/States";
 import { useShortcuts } from "@/lib/keys";
 import { usePaths } from "@/lib/paths";
 import { usePathId } from "@/lib/url";
+import { Deliverables } from "../artefacts/Deliverables";
 import { Composer } from "./Composer";
 import { GoalChain } from "./GoalChain";
 import { Description, Title } from "./Heading";
@@ -53,8 +54,9 @@ function Task({ context }: { context: Context }) {
       </div>
       <div className="space-y-5">
         <Relations task={task} subtasks={context.children} />
+        <Deliverables context={context} />
         <Section title="Timeline">
-          <Timeline timeline={timeline} />
+          <Timeline timeline={timeline} attachments={context.attachments} />
           <Composer task={task} />
         </Section>
       </div>

@@ -1,9 +1,10 @@
 import { Link } from "@tanstack/react-router";
-import { Trash2 } from "lucide-react";
-import { useState } from "react";
+import clsx from "clsx";
+import { Paperclip, Trash2 } from "lucide-react";
+import { useEffect, useRef, useState } from "react";
 import { useAction } from "@/api/actions";
 import { api, ok } from "@/api/client";
-import type { Run } from "@/api/types";
+import type { Attachment, Run } from "@/api/types";
 import { Button, IconButton } from "@/design/Button";
 import { Confirm } from "@/design/Dialog";
 import { Markdown } from "@/design/Markdown";
@@ -15,11 +16,14 @@ import { AgentLink } from "@/domain/AgentMarks";
 import { RunState } from "@/domain/RunMarks";
 import { dollars } from "@/lib/format";
 import { usePaths } from "@/lib/paths";
+import { useUrlState } from "@/lib/url";
 import { wakeReason } from "@/lib/words";
 import { BOARD_NAME } from "../tasks/TaskMarks";
 import type { Comment, useTimeline } from "./useTimeline";
 
-export function Timeline({ timeline }: { timeline: ReturnType<typeof useTimeline> }) {
+type Props = { timeline: ReturnType<typeof useTimeline>; attachments: Attachment[] };
+
+export function Timeline({ timeline, attachments }: Props) {
   return (
     <Loaded query={timeline}>
       {(moments) => (
@@ -32,7 +36,12 @@ export function Timeline({ timeline }: { timeline: ReturnType<typeof useTimeline
           <ol className="space-y-2">
             {moments.map(({ entry, comment, run }) => (
               <li key={entry.id}>
-                {comment && <CommentCard comment={comment} />}
+                {comment && (
+                  <CommentCard
+                    comment={comment}
+                    files={attachments.filter((file) => file.issueCommentId === comment.id)}
+                  />
+                )}
                 {run && <RunLine run={run} />}
                 {!comment && !run && (
                   <div className="flex gap-1.5 px-3 py-0.5">
@@ -70,7 +79,14 @@ function RunLine({ run }: { run: Run }) {
   );
 }
 
-function CommentCard({ comment }: { comment: Comment }) {
+function CommentCard({ comment, files }: { comment: Comment; files: Attachment[] }) {
+  const [url, setUrl] = useUrlState<"comment" | "file">();
+  const card = useRef<HTMLElement>(null);
+  // A search result leads here.
+  const isSought = url.comment === comment.id;
+  useEffect(() => {
+    if (isSought) card.current?.scrollIntoView({ block: "center" });
+  }, [isSought]);
   const [confirming, setConfirming] = useState(false);
   const path = { issueId: comment.issueId, commentId: comment.id };
   const erase = useAction(() => ok(api.DELETE("/api/issues/{issueId}/comments/{commentId}", { params: { path } })), {
@@ -78,7 +94,10 @@ function CommentCard({ comment }: { comment: Comment }) {
   });
   const author = { user: BOARD_NAME, agent: comment.authorName ?? "An agent", system: "Headcount" }[comment.authorType];
   return (
-    <article className="group rounded-lg border bg-raised px-3 pt-1.5 pb-2.5">
+    <article
+      ref={card}
+      className={clsx("group rounded-lg border bg-raised px-3 pt-1.5 pb-2.5", isSought && "border-accent")}
+    >
       <header className="flex min-h-8 items-center gap-1.5">
         {comment.authorAgentId ? (
           <AgentLink id={comment.authorAgentId} name={author} />
@@ -104,6 +123,16 @@ function CommentCard({ comment }: { comment: Comment }) {
       ) : (
         <Markdown>{comment.body}</Markdown>
       )}
+      {files.map((file) => (
+        <Button
+          key={file.id}
+          icon={Paperclip}
+          className="mt-2 mr-1.5 max-w-60"
+          onClick={() => setUrl({ file: file.id })}
+        >
+          <bdi className="truncate">{file.originalFilename}</bdi>
+        </Button>
+      ))}
       {confirming && (
         <Confirm
           title="Delete this comment?"

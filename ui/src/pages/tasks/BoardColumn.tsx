@@ -34,11 +34,11 @@ export function BoardColumn({ status, tasks, held, targeted, onMove, loadMore }:
       data-status={status}
       className={clsx(
         "flex shrink-0 flex-col rounded-lg border",
-        tasks.length ? "w-60 max-w-80 grow md:w-52" : "w-36",
+        tasks.length ? "w-60 max-w-80 grow md:w-40" : "w-32",
         targeted ? "border-accent bg-hover" : "border-transparent bg-sunken",
       )}
     >
-      <h2 className="flex h-9 shrink-0 items-center gap-2 px-3 font-medium">
+      <h2 className="flex h-9 shrink-0 items-center gap-2 pl-3 font-medium whitespace-nowrap">
         <span aria-hidden className="flex">
           <StatusIcon status={status} />
         </span>

@@ -9,6 +9,7 @@ import {
   AssigneePicker,
   assignment,
   GoalPicker,
+  LabelFilter,
   PRIORITY_CHOICES,
   ProjectPicker,
   PropertyPicker,
@@ -22,6 +23,7 @@ export const NO_FILTERS: Required<Filters> = {
   assigneeUserId: "",
   projectId: "",
   goalId: "",
+  labelId: "",
   q: "",
 };
 
@@ -84,6 +86,12 @@ export function FilterBar({ filters, order, onChange }: Props) {
         look={look(filters.goalId)}
         value={filters.goalId}
         onPick={(goalId) => onChange({ goalId })}
+      />
+      <LabelFilter
+        text={filters.labelId ? undefined : "Label"}
+        look={look(filters.labelId)}
+        value={filters.labelId}
+        onPick={(labelId) => onChange({ labelId })}
       />
       {Object.keys(filters).length > 0 && (
         <Button look="quiet" icon={X} onClick={() => onChange(NO_FILTERS)}>

@@ -4,12 +4,13 @@ import { useAction } from "@/api/actions";
 import { api, newKey, ok } from "@/api/client";
 import { useCompany } from "@/api/company";
 import { useAgentLookup } from "@/api/queries";
-import type { Priority } from "@/api/types";
+import type { Label, Priority } from "@/api/types";
 import type { TaskDefaults } from "@/app/commands";
 import { Button } from "@/design/Button";
 import { Dialog } from "@/design/Dialog";
 import { Checkbox, Field, Form, type Values } from "@/design/Form";
 import { usePaths } from "@/lib/paths";
+import { LabelPicker } from "../labels/LabelPicker";
 import { AssigneePicker, assignment, GoalPicker, PRIORITY_CHOICES, ProjectPicker, PropertyPicker } from "./pickers";
 
 export default function NewTaskDialog({ defaults = {}, onClose }: { defaults?: TaskDefaults; onClose: () => void }) {
@@ -21,6 +22,7 @@ export default function NewTaskDialog({ defaults = {}, onClose }: { defaults?: T
   const [priority, setPriority] = useState("medium");
   const [projectId, setProjectId] = useState(defaults.projectId);
   const [goalId, setGoalId] = useState(defaults.goalId);
+  const [labels, setLabels] = useState<Label[]>([]);
   const agent = useAgentLookup()(assignee);
   const { parentId } = defaults;
 
@@ -34,6 +36,7 @@ export default function NewTaskDialog({ defaults = {}, onClose }: { defaults?: T
         priority: priority as Priority,
         projectId: projectId || null,
         goalId: goalId || null,
+        labelIds: labels.map((label) => label.id),
         parentId,
         ...assignment(assignee),
       };
@@ -80,6 +83,7 @@ export default function NewTaskDialog({ defaults = {}, onClose }: { defaults?: T
           <PropertyPicker label="Priority" choices={PRIORITY_CHOICES} value={priority} onPick={setPriority} />
           <ProjectPicker none={parentId && "Parent's project"} value={projectId} onPick={setProjectId} />
           <GoalPicker value={goalId} onPick={setGoalId} />
+          <LabelPicker value={labels} onChange={setLabels} />
         </div>
         {agent && (
           <Checkbox

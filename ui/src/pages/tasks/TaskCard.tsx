@@ -7,6 +7,7 @@ import { Menu, MenuItem } from "@/design/Menu";
 import { PriorityIcon, StatusIcon } from "@/domain/IssueMarks";
 import { usePaths } from "@/lib/paths";
 import { STATUSES, words } from "@/lib/words";
+import { LabelChips } from "../labels/LabelChips";
 import { Assignee, assigneeName, Cost, Working } from "./TaskMarks";
 
 export type Move = (task: ListedIssue, status: IssueStatus) => void;
@@ -15,7 +16,7 @@ export function TaskCard({ task, onMove }: { task: ListedIssue; onMove: Move }) 
   const agentOf = useAgentLookup();
   return (
     <div className="relative flex flex-col gap-1.5 rounded-lg border bg-raised px-2.5 py-2 select-none [-webkit-touch-callout:none] hover:border-edge">
-      <div className="flex items-center gap-2 pr-7 text-xs text-muted">
+      <div className="flex flex-wrap items-center gap-x-2 pr-7 text-xs text-muted">
         {task.identifier}
         <Working task={task} />
       </div>
@@ -26,6 +27,7 @@ export function TaskCard({ task, onMove }: { task: ListedIssue; onMove: Move }) 
       >
         <span className="line-clamp-2 wrap-anywhere">{task.title}</span>
       </Link>
+      <LabelChips labels={task.labels} atMost={3} className="flex-wrap" />
       <div className="flex items-center gap-2">
         <PriorityIcon priority={task.priority} />
         <Assignee name={assigneeName(task, agentOf)} />

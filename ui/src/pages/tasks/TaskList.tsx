@@ -11,6 +11,7 @@ import { PriorityIcon, StatusIcon } from "@/domain/IssueMarks";
 import { counted } from "@/lib/format";
 import { useShortcuts } from "@/lib/keys";
 import { usePaths } from "@/lib/paths";
+import { LabelChips, LabelDot } from "../labels/LabelChips";
 import { focusTask, STEPS, taskAt } from "./focus";
 import { Assignee, assigneeName, Cost, Working } from "./TaskMarks";
 import { treeRows, type TreeRow } from "./tree";
@@ -139,6 +140,12 @@ const Row = memo(function Row({ task, depth, subtasks, assignee, open, onToggle 
       </Link>
       {subtasks > 0 && !open && <span className="shrink-0 text-xs text-muted">+{subtasks}</span>}
       <Working task={task} compact />
+      <LabelChips labels={task.labels} atMost={2} className="shrink-0 max-lg:hidden" />
+      <span aria-hidden className="flex gap-0.5 empty:hidden lg:hidden">
+        {task.labels.slice(0, 3).map(({ id, color }) => (
+          <LabelDot key={id} color={color} />
+        ))}
+      </span>
       <span className="ml-auto shrink-0">
         <Cost task={task} />
       </span>

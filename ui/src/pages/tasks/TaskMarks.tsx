@@ -1,8 +1,9 @@
-import { UserRound } from "lucide-react";
+import { Hourglass, UserRound } from "lucide-react";
 import { useAgentLookup } from "@/api/queries";
 import type { ListedIssue } from "@/api/types";
 import { Avatar, Badge } from "@/design/Marks";
 import { dollars } from "@/lib/format";
+import { isClosed } from "./updateTask";
 
 export const BOARD_NAME = "The board";
 
@@ -32,8 +33,23 @@ export function Cost({ task }: { task: ListedIssue }) {
 export function Working({ task, compact }: { task: ListedIssue; compact?: boolean }) {
   const assignee = useAgentLookup()(task.assigneeAgentId);
   const waits = assignee?.status === "paused" && (task.status === "todo" || task.status === "in_progress");
-  if (!task.activeRun && !waits) return null;
   const running = task.activeRun?.status === "running";
+  const blockers = task.blockedBy?.filter((blocker) => blocker.status !== "done") ?? [];
+  if (blockers[0] && !running && !isClosed(task.status)) {
+    return (
+      <span
+        title={`Waits for ${blockers.map((blocker) => blocker.identifier).join(", ")}`}
+        className="flex min-w-0 shrink-0 items-center gap-1 text-xs text-warn"
+      >
+        <Hourglass size={12} />
+        <span className={compact ? "max-md:sr-only" : "sr-only"}>Waits for </span>
+        <span className={compact ? "max-md:sr-only" : undefined}>
+          {blockers.length > 1 ? `${blockers.length} tasks` : blockers[0].identifier}
+        </span>
+      </span>
+    );
+  }
+  if (!task.activeRun && !waits) return null;
   const stop = assignee?.pauseReason === "budget" ? "Out of budget" : "Agent paused";
   return (
     <Badge tone={running ? "accent" : waits ? "warn" : "muted"} pulse={running}>

@@ -5,7 +5,10 @@ import { PRIORITIES } from "@/lib/words";
 export type Order = "created" | "priority" | "updated";
 
 export type Filters = Partial<
-  Record<"status" | "priority" | "assigneeAgentId" | "assigneeUserId" | "projectId" | "goalId" | "q", string>
+  Record<
+    "status" | "priority" | "assigneeAgentId" | "assigneeUserId" | "projectId" | "goalId" | "labelId" | "q",
+    string
+  >
 >;
 
 export type Wanted = {
@@ -110,6 +113,12 @@ export class TaskFeed {
     }, PATCH_EVERY_MS);
   }
 
+  /** A task has changed status, which those that wait for it show. */
+  touchDependants(id: string) {
+    for (const task of this.rows.values())
+      if (task.blockedBy?.some((blocker) => blocker.id === id)) this.touch(task.id);
+  }
+
   /** Asks for these tasks through the filters: one that does not come back no longer belongs. */
   refresh(ids: string[]) {
     for (const id of ids) this.dirty.delete(id);
@@ -155,7 +164,14 @@ export class TaskFeed {
 
   private fetch(narrower: { ids?: string; status?: string; offset?: number }) {
     const { companyId, filters, order } = this.wanted;
-    const query = { ...filters, ...narrower, sortField: order, limit: PAGE_LIMIT, includeCost: true };
+    const query = {
+      ...filters,
+      ...narrower,
+      sortField: order,
+      limit: PAGE_LIMIT,
+      includeCost: true,
+      includeBlockedBy: true,
+    };
     return ok(api.GET("/api/companies/{companyId}/issues", { params: { path: { companyId }, query } }));
   }
 }

@@ -1,4 +1,4 @@
-import { Folder, Target, UserRound } from "lucide-react";
+import { Folder, Tag, Target, UserRound } from "lucide-react";
 import { useState, type ComponentProps, type ReactElement } from "react";
 import { employed, useAgents, useGoals, useProjects, useTaskSearch } from "@/api/queries";
 import type { ListedIssue } from "@/api/types";
@@ -7,6 +7,8 @@ import { Avatar } from "@/design/Marks";
 import { Picker } from "@/design/Picker";
 import { PriorityIcon, StatusIcon } from "@/domain/IssueMarks";
 import { PRIORITIES, STATUSES, words } from "@/lib/words";
+import { labelChoices } from "../labels/LabelPicker";
+import { useLabels } from "../labels/queries";
 import { BOARD_NAME } from "./TaskMarks";
 import { isClosed } from "./updateTask";
 
@@ -117,6 +119,13 @@ export function GoalPicker({ none = "Inherited goal", ...props }: Props) {
     icon,
   }));
   return <PropertyPicker label="Goal" choices={choices} onOpen={onOpen} {...props} />;
+}
+
+export function LabelFilter(props: Props) {
+  const [needed, onOpen] = useNeeded(props);
+  const any = { value: "", label: "Any label", icon: <Tag size={15} className="text-muted" /> };
+  const choices = [any, ...labelChoices(useLabels(needed).data)];
+  return <PropertyPicker label="Label" choices={choices} onOpen={onOpen} {...props} />;
 }
 
 type TaskPickerProps = {

@@ -27,8 +27,10 @@ export function useTaskFeed(wanted: Omit<Wanted, "companyId">) {
     if (frame.type === "ready") void feed.reload();
     if (frame.type !== "activity.logged") return;
     const entry = frame.payload as Activity;
-    if (snapshot.error || (wanted.filters.goalId && movesGoals(entry))) void feed.reload();
+    const relabels = entry.action === "label.updated" || entry.action === "label.deleted";
+    if (snapshot.error || relabels || (wanted.filters.goalId && movesGoals(entry))) void feed.reload();
     else if (entry.issueId) feed.touch(entry.issueId);
+    if (entry.issueId && "status" in Object(entry.details.changes)) feed.touchDependants(entry.issueId);
   });
 
   return { ...snapshot, tasks: snapshot.tasks ?? (snapshot.error ? undefined : last), feed };
