@@ -10,6 +10,8 @@ export default defineConfig({
     emptyOutDir: true,
     // The content security policy allows no inlined font.
     assetsInlineLimit: 0,
+    // What every page needs compresses better as one file than as forty.
+    rolldownOptions: { output: { codeSplitting: { groups: [{ name: "shell", tags: ["$initial"] }] } } },
   },
   // For `npm run dev`, beside `headcount up`. The Host header is kept, so the server sees its own origin.
   server: { host: "127.0.0.1", proxy: { "/api": { target: "http://127.0.0.1:3100", ws: true } } },

@@ -10,7 +10,7 @@ from tests.support.api import explanation
 async def test_a_document_is_revised_from_its_latest_revision_only_and_restored_without_loss(acme, board):
     await acme.issue()
     path = "/issues/ACM-1/documents/plan"
-    first = await board.put(path, format="markdown", title="The plan", body="One")
+    first = await board.put(path, format="markdown", title="The plan", body="One", expect=201)
     base = first["latestRevisionId"]
     assert (await board.put(path, body="Blind", expect=409))["details"]["currentRevisionId"] == base
 

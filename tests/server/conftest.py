@@ -5,6 +5,5 @@ from tests.server.world import World
 
 @pytest.fixture
 async def world(acme, request):
-    """A test of one route is spared the set-up that only others need."""
-    parameters = request.node.callspec.params if hasattr(request.node, "callspec") else {}
-    return await World.build(acme, parameters.get("route"))
+    route = request.node.callspec.params.get("route") if hasattr(request.node, "callspec") else None
+    return await World.build(acme, with_code=route is None or route.tag == "Workspaces")

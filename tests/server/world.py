@@ -27,7 +27,8 @@ class Example:
 
 class World:
     @classmethod
-    async def build(cls, company: Company, only_for=None):
+    async def build(cls, company: Company, *, with_code=True):
+        """A repository with a branch to merge takes longer to set up than all the rest."""
         world = cls()
         board = company.board
         world.company = company
@@ -87,7 +88,7 @@ class World:
             "Resolution": {"action": "keep_paused"},
         }
         for feature in FEATURES:
-            if only_for is None or feature is not workspaces or only_for.tag == "Workspaces":
+            if with_code or feature is not workspaces:
                 await feature.populate(world)
 
         async def process_is_recorded():

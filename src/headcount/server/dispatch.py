@@ -92,7 +92,8 @@ class Endpoint:
         result = await self._handle(call)
         if isinstance(result, Download):
             return StreamingResponse(result.chunks, headers=result.headers)
-        response = json_response(result, 200 if isinstance(result, Repeated) else route.status)
+        status = 200 if isinstance(result, Repeated) else getattr(result, "http_status", route.status)
+        response = json_response(result, status)
         response.headers.update(exchange.reply_headers)
         if call.warnings:
             response.headers[WARNING_HEADER] = "; ".join(dict.fromkeys(call.warnings))

@@ -21,6 +21,7 @@ from headcount.base.embedded.postgres import EmbeddedPostgres
 from headcount.base.errors import StartupError
 from headcount.base.migrate import bundled_migrations, migrate
 from headcount.base.settings import Settings
+from headcount.domain.files import blobs
 from headcount.domain.identity.authenticate import Credentials
 from headcount.domain.identity.store import set_owner_token
 from headcount.domain.identity.tokens import token_hash
@@ -59,6 +60,7 @@ async def running_server(
     async with AsyncExitStack() as parts:
         home.create()
         parts.enter_context(home.exclusive())
+        await blobs.check(settings)
         listener = parts.enter_context(_listen(settings.host, settings.port))
         url = _url_of(listener)
         home.announce(url)
