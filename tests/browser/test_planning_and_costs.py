@@ -60,7 +60,7 @@ async def test_a_project_is_created_followed_and_deleted(page, acme, board):
     await check_accessibility(page)
     await screenshot(page, "projects")
 
-    await page.get_by_text("Unused").click()
+    await page.get_by_text("Unused", exact=True).click()
     await page.get_by_role("button", name="Delete").click()
     await page.get_by_role("button", name="Delete project").click()
     await expect(row(page, "Unused")).to_have_count(0)

@@ -9,6 +9,7 @@ from playwright.async_api import expect
 from tests.support.browser import check_accessibility, screenshot
 from tests.support.claude import MADE_UP_KEY, claude_command, claude_env
 from tests.support.model_server import Hold, ModelServer, Say, bash, steps
+from tests.support.repositories import new_repository
 
 
 @pytest.fixture(autouse=True)
@@ -77,7 +78,7 @@ async def test_from_nothing_to_a_live_run(model, page, board):
     await board.post(f"/agents/{agent['id']}/pause")
 
 
-async def test_going_back_a_reload_and_a_lost_reply_duplicate_nothing(desktop_page, board):
+async def test_going_back_a_reload_and_a_lost_reply_duplicate_nothing(desktop_page, board, tmp_path):
     page = desktop_page
 
     async def lose_the_reply(route):
@@ -102,7 +103,11 @@ async def test_going_back_a_reload_and_a_lost_reply_duplicate_nothing(desktop_pa
     await expect(page.get_by_role("textbox", name="Command")).to_have_value("/bin/false")
     await page.get_by_role("textbox", name="Command").fill("/bin/pwd")
     await button(page, "Test and continue").click()
-    page.allow_errors("ERR_FAILED")
+    page.allow_errors("ERR_FAILED|status of 400")
+    await page.get_by_role("textbox", name="Code").fill(str(tmp_path / "shop"))
+    await button(page, "Start the task").click()
+    await expect(page.get_by_role("alert")).to_contain_text(f"Code: {tmp_path / 'shop'} is not a folder")
+    new_repository(tmp_path / "shop")
     await page.route("**/issues", lose_the_reply, times=1)
     await button(page, "Start the task").click()
     await expect(page.get_by_role("alert")).to_contain_text("cannot be reached")
@@ -110,11 +115,14 @@ async def test_going_back_a_reload_and_a_lost_reply_duplicate_nothing(desktop_pa
     await expect(page.get_by_text("Succeeded")).to_be_visible()
 
     [company] = await board.get("/companies")
-    [goal], [agent], [task] = [
-        await board.get(f"/companies/{company['id']}/{kind}") for kind in ("goals", "agents", "issues")
+    [goal], [agent], [project], [task] = [
+        await board.get(f"/companies/{company['id']}/{kind}") for kind in ("goals", "agents", "projects", "issues")
     ]
     assert (company["name"], goal["title"], task["title"]) == ("Acme", "Sell anvils", "Say hello")
     assert agent["adapterConfig"] == {"command": "/bin/pwd"}
+    assert (project["name"], project["id"]) == ("shop", task["projectId"])
+    await button(page, "Changes").click()
+    await expect(page.get_by_text("This run changed no file")).to_be_visible()
 
 
 async def test_one_click_runs_the_sample_company(page, board):

@@ -14,6 +14,7 @@ export const TOPICS = [
   "label",
   "secret",
   "skill",
+  "workspace",
 ] as const;
 export type Topic = (typeof TOPICS)[number];
 

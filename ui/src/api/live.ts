@@ -18,6 +18,7 @@ const TOPIC_OF: Record<string, Topic> = {
   label: "label",
   secret: "secret",
   skill: "skill",
+  execution_workspace: "workspace",
 };
 
 const MAX_RETRY_MS = 5000;

@@ -39,11 +39,13 @@ type RowProps = {
   /** Narrows the list of tasks to its own. */
   filter: Record<string, string>;
   onEdit: () => void;
+  /** A line of its own, under the title. */
+  below?: ReactNode;
   children: ReactNode;
 };
 
 /** A goal or a project: how far along it is, and all that it has cost. */
-export function PlanRow({ icon: Icon, title, reached, facts, depth = 0, tally, filter, onEdit, children }: RowProps) {
+export function PlanRow({ icon: Icon, title, reached, facts, depth = 0, tally, filter, onEdit, ...slots }: RowProps) {
   const paths = usePaths();
   return (
     <li className="row flex-wrap gap-y-0 py-2">
@@ -75,8 +77,9 @@ export function PlanRow({ icon: Icon, title, reached, facts, depth = 0, tally, f
             <span className="min-w-14 text-right font-medium">{dollars(tally.costMicros)}</span>
           </>
         )}
-        {children}
+        {slots.children}
       </div>
+      {slots.below && <div className="flex min-w-0 basis-full pl-3.75">{slots.below}</div>}
     </li>
   );
 }

@@ -6,7 +6,7 @@ import { useLiveQuery } from "@/api/queries";
 import type { Schemas } from "@/api/types";
 import { Button, buttonClass } from "@/design/Button";
 import { usePaths } from "@/lib/paths";
-import { advice } from "@/lib/words";
+import { advice, failedInWorkspace } from "@/lib/words";
 import { WithCode } from "./WithCode";
 
 export function useRun(runId: string) {
@@ -59,9 +59,15 @@ export function RunFailure({ runId }: { runId: string }) {
         <Button icon={RotateCw} busy={wake.isPending} onClick={() => wake.mutate(run)}>
           Try again
         </Button>
-        <Link to={paths.agent(run.agentId)} search={{ view: "settings" }} className={buttonClass()}>
-          Agent settings
-        </Link>
+        {failedInWorkspace(run) ? (
+          <Link to={paths.projects} search={{ workspace: run.projectWorkspaceId }} className={buttonClass()}>
+            Workspace settings
+          </Link>
+        ) : (
+          <Link to={paths.agent(run.agentId)} search={{ view: "settings" }} className={buttonClass()}>
+            Agent settings
+          </Link>
+        )}
       </div>
     </section>
   );

@@ -17,6 +17,7 @@ type Changes = Record<string, { from: unknown; to: unknown }>;
 /** What the server puts in an entry's details. Which fields are there depends on the action. */
 type Details = Partial<Record<"name" | "title" | "identifier" | "keyName" | "model" | "action" | "error", string>> &
   Partial<Record<"status" | "costStatus" | "wakeReason" | "agentId" | "agentName", string>> &
+  Partial<Record<"branch" | "into" | "workspace", string>> &
   Partial<Record<"assigneeAgentId" | "assigneeUserId" | "parentId", string | null>> &
   Partial<Record<"costMicros" | "amountMicros" | "limitMicros" | "observedMicros", number>> & {
     changes?: Changes;
@@ -39,6 +40,16 @@ const VERBS = new Map([
   ["goal.deleted", "deleted the goal"],
   ["project.created", "started the project"],
   ["project.deleted", "deleted the project"],
+  ["project.workspace_changed", "changed the workspace of"],
+  ["project.workspace_removed", "removed the workspace of"],
+  ["issue.merge_approved", "approved merging"],
+  ["issue.merge_retried", "tried again to deliver"],
+  ["issue.merge_declined", "declined to merge"],
+  ["issue.nothing_to_merge", "found nothing to merge in"],
+  ["issue.worktree_removed", "cleaned up the worktree of"],
+  ["issue.worktree_restored", "restored the worktree of"],
+  ["service.starting", "started the dev server of"],
+  ["service.stopping", "asked to stop the dev server of"],
   ["issue.checked_out", "started work on"],
   ["issue.released", "gave back"],
   ["issue.deleted", "deleted"],
@@ -69,6 +80,28 @@ const TO_A_PART = new Map([
   ["issue.work_product_added", ["recorded the result", "on"]],
   ["issue.work_product_updated", ["changed the result", "on"]],
   ["issue.work_product_deleted", ["removed the result", "from"]],
+]);
+
+/** Deeds with words on both sides of their subject. */
+const AROUND = new Map<string, (details: Details) => [string, string]>([
+  ["project.workspace_set", ({ workspace }) => ["pointed the project ", ` at ${workspace}`]],
+  ["issue.branch_created", ({ branch }) => ["gave ", ` the branch ${branch}`]],
+  ["issue.branch_pushed", ({ branch }) => ["pushed ", ` as ${branch}`]],
+  ["issue.merge_requested", ({ into }) => ["asked for approval to merge ", ` into ${into}`]],
+  ["issue.merge_conflicted", ({ into }) => ["found that ", ` conflicts with ${into}`]],
+  ["issue.merge_failed", ({ error }) => ["could not deliver ", `: ${error}`]],
+  ["issue.merged", ({ into }) => ["merged ", ` into ${into}`]],
+  ["issue.consult_undone", ({ name }) => [`undid what ${name} changed in `, " while only answering or reviewing"]],
+  ["issue.snapshot_failed", ({ error }) => ["could not save the worktree of ", `: ${error}`]],
+  ["service.running", () => ["saw the dev server of ", " answer"]],
+  ["service.stopped", () => ["saw the dev server of ", " stop"]],
+  ["service.failed", ({ error }) => ["saw the dev server of ", ` fail: ${error}`]],
+]);
+
+const TO_THE_MASTER_KEY = new Map([
+  ["master_key.rotated", "replaced the master key"],
+  ["master_key.lost", "started without the master key of the stored secrets, so each needs a new value"],
+  ["master_key.found", "has the lost master key again, so its secrets can be used"],
 ]);
 
 const FIELDS = new Map([
@@ -114,6 +147,8 @@ function subjectOf(entry: Activity, details: Details, names: Names): string | Me
   const text = details.identifier ?? details.name ?? `“${details.title}”`;
   if (entry.action.endsWith(".deleted")) return text;
   if (entry.entityType === "issue") return names.withinTask ? "this task" : { page: "task", id: text, text };
+  // A shared folder belongs to no task, and is named for its project.
+  if (entry.entityType === "execution_workspace" && entry.issueId) return { page: "task", id: text, text };
   return entry.entityType === "agent" ? { page: "agent", id: entry.entityId, text } : text;
 }
 
@@ -123,7 +158,9 @@ function deed(entry: Activity, details: Details, names: Names): Sentence {
   if (verb) return [`${verb} `, subject];
   const [before, after] = TO_A_PART.get(entry.action) ?? [];
   if (before) return [`${before} “${details.name}”`, ...(names.withinTask ? [] : [` ${after} `, subject])];
-  if (entry.action === "master_key.rotated") return ["replaced the master key"];
+  const around = AROUND.get(entry.action)?.(details);
+  if (around) return [around[0], subject, around[1]];
+  if (TO_THE_MASTER_KEY.has(entry.action)) return [TO_THE_MASTER_KEY.get(entry.action)!];
   if (entry.action === "issue.created") {
     const to = assignee(details.assigneeAgentId, details.assigneeUserId, names);
     return ["created ", subject, names.withinTask ? "" : ` “${details.title}”`, ...(to ? [" for ", to] : [])];

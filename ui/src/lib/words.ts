@@ -50,6 +50,7 @@ const WAKE_REASONS = new Map([
   ["issue_review_requested", "Asked to review"],
   ["issue_released", "Task given back"],
   ["issue_blocker_cancelled", "A blocker was cancelled"],
+  ["issue_merge_conflict", "Its work has a merge conflict"],
   ["on_demand", "Woken on request"],
 ]);
 
@@ -73,8 +74,14 @@ export function hasFailed(run: Pick<Run, "status">) {
   return run.status === "failed" || run.status === "timed_out";
 }
 
+/** The error code is the same as for an agent that is set up wrongly. */
+export function failedInWorkspace(run: Pick<Run, "errorCode" | "error">) {
+  return run.errorCode === "setup_failed" && Boolean(run.error?.startsWith("The workspace"));
+}
+
 /** What a person can do about a failed run. */
-export function advice(run: Pick<Run, "errorCode">) {
+export function advice(run: Pick<Run, "errorCode" | "error">) {
+  if (failedInWorkspace(run)) return "Correct the project's workspace, then try again.";
   return ADVICE.get(run.errorCode ?? "") ?? "Read its last output, fix the cause, then try again.";
 }
 

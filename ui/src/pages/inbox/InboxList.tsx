@@ -4,7 +4,9 @@ import type { InboxItem } from "@/api/types";
 import { Empty } from "@/design/States";
 import { InboxRow, keyOf } from "./InboxRow";
 
-export function InboxList({ items }: { items: InboxItem[] }) {
+type Props = { items: InboxItem[]; /** The ids of the tasks in review that have a branch. */ branched?: string[] };
+
+export function InboxList({ items, branched }: Props) {
   const card = useRef<HTMLDivElement>(null);
   const focusedRow = useRef<number>(undefined);
 
@@ -30,12 +32,12 @@ export function InboxList({ items }: { items: InboxItem[] }) {
       {items.length ? (
         <ul className="divide-y">
           {items.map((item) => (
-            <InboxRow key={keyOf(item)} item={item} />
+            <InboxRow key={keyOf(item)} item={item} hasBranch={branched?.includes(item.issueId!)} />
           ))}
         </ul>
       ) : (
         <Empty icon={CircleCheck} title="Nothing needs you">
-          Reviews, failures, blocked tasks and budget warnings arrive here.
+          Reviews, merges, failures, blocked tasks and budget warnings arrive here.
         </Empty>
       )}
     </div>

@@ -4,6 +4,7 @@ import {
   CircleMinus,
   CirclePause,
   Eye,
+  GitMerge,
   TriangleAlert,
   UserCheck,
   UserPlus,
@@ -13,6 +14,7 @@ import {
 import type { InboxItem } from "@/api/types";
 import { TEXT_TONES, type Tone } from "@/design/Marks";
 import { Ago } from "@/design/Time";
+import { ChangesLink } from "@/domain/ChangesLink";
 import { WithCode } from "@/domain/WithCode";
 import { usePaths } from "@/lib/paths";
 import { Resolve } from "./Resolve";
@@ -27,6 +29,8 @@ const KINDS: Record<InboxItem["kind"], [string, LucideIcon, Tone]> = {
   unassigned: ["Unassigned", UserX, "muted"],
   run_failed: ["Run failed", TriangleAlert, "bad"],
   stalled: ["Stalled", CirclePause, "warn"],
+  merge: ["Ready to merge", GitMerge, "accent"],
+  merge_failed: ["Not delivered", GitMerge, "bad"],
 };
 
 export function keyOf(item: InboxItem) {
@@ -34,7 +38,7 @@ export function keyOf(item: InboxItem) {
 }
 
 /** One thing that needs a person, with what resolves it. */
-export function InboxRow({ item }: { item: InboxItem }) {
+export function InboxRow({ item, hasBranch }: { item: InboxItem; hasBranch?: boolean }) {
   const paths = usePaths();
   const [kind, Icon, tone] = KINDS[item.kind];
   const ofAgent = item.agentId ? paths.agent(item.agentId) : paths.costs;
@@ -49,7 +53,7 @@ export function InboxRow({ item }: { item: InboxItem }) {
             {item.title}
           </Link>
           <p className="line-clamp-3 wrap-anywhere text-muted">
-            {item.kind === "run_failed" ? <WithCode text={item.detail} /> : item.detail}
+            {["run_failed", "merge_failed"].includes(item.kind) ? <WithCode text={item.detail} /> : item.detail}
           </p>
           <p className="flex gap-1.5 text-xs text-muted">
             <span className={`font-medium ${TEXT_TONES[tone]}`}>{kind}</span>·<Ago time={item.since} />
@@ -57,6 +61,7 @@ export function InboxRow({ item }: { item: InboxItem }) {
         </div>
       </div>
       <div className="ml-6.5 flex flex-wrap gap-2">
+        {(hasBranch || item.kind.startsWith("merge")) && <ChangesLink task={item.issueIdentifier!} />}
         <Resolve item={item} />
       </div>
     </li>

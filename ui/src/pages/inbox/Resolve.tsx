@@ -8,6 +8,7 @@ import type { InboxItem, Schemas } from "@/api/types";
 import { Button, buttonClass } from "@/design/Button";
 import { Avatar } from "@/design/Marks";
 import { Picker } from "@/design/Picker";
+import { MergeButtons } from "@/domain/MergeButtons";
 import { useWake } from "@/domain/RunFailure";
 import { usePaths } from "@/lib/paths";
 import { HireDialog, RaiseBudgetDialog, ReplyDialog } from "./dialogs";
@@ -53,6 +54,9 @@ export function Resolve({ item }: Props) {
     case "run_failed":
     case "stalled":
       return <ResolveByWaking item={item} />;
+    case "merge":
+    case "merge_failed":
+      return <MergeButtons issueId={item.issueId!} delivery={item.kind === "merge" ? "awaiting_approval" : "failed"} />;
   }
 }
 

@@ -1,4 +1,4 @@
-import { Folder, Plus } from "lucide-react";
+import { Folder, FolderGit2, Plus } from "lucide-react";
 import { useState } from "react";
 import { useAgentLookup, useProjects } from "@/api/queries";
 import type { Project } from "@/api/types";
@@ -8,7 +8,10 @@ import { Page } from "@/design/Page";
 import { Empty, Loaded } from "@/design/States";
 import { PlanRow, useProgress } from "@/domain/Progress";
 import { calendarDay } from "@/lib/format";
+import { useUrlState } from "@/lib/url";
 import { words } from "@/lib/words";
+import { summaryOf } from "../workspace/source";
+import { WorkspaceDialog } from "../workspace/WorkspaceDialog";
 import { ProjectDialog } from "./ProjectDialog";
 
 export default function ProjectsPage() {
@@ -17,6 +20,10 @@ export default function ProjectsPage() {
   const progress = useProgress().data;
   const open = useOpen();
   const [editing, setEditing] = useState<{ project?: Project }>();
+  // The id of a project, or of its workspace, which is all that a run knows.
+  const [url, setUrl] = useUrlState<"workspace">();
+  const housing =
+    url.workspace && projects.data?.find((each) => [each.id, each.primaryWorkspace?.id].includes(url.workspace));
   const create = (
     <Button look="primary" icon={Plus} onClick={() => setEditing({})}>
       New project
@@ -37,6 +44,19 @@ export default function ProjectsPage() {
       tally={progress?.get(project.id)}
       filter={{ projectId: project.id }}
       onEdit={() => setEditing({ project })}
+      below={
+        <Button
+          look="quiet"
+          icon={FolderGit2}
+          className="max-w-full text-xs font-normal *:shrink-0"
+          onClick={() => setUrl({ workspace: project.id })}
+        >
+          <span className="sr-only">Workspace of {project.name}: </span>
+          <span className="shrink! truncate">
+            {project.primaryWorkspace ? summaryOf(project.primaryWorkspace) : "Add a folder or a repository"}
+          </span>
+        </Button>
+      }
     >
       <IconButton
         label={`Add a task to ${project.name}`}
@@ -54,13 +74,14 @@ export default function ProjectsPage() {
               <ul className="divide-y">{all.map(row)}</ul>
             ) : (
               <Empty icon={Folder} title="There are no projects yet">
-                A project groups tasks under a goal, and adds up what they cost.
+                A project groups tasks under a goal, says where their code is, and adds up what they cost.
               </Empty>
             )
           }
         </Loaded>
       </div>
       {editing && <ProjectDialog {...editing} onClose={() => setEditing(undefined)} />}
+      {housing && <WorkspaceDialog project={housing} onClose={() => setUrl({ workspace: "" })} />}
     </Page>
   );
 }

@@ -14,7 +14,7 @@ const SPARE_ROWS = 40;
 const MAX_HEIGHT = 8_000_000;
 const RULER = "0".repeat(20);
 
-const STREAM_LOOKS: Record<string, string> = { stderr: "text-warn", system: "text-muted italic" };
+const STREAM_LOOKS: Record<string, string> = { stderr: "text-warn", system: "text-muted italic", setup: "text-muted" };
 
 export function LogView({ runId, live }: { runId: string; live: boolean }) {
   const { log, bytes, caughtUp, error, catchUp } = useRunLog(runId);

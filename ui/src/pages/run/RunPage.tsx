@@ -1,6 +1,6 @@
 import clsx from "clsx";
 import { CircleSlash, Hourglass, Square } from "lucide-react";
-import { useState } from "react";
+import { lazy, Suspense, useState } from "react";
 import { useAction } from "@/api/actions";
 import { changed } from "@/api/cache";
 import { api, ok } from "@/api/client";
@@ -9,7 +9,7 @@ import type { Run } from "@/api/types";
 import { Button } from "@/design/Button";
 import { Confirm } from "@/design/Dialog";
 import { Page, ViewSwitch } from "@/design/Page";
-import { Empty, Loaded } from "@/design/States";
+import { Empty, Loaded, Loading } from "@/design/States";
 import { RunFailure, useRun } from "@/domain/RunFailure";
 import { RunState } from "@/domain/RunMarks";
 import { usePaths } from "@/lib/paths";
@@ -20,6 +20,9 @@ import { LogView } from "./LogView";
 import { RunFacts } from "./RunFacts";
 import { Transcript } from "./Transcript";
 import { isAbout, type RunEvent } from "./useRunOutput";
+import { FetchedWarnings } from "./Warnings";
+
+const Changes = lazy(() => import("../changes/Changes"));
 
 export default function RunPage() {
   const runId = usePathId();
@@ -53,7 +56,11 @@ function Shown({ run }: { run: Run }) {
         { value: "log", label: "Raw log" },
       ]
     : [{ value: "", label: "Output" }];
-  const views = [...outputs, { value: "deliverables", label: count ? `Deliverables (${count})` : "Deliverables" }];
+  const views = [
+    ...outputs,
+    ...(run.projectWorkspaceId && run.issueId && run.startedAt ? [{ value: "changes", label: "Changes" }] : []),
+    { value: "deliverables", label: count ? `Deliverables (${count})` : "Deliverables" },
+  ];
   const view = views.find((each) => each.value === url.view)?.value ?? "";
   const onDetails = url.view === "details";
   const switcher = { label: "View", onChange: (next: string) => setUrl({ view: next }) };
@@ -82,27 +89,34 @@ function Shown({ run }: { run: Run }) {
       }
       fill
     >
-      <div className="flex min-h-0 flex-1">
-        <div className={clsx("min-w-0 flex-1 flex-col lg:flex", onDetails ? "hidden" : "flex")}>
-          {hasFailed(run) && (
-            <div className="max-h-3/5 shrink-0 overflow-y-auto p-4 pb-2">
-              <RunFailure runId={run.id} />
-            </div>
-          )}
-          {!hasFailed(run) && run.error && <p className="border-b px-4 py-2 text-muted">{run.error}</p>}
-          {view === "deliverables" ? (
-            <Loaded query={made}>{(all) => <RunDeliverables made={all} />}</Loaded>
-          ) : (
-            <Output run={run} raw={raw} />
-          )}
+      {view === "changes" ? (
+        <Suspense fallback={<Loading />}>
+          <Changes issueId={run.issueId!} runId={run.id} reference={run.issueId!} />
+        </Suspense>
+      ) : (
+        <div className="flex min-h-0 flex-1">
+          <div className={clsx("min-w-0 flex-1 flex-col lg:flex", onDetails ? "hidden" : "flex")}>
+            {hasFailed(run) && (
+              <div className="max-h-3/5 shrink-0 overflow-y-auto p-4 pb-2">
+                <RunFailure runId={run.id} />
+              </div>
+            )}
+            {!hasFailed(run) && run.error && <p className="border-b px-4 py-2 text-muted">{run.error}</p>}
+            {!hasTranscript && run.projectWorkspaceId && <FetchedWarnings runId={run.id} />}
+            {view === "deliverables" ? (
+              <Loaded query={made}>{(all) => <RunDeliverables made={all} />}</Loaded>
+            ) : (
+              <Output run={run} raw={raw} />
+            )}
+          </div>
+          <aside
+            aria-label="Details"
+            className={clsx("flex-1 overflow-y-auto lg:block lg:w-80 lg:flex-none lg:border-l", !onDetails && "hidden")}
+          >
+            <RunFacts run={run} />
+          </aside>
         </div>
-        <aside
-          aria-label="Details"
-          className={clsx("flex-1 overflow-y-auto lg:block lg:w-80 lg:flex-none lg:border-l", !onDetails && "hidden")}
-        >
-          <RunFacts run={run} />
-        </aside>
-      </div>
+      )}
     </Page>
   );
 }
@@ -112,7 +126,8 @@ function Output({ run, raw }: { run: Run; raw: boolean }) {
   if (run.status === "queued") {
     return (
       <Empty icon={Hourglass} title="Waiting to start">
-        It starts once {run.agentName} is able to work and no other run is in its way.
+        It starts once {run.agentName} is able to work, no other run is in its way, and any work that it builds on is
+        merged.
       </Empty>
     );
   }

@@ -6,6 +6,7 @@ import { plainText } from "./logText";
 import { ReadingFailed } from "./ReadingFailed";
 import { ToolCall } from "./ToolCall";
 import { useRunEvents, type RunEvent } from "./useRunOutput";
+import { Warnings } from "./Warnings";
 
 // The other events are told by the run's details.
 const SHOWN: RunEvent["eventType"][] = ["text", "tool.call", "error"];
@@ -19,11 +20,19 @@ export function Transcript({ runId, live }: { runId: string; live: boolean }) {
   if (!shown.length) {
     if (error) return <Failed error={error} retry={catchUp} />;
     if (!caughtUp) return <Loading />;
-    if (!live) return <Empty icon={MessageSquareText} title="The agent said nothing in this run" />;
+    if (!live) {
+      return (
+        <>
+          <Warnings first={events[0]} />
+          <Empty icon={MessageSquareText} title="The agent said nothing in this run" />
+        </>
+      );
+    }
   }
   return (
     <>
       {error && <ReadingFailed error={error} retry={catchUp} />}
+      <Warnings first={events[0]} />
       <Following label="Transcript">
         <div className="mx-auto max-w-3xl p-4 md:px-6">
           {shown.map((event) =>

@@ -16,6 +16,14 @@ test.each([
   ["cut \x1b[3", "cut "],
 ])("%j reads as %j", (raw, plain) => expect(plainText(raw)).toBe(plain));
 
+test("the set-up command's output is headed once, and ends before the program's", () => {
+  const log = new LogText();
+  log.append("setup", "one\n");
+  log.append("setup", "two");
+  log.append("stdout", "three\n");
+  expect(log.rows(0, 9, 80).map((row) => row.text)).toEqual(["The workspace's set-up command:", "one", "two", "three"]);
+});
+
 test("lines and escapes are joined across chunks", () => {
   expect(shown(logOf("one\n\ntw", "o \x1b[3", "2mgreen\nthr", "ee"))).toEqual(["one", "", "two green", "three"]);
 });

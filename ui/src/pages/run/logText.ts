@@ -5,6 +5,8 @@ export type Row = { text: string; stream: string };
 /** A line longer than this is broken, so that no block is slow to wrap. */
 const MAX_UNFINISHED_CHARS = 200_000;
 
+const SET_UP_HEADING: Row = { stream: "system", text: "The workspace's set-up command:" };
+
 /* eslint-disable no-control-regex */
 // Colours and cursor moves, titles and links, then the short escapes. Output may stop in the middle of one.
 const ESCAPES = /\x1b(?:\[[0-?]*[ -/]*[@-~]?|\][^\x07\x1b\n]*(?:\x07|\x1b\\)?|[ -/]*[0-~]?)/g;
@@ -22,6 +24,20 @@ export function plainText(raw: string) {
       .join("\n");
   }
   return text.replaceAll("\t", "    ").replace(CONTROLS, "");
+}
+
+/** The records in a page of a log. */
+export function recordsOf(content: string) {
+  return content.split("\n").slice(0, -1).map(recordOf);
+}
+
+function recordOf(line: string): { stream: string; chunk: string } {
+  try {
+    return JSON.parse(line) as { stream: string; chunk: string };
+  } catch {
+    // A power cut can leave a hole in the log.
+    return { stream: "system", chunk: "Part of the log is damaged here.\n" };
+  }
 }
 
 /** Calls `visit` with the bounds of each row. */
@@ -50,6 +66,9 @@ export class LogText {
   private rowsBefore = [0];
 
   append(stream: string, chunk: string) {
+    if (stream === "setup" && !this.unfinished.has(stream)) this.blocks.push(SET_UP_HEADING);
+    // The set-up command is over once the program speaks, so its last line must not trail after the program's.
+    else if (stream !== "setup" && this.unfinished.get("setup")) this.append("setup", "\n");
     const text = (this.unfinished.get(stream) ?? "") + chunk;
     const newline = text.lastIndexOf("\n");
     const end = newline < 0 && text.length > MAX_UNFINISHED_CHARS ? text.length : newline;

@@ -2,7 +2,7 @@ import { useRef, useState } from "react";
 import { api, ApiError, ok, PAGE_LIMIT } from "@/api/client";
 import { useFrames, type Frame } from "@/api/live";
 import type { Schemas } from "@/api/types";
-import { LogText } from "./logText";
+import { LogText, recordsOf } from "./logText";
 import { useCatchUp } from "./useCatchUp";
 
 export type RunEvent = Schemas["RunEvent"];
@@ -56,10 +56,7 @@ export function useRunLog(runId: string) {
       if (!notWrittenYet) throw error;
     });
     if (!page) return false;
-    for (const line of page.content.split("\n").slice(0, -1)) {
-      const { stream, chunk } = recordOf(line);
-      log.append(stream, chunk);
-    }
+    for (const { stream, chunk } of recordsOf(page.content)) log.append(stream, chunk);
     offset.current = page.endOffset;
     setBytes(page.endOffset);
     return page.nextOffset !== undefined;
@@ -70,13 +67,4 @@ export function useRunLog(runId: string) {
   });
 
   return { log, bytes, ...reading };
-}
-
-function recordOf(line: string): { stream: string; chunk: string } {
-  try {
-    return JSON.parse(line) as { stream: string; chunk: string };
-  } catch {
-    // A power cut can leave a hole in the log.
-    return { stream: "system", chunk: "Part of the log is damaged here.\n" };
-  }
 }

@@ -1,11 +1,10 @@
 import { CornerLeftUp, X } from "lucide-react";
-import { useRef, useState } from "react";
+import { lazy, Suspense, useRef, useState } from "react";
 import { useAgentLookup } from "@/api/queries";
 import type { Issue, IssueStatus, Label, Priority } from "@/api/types";
 import { Button, IconButton } from "@/design/Button";
 import { Fact, Facts } from "@/design/Page";
 import { LabelPicker } from "../labels/LabelPicker";
-import { BlockDialog } from "../tasks/BlockDialog";
 import {
   AssigneePicker,
   assignment,
@@ -17,6 +16,8 @@ import {
   TaskPicker,
 } from "../tasks/pickers";
 import { useUpdate } from "./queries";
+
+const BlockDialog = lazy(async () => ({ default: (await import("../tasks/BlockDialog")).BlockDialog }));
 
 export function Properties({ task }: { task: Issue }) {
   const update = useUpdate(task);
@@ -100,7 +101,7 @@ export function Properties({ task }: { task: Issue }) {
           {parent && <IconButton label="Remove parent" icon={X} onClick={() => update.mutate({ parentId: null })} />}
         </Fact>
       </Facts>
-      {blocking && <BlockDialog task={task} onClose={() => setBlocking(false)} />}
+      <Suspense>{blocking && <BlockDialog task={task} onClose={() => setBlocking(false)} />}</Suspense>
     </>
   );
 }

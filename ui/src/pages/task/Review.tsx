@@ -1,5 +1,5 @@
 import { Check } from "lucide-react";
-import { useState } from "react";
+import { useState, type ReactNode } from "react";
 import { useAgentLookup } from "@/api/queries";
 import type { Issue } from "@/api/types";
 import { Button } from "@/design/Button";
@@ -8,7 +8,7 @@ import { Field, Form } from "@/design/Form";
 import { Notice } from "./Notice";
 import { useUpdate } from "./queries";
 
-export function Review({ task }: { task: Issue }) {
+export function Review({ task, children }: { task: Issue; /** Buttons before its own. */ children?: ReactNode }) {
   const reviewer = useAgentLookup()(task.reviewerAgentId);
   const [asking, setAsking] = useState(false);
   const approve = useUpdate(task);
@@ -22,7 +22,8 @@ export function Review({ task }: { task: Issue }) {
           : "This waits for your review."
       }
       actions={
-        <>
+        <div className="flex flex-wrap gap-2">
+          {children}
           <Button onClick={() => setAsking(true)}>Send back</Button>
           <Button
             look="primary"
@@ -32,7 +33,7 @@ export function Review({ task }: { task: Issue }) {
           >
             Accept
           </Button>
-        </>
+        </div>
       }
     >
       {asking && (

@@ -1,23 +1,29 @@
 import { Link } from "@tanstack/react-router";
 import { RotateCcw } from "lucide-react";
+import { lazy, Suspense } from "react";
 import { useAction } from "@/api/actions";
 import { api, ok } from "@/api/client";
 import { useCompany } from "@/api/company";
-import { useAgentLookup } from "@/api/queries";
+import { useAgentLookup, useInbox } from "@/api/queries";
 import type { Agent, Issue, Run } from "@/api/types";
 import { Button, buttonClass } from "@/design/Button";
 import { Badge } from "@/design/Marks";
-import { RunFailure } from "@/domain/RunFailure";
+import { ChangesLink } from "@/domain/ChangesLink";
 import { usePaths } from "@/lib/paths";
 import { hasFailed } from "@/lib/words";
 import { isClosed } from "../tasks/updateTask";
+import { Delivery } from "../workspace/Delivery";
 import { Notice } from "./Notice";
-import { useUpdate } from "./queries";
+import { useUpdate, type Context } from "./queries";
 import { Review } from "./Review";
 import { TakeOverButton, Terminal, useHandover } from "./TakeOver";
 
+const RunFailure = lazy(async () => ({ default: (await import("@/domain/RunFailure")).RunFailure }));
+
 /** What is happening to the task now, and what it needs from a person. */
-export function Standing({ task, runs }: { task: Issue; /** Newest first. */ runs: Run[] }) {
+export function Standing({ context, runs }: { context: Context; /** Newest first. */ runs: Run[] }) {
+  const { issue: task, currentExecutionWorkspace: place } = context;
+  const changes = place?.branchName && <ChangesLink task={task.identifier} />;
   const [last] = runs;
   const hasWorked = runs.some((run) => run.agentId === task.assigneeAgentId && run.startedAt);
   const open = !isClosed(task.status);
@@ -26,14 +32,26 @@ export function Standing({ task, runs }: { task: Issue; /** Newest first. */ run
   return (
     <div className="space-y-3 empty:hidden">
       {stopped && <Stopped agent={assignee} />}
-      {task.activeRun && <ActiveRun task={task} run={task.activeRun} />}
-      {task.status === "in_review" && <Review task={task} />}
+      {task.activeRun && <ActiveRun context={context} run={task.activeRun} />}
+      {task.status === "in_review" && <Review task={task}>{changes}</Review>}
       {task.unblockDescriptor && <Parked task={task} canTakeOver={hasWorked && !task.activeRun} />}
-      {open && last && hasFailed(last) && <RunFailure runId={last.id} />}
+      <Suspense>{open && last && hasFailed(last) && <RunFailure runId={last.id} />}</Suspense>
       {task.status === "in_progress" && hasWorked && !task.activeRun && !stopped && (
         <Notice label="Between runs" message="No run is under way." actions={<TakeOverButton task={task} />} />
       )}
-      {!open && <Closed task={task} />}
+      {place?.delivery && (
+        <Delivery place={place}>
+          {place.delivery === "awaiting_approval" && changes}
+          {!open && <Reopen task={task} />}
+        </Delivery>
+      )}
+      {!open && !place?.delivery && (
+        <Notice
+          label="Closed"
+          message={task.status === "done" ? "This task is done." : "This task was cancelled."}
+          actions={<Reopen task={task} />}
+        />
+      )}
     </div>
   );
 }
@@ -61,9 +79,28 @@ function Stopped({ agent }: { agent: Agent }) {
   return <Notice label="Stopped" message={`${agent.name} is ${why}, so this task waits.`} actions={action} />;
 }
 
-function ActiveRun({ task, run }: { task: Issue; run: NonNullable<Issue["activeRun"]> }) {
+function ActiveRun({ context, run }: { context: Context; run: NonNullable<Issue["activeRun"]> }) {
+  const task = context.issue;
   const name = useAgentLookup()(run.agentId)?.name ?? "An agent";
   const running = run.status === "running";
+  // Every page has the inbox, for its count, and a merge that is held up is always in it.
+  const needed = new Set([...context.children, ...task.blockedBy].map(({ id }) => id));
+  const merge = useInbox().data?.find(({ kind, issueId }) => kind.startsWith("merge") && needed.has(issueId!));
+  const awaited = !running && run.agentId === task.assigneeAgentId && merge?.issueIdentifier;
+  const paths = usePaths();
+  if (awaited) {
+    return (
+      <Notice
+        label="Current run"
+        message={`${name} starts once ${awaited} is merged, which needs you.`}
+        actions={
+          <Link to={paths.task(awaited)} className={buttonClass()}>
+            Open {awaited}
+          </Link>
+        }
+      />
+    );
+  }
   return (
     <Notice
       label="Current run"
@@ -74,7 +111,7 @@ function ActiveRun({ task, run }: { task: Issue; run: NonNullable<Issue["activeR
       }
       actions={
         <>
-          <Link to={usePaths().run(run.id)} className={buttonClass()}>
+          <Link to={paths.run(run.id)} className={buttonClass()}>
             Watch
           </Link>
           {run.agentId === task.assigneeAgentId && !isClosed(task.status) && <TakeOverButton task={task} />}
@@ -117,17 +154,11 @@ function Parked({ task, canTakeOver }: { task: Issue; canTakeOver: boolean }) {
   );
 }
 
-function Closed({ task }: { task: Issue }) {
+function Reopen({ task }: { task: Issue }) {
   const update = useUpdate(task);
   return (
-    <Notice
-      label="Closed"
-      message={task.status === "done" ? "This task is done." : "This task was cancelled."}
-      actions={
-        <Button icon={RotateCcw} busy={update.isPending} onClick={() => update.mutate({ reopen: true })}>
-          Reopen
-        </Button>
-      }
-    />
+    <Button icon={RotateCcw} busy={update.isPending} onClick={() => update.mutate({ reopen: true })}>
+      Reopen
+    </Button>
   );
 }

@@ -18,6 +18,7 @@ import { dollars } from "@/lib/format";
 import { usePaths } from "@/lib/paths";
 import { useUrlState } from "@/lib/url";
 import { wakeReason } from "@/lib/words";
+import { Quote } from "../changes/Quote";
 import { BOARD_NAME } from "../tasks/TaskMarks";
 import type { Comment, useTimeline } from "./useTimeline";
 
@@ -118,6 +119,15 @@ function CommentCard({ comment, files }: { comment: Comment; files: Attachment[]
         )}
         <Ago time={comment.createdAt} />
       </header>
+      {comment.anchor && (
+        <Quote anchor={comment.anchor}>
+          {(place) => (
+            <Link to="." search={{ view: "changes", comment: comment.id }} className="hover:text-ink hover:underline">
+              {place}
+            </Link>
+          )}
+        </Quote>
+      )}
       {comment.deletedAt ? (
         <p className="text-muted">This comment was deleted.</p>
       ) : (

@@ -16,7 +16,7 @@ export function useTaskContext(issueId: string) {
       if (context.issue.companyId !== companyId) throw new ApiError("This task is another company's.", 404);
       return context;
     },
-    { on: ["issue", "run", "goal", "project", "label"] },
+    { on: ["issue", "run", "goal", "project", "label", "workspace"] },
   );
 }
 

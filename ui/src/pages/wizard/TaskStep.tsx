@@ -4,7 +4,8 @@ import type { Agent, Company } from "@/api/types";
 import { Button } from "@/design/Button";
 import { Field, Form, type Values } from "@/design/Form";
 import { pathsOf } from "@/lib/paths";
-import { startTask } from "./saving";
+import { SOURCE_INPUT } from "@/pages/workspace/source";
+import { saveProject, startTask } from "./saving";
 
 type Props = { draftKey: string; company: Company; agent: Agent; onBack: () => void };
 
@@ -13,7 +14,10 @@ export function TaskStep({ draftKey, company, agent, onBack }: Props) {
   const paths = pathsOf(company);
   const start = useAction(
     async (values: Values) => {
-      const { task, run } = await startTask(draftKey, agent, values.text("title"), values.optional("description"));
+      const code = values.optional("code");
+      const projectId = code && (await saveProject(draftKey, company.id, code)).id;
+      const fields = { title: values.text("title"), description: values.optional("description"), projectId };
+      const { task, run } = await startTask(draftKey, agent, fields);
       await navigate({ to: run ? paths.run(run.id) : paths.task(task.identifier), replace: true });
     },
     { inline: true },
@@ -40,6 +44,12 @@ export function TaskStep({ draftKey, company, agent, onBack }: Props) {
       </Field>
       <Field label="Details" hint={`Optional. What should ${agent.name} know, and what does done look like?`}>
         <textarea name="description" className="control" rows={5} maxLength={100_000} />
+      </Field>
+      <Field
+        label="Code"
+        hint="Optional. A folder on the server's machine, or a git address. In a repository the work is done on a branch of its own, and is merged only when you approve."
+      >
+        <input name="code" {...SOURCE_INPUT} />
       </Field>
     </Form>
   );

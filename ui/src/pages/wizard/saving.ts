@@ -4,6 +4,7 @@ import { cache, COMPANIES_KEY } from "@/api/cache";
 import { api, ok } from "@/api/client";
 import type { Agent, Company, Schemas } from "@/api/types";
 import { updateAgent } from "@/pages/agent/agentApi";
+import { nameOf, renamingFields, whereabouts } from "@/pages/workspace/source";
 
 const isRepeat = (reply: object) => "deduplicated" in reply;
 
@@ -39,8 +40,22 @@ export async function saveAgent(idempotencyKey: string, companyId: string, field
   return updateAgent(agent.id, { ...fields, permissions, replaceAdapterConfig: true });
 }
 
-export async function startTask(idempotencyKey: string, agent: Agent, title: string, description: string | null) {
-  const body = { title, description, assigneeAgentId: agent.id, idempotencyKey };
+/** A project that works in a folder or at a git address, and is named for it. */
+export async function saveProject(idempotencyKey: string, companyId: string, source: string) {
+  const [name, workspace] = [nameOf(source), whereabouts(source)];
+  const body = { name, workspace, status: "in_progress", idempotencyKey } as const;
+  const create = api.POST("/api/companies/{companyId}/projects", { params: { path: { companyId } }, body });
+  const project = await ok(create).catch(renamingFields({ cwd: "Code", repoUrl: "Code" }));
+  if (!isRepeat(project) || !project.primaryWorkspace) return project;
+  const params = { path: { projectId: project.id, workspaceId: project.primaryWorkspace.id } };
+  await ok(api.PATCH("/api/projects/{projectId}/workspaces/{workspaceId}", { params, body: { ...workspace, name } }));
+  return ok(api.PATCH("/api/projects/{projectId}", { params, body: { name } }));
+}
+
+type TaskFields = Pick<Schemas["NewIssue"], "title" | "description" | "projectId">;
+
+export async function startTask(idempotencyKey: string, agent: Agent, fields: TaskFields) {
+  const body = { ...fields, assigneeAgentId: agent.id, idempotencyKey };
   const params = { path: { companyId: agent.companyId } };
   const task = await ok(api.POST("/api/companies/{companyId}/issues", { params, body }));
   const runs = await ok(api.GET("/api/issues/{issueId}/runs", { params: { path: { issueId: task.id } } }));
