@@ -77,6 +77,8 @@ def setting_overrides():
 def settings(tmp_path, database_url, setting_overrides):
     # With ticks this rare, a change that forgets to nudge the engine hangs its test instead of being late.
     defaults = {"port": 0, "database_url": database_url, "tick_seconds": 600}
+    # The clock creeps as it is read, so these are long enough to pass only when a test moves it.
+    defaults |= {"continue_after_sec": 600, "retry_after_sec": (600, 1200)}
     return Settings(home=Home(tmp_path / "a home"), **defaults | setting_overrides)
 
 

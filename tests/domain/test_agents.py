@@ -15,7 +15,15 @@ async def test_a_new_agent_has_the_documented_defaults(acme, board):
         "status": "idle",
         "adapterType": "process",
         "adapterConfig": {},
-        "runtimeConfig": {"heartbeat": {"enabled": False, "wakeOnDemand": True, "maxConcurrentRuns": 20}},
+        "runtimeConfig": {
+            "heartbeat": {
+                "enabled": False,
+                "intervalSec": 300,
+                "wakeWhenIdle": False,
+                "wakeOnDemand": True,
+                "maxConcurrentRuns": 20,
+            }
+        },
         "permissions": {"canCreateAgents": False, "canAssignTasks": True},
         "budgetMonthlyCents": 0,
         "chainOfCommand": [],

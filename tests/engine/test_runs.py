@@ -80,7 +80,7 @@ async def test_an_agent_that_is_not_set_up_fails_once_and_says_what_to_change(ac
     run = await run_ended(board, (await acme.runs())[0]["id"])
     assert (run["status"], run["errorCode"]) == ("failed", "setup_failed")
     (item,) = await acme.inbox()
-    assert (item["kind"], item["issueId"], item["runId"]) == ("run_failed", issue["id"], run["id"])
+    assert (item["kind"], item["issueId"], item["runId"]) == ("setup_failed", issue["id"], run["id"])
     assert "command" in item["detail"]
     assert len(await acme.runs()) == 1
 

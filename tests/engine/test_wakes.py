@@ -1,6 +1,6 @@
 import json
 
-from headcount.engine.briefing import MAX_PAYLOAD_BYTES
+from headcount.engine.wake_payload import MAX_PAYLOAD_BYTES
 
 
 def payload(run):

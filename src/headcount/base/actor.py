@@ -18,6 +18,8 @@ class Actor:
     # The live run that an agent acts from, and the issue that run was started for.
     run_id: UUID | None = None
     run_issue_id: UUID | None = None
+    # Its run is a follow-up that may report and move its issue, and do no work.
+    status_only: bool = False
     # An ended run that a key's holder still names. It gives no authority, and only places a late cost.
     ended_run_id: UUID | None = None
 

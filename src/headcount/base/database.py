@@ -18,6 +18,7 @@ import msgspec
 
 from headcount.base.actor import SYSTEM, Actor
 from headcount.base.clock import Clock, month_of, timestamp
+from headcount.base.pulse import Pulse
 from headcount.base.signals import Signals
 
 T = TypeVar("T")
@@ -138,6 +139,7 @@ class Database:
         self._turns: WeakValueDictionary[UUID | None, asyncio.Semaphore] = WeakValueDictionary()
         self.clock = clock
         self.signals = Signals()
+        self.pulses: dict[str, Pulse] = {}
 
     def reader(self, company_id: UUID | None = None, actor: Actor = SYSTEM) -> Reader:
         return Reader(self._pool, actor, self.clock(), company_id)

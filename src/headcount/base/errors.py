@@ -35,6 +35,15 @@ class Forbidden(ApiError):
     default_code = "forbidden"
 
 
+class StatusOnly(Forbidden):
+    default_code = "status_only_run"
+
+    def __init__(self) -> None:
+        super().__init__(
+            "This run is only for reporting: comment, or change the issue's status. Work is for a later run."
+        )
+
+
 class NotFound(ApiError):
     status = 404
     default_code = "not_found"

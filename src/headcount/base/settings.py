@@ -20,6 +20,10 @@ class Settings:
     storage_url: str | None = None
     # Treat a request from this machine that has no token as the board's.
     trust_loopback: bool = False
+    runs_per_host: int = 500
     coding_runs_per_host: int = 8
+    # The pause before unfinished work is continued, and those before the second and third attempts at a failed run.
+    continue_after_sec: float = 2
+    retry_after_sec: tuple[float, ...] = (5, 30)
     # How often the engine looks for what no signal announces, such as a new month.
     tick_seconds: float = 2.0

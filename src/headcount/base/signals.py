@@ -8,6 +8,8 @@ from typing import Any
 
 # A run was queued, stopped or ended, or a limit changed. The other topics are company ids.
 RUNS = "runs"
+# Something that the engine's rounds look for has happened.
+ROUNDS = "rounds"
 # Work is to be delivered, or a dev server is to start or stop.
 WORKSPACES = "workspaces"
 

@@ -7,11 +7,12 @@ from headcount.base.actor import Actor
 from headcount.base.database import Tx
 from headcount.domain.identity.tokens import new_run_token, token_hash
 from headcount.domain.issues import store as issues
+from headcount.domain.runs import accounts
 from headcount.domain.runs import store as runs
 from headcount.domain.runs.lifecycle import announce
 from headcount.domain.runs.model import Run
 from headcount.domain.runs.wakes import settle_mode
-from headcount.engine import store
+from headcount.engine import breakers, store
 from headcount.engine.checkout import take
 
 
@@ -23,10 +24,13 @@ class Admitted:
 
 async def admit(tx: Tx, host: store.Host, run_id: UUID) -> Admitted | None:
     """Start a queued run, unless something holds it back or it is no longer needed."""
-    queued = await store.if_startable(tx, host, run_id)
-    if queued is None or (mode := await settle_mode(tx, run_id)) is None:
+    queued = await store.in_queue(tx, host, run_id)
+    if queued is None or queued["held_by"]:
         return None
     agent_id, issue_id, adapter_type = queued["agent_id"], queued["issue_id"], queued["adapter_type"]
+    mode = await settle_mode(tx, run_id, agent_id, issue_id)
+    if mode is None or (queued["hold_id"] and not await accounts.claim_probe(tx, queued["account"], run_id)):
+        return None
     token = new_run_token(
         run_id=run_id, agent_id=agent_id, company_id=tx.company_id, adapter_type=adapter_type, now=tx.now
     )
@@ -37,12 +41,14 @@ async def admit(tx: Tx, host: store.Host, run_id: UUID) -> Admitted | None:
         "host_id": host.id,
         "adapter_type": adapter_type,
         "folder": queued["folder"],
+        "account": queued["account"],
         "workspace_id": queued["workspace_id"],
         "token_hash": token_hash(token),
         "started_at": tx.now,
     }
     await runs.update(tx, run_id, started)
     run = await announce(tx, run_id)
+    await breakers.count(tx, run)
     if mode == "work" and issue_id:
         with tx.acting_as(Actor(agent_id=agent_id, company_id=tx.company_id, run_id=run_id, run_issue_id=issue_id)):
             await take(tx, await issues.get(tx, issue_id), agent_id)

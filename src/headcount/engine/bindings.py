@@ -36,4 +36,4 @@ async def bind_for_project(tx: Tx, settings: Settings, project_id: UUID, purpose
 
 
 def _project_layer(name: str, env: JsonObject) -> Layer:
-    return Layer(f"the project {name}", env)
+    return Layer(f"the project {name}", env, "issue")

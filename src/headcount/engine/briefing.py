@@ -1,30 +1,25 @@
-"""What a run is told when it starts, as JSON for a program and as Markdown for a model. Both stay under a cap."""
+"""What a run is told when it starts, as Markdown for a model. It says what the wake payload says."""
 
 from typing import Any
 
 import msgspec
 
+from headcount.base.money import format_dollars
 from headcount.base.names import shorten
-from headcount.domain.agents.model import AgentDetail
 from headcount.domain.issues.model import HeartbeatContext, IssueRef
 from headcount.domain.runs.model import Run
 from headcount.domain.runs.reasons import Reason
-from headcount.domain.runs.wake_store import Delivery
+from headcount.engine.wake_payload import MAX_RELATED, News, clipped
 
-MAX_WAKES = 20
-MAX_COMMENT_CHARS = 4000
-MAX_RELATED = 20
 MAX_DELIVERABLES = 15
 MAX_DESCRIPTION_CHARS = 12_000
-# Half of what Linux allows one environment variable.
-MAX_PAYLOAD_BYTES = 64_000
 
 WHY = {
     Reason.ASSIGNED: "The issue was assigned to you.",
     Reason.CHECKED_OUT: "The board checked the issue out for you.",
     Reason.STATUS_CHANGED: "The issue was moved back into your queue.",
     Reason.REOPENED: "The issue was reopened.",
-    Reason.CONTINUATION: "Your last run on the issue was interrupted. Carry on from where it stopped.",
+    Reason.CONTINUATION: "The issue is still open. Carry on, and then finish it, hand it in or say what blocks it.",
     Reason.BLOCKERS_RESOLVED: "Nothing blocks the issue any more.",
     Reason.CHILDREN_COMPLETED: "All of the issue's subtasks are finished.",
     Reason.COMMENTED: "The issue has a new comment.",
@@ -33,74 +28,71 @@ WHY = {
     Reason.RELEASED: "An issue that you created was given back and has no assignee. Decide who takes it.",
     Reason.BLOCKER_CANCELLED: "One of the issue's blockers was cancelled. Remove or replace it, or cancel the issue.",
     Reason.MERGE_CONFLICT: "The issue was accepted, but its branch cannot be merged. The comment says what to do.",
+    Reason.ESCALATED: "Someone below you cannot go on with this issue.",
+    Reason.REMINDER: "Your last run ended without saying where the issue stands, or without a verdict on its review.",
+    Reason.TIMER: "Your timer went off.",
     Reason.ON_DEMAND: "You were woken on request.",
 }
 
 
-def wake_payload(run: Run, context: HeartbeatContext | None, wakes: list[Delivery]) -> dict[str, Any]:
-    """`wakes` are newest first. Where they do not all fit, the oldest are left for the agent to read from the API."""
-    issue = context.issue if context else None
-    fixed = {
-        "reason": run.context_snapshot.get("wakeReason"),
-        "mode": run.mode,
-        "issue": issue and {name: getattr(issue, name) for name in ("id", "identifier", "title", "status", "priority")},
-        "latestCommentId": run.context_snapshot.get("wakeCommentId"),
-        "childIssueSummaries": [_summary(child) for child in context.children[:MAX_RELATED]] if context else [],
-        "unresolvedBlockerIssueIds": [blocker["id"] for blocker in issue.open_blockers] if issue else [],
-    }
-    for count in range(len(wakes), -1, -1):
-        payload = fixed | _messages(wakes[:count][::-1]) | {"omittedWakes": wakes[0].total - count}
-        if len(msgspec.json.encode(payload)) <= MAX_PAYLOAD_BYTES:
-            break
-    return payload
+_TROUBLE = {
+    "blocked": "{agentName} is blocked",
+    "help": "{agentName} asks for help",
+    "failed": "{agentName}'s runs keep failing",
+    "setup": "{agentName} cannot run",
+}
+_HOW_TO_ANSWER = (
+    "If you can help, do: answer in a comment, unblock the issue, split it, or give it to someone else. "
+    "If you cannot, write no comment on the issue, and it goes to whoever is above you. "
+    'To pass it up with a note, `POST /api/issues/{id}/escalate` with {"message": "…"}.'
+)
+_STATUS_ONLY = (
+    "This run is only for reporting. Comment, and set the status that is true. Do no work on the issue, change no file "
+    "and write no document: all that is refused or undone, and a later run carries on."
+)
 
 
-def _summary(issue: IssueRef) -> dict[str, object]:
-    return {**issue, "title": shorten(issue["title"], 200)}
-
-
-def _messages(wakes: list[Delivery]) -> dict[str, Any]:
-    comments = {
-        wake.comment_id: {
-            "id": wake.comment_id,
-            "authorName": wake.comment_author,
-            "body": _clipped(wake.comment_body),
-            "anchor": wake.comment_anchor,
-        }
-        for wake in wakes
-        if wake.comment_body
-    }
-    return {
-        "wakes": [
-            {
-                "reason": wake.reason,
-                "statedReason": wake.stated_reason,
-                "commentId": wake.comment_id,
-                "payload": wake.payload,
-                "createdAt": wake.created_at,
-            }
-            for wake in wakes
-        ],
-        "comments": list(comments.values()),
-        "commentIds": list(comments),
-    }
-
-
-def _clipped(text: str, limit: int = MAX_COMMENT_CHARS) -> str:
-    return text if len(text) <= limit else text[:limit] + "\n[Cut short. The API has all of it.]"
-
-
-def prompt(agent: AgentDetail, run: Run, context: HeartbeatContext | None, payload: dict[str, Any]) -> str:
+def prompt(news: News, payload: dict[str, Any]) -> str:
+    agent, run, context = news.agent, news.run, news.context
     manager = agent.chain_of_command[0]["name"] if agent.chain_of_command else "the board"
     parts = [f"You are {agent.name} ({agent.title or agent.role}), and you report to {manager}."]
     if agent.capabilities:
-        parts.append(_quoted(_clipped(agent.capabilities)))
-    parts += ["## Why you are awake", *_why(run, payload)]
-    parts += _issue(run, context) if context else ["No issue was named. Look at your inbox."]
-    if payload["comments"]:
-        parts.append("## New comments")
-        parts += map(_comment, payload["comments"])
-    return "\n\n".join(parts) + "\n"
+        parts.append(_quoted(clipped(agent.capabilities)))
+    parts += ["## Why you are awake", *_why(news, payload)]
+    if context is None:
+        parts.append("No issue was named. Look at your inbox.")
+    else:
+        parts += [f"## {context.issue.identifier}: {context.issue.title}", _standing(run)]
+        parts += [_where_to_read(payload)] if news.is_thin else _issue(context)
+    for heading, key in (("Earlier comments that you have not seen", "unreadComments"), ("New comments", "comments")):
+        if payload.get(key):
+            parts += [f"## {heading}", *map(_comment, payload[key])]
+    return "\n\n".join([*parts, *([] if news.is_thin else _about_you(news, payload))]) + "\n"
+
+
+def _standing(run: Run) -> str:
+    if run.status_only:
+        return _STATUS_ONLY
+    if run.mode == "work":
+        return "This is a work run: the issue is checked out for you."
+    return "This is a consult: you do not hold the issue. Answer or review, and do not take the work over."
+
+
+def _where_to_read(payload: dict[str, Any]) -> str:
+    new = f" {len(payload['commentIds'])} of them are new." if payload["commentIds"] else ""
+    return f"Read it at {payload['links']['context']}, and its comments at {payload['links']['comments']}.{new}"
+
+
+def _about_you(news: News, payload: dict[str, Any]) -> list[str]:
+    agent = news.agent
+    others = [each for each in payload["assignments"] if each["id"] != news.run.issue_id]
+    lines = [f"Your other issues, which get their own runs: {_listed(others)}."] if others and news.context else []
+    if others and not news.context:
+        lines.append(f"Your issues: {_listed(others)}.")
+    if agent.budget_monthly_micros:
+        spent, budget = format_dollars(agent.spent_monthly_micros), format_dollars(agent.budget_monthly_micros)
+        lines.append(f"You have spent {spent} of your {budget} for this month.")
+    return ["## You", *lines] if lines else []
 
 
 def _comment(comment: dict[str, Any]) -> str:
@@ -116,7 +108,7 @@ def _as_string(text: str) -> str:
     return msgspec.json.encode(text).decode()
 
 
-def _why(run: Run, payload: dict[str, Any]) -> list[str]:
+def _why(news: News, payload: dict[str, Any]) -> list[str]:
     lines = []
     for wake in payload["wakes"]:
         lines.append(WHY[Reason(wake["reason"])])
@@ -124,14 +116,22 @@ def _why(run: Run, payload: dict[str, Any]) -> list[str]:
             lines.append(_quoted(wake["statedReason"]))
         if wake["payload"]:
             lines.append(_quoted(msgspec.json.encode(wake["payload"]).decode()))
-    if run.retry_of_run_id:
-        lines.append("An earlier run for this was interrupted, so some of the work may be done already.")
+    for facts in payload["escalations"]:
+        holds_up = (
+            f" It holds up {facts['issueCount']} issues: {', '.join(facts['issues'])}."
+            if facts["issueCount"] > 1
+            else ""
+        )
+        lines += [f"{_TROUBLE[facts['kind']].format_map(facts)}.{holds_up}", _quoted(facts["detail"]), _HOW_TO_ANSWER]
+    if news.run.retry_of_run_id:
+        lines.append("An earlier run for this was cut short, so some of the work may be done already.")
+        lines += [_quoted(news.last_error)] if news.last_error else []
     if payload["omittedWakes"]:
         lines.append(f"{payload['omittedWakes']} earlier messages are not shown here. Read the issue's comments.")
     return list(dict.fromkeys(lines))
 
 
-def _issue(run: Run, context: HeartbeatContext) -> list[str]:
+def _issue(context: HeartbeatContext) -> list[str]:
     issue = context.issue
     goals = [goal.title for goal in (context.goal, *context.goal_ancestors) if goal]
     facts = {
@@ -146,12 +146,8 @@ def _issue(run: Run, context: HeartbeatContext) -> list[str]:
         "Labels": ", ".join(shorten(label["name"], 100) for label in issue.labels[:MAX_RELATED]),
     }
     return [
-        f"## {issue.identifier}: {issue.title}",
-        "This is a work run: the issue is checked out for you."
-        if run.mode == "work"
-        else "This is a consult: you do not hold the issue. Answer or review, and do not take the work over.",
         "\n".join(f"- {name}: {value}" for name, value in facts.items() if value),
-        *([_quoted(_clipped(issue.description, MAX_DESCRIPTION_CHARS))] if issue.description else []),
+        *([_quoted(clipped(issue.description, MAX_DESCRIPTION_CHARS))] if issue.description else []),
         *_deliverables(context),
     ]
 

@@ -6,14 +6,14 @@ from headcount.base.database import Tx
 from headcount.base.errors import Conflict, Forbidden
 from headcount.domain.activity.model import differing
 from headcount.domain.agents import checks
-from headcount.domain.issues import access, rules, store
+from headcount.domain.issues import access, escalations, rules, store
 from headcount.domain.issues.change import write_change
 from headcount.domain.issues.model import Checkout, IssueDetail
 from headcount.domain.issues.statuses import ACTIVE, CLOSED
 from headcount.domain.runs import store as runs
 from headcount.domain.runs import wake_store, wakes
 from headcount.domain.runs.reasons import CALLS_TO_TAKE, Reason
-from headcount.engine.store import needs_own_run
+from headcount.engine.store import needs_own_run, pause_over
 
 
 async def check_out(tx: Tx, issue_id: UUID, request: Checkout) -> IssueDetail | Conflict:
@@ -28,6 +28,8 @@ async def check_out(tx: Tx, issue_id: UUID, request: Checkout) -> IssueDetail | 
     if tx.actor.run_id and issue.checkout_run_id == tx.actor.run_id:
         return issue
     checks.require_able_to_work(agent)
+    if paused := await pause_over(tx, issue_id):
+        raise Conflict(f"{issue.identifier} cannot be checked out: {paused} is paused. Do not retry.", code="paused")
     if tx.actor.agent_id:
         access.require_run(tx)
     if obstacle := _obstacle(issue, request):
@@ -75,4 +77,4 @@ async def take(tx: Tx, issue: IssueDetail, agent_id: UUID) -> None:
     if tx.actor.run_id:
         await runs.lock_issue(tx, issue.id, tx.actor.run_id)
     values = differing(issue, {"status": "in_progress", "assignee_agent_id": agent_id})
-    await write_change(tx, issue, values, "issue.checked_out")
+    await escalations.release_issue(tx, await write_change(tx, issue, values, "issue.checked_out"), take_up=False)

@@ -1,36 +1,75 @@
 """The last transaction of a run, once none of its processes is left."""
 
+from dataclasses import replace
+from uuid import UUID
+
 from headcount.base.database import Tx
 from headcount.base.names import shorten
+from headcount.base.settings import Settings
 from headcount.base.signals import RUNS, WORKSPACES
 from headcount.domain.budgets.charge import charge_usage
+from headcount.domain.issues import escalations, progress
+from headcount.domain.runs import accounts, wakes
 from headcount.domain.runs import store as runs
-from headcount.domain.runs import wakes
 from headcount.domain.runs.lifecycle import end_run
 from headcount.domain.runs.model import Run
+from headcount.domain.runs.wake_store import Again
+from headcount.engine import next_move
+from headcount.engine.failures import after_failure
 from headcount.engine.transcript import MAX_EVENT_CHARS, Transcript
 from headcount.runtimes.contract import Outcome, Usage
 
 
-async def finish(tx: Tx, run: Run, outcome: Outcome, transcript: Transcript, last_usage: list[Usage]) -> None:
+async def finish(
+    tx: Tx,
+    settings: Settings,
+    run: Run,
+    outcome: Outcome,
+    transcript: Transcript,
+    last_usage: list[Usage],
+    *,
+    has_committed: bool = False,
+) -> None:
     """A run that was already ended, by a cancel or a budget, keeps that status and gains only the facts of its exit."""
-    await end_run(tx, run.id, outcome.status, outcome.error_code, outcome.error and shorten(outcome.error, 2000))
+    outcome = replace(outcome, error=outcome.error and shorten(outcome.error, 2000))
+    held = await end_run(tx, run.id, outcome.status, outcome.error_code, outcome.error)
     # After the end, so that a budget which these charges exhaust does not interrupt work that is complete.
     for usage in last_usage:
         await charge_usage(tx, run.id, usage)
+    final_text = outcome.final_text and shorten(outcome.final_text.strip(), MAX_EVENT_CHARS)
     facts: dict[str, object] = {
-        "live": False,
         "exit_code": outcome.exit_code,
         "signal": outcome.signal,
-        "final_text": outcome.final_text and shorten(outcome.final_text, MAX_EVENT_CHARS),
+        "final_text": final_text,
         "stdout_excerpt": transcript.excerpts["stdout"],
         "stderr_excerpt": transcript.excerpts["stderr"],
     }
+    if held is None and not await runs.is_live(tx, run.id):
+        # It was declared lost, and others have moved on from it.
+        await runs.update(tx, run.id, facts)
+        return
     if change := transcript.session_change:
         await runs.save_session(tx, run, change.session)
         facts["session_id_after"] = change.session.id if change.session else None
-    await runs.update(tx, run.id, facts)
-    await wakes.queue_waiting(tx, after_run_id=run.id)
+    await runs.update(tx, run.id, facts | {"live": False})
+    if has_committed and run.issue_id:
+        await progress.note(tx, run.issue_id)
+    await _decide_what_follows(tx, settings, run, replace(outcome, final_text=final_text), held)
     tx.notify(RUNS)
     if run.project_workspace_id:
         tx.notify(WORKSPACES)
+
+
+async def _decide_what_follows(tx: Tx, settings: Settings, run: Run, outcome: Outcome, held: list[UUID] | None) -> None:
+    """`held` is None if the run had been ended from outside, by someone who also said what follows."""
+    succeeded = held is not None and outcome.status == "succeeded"
+    if held is not None and outcome.status == "cancelled":
+        # Nobody here asked for that, so its supervisor was told to by another program.
+        await wakes.take_up_again(tx, run, held, Again(run.attempt))
+    elif held is not None and not succeeded:
+        await after_failure(tx, settings, run, outcome, held)
+    await (accounts.probe_got_through if succeeded else accounts.probe_is_over)(tx, run)
+    await wakes.queue_waiting(tx, after_run_id=run.id)
+    issue_ids = [*filter(None, [run.issue_id]), *(held or [])]
+    if await next_move.after_run(tx, settings, run, outcome.final_text if succeeded else None, issue_ids):
+        await escalations.advance_all(tx)

@@ -8,11 +8,12 @@ from typing import Any, TypeVar
 
 from headcount.base.database import DATABASE_AWAY, Tx
 from headcount.domain.budgets.charge import charge_usage
-from headcount.domain.runs import event_store
+from headcount.domain.runs import accounts, event_store
 from headcount.domain.runs import store as runs
 from headcount.domain.runs.event_store import NewEvent
 from headcount.domain.runs.model import Run, RunEvent
 from headcount.engine.admit import Admitted
+from headcount.engine.commits import committed_outside_worktree
 from headcount.engine.finish import finish
 from headcount.engine.prepare import prepare
 from headcount.engine.transcript import Transcript
@@ -54,7 +55,7 @@ class Follower:
             else:
                 outcome = await self._follow_until_stopped(stop)
         except SetupError as error:
-            outcome = Outcome(status="failed", error_code="setup_failed", error=str(error))
+            outcome = Outcome(status="failed", error_code="setup_failed", error=str(error), fault_of=error.fault_of)
         except DATABASE_AWAY:
             raise
         except Exception as error:
@@ -62,8 +63,17 @@ class Follower:
             await self._adapter.cancel(self._run_dir)
             outcome = Outcome(status="failed", error_code="process_lost", error=f"Headcount lost this run: {error!r}")
         await depart(self._place, self._run)
+        has_committed = await committed_outside_worktree(self._database.reader(self._run.company_id), self._run)
         async with self._database.transaction(self._run.company_id) as tx:
-            await finish(tx, self._run, outcome, self._transcript, self._last_usage)
+            await finish(
+                tx,
+                self._place.settings,
+                self._run,
+                outcome,
+                self._transcript,
+                self._last_usage,
+                has_committed=has_committed,
+            )
             stored = await self._close_transcript(tx)
         self._publish(stored)
 
@@ -109,6 +119,8 @@ class Follower:
                 async with self._database.transaction(run.company_id) as tx:
                     for call in usage:
                         await charge_usage(tx, run.id, call)
+                    # A model has answered, so the others need not wait for this run to end.
+                    await accounts.probe_got_through(tx, run)
             stored = await event_store.append(self._database.reader(run.company_id), run, entries)
             self._publish([event for event in batch if isinstance(event, Output)])
             self._publish(stored)

@@ -1,4 +1,4 @@
-"""The engine's one loop. Each pass makes this host match the tables, so no signal or memory is ever relied on."""
+"""Starts and follows runs. Each pass makes this host match the tables, so no signal or memory is relied on."""
 
 import asyncio
 import logging
@@ -10,9 +10,10 @@ from uuid import UUID
 from headcount.base.database import DATABASE_AWAY
 from headcount.base.signals import RUNS
 from headcount.domain.runs import store as runs
-from headcount.domain.runs import wake_store, wakes
+from headcount.domain.runs import wakes
 from headcount.engine import store
 from headcount.engine.admit import admit
+from headcount.engine.background import keep_making_passes, set_aside, set_aside_from
 from headcount.engine.follow import Follower
 from headcount.engine.workplace import Workplace
 
@@ -28,15 +29,18 @@ class Engine:
         # The runs being followed, each with the event that tells its follower to stop it.
         self._stops: dict[UUID, asyncio.Event] = {}
         self._followers: set[asyncio.Task[None]] = set()
-        self._closing = False
+        self._closing = asyncio.Event()
+        self._next_tick = 0.0
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        loop = asyncio.create_task(self._loop())
+        loop = asyncio.create_task(
+            keep_making_passes(self._database, "engine", RUNS, self._tick_seconds, self._make_pass, self._closing)
+        )
         try:
             yield
         finally:
-            self._closing = True
+            self._closing.set()
             self._database.signals.notify(RUNS)
             await loop
             try:
@@ -47,28 +51,18 @@ class Engine:
                     follower.cancel()
             await asyncio.gather(*self._followers, return_exceptions=True)
 
-    async def _loop(self) -> None:
-        next_tick = 0.0
-        with self._database.signals.listen(RUNS) as listener:
-            while not self._closing:
-                try:
-                    is_tick = time.monotonic() >= next_tick
-                    if is_tick:
-                        next_tick = time.monotonic() + self._tick_seconds
-                    await self._match_live_runs(pick_up=is_tick)
-                    await self._start_runs()
-                    if is_tick:
-                        await self._queue_waiting_wakes()
-                except DATABASE_AWAY as error:
-                    log.warning("The database is away: %s", error)
-                except Exception:
-                    log.exception("A pass of the engine failed")
-                await listener.wait(next_tick - time.monotonic())
+    async def _make_pass(self) -> None:
+        is_tick = time.monotonic() >= self._next_tick
+        if is_tick:
+            self._next_tick = time.monotonic() + self._tick_seconds
+        await self._match_live_runs(pick_up=is_tick)
+        await self._start_runs()
 
     async def _match_live_runs(self, *, pick_up: bool) -> None:
         """Stop the processes of runs that have ended, and follow any run that a restart or a fault left unfollowed."""
+        resting = await set_aside_from(self._database.reader(), "finish run") if pick_up else set()
         for run_id, company_id, status in await store.live_on(self._database.reader(), self._host):
-            if pick_up and run_id not in self._stops:
+            if pick_up and run_id not in self._stops and run_id not in resting:
                 run = await runs.get(self._database.reader(company_id), run_id)
                 # Its follower may have finished it since the list was read.
                 if run.live:
@@ -78,30 +72,21 @@ class Engine:
 
     async def _start_runs(self) -> None:
         candidates = await store.startable(self._database.reader(), self._host)
-        started = False
         for run_id, company_id in candidates:
-            if self._closing:
+            if self._closing.is_set():
                 return
             try:
                 async with self._database.transaction(company_id) as tx:
                     admitted = await admit(tx, self._host, run_id)
             except DATABASE_AWAY:
                 raise
-            except Exception:
-                log.exception("Run %s could not be admitted", run_id)
-                continue
-            if admitted:
-                started = True
-                self._follow(Follower(self._place, admitted.run), run_id, admitted.token)
-        if started and len(candidates) == store.CANDIDATES_PER_PASS:
+            except Exception as error:
+                await set_aside(self._database, "admit run", run_id, error)
+                admitted = None
+            # Whether it started, was dropped or was set aside, it no longer stands in another's way.
             self._database.signals.notify(RUNS)
-
-    async def _queue_waiting_wakes(self) -> None:
-        """Whatever a person unblocks is queued in that same transaction. This is for a new month."""
-        db = self._database.reader()
-        for company_id in await wake_store.companies_with_ready_wakes(db, db.month):
-            async with self._database.transaction(company_id) as tx:
-                await wakes.queue_waiting(tx)
+            if admitted:
+                self._follow(Follower(self._place, admitted.run), run_id, admitted.token)
 
     def _follow(self, follower: Follower, run_id: UUID, token: str | None) -> None:
         async def follow() -> None:
@@ -109,8 +94,8 @@ class Engine:
                 await follower.see_through(token, self._stops[run_id])
             except DATABASE_AWAY as error:
                 log.warning("Run %s will be picked up when the database is back: %s", run_id, error)
-            except Exception:
-                log.exception("Run %s could not be finished", run_id)
+            except Exception as error:
+                await set_aside(self._database, "finish run", run_id, error)
             finally:
                 del self._stops[run_id]
 

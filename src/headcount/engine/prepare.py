@@ -7,15 +7,15 @@ from urllib.parse import urlsplit
 import msgspec
 
 from headcount.domain.agents import store as agents
-from headcount.domain.issues.context import heartbeat_context
+from headcount.domain.agents.runtime_config import cheap_profile
 from headcount.domain.runs import store as runs
-from headcount.domain.runs import wake_store
 from headcount.domain.runs.model import Run
 from headcount.domain.runs.wake_store import Delivery
 from headcount.engine import briefing
 from headcount.engine.admit import Admitted
 from headcount.engine.bindings import bind_for_run
 from headcount.engine.equipment import equip
+from headcount.engine.wake_payload import gather, wake_payload
 from headcount.engine.workplace import Workplace
 from headcount.engine.workspaces.visits import Arrival, arrive
 from headcount.runtimes.contract import Adapter, Invocation, SetupError
@@ -37,21 +37,21 @@ async def prepare(place: Workplace, admitted: Admitted, adapter: Adapter[Any]) -
     # Before the workspace, which may be slow to get ready and is of no use to a run that lacks a secret.
     bound = await bind_for_run(place, run, settings.adapter_config)
     arrival = await arrive(place, run)
-    # One character more than is shown, so that a longer comment can be marked as cut.
-    wakes = await wake_store.deliveries(db, run.id, briefing.MAX_WAKES, briefing.MAX_COMMENT_CHARS + 1)
-    context = await heartbeat_context(db, run.issue_id, None) if run.issue_id else None
-    payload = briefing.wake_payload(run, context, wakes)
+    news = await gather(db, run)
+    wakes, payload = news.wakes, wake_payload(news)
+    profile = cheap_profile(settings.runtime_config) if run.status_only else None
+    adapter_config = settings.adapter_config | (profile["adapterConfig"] if profile else {}) | {"env": bound.env}
     session = None
     if adapter.capabilities.resumes_sessions and not wakes[0].fresh_session:
         session = await runs.find_session(db, run.agent_id, run.issue_id, adapter.name)
     run_dir = home.run_dir(run.id)
     run_dir.mkdir(parents=True, exist_ok=True)
     invocation = Invocation(
-        config=msgspec.convert(settings.adapter_config | {"env": bound.env}, adapter.config_type),
+        config=msgspec.convert(adapter_config, adapter.config_type),
         run_dir=run_dir,
         agent_dir=home.agent_dir(run.agent_id),
         env=_environment(run, place.api_url, admitted.token, payload) | _payload_variables(wakes),
-        prompt=briefing.prompt(await agents.get(db, run.agent_id), run, context, payload),
+        prompt=briefing.prompt(news, payload),
         session=session,
         secrets=(admitted.token, *bound.hidden),
     )

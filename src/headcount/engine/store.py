@@ -6,7 +6,9 @@ from uuid import UUID
 from asyncpg import Record
 
 from headcount.base.database import Reader
-from headcount.domain.agents.store import stop_reason
+from headcount.base.settings import Settings
+from headcount.domain.agents.store import ACCOUNT, stop_reason
+from headcount.domain.issues.waiting import BREAKER
 from headcount.domain.workspaces.execution_store import AWAITS_DELIVERY
 from headcount.runtimes.registry import ADAPTERS
 
@@ -20,33 +22,54 @@ class Host:
     """This server, as admission sees it."""
 
     id: UUID
+    max_runs: int
     max_coding_runs: int
+
+    @classmethod
+    def of(cls, settings: Settings) -> "Host":
+        return cls(settings.home.host_id(), settings.runs_per_host, settings.coding_runs_per_host)
 
 
 # Queued runs, each with what holds it back, or null if nothing does. This is the only statement of those conditions.
+# What needs a person comes first, since `why` shows only one.
 _QUEUE = f"""
-    WITH busy AS (SELECT agent_id, count(*) AS runs FROM runs WHERE live GROUP BY agent_id),
-    here AS (SELECT folder, adapter_type = ANY($3) AS coding FROM runs WHERE live AND host_id = $2)
-    SELECT r.id, r.seq, r.company_id, r.agent_id, r.issue_id, a.adapter_type, need.folder, need.free_slots,
-        w.id AS workspace_id, coalesce(i.priority_rank, 3) AS priority_rank,
-        CASE
-            WHEN need.free_slots <= 0 THEN 'agent_at_limit'
-            WHEN a.adapter_type = ANY($3) AND (SELECT count(*) FROM here WHERE coding) >= $4 THEN 'host_at_limit'
-            WHEN need.folder IN (SELECT folder FROM here) THEN 'folder_in_use'
+    WITH live AS (SELECT agent_id, company_id, host_id, folder, adapter_type = ANY($3) AS coding FROM runs WHERE live),
+    busy AS (SELECT agent_id, count(*) AS runs FROM live GROUP BY agent_id),
+    served AS (SELECT company_id, count(*) AS runs FROM live GROUP BY company_id),
+    here AS (
+        SELECT $6 - count(*) AS slots, $4 - count(*) FILTER (WHERE coding) AS coding_slots FROM live WHERE host_id = $2)
+    SELECT r.id, r.seq, r.company_id, r.agent_id, r.issue_id, r.chain_id, a.adapter_type, w.id AS workspace_id,
+        need.*, here.slots AS host_slots, here.coding_slots, coalesce(served.runs, 0) AS company_runs,
+        hold.id AS hold_id, coalesce(i.priority_rank, 3) AS priority_rank,
+        coalesce({stop_reason("$1")}, CASE
+            WHEN (SELECT paused_at FROM instance) IS NOT NULL THEN 'instance_paused'
+            WHEN p.paused_at IS NOT NULL THEN 'project_paused'
+            WHEN a.escalation_id IS NOT NULL THEN 'agent_failing'
+        END, {BREAKER}, CASE
+            WHEN EXISTS (SELECT FROM set_aside WHERE id = r.id AND retry_at > $5) THEN 'set_aside'
+            WHEN hold.held_until > $5 THEN 'rate_limit'
+            WHEN hold.probe_run_id IS NOT NULL THEN 'probing'
+            WHEN i.assignee_agent_id = a.id AND {AWAITS_DELIVERY} THEN 'awaits_merge'
             WHEN EXISTS (
                 SELECT FROM runs WHERE live AND agent_id = a.id AND issue_id IS NOT DISTINCT FROM r.issue_id
             ) THEN 'earlier_run'
             WHEN i.assignee_agent_id = a.id AND EXISTS (
                 SELECT FROM checkouts JOIN runs holder ON holder.id = run_id WHERE checkouts.issue_id = i.id AND live
             ) THEN 'issue_held'
-            WHEN i.assignee_agent_id = a.id AND {AWAITS_DELIVERY} THEN 'awaits_merge'
-            ELSE {stop_reason("$1")}
-        END AS held_by
-    FROM runs r JOIN agents a ON a.id = r.agent_id JOIN companies c ON c.id = r.company_id
-    LEFT JOIN issues i ON i.id = r.issue_id LEFT JOIN busy ON busy.agent_id = a.id
+            WHEN need.agent_slots <= 0 THEN 'agent_at_limit'
+            WHEN need.company_slots <= 0 THEN 'company_at_limit'
+            WHEN here.slots <= 0 OR need.coding AND here.coding_slots <= 0 THEN 'host_at_limit'
+            WHEN need.folder IN (SELECT folder FROM live WHERE host_id = $2) THEN 'folder_in_use'
+        END) AS held_by
+    FROM here, runs r JOIN agents a ON a.id = r.agent_id JOIN companies c ON c.id = r.company_id
+    LEFT JOIN issues i ON i.id = r.issue_id LEFT JOIN projects p ON p.id = i.project_id
+    LEFT JOIN busy ON busy.agent_id = a.id LEFT JOIN served ON served.company_id = c.id
+    LEFT JOIN chains ch ON ch.id = r.chain_id LEFT JOIN account_holds hold ON hold.account = {ACCOUNT}
     LEFT JOIN workspaces w ON w.project_id = i.project_id AND w.retired_at IS NULL
     CROSS JOIN LATERAL (SELECT
-        (a.runtime_config->'heartbeat'->>'maxConcurrentRuns')::integer - coalesce(busy.runs, 0) AS free_slots,
+        (a.runtime_config->'heartbeat'->>'maxConcurrentRuns')::integer - coalesce(busy.runs, 0) AS agent_slots,
+        c.max_concurrent_runs - coalesce(served.runs, 0) AS company_slots,
+        a.adapter_type = ANY($3) AS coding, {ACCOUNT} AS account,
         CASE WHEN w.kind = 'folder' THEN w.cwd
             WHEN w.id IS NULL AND a.adapter_type = ANY($3) THEN coalesce(a.folder, a.id::text) END AS folder
     ) need
@@ -54,28 +77,46 @@ _QUEUE = f"""
 
 
 def _queue_args(db: Reader, host: Host) -> tuple[object, ...]:
-    return db.month, host.id, _CODING_ADAPTERS, host.max_coding_runs
+    return db.month, host.id, _CODING_ADAPTERS, host.max_coding_runs, db.now, host.max_runs
 
 
 async def startable(db: Reader, host: Host) -> list[Record]:
-    """Runs that nothing holds back: by priority and then age within a company, and the least served company first."""
+    """Runs that nothing holds back: by priority and then age within a company, and the least served company first.
+
+    A run that those before it would leave no room for is left out. Whoever starts any should ask again.
+    """
+
+    def place(within: str) -> str:
+        return f"row_number() OVER (PARTITION BY {within} ORDER BY priority_rank, seq)"
+
     sql = f"""
-        WITH served AS (SELECT company_id, count(*) AS runs FROM runs WHERE live GROUP BY company_id)
         SELECT id, company_id FROM (
-            SELECT *, row_number() OVER (PARTITION BY agent_id ORDER BY priority_rank, seq) AS place,
-                row_number() OVER (PARTITION BY folder ORDER BY priority_rank, seq) AS place_at_folder
-            FROM ({_QUEUE}) queue WHERE held_by IS NULL
-        ) free LEFT JOIN served USING (company_id)
-        WHERE place <= free_slots AND (folder IS NULL OR place_at_folder = 1)
-        ORDER BY coalesce(served.runs, 0) + row_number() OVER (PARTITION BY company_id ORDER BY priority_rank, seq),
-            priority_rank, seq
-        LIMIT {CANDIDATES_PER_PASS}"""
+            SELECT *, row_number() OVER in_turn AS place, count(*) FILTER (WHERE coding) OVER in_turn AS coding_place
+            FROM (
+                SELECT *, {place("company_id")} AS company_place, {place("agent_id")} AS agent_place,
+                    {place("folder")} AS folder_place, {place("hold_id")} AS probe_place
+                FROM ({_QUEUE}) queue WHERE held_by IS NULL
+            ) free
+            WHERE agent_place <= agent_slots AND (folder IS NULL OR folder_place = 1)
+                AND (hold_id IS NULL OR probe_place = 1) AND company_place <= coalesce(company_slots, company_place)
+            WINDOW in_turn AS (ORDER BY company_runs + company_place, priority_rank, seq)
+        ) fitting
+        WHERE place <= host_slots AND (NOT coding OR coding_place <= coding_slots)
+        ORDER BY place LIMIT {CANDIDATES_PER_PASS}"""
     return await db.rows(sql, *_queue_args(db, host))
 
 
-async def if_startable(db: Reader, host: Host, run_id: UUID) -> Record | None:
-    sql = f"SELECT * FROM ({_QUEUE} AND r.id = $5) queue WHERE held_by IS NULL"
-    return await db.row(sql, *_queue_args(db, host), run_id)
+async def in_queue(db: Reader, host: Host, run_id: UUID) -> Record | None:
+    return await db.row(f"{_QUEUE} AND r.id = $7", *_queue_args(db, host), run_id)
+
+
+async def pause_over(db: Reader, issue_id: UUID) -> str | None:
+    """Which pause, apart from its company's and its agent's, an issue is under."""
+    sql = """
+        SELECT CASE WHEN instance.paused_at IS NOT NULL THEN 'Headcount' WHEN p.paused_at IS NOT NULL THEN p.name END
+        FROM instance, issues i LEFT JOIN projects p ON p.id = i.project_id WHERE i.id = $1"""
+    paused: str | None = await db.value(sql, issue_id)
+    return paused
 
 
 async def live_on(db: Reader, host: Host) -> list[Record]:

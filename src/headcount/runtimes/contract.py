@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass, field
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Generic, Literal, TypeVar
 
@@ -152,6 +153,8 @@ ErrorCode = Literal[
     "process_lost",
 ]
 
+FaultOf = Literal["agent", "issue"]
+
 
 @dataclass(frozen=True, kw_only=True)
 class Outcome:
@@ -163,6 +166,10 @@ class Outcome:
     exit_code: int | None = None
     signal: str | None = None
     final_text: str | None = None
+    # For a rate or quota limit, when the provider says that it ends: at a time, or so long from now.
+    resets: datetime | timedelta | None = None
+    # A set-up fault is the issue's when it lies in its project or its worktree, so that the agent's other work goes on.
+    fault_of: FaultOf = "agent"
 
 
 Event = Output | Text | ToolCall | ToolResult | Usage | SessionChanged | Problem | Outcome
@@ -170,6 +177,10 @@ Event = Output | Text | ToolCall | ToolResult | Usage | SessionChanged | Problem
 
 class SetupError(Exception):
     """The run cannot start as configured. The message says what to change."""
+
+    def __init__(self, message: str, fault_of: FaultOf = "agent") -> None:
+        super().__init__(message)
+        self.fault_of = fault_of
 
 
 class Check(Struct, rename="camel"):
@@ -236,6 +247,10 @@ class Adapter(ABC, Generic[ConfigT]):
     @abstractmethod
     async def test_runtime(self, config: ConfigT) -> RuntimeReport:
         """Say whether a run with this config could start, without calling a model."""
+
+    def account(self, env: Mapping[str, object]) -> object:
+        """JSON that is equal for agents who share a rate limit, from a config's stored `env`. None for its own."""
+        return None
 
     def terminal(self, config: ConfigT, agent_dir: Path, session: Session | None) -> Terminal | None:
         """How a person takes over. Optional: None for a runtime whose work is not on this machine."""

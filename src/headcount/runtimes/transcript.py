@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from headcount.runtimes.contract import ErrorCode, Event, Outcome, Output
+from headcount.runtimes.contract import ErrorCode, Event, FaultOf, Outcome, Output
 from headcount.runtimes.supervisor.protocol import Exit, Reason
 
 _FAILURES: dict[Reason, ErrorCode] = {
@@ -39,7 +39,8 @@ def outcome_of(ending: Exit) -> Outcome:
     if ending.reason in ("timeout", "silence"):
         return replace(outcome, status="timed_out", error_code="timeout", error=ending.detail)
     if ending.reason in _FAILURES:
-        return replace(outcome, error_code=_FAILURES[ending.reason], error=ending.detail)
+        fault_of: FaultOf = "issue" if ending.reason == "set_up_failed" else "agent"
+        return replace(outcome, error_code=_FAILURES[ending.reason], error=ending.detail, fault_of=fault_of)
     if ending.code == 0:
         return replace(outcome, status="succeeded")
     how = f"Ended by {ending.signal}" if ending.signal else f"Exited with code {ending.code}"

@@ -39,6 +39,8 @@ SCOPES = {
     "secretId": Scope("secret", "secrets"),
     "attachmentId": Scope("attachment", "attachments"),
     "workProductId": Scope("work product", "work_products"),
+    "chainId": Scope("chain", "chains"),
+    "escalationId": Scope("escalation", "escalations"),
     "labelId": Scope("label", "labels"),
     "executionWorkspaceId": Scope("execution workspace", "execution_workspaces"),
 }

@@ -14,7 +14,16 @@ from starlette.types import Receive, Scope, Send
 
 from headcount.base.actor import SYSTEM, Actor
 from headcount.base.database import DATABASE_AWAY, Database, Tx
-from headcount.base.errors import ApiError, BadRequest, MethodNotAllowed, NotFound, TooLarge, Unauthorized, Unavailable
+from headcount.base.errors import (
+    ApiError,
+    BadRequest,
+    MethodNotAllowed,
+    NotFound,
+    StatusOnly,
+    TooLarge,
+    Unauthorized,
+    Unavailable,
+)
 from headcount.base.http.decoding import MAX_BODY_BYTES, convert, decode_body, decode_query
 from headcount.base.http.routing import Route, Who
 from headcount.base.http.shapes import Create, Input
@@ -118,6 +127,8 @@ class Endpoint:
                 company_hint,
                 has_body=route.body_type is not None,
             )
+        if call.actor.status_only and route.writes and not route.status_only:
+            raise StatusOnly
         offered = _path_arguments(call, request)
         offered |= {"settings": self._services.settings, "credentials": call.credentials, "exchange": exchange}
         if pairs or route.query_type:

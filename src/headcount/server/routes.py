@@ -1,10 +1,11 @@
 """The whole route table, and the two routes that are about the server itself."""
 
 from functools import cache
-from typing import Literal
+from typing import Final, Literal
 
 from headcount import __version__
 from headcount.base.database import Reader
+from headcount.base.errors import Unavailable
 from headcount.base.http.routing import Router, Who
 from headcount.base.http.shapes import JsonObject, Reply
 from headcount.base.settings import Settings
@@ -24,9 +25,12 @@ from headcount.domain.secrets import routes as secrets
 from headcount.domain.skills import routes as skills
 from headcount.domain.workspaces import routes as workspaces
 from headcount.engine import routes as engine
+from headcount.engine import unattended_routes
+from headcount.engine.background import complaints
 from headcount.engine.workspaces import routes as worktrees
 from headcount.integrations.sample import routes as sample
 from headcount.server import sign_in
+from headcount.server.dispatch import Exchange
 from headcount.server.openapi import openapi_document
 
 route = Router("Server")
@@ -34,7 +38,9 @@ route = Router("Server")
 
 class Health(Reply):
     deployment_mode: Literal["authenticated", "local_trusted"]
-    status: Literal["ok"] = "ok"
+    # `degraded` when there are warnings. All else is still being served.
+    status: Literal["ok", "degraded"] = "ok"
+    warnings: list[str] = []
     product: Literal["headcount"] = "headcount"
     version: str = __version__
     server_version: str = __version__
@@ -43,10 +49,14 @@ class Health(Reply):
 
 
 @route("GET", "/health", Who.PUBLIC)
-async def health(db: Reader, settings: Settings) -> Health:
-    """200 when the server and its database answer, and 503 when the database does not."""
-    await db.value("SELECT 1")
-    return Health("local_trusted" if settings.trust_loopback else "authenticated")
+async def health(db: Reader, settings: Settings, exchange: Exchange) -> Health:
+    """503 when the database does not answer or a background loop is stuck. A row that is set aside is a warning."""
+    warnings = await complaints(db)
+    for name, pulse in exchange.services.database.pulses.items():
+        if problem := pulse.problem(db.now):
+            raise Unavailable(f"The loop `{name}` {problem}. See the server's log, and restart it.", code="loop_stuck")
+    mode: Final = "local_trusted" if settings.trust_loopback else "authenticated"
+    return Health(mode, "degraded" if warnings else "ok", warnings)
 
 
 @route("GET", "/openapi.json", Who.PUBLIC)
@@ -79,6 +89,8 @@ _ROUTERS = (
     skills.route,
     runs.route,
     engine.route,
+    unattended_routes.route,
+    governance.brake_route,
     budgets.route,
     activity.route,
     activity.instance_route,

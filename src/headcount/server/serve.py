@@ -27,6 +27,7 @@ from headcount.domain.identity.store import set_owner_token
 from headcount.domain.identity.tokens import token_hash
 from headcount.domain.secrets import vault
 from headcount.engine.loop import Engine
+from headcount.engine.rounds import Rounds
 from headcount.engine.store import Host
 from headcount.engine.workplace import Workplace
 from headcount.engine.workspaces.keeper import Keeper
@@ -70,7 +71,7 @@ async def running_server(
         database = await parts.enter_async_context(open_database(database_url, clock))
         async with database.transaction(None) as tx:
             await vault.check_at_start(tx, settings, accept_loss=master_key_is_lost)
-        host, owner_token = Host(home.host_id(), settings.coding_runs_per_host), home.owner_token()
+        host, owner_token = Host.of(settings), home.owner_token()
         async with database.transaction(None) as tx:
             await set_owner_token(tx, host.id, token_hash(owner_token))
         loopback_token = owner_token if settings.trust_loopback else None
@@ -78,6 +79,7 @@ async def running_server(
         await parts.enter_async_context(_serving(app, listener))
         place = Workplace(database, settings, url, launcher)
         await parts.enter_async_context(Keeper(place).running())
+        await parts.enter_async_context(Rounds(database, settings).running())
         await parts.enter_async_context(Engine(place, host, settings.tick_seconds).running())
         yield Server(url, database)
 

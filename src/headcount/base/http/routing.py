@@ -53,6 +53,8 @@ class Route:
     creates: Loader | None
     # Also open to an agent's key that still names a run which has ended.
     after_run: bool
+    # Also open to a status-only run. Every other write is closed to one.
+    status_only: bool
 
     def __post_init__(self) -> None:
         if self.who is Who.MEMBER and not self.path_params:
@@ -102,10 +104,11 @@ class Router:
         status: int = 200,
         creates: Loader | None = None,
         after_run: bool = False,
+        status_only: bool = False,
     ) -> Callable[[Handler], Handler]:
         def register(handler: Handler) -> Handler:
             self.routes.append(
-                Route(method, path, who, handler, self.tag, 201 if creates else status, creates, after_run)
+                Route(method, path, who, handler, self.tag, 201 if creates else status, creates, after_run, status_only)
             )
             return handler
 

@@ -3,12 +3,10 @@
 import os
 from typing import Any, Literal, cast
 
-import msgspec
-
 from headcount.base.errors import Unprocessable
 from headcount.base.http.decoding import convert, without_foreign_fields
 from headcount.base.http.shapes import JsonObject, camel
-from headcount.domain.agents.model import Heartbeat, Permissions, PermissionsPatch, RuntimeConfig
+from headcount.domain.agents.model import Permissions, PermissionsPatch
 from headcount.domain.secrets import variables
 from headcount.runtimes.contract import Adapter, AdapterConfig
 from headcount.runtimes.registry import ADAPTERS
@@ -55,14 +53,6 @@ def merge_adapter_config(
 def folder_of(adapter_config: JsonObject) -> str | None:
     cwd: str | None = adapter_config.get("cwd")
     return os.path.realpath(os.path.expanduser(cwd)) if cwd else None  # noqa: PTH111 (Path's version raises)
-
-
-def merge_runtime_config(stored: JsonObject, change: JsonObject, warnings: list[str]) -> JsonObject:
-    wanted = convert(change, RuntimeConfig, warnings, at=["runtimeConfig"]).heartbeat
-    heartbeat = convert(stored.get("heartbeat", {}) | wanted, Heartbeat, warnings, at=["runtimeConfig", "heartbeat"])
-    if wanted.get("enabled"):
-        warnings.append("runtimeConfig.heartbeat.enabled is stored, but agents wake on events and not on timers")
-    return {"heartbeat": msgspec.to_builtins(heartbeat)}
 
 
 def merge_permissions(stored: Permissions, change: JsonObject, warnings: list[str]) -> Permissions:

@@ -10,7 +10,7 @@ from headcount.base.errors import Conflict
 from headcount.base.names import unused_name, url_key
 from headcount.domain.activity.model import describe_changes, differing
 from headcount.domain.activity.store import record
-from headcount.domain.agents import checks, config, store
+from headcount.domain.agents import checks, config, runtime_config, store
 from headcount.domain.agents.model import AgentPatch, NewAgent, Standing, default_permissions
 from headcount.domain.secrets.variables import check_bindings
 
@@ -19,15 +19,19 @@ async def create(tx: Tx, new: NewAgent, standing: Standing) -> UUID:
     if new.reports_to:
         await _check_manager(tx, None, new.reports_to)
     name = unused_name(new.name, await store.keys_starting_with(tx, url_key(new.name)))
+    adapter_settings, run_settings = runtime_config.take_from_adapter_config(new.adapter_config, new.runtime_config)
     values: dict[str, Any] = new.given(without=("budget_monthly_cents", "desired_skills")) | {
         "name": name,
         "url_key": url_key(name),
         "standing": standing,
-        "adapter_config": config.merge_adapter_config(new.adapter_type, {}, new.adapter_config, tx.warnings),
-        "runtime_config": config.merge_runtime_config({}, new.runtime_config, tx.warnings),
+        "adapter_config": config.merge_adapter_config(new.adapter_type, {}, adapter_settings, tx.warnings),
+        "runtime_config": runtime_config.merge(new.adapter_type, {}, run_settings, tx.warnings),
         "permissions": config.merge_permissions(default_permissions(new.role), new.permissions, tx.warnings),
     }
     await check_bindings(tx, "adapterConfig.env", {}, values["adapter_config"].get("env", {}))
+    values["account"] = runtime_config.account_of(
+        tx.company_id, new.adapter_type, values["adapter_config"], values["runtime_config"]
+    )
     agent_id = await store.insert(tx, values | {"folder": config.folder_of(values["adapter_config"])})
     details = {"name": name, "role": new.role, "adapterType": new.adapter_type, "reportsTo": new.reports_to}
     record(tx, "agent.created" if standing == "active" else "agent.hire_created", "agent", agent_id, details)
@@ -39,8 +43,14 @@ async def update(tx: Tx, agent_id: UUID, patch: AgentPatch) -> None:
     if stored.standing == "terminated":
         checks.require_employed(stored)
     values = patch.given(without=("budget_monthly_cents", "replace_adapter_config", "adapter_config"))
-    if patch.runtime_config is not UNSET:
-        values["runtime_config"] = config.merge_runtime_config(stored.runtime_config, patch.runtime_config, tx.warnings)
+    adapter_type = values.get("adapter_type", stored.adapter_type)
+    adapter_settings, run_settings = runtime_config.take_from_adapter_config(
+        patch.adapter_config or {}, patch.runtime_config or {}
+    )
+    if adapter_type != stored.adapter_type:
+        # A profile is written for one adapter.
+        run_settings = {"modelProfiles": None} | run_settings
+    values["runtime_config"] = runtime_config.merge(adapter_type, stored.runtime_config, run_settings, tx.warnings)
     if patch.permissions is not UNSET:
         values["permissions"] = config.merge_permissions(stored.permissions, patch.permissions, tx.warnings)
     values = differing(shown, values)
@@ -55,9 +65,9 @@ async def update(tx: Tx, agent_id: UUID, patch: AgentPatch) -> None:
     if patch.adapter_config is not UNSET or "adapter_type" in values:
         old = stored.adapter_config
         new = config.merge_adapter_config(
-            values.get("adapter_type", stored.adapter_type),
+            adapter_type,
             old,
-            patch.adapter_config or {},
+            adapter_settings,
             tx.warnings,
             keep="none" if patch.replace_adapter_config else "shared" if "adapter_type" in values else "all",
         )
@@ -67,6 +77,8 @@ async def update(tx: Tx, agent_id: UUID, patch: AgentPatch) -> None:
             # Colleagues can read the log, so it names the keys and not their values.
             details["adapterConfigKeys"] = sorted(key for key in old | new if old.get(key) != new.get(key))
     if values:
+        configs = (values.get(name, getattr(stored, name)) for name in ("adapter_config", "runtime_config"))
+        values["account"] = runtime_config.account_of(tx.company_id, adapter_type, *configs)
         await store.update(tx, agent_id, values)
         record(tx, "agent.updated", "agent", agent_id, details)
 

@@ -25,6 +25,7 @@ STOP_REASONS = {
 }
 
 DEFAULT_MAX_CONCURRENT_RUNS = 20
+MIN_INTERVAL_SEC = 30
 
 
 class Permissions(TypedDict):
@@ -57,6 +58,8 @@ class Agent(MonthlyMoney):
     pause_reason: Literal["manual", "budget", "company_archived"] | None
     paused_at: Timestamp | None
     error_reason: str | None
+    # Set while its runs are held, because they keep failing or it is not set up.
+    escalation_id: UUID | None
     last_heartbeat_at: Timestamp | None
     metadata: JsonObject | None
     created_at: Timestamp
@@ -96,19 +99,42 @@ class Heartbeat(Input):
     refused = frozenset({"maxDailyRuns", "maxDailyCostCents"})
 
     enabled: bool = False
-    interval_sec: Annotated[int, Meta(ge=0, le=366 * 86400)] | UnsetType = UNSET
-    # Off means that nothing wakes this agent.
+    # 0 also turns the timer off.
+    interval_sec: Annotated[int, Meta(ge=0, le=366 * 86400)] = 300
+    # Run on the timer even when there is nothing to do.
+    wake_when_idle: bool = False
+    # Off means that events wait for the timer, and with no timer that nothing wakes this agent.
     wake_on_demand: bool = True
     max_concurrent_runs: int = DEFAULT_MAX_CONCURRENT_RUNS
 
     def __post_init__(self) -> None:
+        if 0 < self.interval_sec < MIN_INTERVAL_SEC:
+            raise ValueError(f"`intervalSec` must be at least {MIN_INTERVAL_SEC}")
         self.max_concurrent_runs = min(max(self.max_concurrent_runs, 1), 50)
 
 
-class RuntimeConfig(Input):
-    ignored = frozenset({"modelProfiles"})
+class CheapProfile(Input):
+    """Changes to the adapter's config, such as a smaller model, for runs that only report."""
 
+    ignored = frozenset({"label"})
+
+    enabled: bool = True
+    adapter_config: JsonObject = {}
+    # Shorthand for `adapterConfig.model`.
+    model: Label | UnsetType = UNSET
+
+
+class ModelProfiles(Input):
+    cheap: JsonObject | None = None
+
+
+class RuntimeConfig(Input):
     heartbeat: JsonObject = {}
+    # `thin` tells a run ids and where to read more. `fat`, the default, tells it what it is likely to need.
+    context_mode: Literal["thin", "fat"] | UnsetType = UNSET
+    model_profiles: ModelProfiles | UnsetType | None = UNSET
+    # Agents of a company with the same name here share a rate limit. By default their credentials decide.
+    account: Name | UnsetType | None = UNSET
 
 
 _PAPERCLIP_ONLY = frozenset(

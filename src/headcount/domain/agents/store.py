@@ -27,6 +27,17 @@ def stop_reason(month: str) -> str:
         WHEN c.status = 'paused' THEN 'company_paused' END"""
 
 
+# SQL for what agent `a` shares a rate limit by.
+ACCOUNT = "coalesce(a.account, a.id::text)"
+TAKES_EVENTS = "a.runtime_config->'heartbeat'->'wakeOnDemand' <> 'false'"
+
+
+def can_be_asked(month: str) -> str:
+    """SQL for whether agent `a` of company `c` would run if it were given work. A paused company is no matter."""
+    return f"""(coalesce({stop_reason(month)}, 'company_paused') = 'company_paused' AND a.escalation_id IS NULL
+        AND ({TAKES_EVENTS} OR a.timer_sec IS NOT NULL))"""
+
+
 # The agents of company $1 with their derived state in month $2. A paused company lets its runs finish, so its
 # agents keep their own status.
 WITH_STATE = f"""
@@ -46,8 +57,8 @@ WITH_STATE = f"""
 
 _COLUMNS = f"""
     a.id, a.company_id, a.name, a.url_key, a.role, a.title, a.icon, a.reports_to, a.capabilities, a.adapter_type,
-    a.adapter_config, a.runtime_config, a.permissions, a.paused_at, a.metadata, a.created_at, a.updated_at,
-    state.status, last_run.started_at AS last_heartbeat_at, {monthly_money("a.id", "$2")},
+    a.adapter_config, a.runtime_config, a.permissions, a.paused_at, a.metadata, a.escalation_id, a.created_at,
+    a.updated_at, state.status, last_run.started_at AS last_heartbeat_at, {monthly_money("a.id", "$2")},
     CASE WHEN state.status = 'paused' THEN replace(stop.reason, 'paused', 'manual') END AS pause_reason,
     CASE WHEN state.status = 'error' THEN last_run.error END AS error_reason"""
 
@@ -73,12 +84,13 @@ class Settings:
     adapter_config: JsonObject
     runtime_config: JsonObject
     permissions: Permissions
+    escalation_id: UUID | None
 
 
 async def find_settings(db: Reader, agent_id: UUID) -> Settings | None:
     sql = f"""
         SELECT a.id, a.name, a.reports_to, a.standing, {stop_reason("$2")} AS stop_reason, a.adapter_type,
-            a.adapter_config, a.runtime_config, a.permissions
+            a.adapter_config, a.runtime_config, a.permissions, a.escalation_id
         FROM agents a JOIN companies c ON c.id = a.company_id WHERE c.id = $1 AND a.id = $3"""
     return await db.load(Settings, sql, db.company_id, db.month, agent_id)
 
@@ -127,6 +139,29 @@ async def keys_starting_with(db: Reader, start: str, other_than: UUID | None = N
 async def roster(db: Reader) -> list[Record]:
     sql = "SELECT id, name, url_key FROM agents WHERE company_id = $1 AND standing <> 'terminated'"
     return await db.rows(sql, db.company_id)
+
+
+async def first_able_from(db: Reader, agent_id: UUID | None, other_than: UUID | None) -> UUID | None:
+    """This agent or else the nearest above it that can be asked. None means the board."""
+    sql = f"""
+        SELECT a.id FROM ({ORG.upward("$1::uuid")}) line JOIN agents a USING (id)
+        JOIN companies c ON c.id = a.company_id
+        WHERE {can_be_asked("$2")} AND a.id IS DISTINCT FROM $3 ORDER BY depth LIMIT 1"""
+    found: UUID | None = await db.value(sql, agent_id, db.month, other_than)
+    return found
+
+
+async def with_role(db: Reader, role: str, under: UUID | None) -> list[Record]:
+    """The name and readiness of each such agent, the best choice first: ready, then the least loaded."""
+    sql = f"""
+        SELECT a.id, a.name, {can_be_asked("$2")} AS is_able
+        FROM agents a JOIN companies c ON c.id = a.company_id
+        WHERE c.id = $1 AND a.role = $3 AND a.standing <> 'terminated'
+            AND ($4::uuid IS NULL OR a.id IN (SELECT id FROM ({ORG.downward("$4::uuid")}) team WHERE depth > 1))
+        ORDER BY is_able DESC, EXISTS (SELECT FROM account_holds WHERE account = {ACCOUNT}),
+            (SELECT count(*) FROM issues WHERE assignee_agent_id = a.id AND status IN ('todo', 'in_progress')), a.seq
+        LIMIT 5"""
+    return await db.rows(sql, db.company_id, db.month, role, under)
 
 
 async def direct_reports(db: Reader, agent_id: UUID) -> list[UUID]:

@@ -4,9 +4,11 @@ from uuid import UUID
 
 from headcount.base.database import Reader, Tx
 from headcount.domain.activity.store import record
-from headcount.domain.issues import access
+from headcount.domain.issues import access, progress
 from headcount.domain.issues import store as issues
 from headcount.domain.issues.model import Issue
+
+_PROGRESS = ("issue.document_saved", "issue.work_product_added", "issue.attachment_added")
 
 
 async def issue_to_deliver_on(db: Reader, issue_id: UUID) -> Issue:
@@ -30,4 +32,6 @@ def authorship(tx: Tx) -> dict[str, object]:
 
 async def announce(tx: Tx, action: str, issue: Issue, name: str, **details: object) -> None:
     await issues.update(tx, issue.id, {})
+    if action in _PROGRESS:
+        await progress.note(tx, issue.id)
     record(tx, action, "issue", issue.id, {"identifier": issue.identifier, "name": name, **details})

@@ -14,7 +14,9 @@ from headcount.domain.companies.model import Company
 route = Router("Costs and budgets")
 
 
-@route("POST", "/companies/{companyId}/cost-events", Who.MEMBER, creates=ledger_store.get, after_run=True)
+@route(
+    "POST", "/companies/{companyId}/cost-events", Who.MEMBER, creates=ledger_store.get, after_run=True, status_only=True
+)
 async def report_cost(tx: Tx, body: model.CostReport) -> model.CostEvent:
     """Record a cost. The agent, run, issue, project and goal come from the token where they are not stated."""
     return await ledger_store.get(tx, await charge(tx, body))

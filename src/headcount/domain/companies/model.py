@@ -3,15 +3,17 @@ import unicodedata
 from collections.abc import Collection
 from itertools import count, product
 from string import ascii_uppercase
-from typing import Literal
+from typing import Annotated, Literal
 from uuid import UUID
 
-from msgspec import UNSET, UnsetType
+from msgspec import UNSET, Meta, UnsetType
 
 from headcount.base.http.shapes import Cents, Create, Input, Name, Prose, Reply, Timestamp
 from headcount.base.money import to_cents
 
 CompanyStatus = Literal["active", "paused", "archived"]
+PauseMode = Literal["drain", "stop"]
+RunCount = Annotated[int, Meta(ge=1, le=1_000_000)]
 
 _PAPERCLIP_ONLY = frozenset(
     {"requireBoardApprovalForNewAgents", "defaultResponsibleUserId", "logoAssetId", "brandColor"}
@@ -39,6 +41,11 @@ class Company(MonthlyMoney):
     pause_reason: Literal["manual", "budget"] | None
     issue_prefix: str
     issue_counter: int
+    # Null means no limit of its own.
+    max_concurrent_runs: int | None
+    max_runs_without_progress: int
+    # How many runs may descend from one outside trigger.
+    run_allowance: int
     created_at: Timestamp
     updated_at: Timestamp
     require_board_approval_for_new_agents: bool = True
@@ -64,6 +71,14 @@ class CompanyPatch(Input):
     description: Prose | UnsetType | None = UNSET
     status: CompanyStatus | UnsetType = UNSET
     budget_monthly_cents: Cents | UnsetType = UNSET
+    max_concurrent_runs: RunCount | UnsetType | None = UNSET
+    max_runs_without_progress: RunCount | UnsetType = UNSET
+    run_allowance: RunCount | UnsetType = UNSET
+
+
+class Pause(Input):
+    # `drain` lets running runs finish. `stop` ends them now, and their work goes on after the pause.
+    mode: PauseMode = "drain"
 
 
 def prefix_stem(name: str) -> str:

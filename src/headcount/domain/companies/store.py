@@ -18,6 +18,7 @@ def monthly_money(scope_id: str, month: str) -> str:
 
 _SELECT = f"""
     SELECT c.id, c.name, c.description, c.issue_prefix, c.created_at, c.updated_at, {monthly_money("c.id", "$1")},
+        c.max_concurrent_runs, c.max_runs_without_progress, c.run_allowance,
         CASE WHEN c.status = 'active' AND spent.scope_id IS NOT NULL THEN 'paused' ELSE c.status END AS status,
         CASE WHEN c.status = 'paused' THEN 'manual' WHEN spent.scope_id IS NOT NULL THEN 'budget' END AS pause_reason,
         coalesce((SELECT last_number FROM issue_counters WHERE company_id = c.id), 0) AS issue_counter

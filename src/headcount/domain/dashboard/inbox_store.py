@@ -2,63 +2,44 @@
 
 from headcount.base.database import Reader
 from headcount.base.http.shapes import Page
+from headcount.base.money import format_dollars
+from headcount.domain.agents.store import TAKES_EVENTS
 from headcount.domain.dashboard.model import InboxItem
-from headcount.domain.runs.store import run_ids_of_issue
+from headcount.domain.issues.escalation_store import ISSUE_COUNT
+from headcount.domain.issues.waiting import HELD_BY_BREAKERS, WAITS_FOR, WHOSE_MOVE
+from headcount.domain.runs import accounts, chain_store
 
-_RUN_IS_COMING = """(
-    EXISTS (SELECT FROM issue_locks WHERE issue_id = i.id)
-    OR EXISTS (SELECT FROM runs WHERE issue_id = i.id AND (live OR status = 'queued'))
-    OR EXISTS (SELECT FROM wakes WHERE company_id = $1 AND issue_id = i.id AND run_id IS NULL))"""
+# Each of these gives: kind, title, since, issue, its identifier, agent, run, the thing to act on, and detail.
 
-# Whether `child`, through blockers and subtasks, is itself waiting for issue `i`.
-_CHILD_WAITS_FOR_PARENT = """i.id IN (
-    WITH RECURSIVE awaited (id) AS (
-        SELECT child.id
-        UNION SELECT next.id FROM awaited, LATERAL (
-            SELECT blocker_id AS id FROM open_blockers WHERE issue_id = awaited.id
-            UNION ALL SELECT id FROM issues WHERE parent_id = awaited.id AND status NOT IN ('done', 'cancelled')
-        ) next
-    ) SELECT id FROM awaited)"""
-
-# Issue `i` waits on blockers or subtasks that are under way, or that have an item of their own here.
-_WAITS_ON_OTHERS = f"""i.status <> 'in_review' AND i.unblock_descriptor IS NULL AND coalesce(
-    (SELECT bool_and(status NOT IN ('backlog', 'cancelled')) FROM open_blockers WHERE issue_id = i.id),
-    i.assignee_agent_id IS NOT NULL AND EXISTS (
-        SELECT FROM issues child
-        WHERE parent_id = i.id AND status NOT IN ('backlog', 'done', 'cancelled') AND NOT {_CHILD_WAITS_FOR_PARENT}))"""
-
+# A stalled issue is here only if its agent cannot be woken. Otherwise the engine moves it.
 _ISSUES = f"""
     SELECT need.kind, i.title, i.updated_at AS since, i.id AS issue_id, i.identifier AS issue_identifier,
-        coalesce(i.reviewer_agent_id, i.assignee_agent_id) AS agent_id, last_run.id AS run_id,
-        NULL::uuid AS incident_id,
+        a.id AS agent_id, NULL::uuid AS run_id, NULL::uuid AS subject_id,
         CASE need.kind
             WHEN 'review' THEN 'Ready for your review. Accept it, or send it back with a comment.'
             WHEN 'assigned' THEN 'Assigned to you.'
             WHEN 'blocked' THEN coalesce(i.unblock_descriptor->>'action',
                 'It waits on something that is cancelled or in the backlog. Start that, or remove the blocker.')
             WHEN 'unassigned' THEN 'Nobody has this. Assign it, or move it to the backlog.'
-            WHEN 'run_failed' THEN last_run.error
-            ELSE 'Still open, and nothing is going to wake its agent. Comment on it or wake the agent.'
+            ELSE 'Nothing wakes its agent, which takes no events and has no timer. Turn one on, or reassign it.'
         END AS detail
-    FROM issues i
-    LEFT JOIN LATERAL (
-        SELECT id, agent_id, status, error FROM runs WHERE id IN {run_ids_of_issue("i.id")} AND started_at IS NOT NULL
-        ORDER BY seq DESC LIMIT 1
-    ) last_run ON true
-    CROSS JOIN LATERAL (SELECT CASE
-        WHEN i.status = 'in_review' AND i.reviewer_agent_id IS NULL THEN 'review'
-        WHEN i.assignee_user_id IS NOT NULL AND i.status IN ('todo', 'in_progress') THEN 'assigned'
-        WHEN {_RUN_IS_COMING} THEN NULL
-        WHEN last_run.status IN ('failed', 'timed_out') AND i.status <> 'blocked'
-            AND last_run.agent_id = coalesce(i.reviewer_agent_id, i.assignee_agent_id) THEN 'run_failed'
-        WHEN {_WAITS_ON_OTHERS} THEN NULL
-        WHEN i.status = 'blocked' OR EXISTS (SELECT FROM open_blockers WHERE issue_id = i.id) THEN 'blocked'
-        WHEN i.status = 'todo' AND i.assignee_agent_id IS NULL THEN 'unassigned'
-        ELSE 'stalled' END AS kind OFFSET 0
-    ) need
-    WHERE i.company_id = $1 AND i.status IN ('todo', 'in_progress', 'in_review', 'blocked') AND need.kind IS NOT NULL"""
+    FROM issues i LEFT JOIN agents a ON a.id = {WHOSE_MOVE}, LATERAL (SELECT {WAITS_FOR} AS kind OFFSET 0) need
+    WHERE i.company_id = $1 AND i.status IN ('todo', 'in_progress', 'in_review', 'blocked') AND (
+        need.kind IN ('review', 'assigned', 'blocked', 'unassigned')
+        OR need.kind = 'stalled' AND NOT {TAKES_EVENTS} AND a.timer_sec IS NULL)"""
 
-# An agent's last run failed, and no issue's item shows it: it was a consult, or it had taken no issue.
+_ESCALATIONS = f"""
+    SELECT CASE e.kind WHEN 'failed' THEN 'run_failed' WHEN 'setup' THEN 'setup_failed' ELSE e.kind END,
+        CASE WHEN hit.issues <= 1 AND i.id IS NOT NULL THEN i.title
+            WHEN hit.issues <= 1 THEN format('A run of %s failed', a.name)
+            WHEN e.kind = 'setup' THEN format('%s tasks cannot run as they are set up', hit.issues)
+            ELSE format('%s is failing on %s tasks', a.name, hit.issues) END,
+        e.created_at, i.id, i.identifier, a.id, e.run_id, e.id, e.detail
+    FROM escalations e JOIN agents a ON a.id = e.agent_id LEFT JOIN issues i ON i.id = e.issue_id,
+        LATERAL (SELECT {ISSUE_COUNT} AS issues OFFSET 0) hit
+    WHERE e.company_id = $1 AND e.resolved_at IS NULL AND e.with_board"""
+
+# An agent's last run failed for good, and nothing was left waiting on it: it was a consult, or it had taken no issue.
 _OTHER_FAILURES = """
     SELECT 'run_failed', format('A run of %s%s failed', a.name, ' on ' || i.identifier), r.finished_at, NULL, NULL,
         a.id, r.id, NULL, r.error
@@ -66,8 +47,36 @@ _OTHER_FAILURES = """
         SELECT * FROM runs WHERE agent_id = a.id AND started_at IS NOT NULL ORDER BY started_at DESC, seq DESC LIMIT 1
     ) r LEFT JOIN issues i ON i.id = r.issue_id
     WHERE a.company_id = $1 AND a.standing = 'active' AND r.status IN ('failed', 'timed_out')
+        AND a.escalation_id IS NULL AND i.escalation_id IS NULL AND NOT (r.status_only OR r.escalation_only)
         AND NOT EXISTS (SELECT FROM checkouts WHERE run_id = r.id)
-        AND NOT EXISTS (SELECT FROM of_issues WHERE kind = 'run_failed' AND run_id = r.id)"""
+        AND NOT EXISTS (SELECT FROM wakes WHERE run_id = r.id AND reason = 'issue_review_requested')
+        AND NOT EXISTS (SELECT FROM wakes WHERE run_id IS NULL AND agent_id = a.id AND retry_of_run_id = r.id)
+        AND NOT EXISTS (SELECT FROM runs WHERE status = 'queued' AND agent_id = a.id)"""
+
+_NO_PROGRESS = f"""
+    SELECT DISTINCT ON (i.id) 'no_progress', i.title, r.created_at, i.id, i.identifier, r.agent_id, NULL::uuid,
+        r.chain_id, format('%s runs in a row made no progress.', i.runs_without_progress)
+    FROM {HELD_BY_BREAKERS} AND r.company_id = $1 AND breaker.kind = 'no_progress' ORDER BY i.id, r.seq"""
+
+_CHAINS = f"""
+    SELECT CASE WHEN spent.since IS NULL THEN 'chain_warning' ELSE 'chain_spent' END,
+        coalesce(root.title, 'Work that began with a wake'), coalesce(spent.since, ch.created_at), root.id,
+        root.identifier, NULL, NULL, ch.id,
+        format('The work that followed from it has used %s of its %s runs.', ch.runs, {chain_store.ALLOWANCE})
+    FROM chains ch JOIN companies c ON c.id = ch.company_id LEFT JOIN issues root ON root.id = ch.issue_id
+    LEFT JOIN (
+        SELECT r.chain_id, min(r.created_at) AS since
+        FROM {HELD_BY_BREAKERS} AND r.company_id = $1 AND breaker.kind = 'chain_spent' GROUP BY r.chain_id
+    ) spent ON spent.chain_id = ch.id
+    WHERE ch.id IN (SELECT chain_id FROM runs WHERE company_id = $1 AND (live OR status = 'queued'))
+        AND ch.runs * 100::bigint >= {chain_store.ALLOWANCE}::bigint * {chain_store.WARN_AT_PERCENT}"""
+
+# A limit that names no end, such as a lack of credit, or that probe after probe has met.
+_LASTING_HOLDS = f"""
+    SELECT 'account_limit', format('The account of %s is over its limit', array_to_string(agent_names[:3], ', ')),
+        h.created_at, NULL, NULL, NULL, NULL, h.id, h.detail
+    FROM {accounts.HOLDS} AND (h.held_until > $3 OR h.probe_run_id IS NOT NULL) AND NOT h.is_stated
+        AND (h.error_code = 'quota_exhausted' OR h.strikes >= {accounts.STRIKES_FOR_INBOX})"""
 
 _BUDGETS = """
     SELECT CASE n.threshold_type WHEN 'hard' THEN 'budget_stop' ELSE 'budget_warning' END,
@@ -95,11 +104,39 @@ _MERGES = """
     WHERE undelivered.company_id = $1 AND undelivered.delivery IN ('awaiting_approval', 'failed')"""
 
 
+_SOURCES = (_ISSUES, _ESCALATIONS, _OTHER_FAILURES, _NO_PROGRESS, _CHAINS, _LASTING_HOLDS, _BUDGETS, _HIRES, _MERGES)
+
+# Which field of an item names the thing to act on. For the other kinds it is an escalation, if anything.
+_SUBJECTS = {
+    "budget_stop": "incident_id",
+    "budget_warning": "incident_id",
+    "no_progress": "chain_id",
+    "chain_spent": "chain_id",
+    "chain_warning": "chain_id",
+    "account_limit": "hold_id",
+}
+_SHOWN_STEPS = 12
+
+
 async def items(db: Reader, page: Page) -> list[InboxItem]:
     """Stopped work first, then the longest wait."""
-    others = " UNION ALL ".join((_OTHER_FAILURES, _BUDGETS, _HIRES, _MERGES))
     sql = f"""
-        WITH of_issues AS ({_ISSUES})
-        SELECT * FROM (TABLE of_issues UNION ALL {others}) item
-        ORDER BY kind <> 'budget_stop', since, issue_id, agent_id LIMIT $3 OFFSET $4"""
-    return await db.load_all(InboxItem, sql, db.company_id, db.month, page.limit, page.offset)
+        SELECT * FROM ({" UNION ALL ".join(f"({source})" for source in _SOURCES)}) item
+        ORDER BY kind <> 'budget_stop', since, issue_id, agent_id LIMIT $4 OFFSET $5"""
+    found = []
+    for row in map(dict, await db.rows(sql, db.company_id, db.month, db.now, page.limit, page.offset)):
+        subject = {_SUBJECTS.get(row["kind"], "escalation_id"): row.pop("subject_id")}
+        found.append(await _with_chain(db, InboxItem(**row, **subject)))
+    return found
+
+
+async def _with_chain(db: Reader, item: InboxItem) -> InboxItem:
+    if item.chain_id is None:
+        return item
+    chain = await chain_store.get(db, item.chain_id)
+    item.steps, item.cost_micros = chain.steps[-_SHOWN_STEPS:], chain.cost_micros
+    if item.kind == "no_progress" and item.issue_id:
+        item.steps = await chain_store.latest_steps(db, "issue_id", item.issue_id, _SHOWN_STEPS)
+    names = " → ".join(step.agent_name for step in item.steps)
+    item.detail += f" Last: {names}. The chain has cost {format_dollars(chain.cost_micros)}."
+    return item

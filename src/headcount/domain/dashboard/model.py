@@ -3,6 +3,7 @@ from typing import Literal
 from uuid import UUID
 
 from headcount.base.http.shapes import Reply, Timestamp
+from headcount.domain.runs.model import AccountHold, Step
 
 
 class AgentCounts(Reply):
@@ -50,6 +51,9 @@ class Dashboard(Reply):
     pending_approvals: int
     budgets: BudgetCounts
     run_activity: list[RunDay]
+    holds: list[AccountHold]
+    # Set while all of Headcount is paused.
+    instance_paused_at: Timestamp | None
 
 
 class InboxItem(Reply):
@@ -64,6 +68,12 @@ class InboxItem(Reply):
         "assigned",
         "unassigned",
         "stalled",
+        "help",
+        "setup_failed",
+        "no_progress",
+        "chain_spent",
+        "chain_warning",
+        "account_limit",
         "budget_warning",
     ]
     title: str
@@ -74,7 +84,13 @@ class InboxItem(Reply):
     issue_identifier: str | None
     agent_id: UUID | None
     run_id: UUID | None
-    incident_id: UUID | None
+    incident_id: UUID | None = None
+    escalation_id: UUID | None = None
+    hold_id: UUID | None = None
+    # For a loop breaker: the chain, its latest runs, and all that it has cost.
+    chain_id: UUID | None = None
+    steps: list[Step] = []
+    cost_micros: int | None = None
 
 
 class Tally(Reply):

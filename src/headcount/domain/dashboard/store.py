@@ -5,12 +5,14 @@ from headcount.base.money import percent_used, to_cents
 from headcount.domain.agents.store import WITH_STATE
 from headcount.domain.companies.store import monthly_money
 from headcount.domain.dashboard.model import AgentCounts, BudgetCounts, Dashboard, MonthCosts, RunDay, TaskCounts
+from headcount.domain.runs import accounts
 
 RUN_HISTORY_DAYS = 14
 
 _COUNTS = f"""
     SELECT staff.*, tasks.*, {monthly_money("$1", "$2")},
-        (SELECT count(*) FROM budget_incidents WHERE company_id = $1 AND month = $2 AND status = 'open') AS incidents
+        (SELECT count(*) FROM budget_incidents WHERE company_id = $1 AND month = $2 AND status = 'open') AS incidents,
+        EXISTS (SELECT FROM account_holds) AS any_hold, (SELECT paused_at FROM instance) AS instance_paused_at
     FROM (
         SELECT count(*) FILTER (WHERE state.status = 'idle') AS idle,
             count(*) FILTER (WHERE state.status = 'running') AS running,
@@ -39,6 +41,8 @@ async def summary(db: Reader) -> Dashboard:
         pending_approvals=count["pending"],
         budgets=BudgetCounts(count["incidents"], count["paused_for_budget"]),
         run_activity=await _run_days(db),
+        holds=await accounts.of_company(db) if count["any_hold"] else [],
+        instance_paused_at=count["instance_paused_at"],
     )
 
 

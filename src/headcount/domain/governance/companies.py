@@ -32,5 +32,6 @@ async def update_company(tx: Tx, patch: CompanyPatch) -> Company:
         await wakes.interrupt_all(tx, None, "company_archived", "The company was archived.")
     elif values.get("status") == "active":
         await wakes.queue_waiting(tx)
-        tx.notify(RUNS)
+    # A higher limit may let a queued run start.
+    tx.notify(RUNS)
     return await store.get(tx, tx.company_id)

@@ -6,11 +6,14 @@ from headcount.base.http.shapes import Ok
 from headcount.domain.agents import store as agent_store
 from headcount.domain.agents.model import AgentDetail, AgentPatch, Hire, NewAgent
 from headcount.domain.companies import store as company_store
-from headcount.domain.companies.model import Company, CompanyPatch, NewCompany
-from headcount.domain.governance import companies, staffing
+from headcount.domain.companies.model import Company, CompanyPatch, NewCompany, Pause
+from headcount.domain.governance import brakes, companies, instance_store, staffing
+from headcount.domain.governance.instance_store import Instance
+from headcount.domain.projects.model import Project
 
 company_route = Router("Companies")
 agent_route = Router("Agents")
+brake_route = Router("Unattended")
 
 
 @company_route("POST", "/companies", Who.BOARD, creates=company_store.get)
@@ -84,3 +87,45 @@ async def delete_agent(tx: Tx, agent_id: UUID) -> Ok:
     """Delete an agent that has no history."""
     await staffing.delete(tx, agent_id)
     return Ok()
+
+
+@brake_route("POST", "/companies/{companyId}/pause", Who.BOARD)
+async def pause_company(tx: Tx, body: Pause) -> Company:
+    """Start no more of a company's runs, and with `stop` end those that are running."""
+    return await brakes.set_company_pause(tx, body.mode)
+
+
+@brake_route("POST", "/companies/{companyId}/resume", Who.BOARD)
+async def resume_company(tx: Tx) -> Company:
+    """Undo a pause, and serve what waited."""
+    return await brakes.set_company_pause(tx, None)
+
+
+@brake_route("POST", "/projects/{projectId}/pause", Who.BOARD)
+async def pause_project(tx: Tx, project_id: UUID, body: Pause) -> Project:
+    """Start no more runs on a project's issues, and with `stop` end those that are running."""
+    return await brakes.set_project_pause(tx, project_id, body.mode)
+
+
+@brake_route("POST", "/projects/{projectId}/resume", Who.BOARD)
+async def resume_project(tx: Tx, project_id: UUID) -> Project:
+    """Undo a pause, and serve what waited."""
+    return await brakes.set_project_pause(tx, project_id, None)
+
+
+@brake_route("GET", "/instance", Who.BOARD)
+async def get_instance(db: Reader) -> Instance:
+    """Whether all companies are paused."""
+    return await instance_store.get(db)
+
+
+@brake_route("POST", "/instance/pause", Who.BOARD)
+async def pause_instance(tx: Tx, body: Pause) -> Instance:
+    """Start no more runs in any company, and with `stop` end those that are running."""
+    return await brakes.set_instance_pause(tx, body.mode)
+
+
+@brake_route("POST", "/instance/resume", Who.BOARD)
+async def resume_instance(tx: Tx) -> Instance:
+    """Undo a pause, and serve what waited."""
+    return await brakes.set_instance_pause(tx, None)

@@ -7,11 +7,12 @@ from msgspec import UNSET
 from headcount.base.database import Tx
 from headcount.base.errors import Conflict, Forbidden
 from headcount.base.references import unless_in_use
-from headcount.base.signals import RUNS
+from headcount.base.signals import ROUNDS, RUNS
 from headcount.domain.activity.store import record
 from headcount.domain.agents import checks, edit, store
 from headcount.domain.agents.model import AgentDetail, AgentPatch, NewAgent
 from headcount.domain.budgets.policies import set_budget
+from headcount.domain.issues import escalations
 from headcount.domain.issues import store as issues
 from headcount.domain.issues.change import change_issue
 from headcount.domain.runs import store as runs
@@ -45,7 +46,13 @@ async def approve(tx: Tx, agent_id: UUID) -> AgentDetail:
 
 
 async def update(tx: Tx, agent_id: UUID, patch: AgentPatch) -> AgentDetail:
+    before = await store.settings(tx, agent_id)
     await edit.update(tx, agent_id, patch)
+    after = await store.settings(tx, agent_id)
+    if (before.adapter_type, before.adapter_config) != (after.adapter_type, after.adapter_config):
+        await escalations.release_agent(tx, after)
+    if before.runtime_config != after.runtime_config:
+        await wakes.queue_waiting(tx, agent_id=agent_id)
     if patch.budget_monthly_cents is not UNSET:
         await set_budget(tx, agent_id, patch.budget_monthly_cents)
     # A higher limit on runs, or another folder, may let a queued run start.
@@ -59,6 +66,7 @@ async def pause(tx: Tx, agent_id: UUID) -> AgentDetail:
     if agent.standing != "paused":
         await edit.set_standing(tx, agent, "paused", "agent.paused")
         await wakes.interrupt_all(tx, agent_id, "agent_paused", f"{agent.name} was paused.")
+        tx.notify(ROUNDS)
     return await store.get(tx, agent_id)
 
 
@@ -69,6 +77,7 @@ async def resume(tx: Tx, agent_id: UUID) -> AgentDetail:
         await wakes.queue_waiting(tx, agent_id=agent_id)
     else:
         checks.require_able_to_work(agent, despite="company_paused")
+    await escalations.release_agent(tx, agent)
     return await store.get(tx, agent_id)
 
 
@@ -84,6 +93,9 @@ async def terminate(tx: Tx, agent_id: UUID) -> AgentDetail:
         await edit.update(tx, report_id, AgentPatch(reports_to=agent.reports_to))
     for issue_id in await issues.open_ids_involving(tx, agent_id):
         await _pass_on(tx, issue_id, agent_id, agent.reports_to)
+    await escalations.release_agent(tx, agent)
+    # What it was being asked goes to the next level.
+    tx.notify(ROUNDS)
     return await store.get(tx, agent_id)
 
 

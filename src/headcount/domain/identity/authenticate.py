@@ -45,7 +45,8 @@ async def authenticate(
     row = await store.find_holder(db, token_hash(credentials.token), kind, credentials.stated_run_id, lookup)
     if row is None:
         raise Unauthorized(_REFUSALS[kind])
-    run = (None, None, row["run_id"]) if row["run_has_ended"] else (row["run_id"], row["run_issue_id"], None)
+    live = (row["run_id"], row["run_issue_id"], row["status_only"], None)
+    run = (None, None, False, row["run_id"]) if row["run_has_ended"] else live
     actor = Actor(row["user_id"], row["agent_id"], row["company_id"], *run)
     if kind == "run" and credentials.stated_run_id not in (None, actor.run_id):
         raise Unprocessable(

@@ -25,7 +25,8 @@ NOTHING = Lookup("SELECT NULL::uuid AS id, NULL::uuid AS company_id")
 
 _KEY_HOLDER = """
     SELECT credential.user_id, credential.agent_id, credential.company_id,
-        run.id AS run_id, run.issue_id AS run_issue_id, run.finished_at IS NOT NULL AS run_has_ended
+        run.id AS run_id, run.issue_id AS run_issue_id, run.finished_at IS NOT NULL AS run_has_ended,
+        coalesce(run.status_only, false) AS status_only
     FROM credentials credential
     LEFT JOIN agents agent ON agent.id = credential.agent_id
     LEFT JOIN runs run ON run.id = $2 AND run.agent_id = credential.agent_id AND run.started_at IS NOT NULL
@@ -34,12 +35,12 @@ _KEY_HOLDER = """
 
 _RUN_HOLDER = """
     SELECT NULL AS user_id, agent_id, company_id, id AS run_id, issue_id AS run_issue_id,
-        false AS run_has_ended, $2::uuid AS stated_run_id
+        false AS run_has_ended, status_only, $2::uuid AS stated_run_id
     FROM runs WHERE token_hash = $1"""
 
 _SESSION_HOLDER = """
     SELECT credential.user_id, credential.agent_id, credential.company_id,
-        NULL AS run_id, NULL AS run_issue_id, false AS run_has_ended
+        NULL AS run_id, NULL AS run_issue_id, false AS run_has_ended, false AS status_only
     FROM browser_sessions session JOIN credentials credential ON credential.id = session.credential_id
     WHERE session.token_hash = $1 AND session.expires_at > $2 AND credential.revoked_at IS NULL"""
 

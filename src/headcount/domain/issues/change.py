@@ -5,12 +5,16 @@ from dataclasses import dataclass
 from typing import Any, cast
 from uuid import UUID
 
+from msgspec.structs import replace
+
 from headcount.base.database import Tx
+from headcount.base.signals import RUNS
 from headcount.domain.activity.model import Changes, describe_changes, differing
 from headcount.domain.activity.store import record
-from headcount.domain.issues import comments, consequences, index_store, rules, store
+from headcount.domain.issues import comments, consequences, escalations, index_store, progress, rules, store
 from headcount.domain.issues.model import Anchor, Comment, IssueDetail
-from headcount.domain.issues.statuses import CLOSED
+from headcount.domain.issues.statuses import ACTIVE, CLOSED
+from headcount.domain.runs import chain_store
 from headcount.domain.runs.reasons import Reason
 from headcount.domain.workspaces.deliveries import follow_issue
 
@@ -38,6 +42,18 @@ async def change_issue(
     changes = describe_changes(before, values)
     after = await write_change(tx, before, values, action, reviewer) if values else before
     said = await comments.write(tx, after, comment, anchor) if comment else None
+    if after.escalation_id and said and after.status != "blocked" and tx.actor.agent_id != after.assignee_agent_id:
+        # A comment is an answer. A blocked issue needs more: someone must move it.
+        await escalations.release_issue(tx, after, take_up=True)
+        after = replace(after, escalation_id=None)
+    if (
+        values.get("unblock_descriptor")
+        and tx.actor.agent_id
+        and tx.actor.agent_id == after.assignee_agent_id
+        and not after.escalation_id
+    ):
+        await escalations.escalate_blocked(tx, after)
+        after = await store.get(tx, after.id)
     if said:
         # A closing remark is not a question for the assignee.
         closes = after.status in CLOSED and after.status != before.status
@@ -73,6 +89,8 @@ async def write_change(
 
     columns = dict(values) | (rules.status_stamps(tx, status, before) if moved else {})
     columns["reviewer_agent_id"] = reviewer
+    changes_hands = moved or reassigned or reviewer != before.reviewer_agent_id
+    columns |= progress.AFRESH if tx.actor.user_id else {"reminded": False} if changes_hands else {}
     if "blocked_by_issue_ids" in columns:
         await store.set_blockers(tx, before.id, columns.pop("blocked_by_issue_ids"))
     if "label_ids" in columns:
@@ -80,6 +98,14 @@ async def write_change(
     await store.update(tx, before.id, columns)
     details = {"identifier": before.identifier, "title": before.title, "changes": describe_changes(before, values)}
     record(tx, action, "issue", before.id, details)
+    if moved and status not in ("backlog", *ACTIVE):
+        await progress.note_status(tx, before.id, status)
+    if changes_hands or "blocked_by_issue_ids" in values:
+        await escalations.release_issue(tx, before, take_up=False)
+    if "run_allowance" in values:
+        await chain_store.set_allowance_below(tx, before.id, store.ISSUES, values["run_allowance"])
+    if tx.actor.user_id and (before.active_run or "run_allowance" in values):
+        tx.notify(RUNS)
     if moved or reassigned:
         await consequences.take_from_holder(tx, before, reassigned=reassigned)
     if before.execution_workspace_id and (moved or "project_id" in values):

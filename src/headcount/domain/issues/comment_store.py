@@ -35,6 +35,16 @@ async def list_for_issue(db: Reader, issue_id: UUID, page: CommentPage) -> list[
     return await db.load_all(Comment, sql, *where.args)
 
 
+async def unread_by(db: Reader, agent_id: UUID, issue_id: UUID, limit: int) -> list[Comment]:
+    """What others have written since the agent's last successful run on the issue began, newest first."""
+    sql = f"""
+        {_SELECT} WHERE issue_id = $2 AND author_agent_id IS DISTINCT FROM $1 AND deleted_at IS NULL
+            AND created_at >= coalesce((SELECT max(started_at) FROM runs
+                WHERE issue_id = $2 AND agent_id = $1 AND status = 'succeeded' AND NOT status_only), '-infinity')
+        ORDER BY seq DESC LIMIT $3"""
+    return await db.load_all(Comment, sql, agent_id, issue_id, limit)
+
+
 async def cursor(db: Reader, issue_id: UUID) -> CommentCursor:
     sql = """
         SELECT count(*) OVER () AS total_comments, id AS latest_comment_id, created_at AS latest_comment_at

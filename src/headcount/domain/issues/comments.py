@@ -4,9 +4,10 @@ from uuid import UUID
 
 from headcount.base.database import Tx
 from headcount.base.errors import Forbidden, Unprocessable
+from headcount.base.signals import RUNS
 from headcount.domain.activity.store import record
 from headcount.domain.agents.store import roster
-from headcount.domain.issues import access, comment_store, deliverable_store, index_store, store
+from headcount.domain.issues import access, comment_store, deliverable_store, index_store, progress, store
 from headcount.domain.issues.mentions import find_mentions, may_mention
 from headcount.domain.issues.model import Anchor, Comment, Issue
 from headcount.domain.runs.reasons import Reason
@@ -15,7 +16,9 @@ from headcount.domain.runs.wakes import wake
 
 async def write(tx: Tx, issue: Issue, body: str, anchor: Anchor | None = None) -> Comment:
     comment = await comment_store.get(tx, await comment_store.insert(tx, issue.id, body, anchor))
-    await store.update(tx, issue.id, {})
+    await store.update(tx, issue.id, progress.AFRESH if tx.actor.user_id else {})
+    if tx.actor.user_id and issue.active_run:
+        tx.notify(RUNS)
     await index_store.add(tx, issue.id, "comment", comment.id, "", body)
     # No excerpt: the log is append-only, and a deleted comment must really be gone.
     record(tx, "issue.comment_added", "issue", issue.id, {"identifier": issue.identifier, "commentId": comment.id})

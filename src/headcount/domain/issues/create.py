@@ -1,6 +1,7 @@
 from uuid import UUID
 
 import msgspec
+from msgspec.structs import replace
 
 from headcount.base.database import Tx
 from headcount.base.errors import Unprocessable
@@ -8,8 +9,9 @@ from headcount.base.references import unknown
 from headcount.domain.activity.store import record
 from headcount.domain.agents import store as agents
 from headcount.domain.agents.checks import require_able_to_work
-from headcount.domain.issues import index_store, rules, store
+from headcount.domain.issues import index_store, progress, rules, store
 from headcount.domain.issues.consequences import wake_those_concerned
+from headcount.domain.issues.delegation import agent_for_role
 from headcount.domain.issues.model import IssueDetail, IssuePatch, NewChild, NewIssue
 from headcount.domain.issues.update import update_issue
 
@@ -19,9 +21,12 @@ async def create_issue(tx: Tx, new: NewIssue) -> IssueDetail:
     if actor.agent_id:
         # A paused company lets its runs finish what they are doing.
         require_able_to_work(await agents.settings(tx, actor.agent_id), despite="company_paused")
+    if new.assignee_role:
+        named = bool(new.assignee_agent_id or new.assignee_user_id)
+        new = replace(new, assignee_agent_id=await agent_for_role(tx, new.assignee_role, also_names_assignee=named))
     status = new.status or ("todo" if new.assignee_agent_id or new.assignee_user_id else "backlog")
     rules.check_combination(status, new.assignee_agent_id, new.assignee_user_id, new.unblock_descriptor)
-    values = new.given(without=("goal_id", "work_mode", "block_parent_until_done")) | {
+    values = new.given(without=("goal_id", "work_mode", "block_parent_until_done", "assignee_role")) | {
         "status": status,
         "own_goal_id": new.goal_id,
         "unblock_descriptor": msgspec.to_builtins(new.unblock_descriptor),
@@ -50,6 +55,8 @@ async def create_issue(tx: Tx, new: NewIssue) -> IssueDetail:
         "assigneeUserId": issue.assignee_user_id,
     }
     record(tx, "issue.created", "issue", issue_id, details)
+    if new.parent_id:
+        await progress.note(tx, new.parent_id)
     await wake_those_concerned(tx, None, issue, reason=None, comment_id=None)
     return issue
 

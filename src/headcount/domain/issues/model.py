@@ -22,6 +22,8 @@ from headcount.base.http.shapes import (
     Title,
 )
 from headcount.domain.activity.model import Activity, Changes
+from headcount.domain.agents.model import Role
+from headcount.domain.companies.model import RunCount
 from headcount.domain.goals.model import Goal, GoalLevel, GoalStatus
 from headcount.domain.issues.deliverables import Attachment, Deliverables, Document, DocumentSummary, WorkProduct
 from headcount.domain.issues.statuses import Status
@@ -101,6 +103,9 @@ class Issue(Reply):
     request_depth: int
     billing_code: str | None
     unblock_descriptor: JsonObject | None
+    # Set while it waits for a manager's or the board's answer.
+    escalation_id: UUID | None
+    run_allowance: int | None
     # By name.
     labels: list[LabelRef]
     label_ids: list[UUID]
@@ -273,6 +278,10 @@ class NewIssue(Create):
     parent_id: UUID | None = None
     assignee_agent_id: UUID | None = None
     assignee_user_id: Name | None = None
+    # In place of an assignee: the least loaded agent with this role.
+    assignee_role: Role | None = None
+    # How many runs may follow from assigning it. By default, the company's allowance. For the board only.
+    run_allowance: RunCount | None = None
     blocked_by_issue_ids: Ids = []
     label_ids: Ids = []
     unblock_descriptor: UnblockDescriptor | None = None
@@ -299,6 +308,8 @@ class IssuePatch(Input):
     parent_id: UUID | UnsetType | None = UNSET
     assignee_agent_id: UUID | UnsetType | None = UNSET
     assignee_user_id: Name | UnsetType | None = UNSET
+    assignee_role: Role | None = None
+    run_allowance: RunCount | UnsetType | None = UNSET
     blocked_by_issue_ids: Ids | UnsetType = UNSET
     label_ids: Ids | UnsetType = UNSET
     unblock_descriptor: UnblockDescriptor | UnsetType | None = UNSET
@@ -329,6 +340,11 @@ class NewComment(Create):
 
     def __post_init__(self) -> None:
         self.idempotency_key = self.idempotency_key or self.client_request_id
+
+
+class CallForHelp(Input):
+    # What is needed, and what was tried.
+    message: Message
 
 
 class CommentPage(Input):

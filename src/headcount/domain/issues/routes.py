@@ -47,7 +47,7 @@ async def get_issue(db: Reader, issue_id: UUID) -> model.FullIssue:
     return await store.get_full(db, issue_id)
 
 
-@route("PATCH", "/issues/{issueId}", Who.MEMBER)
+@route("PATCH", "/issues/{issueId}", Who.MEMBER, status_only=True)
 async def update_issue(tx: Tx, issue_id: UUID, body: model.IssuePatch) -> model.UpdatedIssue:
     """Change an issue, and optionally comment on it in the same step."""
     changed = await update.update_issue(tx, issue_id, body)
@@ -62,7 +62,7 @@ async def delete_issue(db: Reader, write: Write, settings: Settings, issue_id: U
     return issue
 
 
-@route("POST", "/issues/{issueId}/release", Who.MEMBER)
+@route("POST", "/issues/{issueId}/release", Who.MEMBER, status_only=True)
 async def release_issue(tx: Tx, issue_id: UUID) -> model.IssueDetail:
     """Give an issue back: `todo`, with no assignee. Its creator is told."""
     return await update.release_issue(tx, issue_id)
@@ -86,7 +86,7 @@ async def issue_cost(db: Reader, issue_id: UUID, query: IssueSpendQuery) -> Issu
     return await ledger_store.for_issue(db, store.ISSUES, issue_id, query.include_descendants)
 
 
-@route("POST", "/issues/{issueId}/comments", Who.MEMBER, creates=comment_store.get)
+@route("POST", "/issues/{issueId}/comments", Who.MEMBER, creates=comment_store.get, status_only=True)
 async def add_comment(tx: Tx, issue_id: UUID, body: model.NewComment) -> model.Comment:
     """Comment on an issue. This wakes its assignee and any agent mentioned."""
     patch = model.IssuePatch(

@@ -5,7 +5,7 @@ from typing import Any
 from uuid import UUID
 
 from headcount.base.database import Tx
-from headcount.base.errors import Unprocessable
+from headcount.base.errors import Forbidden, Unprocessable
 from headcount.base.references import require_known, unknown
 from headcount.domain.agents import store as agents
 from headcount.domain.agents.checks import employee_named_in, named_in
@@ -16,6 +16,8 @@ from headcount.domain.issues.statuses import Status
 
 async def check_references(tx: Tx, issue_id: UUID | None, values: Mapping[str, Any]) -> None:
     """Everything that `values` name exists in this company, and no cycle comes of it."""
+    if tx.actor.agent_id and "run_allowance" in values and (issue_id or values["run_allowance"]):
+        raise Forbidden("Only the board can set runAllowance.")
     await require_known(tx, "projectId", "projects", [values.get("project_id")])
     await require_known(tx, "goalId", "goals", [values.get("own_goal_id")])
     await require_known(tx, "labelIds", "labels", values.get("label_ids", ()))
@@ -54,7 +56,7 @@ def check_new_status(issue: IssueDetail) -> None:
     if issue.status == "blocked" and not (issue.open_blockers or issue.unblock_descriptor):
         raise Unprocessable(
             "Say what a blocked issue waits for: an open issue in blockedByIssueIds, "
-            'or unblockDescriptor: {"owner": "board", "action": "what must be done"}.'
+            'or unblockDescriptor: {"owner": "manager", "action": "what must be done"}.'
         )
 
 

@@ -48,7 +48,7 @@ COLUMNS = f"""
     lock.run_id AS checkout_run_id, lock.run_id AS execution_run_id, lock.locked_at AS execution_locked_at,
     {ACTIVE_RUN} AS active_run, i.created_by_agent_id, i.created_by_user_id, 'manual' AS origin_kind, i.origin_run_id,
     i.request_depth, i.billing_code, i.unblock_descriptor, i.started_at, i.completed_at, i.cancelled_at, i.hidden_at,
-    i.created_at, i.updated_at, {_LABELS}"""
+    i.escalation_id, i.run_allowance, i.created_at, i.updated_at, {_LABELS}"""
 
 
 def _refs(source: str, order: str = "o.issue_number") -> str:

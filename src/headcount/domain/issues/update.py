@@ -7,13 +7,15 @@ from uuid import UUID
 import msgspec
 
 from headcount.base.database import Tx
-from headcount.base.errors import Conflict, Forbidden, Unprocessable
+from headcount.base.errors import Conflict, Forbidden, StatusOnly, Unprocessable
 from headcount.base.references import unless_in_use
 from headcount.domain.activity.model import differing
 from headcount.domain.activity.store import record
+from headcount.domain.agents import store as agents
 from headcount.domain.issues import access, store
 from headcount.domain.issues.change import Changed, change_issue
 from headcount.domain.issues.consequences import stop_holder, wake_parent
+from headcount.domain.issues.delegation import agent_for_role
 from headcount.domain.issues.model import IssueDetail, IssuePatch
 from headcount.domain.issues.statuses import CLOSED, check_agent_move
 from headcount.domain.runs.reasons import Reason
@@ -21,10 +23,18 @@ from headcount.domain.runs.wakes import wake, withdraw
 
 MAX_BLOCKERS = 100
 
+_STATUS_FIELDS = {"status", "unblock_descriptor", "blocked_by_issue_ids"}
+
 
 async def update_issue(tx: Tx, issue_id: UUID, patch: IssuePatch) -> Changed:
     issue = await store.get(tx, issue_id)
     values = _columns(patch)
+    if patch.assignee_role:
+        named = bool(patch.assignee_agent_id or patch.assignee_user_id)
+        chosen = await agent_for_role(tx, patch.assignee_role, also_names_assignee=named)
+        values |= {"assignee_agent_id": chosen, "assignee_user_id": None}
+    if tx.actor.status_only and differing(issue, values).keys() - _STATUS_FIELDS:
+        raise StatusOnly
     reopens = (patch.reopen or patch.resume) and issue.status in CLOSED
     if reopens or (patch.resume and issue.status == "blocked"):
         values.setdefault("status", "todo")
@@ -48,7 +58,7 @@ async def update_issue(tx: Tx, issue_id: UUID, patch: IssuePatch) -> Changed:
 
 
 def _columns(patch: IssuePatch) -> dict[str, Any]:
-    values = patch.given(without=("comment", "anchor", "reopen", "resume", "interrupt", "work_mode"))
+    values = patch.given(without=("comment", "anchor", "reopen", "resume", "interrupt", "work_mode", "assignee_role"))
     if "goal_id" in values:
         values["own_goal_id"] = values.pop("goal_id")
     if "unblock_descriptor" in values:
@@ -83,6 +93,14 @@ async def park_issue(tx: Tx, issue: IssueDetail, action: str) -> None:
         await withdraw(tx, issue.assignee_agent_id, issue.id)
     descriptor = {"owner": "board", "action": action}
     await change_issue(tx, issue, {"status": "blocked", "unblock_descriptor": descriptor})
+
+
+async def pass_review_up(tx: Tx, issue: IssueDetail) -> None:
+    """A review that its agent will not or cannot give goes to that agent's manager, and in the end to the board."""
+    assert issue.reviewer_agent_id
+    above = (await agents.settings(tx, issue.reviewer_agent_id)).reports_to
+    reviewer = await agents.first_able_from(tx, above, other_than=issue.assignee_agent_id)
+    await change_issue(tx, issue, {"reviewer_agent_id": reviewer})
 
 
 async def delete_issue(tx: Tx, issue_id: UUID) -> IssueDetail:

@@ -32,6 +32,8 @@ class Project(Reply):
     icon: str | None
     # Variables for the runs on its issues. Plain values are redacted.
     env: JsonObject
+    # While it is set, no run starts on the project's issues.
+    paused_at: Timestamp | None
     primary_workspace: Workspace | None
     # The same, as a list.
     workspaces: list[Workspace]

@@ -37,12 +37,13 @@ async def announce(tx: Tx, run_id: UUID) -> RunDetail:
 
 async def end_run(
     tx: Tx, run_id: UUID, status: EndStatus, error_code: str | None = None, error: str | None = None
-) -> list[UUID]:
+) -> list[UUID] | None:
     """End a queued or running run with its token and locks, and return the issues that it held.
 
-    If its processes are still there, the engine sees that and stops them. A run that has ended stays as it is.
+    If its processes are still there, the engine sees that and stops them. A run that has ended stays as it is,
+    and gives None.
     """
     held = await store.end(tx, run_id, status, error_code, error)
     if held is not None:
         await announce(tx, run_id)
-    return held or []
+    return held

@@ -20,6 +20,10 @@ class RunContext(TypedDict, total=False):
     wakeReason: str
     wakeSource: Source
     wakeTriggerDetail: TriggerDetail
+    # Only on a status-only run.
+    allowDeliverableWork: bool
+    allowDocumentUpdates: bool
+    resumeRequiresNormalModel: bool
 
 
 class RunUsage(TypedDict):
@@ -60,6 +64,13 @@ class Run(Cost):
     caused_by_run_id: UUID | None
     retry_of_run_id: UUID | None
     chain_id: UUID
+    # 1, or 2 or 3 after failures.
+    attempt: int
+    # A follow-up that may only report. It uses the agent's cheap profile.
+    status_only: bool
+    # It makes up for a restart, a pause or a rate limit, so no loop breaker counts it.
+    free: bool
+    escalation_only: bool
     error: str | None
     error_code: str | None
     exit_code: int | None
@@ -160,3 +171,60 @@ class Skipped(Reply):
     reason: Literal["wakeup_skipped", "issue_execution_deferred"]
     message: str
     issue_id: UUID | None
+
+
+class Step(Reply):
+    """A run, as a link in a chain."""
+
+    run_id: UUID
+    agent_id: UUID
+    agent_name: str
+    issue_id: UUID | None
+    issue_identifier: str | None
+    status: RunStatus
+    reason: str
+    comment_id: UUID | None
+    # The person who woke it, if one did.
+    user_id: str | None
+    cost_micros: int
+    created_at: Timestamp
+
+
+class Chain(Cost):
+    id: UUID
+    company_id: UUID
+    # The issue of its first run.
+    issue_id: UUID | None
+    issue_identifier: str | None
+    # Those that count: a run that makes up for a restart or a rate limit does not.
+    runs: int
+    allowance: int
+    created_at: Timestamp
+    # The last 50 that started, oldest first.
+    steps: list[Step]
+
+
+class Causes(Reply):
+    """Why a run happened."""
+
+    chain_id: UUID
+    # Who or what set it all off.
+    started_by: Literal["person", "timer", "agent", "system"]
+    # From the run that was set off to this one, each caused by the one before. Of a long line, the last 100.
+    steps: list[Step]
+    omitted_steps: int
+
+
+class AccountHold(Reply):
+    id: UUID
+    # This company's agents on the account: the first 20, and how many there are.
+    agent_names: list[str]
+    agent_count: int
+    error_code: str
+    detail: str
+    until: Timestamp
+    # The provider named that time. Otherwise it is our own next try.
+    is_stated: bool
+    # One run is finding out whether the limit is over.
+    is_probing: bool
+    since: Timestamp

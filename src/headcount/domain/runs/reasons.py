@@ -24,17 +24,31 @@ class Reason(StrEnum):
     RELEASED = "issue_released"
     BLOCKER_CANCELLED = "issue_blocker_cancelled"
     MERGE_CONFLICT = "issue_merge_conflict"
+    ESCALATED = "issue_escalated"
+    REMINDER = "missing_issue_comment"
+    TIMER = "heartbeat_timer"
     ON_DEMAND = "on_demand"
 
     @property
     def source(self) -> Source:
+        if self is Reason.TIMER:
+            return "timer"
         return "assignment" if self in (Reason.ASSIGNED, Reason.CHECKED_OUT, Reason.REVIEW_REQUESTED) else "automation"
 
     @property
     def weight(self) -> int:
         """A run that serves several wakes is named for a call to work rather than for a message."""
-        weights = {Reason.CONTINUATION: 0, Reason.COMMENTED: 1, Reason.MENTIONED: 1, Reason.CHILDREN_COMPLETED: 3}
-        return weights.get(self, 2)
+        return _WEIGHTS.get(self, 2)
+
+
+_WEIGHTS = {
+    Reason.REMINDER: -1,
+    Reason.CONTINUATION: 0,
+    Reason.COMMENTED: 1,
+    Reason.MENTIONED: 1,
+    Reason.CHILDREN_COMPLETED: 3,
+    Reason.TIMER: 4,
+}
 
 
 # These say only "this issue is yours to take".
@@ -68,6 +82,7 @@ class Situation:
     has_open_children: bool
     # Blocked until a person acts.
     parked: bool
+    is_asked_for_help: bool
 
 
 def mode_for(now: Situation) -> Mode | None:
@@ -105,6 +120,12 @@ def mode_for(now: Situation) -> Mode | None:
             return "work" if active else "consult"
         case Reason.REVIEW_REQUESTED:
             return "consult" if now.reviewer_agent_id == now.agent_id else None
+        case Reason.ESCALATED:
+            return "consult" if now.is_asked_for_help else None
+        case Reason.REMINDER:
+            return "consult" if active or now.reviewer_agent_id == now.agent_id else None
+        case Reason.TIMER:
+            return "work" if active else "consult" if now.reviewer_agent_id == now.agent_id else None
         case Reason.RELEASED:
             return "consult" if now.status == "todo" and now.assignee_agent_id is None else None
         case Reason.BLOCKER_CANCELLED:

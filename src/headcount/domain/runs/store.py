@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from uuid import UUID, uuid4
 
+from asyncpg import Record
+
 from headcount.base.database import Reader, Tx
 from headcount.base.errors import NotFound
 from headcount.base.http.shapes import Page
@@ -16,12 +18,15 @@ _COLUMNS = """
     r.mode, r.live, r.adapter_type, r.error, r.error_code, r.exit_code, r.signal, r.process_pid, r.session_id_before,
     r.session_id_after, r.started_at, r.finished_at, r.created_at, r.updated_at,
     wake.id AS wakeup_request_id, wake.source AS invocation_source, wake.trigger_detail, wake.caused_by_run_id,
-    wake.retry_of_run_id, wake.chain_id, spent.cost_micros, spent.usage_json,
+    wake.retry_of_run_id, r.chain_id, r.attempt, r.status_only, r.free, r.escalation_only,
+    spent.cost_micros, spent.usage_json,
     json_strip_nulls(json_build_object(
         'issueId', r.issue_id, 'taskId', r.issue_id, 'taskKey', r.issue_id,
         'commentId', said.comment_id, 'wakeCommentId', said.comment_id,
         'wakeReason', coalesce(wake.stated_reason, wake.reason), 'wakeSource', wake.source,
-        'wakeTriggerDetail', wake.trigger_detail)) AS context_snapshot"""
+        'wakeTriggerDetail', wake.trigger_detail, 'allowDeliverableWork', nullif(NOT r.status_only, true),
+        'allowDocumentUpdates', nullif(NOT r.status_only, true),
+        'resumeRequiresNormalModel', nullif(r.status_only, false))) AS context_snapshot"""
 
 _FROM = """
     JOIN agents a ON a.id = r.agent_id LEFT JOIN issues i ON i.id = r.issue_id
@@ -114,6 +119,35 @@ async def unfinished_ids(db: Reader, *, agent_id: UUID | None = None, issue_id: 
     where.given("agent_id = {0}", agent_id)
     where.given("issue_id = {0}", issue_id)
     return await db.column(f"SELECT id FROM runs WHERE {where} ORDER BY seq", *where.args)
+
+
+async def running_in_project(db: Reader, project_id: UUID) -> list[UUID]:
+    sql = """
+        SELECT id FROM runs r WHERE company_id = $1 AND live AND status = 'running' AND EXISTS (
+            SELECT FROM issues WHERE project_id = $2
+                AND (id = r.issue_id OR id IN (SELECT issue_id FROM issue_locks WHERE run_id = r.id)))"""
+    return await db.column(sql, db.company_id, project_id)
+
+
+async def last_on_issue(db: Reader, issue_id: UUID, agent_id: UUID | None = None) -> UUID | None:
+    sql = f"""
+        SELECT id FROM runs WHERE id IN {run_ids_of_issue("$1")} AND started_at IS NOT NULL
+            AND agent_id = coalesce($2, agent_id) ORDER BY started_at DESC, seq DESC LIMIT 1"""
+    run_id: UUID | None = await db.value(sql, issue_id, agent_id)
+    return run_id
+
+
+async def latest_endings(db: Reader, agent_id: UUID, limit: int) -> list[Record]:
+    """The issue and error of each of an agent's latest runs that ended by themselves, newest first."""
+    sql = """
+        SELECT issue_id, error_code FROM runs
+        WHERE agent_id = $1 AND started_at IS NOT NULL AND status IN ('succeeded', 'failed', 'timed_out')
+        ORDER BY started_at DESC, seq DESC LIMIT $2"""
+    return await db.rows(sql, agent_id, limit)
+
+
+async def is_live(db: Reader, run_id: UUID) -> bool:
+    return bool(await db.value("SELECT live FROM runs WHERE id = $1", run_id))
 
 
 async def is_live_on(db: Reader, agent_id: UUID, issue_id: UUID) -> bool:

@@ -2,13 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import date
+from datetime import datetime
 from uuid import UUID, uuid4
+
+from asyncpg import Record
 
 from headcount.base.database import Reader, Tx
 from headcount.base.http.shapes import JsonObject
 from headcount.base.sql import Conditions
-from headcount.domain.agents.store import stop_reason
+from headcount.domain.agents.store import TAKES_EVENTS, stop_reason
 from headcount.domain.runs.reasons import Reason, Situation
 
 _WAKES = "wakes w JOIN agents a ON a.id = w.agent_id JOIN companies c ON c.id = w.company_id"
@@ -16,42 +18,80 @@ _WAKES = "wakes w JOIN agents a ON a.id = w.agent_id JOIN companies c ON c.id = 
 _SITUATIONS = f"""
     SELECT w.id AS wake_id, w.run_id, w.agent_id, w.issue_id, w.reason, w.superseded,
         w.after_run_id IS NOT NULL AS waited_for_a_run,
-        a.standing <> 'terminated' AND a.runtime_config->'heartbeat'->'wakeOnDemand' <> 'false' AS agent_takes_wakes,
+        a.standing <> 'terminated' AND ({TAKES_EVENTS} OR a.timer_sec IS NOT NULL) AS agent_takes_wakes,
         i.status, i.assignee_agent_id, i.reviewer_agent_id,
         EXISTS (SELECT FROM open_blockers WHERE issue_id = i.id) AS has_open_blockers,
         EXISTS (SELECT FROM open_blockers WHERE issue_id = i.id AND status = 'cancelled') AS has_cancelled_blockers,
         EXISTS (SELECT FROM issues WHERE parent_id = i.id AND status NOT IN ('done', 'cancelled')) AS has_open_children,
-        i.unblock_descriptor IS NOT NULL AND i.unblock_descriptor->'owner'->'agentId' IS NULL AS parked
+        i.unblock_descriptor IS NOT NULL AND i.unblock_descriptor->'owner'->'agentId' IS NULL AS parked,
+        w.reason = '{Reason.ESCALATED}' AND EXISTS (SELECT FROM escalations WHERE company_id = c.id
+            AND resolved_at IS NULL AND issue_id = i.id AND asked_agent_id = a.id) AS is_asked_for_help
     FROM {_WAKES} LEFT JOIN issues i ON i.id = w.issue_id"""
 
 
-def _ready(month: str) -> str:
-    """A terminated agent's wakes count as ready, so that they are looked at and dropped."""
+@dataclass(frozen=True)
+class Again:
+    """On what terms a run's work is taken up again."""
+
+    attempt: int = 1
+    # None leaves each wake as free as it was.
+    free: bool | None = False
+    not_before: datetime | None = None
+
+
+# Of the wakes that share a run, the first in this order gives it its chain.
+CHAIN_ORDER = "chain_by_person DESC, chain_started_at DESC, seq DESC"
+
+
+def ready(month: str, now: str) -> str:
+    """SQL for wake `w`. A terminated agent's wakes count as ready, so that they are looked at and dropped."""
     return f"""w.run_id IS NULL AND coalesce({stop_reason(month)}, 'terminated') = 'terminated'
+        AND coalesce(w.not_before <= {now}, true)
         AND NOT EXISTS (SELECT FROM runs WHERE id = w.after_run_id AND live)"""
 
 
-async def insert(tx: Tx, values: Mapping[str, object]) -> UUID:
-    cause = tx.actor.run_id
-    sql = "SELECT chain_id FROM wakes WHERE run_id = $1 ORDER BY weight DESC, seq DESC LIMIT 1"
-    chain_id = await tx.value(sql, cause) if cause else uuid4()
-    return await tx.insert("wakes", {**values, "caused_by_run_id": cause, "chain_id": chain_id})
+_NEEDS_NO_TIMER = f"({TAKES_EVENTS} OR a.timer_sec IS NULL OR a.standing = 'terminated')"
 
 
-async def ready_to_queue(db: Reader, only: Mapping[str, UUID]) -> list[Situation]:
-    where = Conditions(db.company_id, db.month)
+async def insert(tx: Tx, values: Mapping[str, object], cause: UUID | None) -> UUID:
+    """It joins the chain of the run that caused it. With no cause, it starts one."""
+    sql = (
+        f"SELECT chain_id, chain_by_person, chain_started_at::text FROM wakes WHERE run_id = $1 ORDER BY {CHAIN_ORDER}"
+    )
+    if inherited := await tx.row(sql, cause) if cause else None:
+        chain = {**inherited, "chain_started_at": datetime.fromisoformat(inherited["chain_started_at"])}
+    else:
+        person = tx.actor.user_id
+        chain = {"chain_id": uuid4(), "chain_by_person": bool(person), "chain_started_at": tx.now, "user_id": person}
+    return await tx.insert("wakes", {**values, **chain, "caused_by_run_id": cause})
+
+
+async def ready_to_queue(db: Reader, only: Mapping[str, UUID], *, by_timer: bool) -> list[Situation]:
+    where = Conditions(db.company_id, db.month, db.now)
     for column, value in only.items():
         where.given(f"w.{column} = {{0}}", value)
-    sql = f"{_SITUATIONS} WHERE w.company_id = $1 AND {_ready('$2')} AND {where} ORDER BY w.seq"
+    if not by_timer:
+        where.add(_NEEDS_NO_TIMER)
+    sql = f"{_SITUATIONS} WHERE w.company_id = $1 AND {ready('$2', '$3')} AND {where} ORDER BY w.seq"
     return await db.load_all(Situation, sql, *where.args)
 
 
-async def companies_with_ready_wakes(db: Reader, month: date) -> list[UUID]:
-    return await db.column(f"SELECT DISTINCT w.company_id FROM {_WAKES} WHERE {_ready('$1')}", month)
+async def agents_with_ready_wakes(db: Reader) -> list[Record]:
+    sql = f"SELECT DISTINCT a.id, a.company_id FROM {_WAKES} WHERE {ready('$1', '$2')} AND {_NEEDS_NO_TIMER}"
+    return await db.rows(sql, db.month, db.now)
 
 
-async def of_run(db: Reader, run_id: UUID) -> list[Situation]:
-    return await db.load_all(Situation, f"{_SITUATIONS} WHERE w.run_id = $1", run_id)
+async def for_run(db: Reader, run_id: UUID, agent_id: UUID, issue_id: UUID | None) -> list[Situation]:
+    """Its own, and those that were only biding their time until a run like this."""
+    sql = f"""{_SITUATIONS} WHERE w.id IN (
+        SELECT id FROM wakes WHERE run_id = $1 UNION ALL
+        SELECT id FROM wakes
+        WHERE run_id IS NULL AND agent_id = $2 AND issue_id IS NOT DISTINCT FROM $3 AND not_before IS NOT NULL)"""
+    return await db.load_all(Situation, sql, run_id, agent_id, issue_id)
+
+
+async def reasons_of(db: Reader, run_id: UUID) -> list[str]:
+    return await db.column("SELECT DISTINCT reason FROM wakes WHERE run_id = $1", run_id)
 
 
 async def queued_on_issue(db: Reader, issue_id: UUID) -> list[Situation]:
@@ -60,7 +100,15 @@ async def queued_on_issue(db: Reader, issue_id: UUID) -> list[Situation]:
 
 
 async def attach(tx: Tx, wake_ids: list[UUID], run_id: UUID) -> None:
-    await tx.execute("UPDATE wakes SET run_id = $2 WHERE id = ANY($1)", wake_ids, run_id)
+    """Give these wakes to a queued run, and bring what it takes from all of its wakes up to date."""
+    sql = f"""
+        WITH joined AS (UPDATE wakes SET run_id = $2 WHERE id = ANY($1))
+        UPDATE runs SET (chain_id, attempt, free, status_only, escalation_only) = (
+            SELECT (array_agg(chain_id ORDER BY {CHAIN_ORDER}))[1], max(attempt), bool_and(free),
+                bool_and(reason = '{Reason.REMINDER}'), bool_and(reason = '{Reason.ESCALATED}')
+            FROM wakes WHERE run_id = $2 OR id = ANY($1))
+        WHERE id = $2"""
+    await tx.execute(sql, wake_ids, run_id)
 
 
 async def delete(tx: Tx, wake_ids: list[UUID]) -> None:
@@ -76,13 +124,24 @@ async def supersede(tx: Tx, agent_id: UUID, issue_id: UUID, reasons: tuple[Reaso
     await tx.execute(sql, agent_id, issue_id, reasons)
 
 
-async def copy_as_waiting(tx: Tx, run_id: UUID) -> None:
+async def copy_as_waiting(tx: Tx, run_id: UUID, again: Again) -> None:
     same = """company_id, agent_id, issue_id, reason, weight, stated_reason, source, trigger_detail, comment_id,
-        payload, fresh_session, superseded, idempotency_key, caused_by_run_id, after_run_id, chain_id, created_at"""
+        payload, fresh_session, superseded, idempotency_key, caused_by_run_id, after_run_id, user_id, chain_id,
+        chain_by_person, chain_started_at, created_at"""
     sql = f"""
-        INSERT INTO wakes (id, retry_of_run_id, {same})
-        SELECT gen_random_uuid(), run_id, {same} FROM wakes WHERE run_id = $1 ORDER BY seq"""
-    await tx.execute(sql, run_id)
+        INSERT INTO wakes (id, retry_of_run_id, attempt, free, not_before, {same})
+        SELECT gen_random_uuid(), run_id, $2, coalesce($3, free), $4, {same}
+        FROM wakes WHERE run_id = $1 ORDER BY seq"""
+    await tx.execute(sql, run_id, again.attempt, again.free, again.not_before)
+
+
+async def delete_waiting_on_issue(tx: Tx, issue_id: UUID) -> None:
+    await tx.execute("DELETE FROM wakes WHERE issue_id = $1 AND run_id IS NULL", issue_id)
+
+
+async def delete_waiting_in_chain(tx: Tx, chain_id: UUID) -> None:
+    sql = "DELETE FROM wakes WHERE company_id = $1 AND run_id IS NULL AND chain_id = $2"
+    await tx.execute(sql, tx.company_id, chain_id)
 
 
 async def unfinished_run_with_key(db: Reader, agent_id: UUID, key: str) -> UUID | None:

@@ -5,10 +5,14 @@ from uuid import UUID
 
 from headcount.base.actor import SYSTEM
 from headcount.base.database import Tx
+from headcount.base.signals import RUNS
 from headcount.domain.runs import store, wake_store
 from headcount.domain.runs.lifecycle import announce, end_run
-from headcount.domain.runs.model import EndStatus, WakeRequest
+from headcount.domain.runs.model import EndStatus, Run, WakeRequest
 from headcount.domain.runs.reasons import CALLS_TO_TAKE, Mode, Reason, Situation, mode_for
+from headcount.domain.runs.wake_store import Again
+
+AT_ONCE = Again()
 
 
 async def wake(
@@ -19,10 +23,13 @@ async def wake(
     *,
     comment_id: UUID | None = None,
     request: WakeRequest | None = None,
+    cause: UUID | None = None,
+    again: Again = AT_ONCE,
 ) -> UUID | None:
     """Leave a wake, and return the queued run that will serve it unless it has to wait or was dropped.
 
     A run that hands its issue on finishes before the next one starts; only a mention is answered meanwhile.
+    `cause` is the run that this follows from, where that is not the actor's.
     """
     actor = tx.actor
     after_this_run = False
@@ -47,16 +54,23 @@ async def wake(
         "payload": request.payload,
         "fresh_session": request.force_fresh_session,
         "idempotency_key": request.idempotency_key,
+        "attempt": again.attempt,
+        "free": bool(again.free),
+        "not_before": again.not_before,
     }
-    queued = await queue_waiting(tx, id=await wake_store.insert(tx, values))
+    cause = cause or actor.run_id
+    if issue_id and not (cause or actor.user_id):
+        # Only a person starts afresh on an issue.
+        cause = await store.last_on_issue(tx, issue_id)
+    queued = await queue_waiting(tx, by_timer=reason is Reason.TIMER, id=await wake_store.insert(tx, values, cause))
     return queued[0] if queued else None
 
 
-async def queue_waiting(tx: Tx, **only: UUID) -> list[UUID]:
+async def queue_waiting(tx: Tx, *, by_timer: bool = False, **only: UUID) -> list[UUID]:
     """Give each wake that need wait no longer to the queued run of its agent and issue. `only` narrows by column."""
     wanted: dict[tuple[UUID, UUID | None], list[UUID]] = defaultdict(list)
     stale = []
-    for situation in await wake_store.ready_to_queue(tx, only):
+    for situation in await wake_store.ready_to_queue(tx, only, by_timer=by_timer):
         if mode_for(situation):
             wanted[situation.agent_id, situation.issue_id].append(situation.wake_id)
         else:
@@ -68,13 +82,15 @@ async def queue_waiting(tx: Tx, **only: UUID) -> list[UUID]:
         await wake_store.attach(tx, wake_ids, run_id)
         if is_new:
             await announce(tx, run_id)
+        # Also for one that was there: with a new chain it may no longer be held.
+        tx.notify(RUNS)
         run_ids.append(run_id)
     return run_ids
 
 
-async def settle_mode(tx: Tx, run_id: UUID) -> Mode | None:
+async def settle_mode(tx: Tx, run_id: UUID, agent_id: UUID, issue_id: UUID | None) -> Mode | None:
     """Decide what a queued run is for, as things stand now. One that has no reason left is dropped."""
-    return await _settle(tx, run_id, await wake_store.of_run(tx, run_id))
+    return await _settle(tx, run_id, await wake_store.for_run(tx, run_id, agent_id, issue_id))
 
 
 async def drop_pointless_runs(tx: Tx, issue_id: UUID) -> None:
@@ -92,26 +108,33 @@ async def _settle(tx: Tx, run_id: UUID, situations: list[Situation]) -> Mode | N
         with tx.acting_as(SYSTEM):
             await end_run(tx, run_id, "cancelled", "no_longer_needed", "What it was woken for no longer holds.")
         return None
-    await wake_store.delete(tx, [wake_id for wake_id, mode in modes.items() if mode is None])
+    stale = [wake_id for wake_id, mode in modes.items() if mode is None]
+    joining = [each.wake_id for each in situations if each.run_id is None and modes[each.wake_id]]
+    if stale or joining:
+        await wake_store.delete(tx, stale)
+        await wake_store.attach(tx, joining, run_id)
     return "work" if "work" in modes.values() else "consult"
 
 
 async def interrupt(
     tx: Tx, run_id: UUID, status: EndStatus, error_code: str, error: str, *, replay: bool = True
 ) -> None:
-    """End an unfinished run so that its work goes on once the agent can.
-
-    Each issue that it held gets a wake, and with `replay` so does all that the run itself was woken for.
-    """
+    """End an unfinished run so that its work goes on once the agent can, at no cost to its attempts or allowance."""
     run = await store.get(tx, run_id)
     if run.finished_at:
         return
-    held = await end_run(tx, run_id, status, error_code, error)
-    if replay:
-        await wake_store.copy_as_waiting(tx, run_id)
-        await queue_waiting(tx, retry_of_run_id=run_id)
-    for issue_id in held:
-        await wake(tx, run.agent_id, issue_id, Reason.CONTINUATION)
+    held = await end_run(tx, run_id, status, error_code, error) or []
+    await take_up_again(tx, run, held, Again(run.attempt, free=True if run.started_at else None), replay=replay)
+
+
+async def take_up_again(tx: Tx, run: Run, held: list[UUID], again: Again, *, replay: bool = True) -> None:
+    """Each issue that an ended run held gets a wake, and with `replay` so does all that it was woken for."""
+    with tx.acting_as(SYSTEM):
+        if replay:
+            await wake_store.copy_as_waiting(tx, run.id, again)
+            await queue_waiting(tx, retry_of_run_id=run.id)
+        for issue_id in held:
+            await wake(tx, run.agent_id, issue_id, Reason.CONTINUATION, cause=run.id, again=again)
 
 
 async def withdraw(tx: Tx, agent_id: UUID, issue_id: UUID) -> None:

@@ -14,7 +14,7 @@ from headcount.domain.secrets import version_store as versions
 from headcount.domain.secrets.hidden import hidden_values
 from headcount.domain.secrets.master_key import KeyUnavailable
 from headcount.domain.secrets.variables import MAX_VARIABLES, SecretRef, bindings_in
-from headcount.runtimes.contract import SetupError
+from headcount.runtimes.contract import FaultOf, SetupError
 
 # Masking every plain value would blot out paths and model names too, so a variable's name decides.
 _SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASS|CREDENTIAL|DATABASE_URL|DSN", re.IGNORECASE)
@@ -27,6 +27,8 @@ class Layer:
     # Such as "the agent Ada", for a message that says where to look.
     owner: str
     env: JsonObject
+    # Whom a missing secret stops.
+    fault_of: FaultOf = "agent"
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ class Bound:
 
 async def resolve(db: Reader, settings: Settings, layers: Sequence[Layer]) -> Bound:
     """Later layers win. Raises SetupError, naming the binding. Call `record_uses` before the values are handed on."""
-    owners = {name: layer.owner for layer in layers for name in layer.env}
+    owners = {name: layer for layer in layers for name in layer.env}
     env = {name: entry for layer in layers for name, entry in layer.env.items()}
     if len(env) > MAX_VARIABLES:
         together = " and ".join(layer.owner for layer in layers)
@@ -73,13 +75,14 @@ async def record_uses(tx: Tx, uses: Sequence[Use], **details: object) -> None:
 
 
 async def _bound_values(
-    db: Reader, settings: Settings, bindings: Mapping[str, SecretRef], owners: Mapping[str, str]
+    db: Reader, settings: Settings, bindings: Mapping[str, SecretRef], owners: Mapping[str, Layer]
 ) -> dict[Use, str]:
     if not bindings:
         return {}
 
     def unusable(variable: str, what: str) -> SetupError:
-        return SetupError(f"The variable {variable} of {owners[variable]} is bound to {what}.")
+        layer = owners[variable]
+        return SetupError(f"The variable {variable} of {layer.owner} is bound to {what}.", layer.fault_of)
 
     secrets = await store.bindable(db, {binding.secret_id for binding in bindings.values()})
     uses = []

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from headcount.base.database import Tx
+from headcount.domain.issues import progress
 from headcount.domain.runs import store as runs
 from headcount.domain.runs.model import Run
 from headcount.domain.workspaces import execution_store, snapshot_store
@@ -51,7 +52,7 @@ async def arrive(place: Workplace, run: Run) -> Arrival | None:
             _enter_worktree(context, run) if context.workspace.kind == "repository" else _enter_folder(context)
         )
     except FAULTS as error:
-        raise SetupError(f"The workspace {context.workspace.name} is not ready. {error}") from error
+        raise SetupError(f"The workspace {context.workspace.name} is not ready. {error}", "issue") from error
 
 
 async def _enter_folder(context: Context) -> Arrival:
@@ -163,6 +164,8 @@ async def _leave_worktree(context: Context, branch: Branch, run: Run, visit: sna
         await snapshot_store.complete(tx, visit.id, state.head, state.files)
         if worked:
             await snapshots.remember(tx, branch, state)
+        if worked and state.head != branch.kept_head:
+            await progress.note(tx, branch.issue_id)
         if undo:
             record_on_issue(tx, branch, "issue.consult_undone", name=run.agent_name, snapshotId=visit.id)
 

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, ClassVar, Literal
 
@@ -27,6 +28,7 @@ from headcount.runtimes.supervisor.protocol import SCRATCH, Launch, read_json, w
 
 TESTED_VERSION = "2.1.358"
 
+_KEY_VARIABLES = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN")
 _RESUMED = "resumed.json"
 # Claude Code will not skip permissions as root, so there its working tools are allowed by name.
 _WORKING_TOOLS = "Agent,Bash,Edit,Glob,Grep,Monitor,NotebookEdit,Read,Skill,WebFetch,WebSearch,Write"
@@ -104,6 +106,11 @@ class ClaudeAdapter(LocalAdapter[ClaudeConfig]):
 
     def transcript(self, run_dir: Path) -> ClaudeTranscript:
         return ClaudeTranscript(msgspec.convert(read_json(run_dir / _RESUMED), Session | None))
+
+    def account(self, env: Mapping[str, object]) -> object:
+        # With no key, it is the login in Claude Code's own folder.
+        names = _KEY_VARIABLES if env.keys() & set(_KEY_VARIABLES) else ("CLAUDE_CONFIG_DIR", "HOME")
+        return [self.name, {name: env.get(name) for name in (*names, "ANTHROPIC_BASE_URL")}]
 
     def resume_arguments(self, config: ClaudeConfig, session: Session) -> list[str]:
         return [*(("--model", config.model) if config.model else ()), "--resume", session.id]

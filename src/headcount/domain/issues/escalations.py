@@ -1,0 +1,159 @@
+"""An agent that cannot go on asks its manager. Unanswered, the question goes up the org chart to the board.
+
+One cause is one escalation, however many issues and agents it holds up. It is over when it holds up none.
+"""
+
+from dataclasses import dataclass
+from uuid import UUID
+
+from headcount.base.actor import SYSTEM
+from headcount.base.database import Tx
+from headcount.base.names import shorten
+from headcount.base.signals import ROUNDS, RUNS
+from headcount.domain.activity.store import record
+from headcount.domain.agents import store as agents
+from headcount.domain.issues import escalation_store, store
+from headcount.domain.issues.escalation_store import Escalation, EscalationKind
+from headcount.domain.issues.model import IssueDetail
+from headcount.domain.runs import store as runs
+from headcount.domain.runs import wakes
+from headcount.domain.runs.reasons import Reason
+from headcount.domain.runs.wake_store import Again
+
+MAX_DETAIL_CHARS = 2000
+
+
+@dataclass(frozen=True)
+class Trouble:
+    kind: EscalationKind
+    # The same for all trouble that one fix would end.
+    cause: str
+    detail: str
+    agent_id: UUID
+    issue_id: UUID | None
+    run_id: UUID | None
+
+
+async def escalate(
+    tx: Tx,
+    trouble: Trouble,
+    issue_ids: list[UUID],
+    *,
+    holds_agent: bool = False,
+    ask: UUID | None = None,
+    board: bool = False,
+) -> UUID:
+    """`ask` replaces the agent's manager. With `board`, the board need not wait for its turn."""
+    escalation_id = await escalation_store.open_for(tx, trouble.cause)
+    is_new = escalation_id is None
+    if escalation_id is None:
+        # No agent can mend a set-up, and none can be woken about no issue.
+        asked = None
+        if trouble.issue_id and trouble.kind != "setup":
+            first = ask or (await agents.settings(tx, trouble.agent_id)).reports_to
+            asked = await agents.first_able_from(tx, first, other_than=trouble.agent_id)
+        values = vars(trouble) | {"detail": shorten(trouble.detail, MAX_DETAIL_CHARS)}
+        escalation_id = await escalation_store.insert(
+            tx, values | {"asked_agent_id": asked, "with_board": board or not asked}
+        )
+    for issue_id in issue_ids:
+        await store.update(tx, issue_id, {"escalation_id": escalation_id})
+    if holds_agent:
+        await agents.update(tx, trouble.agent_id, {"escalation_id": escalation_id})
+    if is_new:
+        await _ask(tx, await escalation_store.get(tx, escalation_id))
+    # An issue or an agent may have been taken from another escalation.
+    tx.notify(ROUNDS)
+    return escalation_id
+
+
+async def escalate_blocked(tx: Tx, issue: IssueDetail) -> None:
+    """For an agent that has just blocked its own issue. One that names a person asks nobody else."""
+    assert issue.unblock_descriptor
+    assert issue.assignee_agent_id
+    owner = issue.unblock_descriptor["owner"]
+    if isinstance(owner, dict) and "agentId" not in owner:
+        return
+    action = issue.unblock_descriptor["action"]
+    trouble = Trouble("blocked", f"issue {issue.id}", action, issue.assignee_agent_id, issue.id, tx.actor.run_id)
+    ask = UUID(owner["agentId"]) if isinstance(owner, dict) else None
+    await escalate(tx, trouble, [issue.id], ask=ask, board=owner == "board")
+
+
+async def _ask(tx: Tx, escalation: Escalation) -> None:
+    details = {
+        "name": escalation.agent_name,
+        "identifier": escalation.issue_identifier,
+        "kind": escalation.kind,
+        "escalationId": escalation.id,
+        "askedAgentId": escalation.asked_agent_id,
+        "askedAgentName": escalation.asked_agent_name,
+        "withBoard": escalation.with_board,
+    }
+    if escalation.issue_id:
+        record(tx, "issue.escalated", "issue", escalation.issue_id, details)
+    else:
+        record(tx, "agent.escalated", "agent", escalation.agent_id, details)
+    if escalation.asked_agent_id:
+        await wakes.wake(tx, escalation.asked_agent_id, escalation.issue_id, Reason.ESCALATED)
+
+
+async def go_up(tx: Tx, escalation_id: UUID, *, to_board: bool = False) -> None:
+    before = await escalation_store.get(tx, escalation_id)
+    held = [UUID(issue["id"]) for issue in before.issues]
+    issue_id = before.issue_id if before.issue_id in held or not held else held[0]
+    asked = None
+    if before.asked_agent_id and not (to_board or before.with_board):
+        above = (await agents.settings(tx, before.asked_agent_id)).reports_to
+        asked = await agents.first_able_from(tx, above, other_than=before.agent_id)
+    values = {"asked_agent_id": asked, "with_board": not asked, "asked_at": tx.now, "issue_id": issue_id}
+    await escalation_store.update(tx, escalation_id, values)
+    if before.issue_id:
+        await wakes.drop_pointless_runs(tx, before.issue_id)
+    if not before.with_board:
+        await _ask(tx, await escalation_store.get(tx, escalation_id))
+
+
+async def advance_all(tx: Tx) -> None:
+    with tx.acting_as(SYSTEM):
+        for escalation_id, _, is_over in await escalation_store.due(tx, tx.company_id):
+            await (_close if is_over else go_up)(tx, escalation_id)
+
+
+async def release_issue(tx: Tx, issue: IssueDetail, *, take_up: bool) -> None:
+    """With `take_up`, the agent is also handed again what its failed run was woken for."""
+    if issue.escalation_id is None:
+        return
+    await store.update(tx, issue.id, {"escalation_id": None})
+    if (
+        take_up
+        and issue.assignee_agent_id
+        and (run_id := await runs.last_on_issue(tx, issue.id, issue.assignee_agent_id))
+    ):
+        run = await runs.get(tx, run_id)
+        if run.status in ("failed", "timed_out") and run.issue_id == issue.id:
+            await wakes.take_up_again(tx, run, [], Again())
+    await _close_if_over(tx, issue.escalation_id)
+
+
+async def release_agent(tx: Tx, agent: agents.Settings) -> None:
+    if agent.escalation_id:
+        await agents.update(tx, agent.id, {"escalation_id": None})
+        tx.notify(RUNS)
+        await _close_if_over(tx, agent.escalation_id)
+
+
+async def _close_if_over(tx: Tx, escalation_id: UUID) -> None:
+    if await escalation_store.is_over(tx, escalation_id):
+        await _close(tx, escalation_id)
+
+
+async def _close(tx: Tx, escalation_id: UUID) -> None:
+    escalation = await escalation_store.get(tx, escalation_id)
+    for agent_id in escalation.held_agent_ids:
+        await agents.update(tx, agent_id, {"escalation_id": None})
+    await escalation_store.update(tx, escalation_id, {"resolved_at": tx.now})
+    details = {"name": escalation.agent_name, "identifier": escalation.issue_identifier, "kind": escalation.kind}
+    record(tx, "escalation.resolved", "escalation", escalation_id, details, issue_id=escalation.issue_id)
+    if escalation.issue_id:
+        await wakes.drop_pointless_runs(tx, escalation.issue_id)

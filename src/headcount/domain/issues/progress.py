@@ -1,0 +1,32 @@
+"""Counts an issue's runs since it last made progress or heard from a person. A comment by an agent is neither."""
+
+from uuid import UUID
+
+from headcount.base.database import Tx
+from headcount.base.signals import RUNS
+
+AFRESH = {"runs_without_progress": 0, "reminded": False}
+
+
+async def count_run(tx: Tx, issue_id: UUID) -> None:
+    await tx.execute("UPDATE issues SET runs_without_progress = runs_without_progress + 1 WHERE id = $1", issue_id)
+
+
+async def note(tx: Tx, issue_id: UUID) -> None:
+    sql = """
+        UPDATE issues SET runs_without_progress = 0, reminded = false
+        WHERE id = $1 AND (runs_without_progress > 0 OR reminded)"""
+    await tx.execute(sql, issue_id)
+    tx.notify(RUNS)
+
+
+async def note_status(tx: Tx, issue_id: UUID, status: str) -> None:
+    """Only the first time, so that going back and forth between two statuses is no progress."""
+    sql = """
+        UPDATE issues SET statuses_reached = statuses_reached || $2::text, runs_without_progress = 0
+        WHERE id = $1 AND NOT $2 = ANY(statuses_reached)"""
+    await tx.execute(sql, issue_id, status)
+
+
+async def note_reminder(tx: Tx, issue_id: UUID) -> None:
+    await tx.execute("UPDATE issues SET reminded = true WHERE id = $1", issue_id)

@@ -1,0 +1,158 @@
+"""Why an issue is where it is. A queued run's answer is admission's own."""
+
+from typing import Any
+from uuid import UUID
+
+from asyncpg import Record
+
+from headcount.base.database import Reader
+from headcount.base.http.shapes import Reply, Timestamp
+from headcount.domain.agents.store import ACCOUNT, TAKES_EVENTS, stop_reason
+from headcount.domain.issues import escalation_store
+from headcount.domain.issues import store as issues
+from headcount.domain.issues.model import IssueDetail
+from headcount.domain.issues.waiting import AWAITED_CHILDREN, WAITS_FOR, WHOSE_MOVE
+from headcount.domain.workspaces import execution_store
+from headcount.engine import store
+from headcount.engine.why_words import WORDS, Kind, State
+
+_NAMED_ISSUES = 5
+
+
+class Awaited(Reply):
+    type: Kind
+    id: str | None
+    name: str
+
+
+class Why(Reply):
+    state: State
+    # A code, such as `rate_limit`. `message` says it in words.
+    reason: str
+    message: str
+    waiting_on: Awaited | None
+    since: Timestamp
+    # When the wait is expected to end, if that is known.
+    until: Timestamp | None
+    # What a person could do to move it.
+    action: str | None
+    # The run that is running or queued, with its agent and chain, and the escalation or hold that is in the way.
+    run_id: UUID | None = None
+    agent_id: UUID | None = None
+    chain_id: UUID | None = None
+    escalation_id: UUID | None = None
+    hold_id: UUID | None = None
+
+
+def _answer(reason: str, since: str, facts: dict[str, Any], awaited: object = None, **more: Any) -> Why:
+    words = WORDS[reason]
+    on = words.waits_on and Awaited(words.waits_on, str(awaited) if awaited else None, words.name.format_map(facts))
+    action = words.action and words.action.format_map(facts)
+    return Why(words.state, reason, words.message.format_map(facts), on, since, more.pop("until", None), action, **more)
+
+
+async def of_issue(db: Reader, host: store.Host, issue_id: UUID) -> Why:
+    issue = await issues.get(db, issue_id)
+    (now,) = await db.rows(_STANDING, issue_id)
+    facts = {"issue": issue.identifier, "agent": now["agent_name"], "status": issue.status.replace("_", " ")}
+    facts["project"] = issue.project and issue.project["name"]
+    if coming := await _of_coming_run(db, host, issue, facts):
+        return coming
+    reason, since = now["waits_for"], now["since"]
+    if reason == "nothing":
+        return await _of_closed(db, issue, since, facts)
+    if issue.escalation_id and reason in ("escalation", "run"):
+        return await _of_escalation(db, issue.escalation_id, facts)
+    if reason in ("blockers", "subtasks") or (
+        reason == "blocked" and issue.open_blockers and not issue.unblock_descriptor
+    ):
+        others = now["children"] if reason == "subtasks" else _in_the_way(issue, reason)
+        more = " and others" if len(others) > _NAMED_ISSUES else ""
+        facts["others"] = ", ".join(each["identifier"] for each in others[:_NAMED_ISSUES]) + more
+        return _answer("dead_blocker" if reason == "blocked" else reason, since, facts, others[0]["id"])
+    if reason == "blocked":
+        facts["need"] = (issue.unblock_descriptor or {}).get("action", "Nothing blocks it any more.")
+    if reason in ("stalled", "run"):
+        reason = "timer" if now["on_timer"] else "next_move" if now["takes_events"] else "takes_no_wakes"
+    return _answer(reason, since, facts, now["agent_id"] if WORDS[reason].waits_on == "agent" else None)
+
+
+def _in_the_way(issue: IssueDetail, reason: str) -> list[Any]:
+    return [each for each in issue.open_blockers if reason == "blockers" or each["status"] in ("backlog", "cancelled")]
+
+
+_STANDING = f"""
+    SELECT {WAITS_FOR} AS waits_for, a.id AS agent_id, a.name AS agent_name, {TAKES_EVENTS} AS takes_events,
+        a.timer_sec IS NOT NULL AND (NOT {TAKES_EVENTS} OR i.status = 'todo') AS on_timer,
+        to_json(array(SELECT json_build_object('id', id, 'identifier', identifier) FROM {AWAITED_CHILDREN}
+            ORDER BY issue_number LIMIT {_NAMED_ISSUES + 1})) AS children,
+        coalesce((SELECT created_at FROM activity
+            WHERE issue_id = i.id AND (details->'changes' ?| ARRAY['status', 'assigneeAgentId', 'assigneeUserId',
+                'reviewerAgentId', 'blockedByIssueIds']
+                OR i.status IN ('todo', 'in_progress') AND entity_type = 'heartbeat_run')
+            ORDER BY seq DESC LIMIT 1), i.created_at) AS since
+    FROM issues i LEFT JOIN agents a ON a.id = {WHOSE_MOVE} WHERE i.id = $1"""
+
+_WAITING_WAKE = f"""
+    SELECT a.id AS agent_id, a.name, w.created_at, w.not_before, w.attempt, w.after_run_id,
+        coalesce({stop_reason("$2")}, CASE
+        WHEN NOT {TAKES_EVENTS} THEN 'timer'
+        WHEN EXISTS (SELECT FROM runs WHERE id = w.after_run_id AND live) THEN 'earlier_run'
+        WHEN w.attempt > 1 THEN 'retry' ELSE 'next_move' END) AS reason,
+        (SELECT finished_at FROM runs WHERE id = w.retry_of_run_id) AS retried_at
+    FROM wakes w JOIN agents a ON a.id = w.agent_id JOIN companies c ON c.id = w.company_id
+    JOIN issues i ON i.id = w.issue_id
+    WHERE w.issue_id = $1 AND w.run_id IS NULL ORDER BY a.id IS NOT DISTINCT FROM {WHOSE_MOVE} DESC, w.seq LIMIT 1"""
+
+_UNFINISHED_RUN = f"""
+    SELECT r.id, r.status, r.agent_id, a.name, r.chain_id, a.escalation_id, h.id AS hold_id, h.held_until,
+        coalesce(r.finished_at, r.started_at, r.created_at) AS since
+    FROM issues i JOIN runs r ON r.id IN (
+        SELECT id FROM runs WHERE issue_id = i.id AND (live OR status = 'queued')
+        UNION SELECT run_id FROM issue_locks WHERE issue_id = i.id)
+    JOIN agents a ON a.id = r.agent_id LEFT JOIN account_holds h ON h.account = {ACCOUNT}
+    WHERE i.id = $1 ORDER BY r.status = 'running' DESC, r.status = 'queued' DESC, r.mode = 'work' DESC NULLS LAST,
+        a.id IS NOT DISTINCT FROM {WHOSE_MOVE} DESC, r.seq LIMIT 1"""
+
+
+async def _of_coming_run(db: Reader, host: store.Host, issue: IssueDetail, facts: dict[str, Any]) -> Why | None:
+    if run := await db.row(_UNFINISHED_RUN, issue.id):
+        return await _of_run(db, host, issue, run, facts | {"agent": run["name"]})
+    if wake := await db.row(_WAITING_WAKE, issue.id, db.month):
+        facts = facts | {"agent": wake["name"], "attempt": wake["attempt"]}
+        awaited = {"agent": wake["agent_id"], "run": wake["after_run_id"]}.get(WORDS[wake["reason"]].waits_on or "")
+        since = wake["retried_at"] or wake["created_at"]
+        return _answer(wake["reason"], since, facts, awaited, until=wake["not_before"], agent_id=wake["agent_id"])
+    return None
+
+
+async def _of_run(db: Reader, host: store.Host, issue: IssueDetail, run: Record, facts: dict[str, Any]) -> Why:
+    reason = "running" if run["status"] == "running" else "stopping"
+    if run["status"] == "queued":
+        queued = await store.in_queue(db, host, run["id"])
+        reason = (queued and queued["held_by"]) or "starting"
+    links = {"run_id": run["id"], "agent_id": run["agent_id"], "chain_id": run["chain_id"]}
+    if reason == "agent_failing" and run["escalation_id"]:
+        links["escalation_id"] = run["escalation_id"]
+        facts["need"] = (await escalation_store.get(db, run["escalation_id"])).detail
+    if reason in ("rate_limit", "probing"):
+        links |= {"hold_id": run["hold_id"], "until": run["held_until"] if reason == "rate_limit" else None}
+    awaited = {"agent": run["agent_id"], "account": run["hold_id"], "project": issue.project_id}
+    if reason in ("running", "stopping"):
+        awaited["run"] = run["id"]
+    return _answer(reason, run["since"], {"need": ""} | facts, awaited.get(WORDS[reason].waits_on or ""), **links)
+
+
+async def _of_escalation(db: Reader, escalation_id: UUID, facts: dict[str, Any]) -> Why:
+    found = await escalation_store.get(db, escalation_id)
+    facts = facts | {"need": found.detail, "asked": found.asked_agent_name}
+    if found.with_board:
+        return _answer(f"escalated_{found.kind}", found.asked_at, facts, escalation_id=found.id)
+    return _answer("escalated", found.asked_at, facts, found.asked_agent_id, escalation_id=found.id)
+
+
+async def _of_closed(db: Reader, issue: IssueDetail, since: str, facts: dict[str, Any]) -> Why:
+    branch = await execution_store.of_issue(db, issue.id) if issue.execution_workspace_id else None
+    if branch and (reason := f"merge_{branch.delivery}") in WORDS:
+        return _answer(reason, since, facts | {"into": branch.merges_into, "need": branch.delivery_detail})
+    return _answer("closed", since, facts)
