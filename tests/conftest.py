@@ -15,6 +15,8 @@ from headcount.base.embedded.postgres import EmbeddedPostgres
 from headcount.base.home import Home
 from headcount.base.migrate import bundled_migrations, migrate
 from headcount.base.settings import Settings
+from headcount.base.signals import RUNS
+from headcount.engine.rounds import Rounds
 from headcount.server.serve import running_server
 from tests.support.api import Api
 from tests.support.clock import VirtualClock
@@ -88,6 +90,18 @@ async def server(settings, clock, caplog):
         yield running
     logged = [*caplog.get_records("call"), *caplog.records]
     assert not [record.getMessage() for record in logged if record.levelno >= logging.ERROR]
+
+
+@pytest.fixture
+def later(server, settings, clock):
+    """Moves the clock on, and returns once the engine has made its rounds at the new time."""
+
+    async def pass_time(**span):
+        clock.advance(**span)
+        await Rounds(server.database, settings).make()
+        server.database.signals.notify(RUNS)
+
+    return pass_time
 
 
 @pytest.fixture

@@ -1,3 +1,6 @@
+import pytest
+
+
 async def test_the_dashboard_counts_agents_tasks_spend_and_runs(acme, board, clock):
     await board.patch(acme.path, budgetMonthlyCents=1000)
     busy, broken, paused = await acme.agent("Busy"), await acme.agent("Broken"), await acme.agent("Paused")
@@ -34,8 +37,9 @@ async def test_the_board_s_inbox_has_each_issue_that_will_not_move_by_itself(acm
 
     review = await worked_on("review", status="in_review")
     await worked_on("blocked", status="blocked", unblockDescriptor={"owner": "board", "action": "Send the logo"})
-    await worked_on("run_failed", 7)
-    await worked_on("stalled")
+    await worked_on("to be retried", 7)
+    await worked_on("to be continued")
+    await acme.issue("stalled", to=await acme.agent("Deaf", runtimeConfig={"heartbeat": {"wakeOnDemand": False}}))
     await acme.issue("assigned", assigneeUserId="local-board")
     await acme.issue("unassigned", status="todo")
     await worked_on("done", status="done")
@@ -45,20 +49,9 @@ async def test_the_board_s_inbox_has_each_issue_that_will_not_move_by_itself(acm
 
     inbox = await acme.inbox()
 
-    assert [item["kind"] for item in inbox] == ["review", "blocked", "run_failed", "stalled", "assigned", "unassigned"]
+    assert [item["kind"] for item in inbox] == ["review", "blocked", "stalled", "assigned", "unassigned"]
     assert [item["title"] for item in inbox] == [item["kind"] for item in inbox]
     assert (inbox[0]["issueId"], inbox[1]["detail"]) == (review["id"], "Send the logo")
-    assert "7" in inbox[2]["detail"]
-
-
-async def test_a_parent_is_stalled_when_its_only_subtask_is_parked_or_waits_for_it(acme):
-    agent = await acme.agent("Ada")
-    parent = await acme.issue(to=agent)
-    await (await agent.next_run()).finish()
-    await acme.issue(parent=parent)
-    go_between = await acme.issue(to=agent, blocked_by=[parent])
-    await acme.issue(parent=parent, to=agent, blocked_by=[go_between])
-    assert [(item["kind"], item["issueId"]) for item in await acme.inbox()] == [("stalled", parent["id"])]
 
 
 async def test_activity_names_the_actor_and_run_and_pages_by_cursor(acme, board):
@@ -107,6 +100,7 @@ async def test_an_issue_that_waits_on_the_backlog_needs_a_person(acme):
     assert [(item["kind"], item["issueId"]) for item in await acme.inbox()] == [("blocked", issue["id"])]
 
 
+@pytest.mark.parametrize("setting_overrides", [{"retry_after_sec": ()}])
 async def test_each_kind_of_failed_run_is_one_item(acme):
     taker, delegator, adviser = [await acme.agent(name) for name in ("Taker", "Delegator", "Adviser")]
     taking = await taker.start()

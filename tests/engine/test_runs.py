@@ -82,7 +82,8 @@ async def test_an_agent_that_is_not_set_up_fails_once_and_says_what_to_change(ac
     (item,) = await acme.inbox()
     assert (item["kind"], item["issueId"], item["runId"]) == ("setup_failed", issue["id"], run["id"])
     assert "command" in item["detail"]
-    assert len(await acme.runs()) == 1
+    await acme.engine_has_looked()
+    assert [run["status"] for run in await acme.runs()] == ["failed", "queued"]
 
 
 async def test_a_person_s_cancel_parks_the_issue_until_that_person_moves_it(acme, board):

@@ -6,4 +6,4 @@ from tests.server.world import World
 @pytest.fixture
 async def world(acme, request):
     route = request.node.callspec.params.get("route") if hasattr(request.node, "callspec") else None
-    return await World.build(acme, with_code=route is None or route.tag == "Workspaces")
+    return await (World.build(acme, [route.tag]) if route else World.build(acme))

@@ -52,7 +52,7 @@ async def test_a_wrong_id_is_not_found_on_every_route(world, board):
 
 @pytest.mark.parametrize("route", [route for route in ROUTES if route.body_type], ids=str)
 async def test_no_value_in_any_field_gives_a_500_and_a_refusal_changes_nothing(world, rival, server, board, route):
-    foreign = await World.build(rival, with_code=False)
+    foreign = await World.build(rival, ())
     ids = [str(uuid4()), *(foreign.ids[name] for name in ("agentId", "goalId", "projectId", "issueId", "runId"))]
     example = world.example(route)
     db = server.database.reader()

@@ -71,6 +71,8 @@ UNLOGGED = {"POST /auth/sign-in-links", "DELETE /auth/session"}
 
 @pytest.mark.parametrize("route", WRITES, ids=str)
 async def test_every_change_leaves_an_activity_record_and_a_reply_that_fits_the_schema(world, server, board, route):
+    if path := world.before.get(str(route)):
+        await board.post(path)
     db = server.database.reader()
     cursor = await db.value("SELECT max(seq) FROM activity")
     example = world.example(route)

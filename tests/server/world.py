@@ -6,7 +6,7 @@ from uuid import UUID
 
 from headcount.base.http.routing import Who
 from headcount.server.routes import ROUTES
-from tests.server.examples import artefacts, secrets, skills, workspaces
+from tests.server.examples import artefacts, secrets, skills, unattended, workspaces
 from tests.support.api import File
 from tests.support.company import Company
 from tests.support.waiting import until
@@ -14,7 +14,9 @@ from tests.support.waiting import until
 PROTECTED = [route for route in ROUTES if route.who is not Who.PUBLIC]
 WRITES = [route for route in ROUTES if route.writes]
 # Each adds its own things to `world.ids`, `world.other_ids` and `world.bodies`.
-FEATURES = (artefacts, secrets, skills, workspaces)
+FEATURES = (artefacts, secrets, skills)
+# These run agents, which takes longer than all the rest, so they are only for the routes with their tag.
+SLOW_FEATURES = {"Workspaces": workspaces, "Unattended": unattended}
 
 _numbers = count()
 
@@ -27,8 +29,7 @@ class Example:
 
 class World:
     @classmethod
-    async def build(cls, company: Company, *, with_code=True):
-        """A repository with a branch to merge takes longer to set up than all the rest."""
+    async def build(cls, company: Company, tags=tuple(SLOW_FEATURES)):
         world = cls()
         board = company.board
         world.company = company
@@ -87,9 +88,10 @@ class World:
             "PolicyChange": {"scopeType": "agent", "scopeId": worker.id, "amount": 5000},
             "Resolution": {"action": "keep_paused"},
         }
-        for feature in FEATURES:
-            if with_code or feature is not workspaces:
-                await feature.populate(world)
+        # A path to post to before a route's example can change anything.
+        world.before = {}
+        for feature in (*FEATURES, *(SLOW_FEATURES[tag] for tag in tags if tag in SLOW_FEATURES)):
+            await feature.populate(world)
 
         async def process_is_recorded():
             return (await world.run.record())["processPid"]

@@ -1,5 +1,6 @@
 """A company to test with. Its agents are real processes that only wait, so a test can act with their runs' tokens."""
 
+import json
 import os
 from pathlib import Path
 
@@ -28,6 +29,7 @@ class Run:
         self.issue_id = self.env.get("PAPERCLIP_TASK_ID")
         self.reason = self.env["PAPERCLIP_WAKE_REASON"]
         self.mode = self.env["PAPERCLIP_RUN_MODE"]
+        self.told = json.loads(self.env["PAPERCLIP_WAKE_PAYLOAD_JSON"])
 
     async def record(self):
         return await self._board.get(f"/heartbeat-runs/{self.id}")
@@ -116,7 +118,7 @@ class Company:
         if fields.get("adapterType", "process") == "process":
             fields["adapterConfig"] = config | fields.get("adapterConfig", {})
         if max_runs:
-            fields["runtimeConfig"] = {"heartbeat": {"maxConcurrentRuns": max_runs}}
+            fields["runtimeConfig"] = {"heartbeat": {"maxConcurrentRuns": max_runs}} | fields.get("runtimeConfig", {})
         record = await self.board.post(f"{self.path}/agents", name=name, reportsTo=manager and manager.id, **fields)
         return Agent(self, record, folder)
 
@@ -154,6 +156,18 @@ class Company:
 
     async def inbox(self):
         return await self.board.get(f"{self.path}/inbox")
+
+    async def why(self, issue):
+        return await self.board.get(f"/issues/{issue['id']}/why")
+
+    async def held_for(self, issue, reason):
+        """Its `why`, once that gives this reason."""
+
+        async def so():
+            why = await self.why(issue)
+            return why if why["reason"] == reason else None
+
+        return await until(so, f"{issue['identifier']} to wait for {reason}")
 
     async def engine_has_looked(self):
         """Returns once admission has considered everything queued so far: a later run elsewhere has come and gone."""

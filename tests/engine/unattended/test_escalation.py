@@ -1,0 +1,140 @@
+import pytest
+
+
+@pytest.fixture
+async def line(acme):
+    ceo = await acme.agent("CEO")
+    cto = await acme.agent("CTO", manager=ceo)
+    return ceo, cto, await acme.agent("Ada", manager=cto)
+
+
+async def block(acme, agent, owner):
+    issue = await acme.issue(to=agent)
+    run = await agent.next_run()
+    await run.update(issue, status="blocked", unblockDescriptor={"owner": owner, "action": "I need the logo"})
+    await run.finish()
+    return issue
+
+
+async def test_a_blocked_agent_s_question_goes_up_the_chart_to_the_board(acme, line):
+    ceo, cto, ada = line
+    issue = await block(acme, ada, "manager")
+
+    for manager in (cto, ceo):
+        asked = await manager.next_run()
+        assert (asked.issue_id, asked.told["escalations"][0]["detail"]) == (issue["id"], "I need the logo")
+        assert await acme.inbox() == []
+        await asked.finish()
+
+    (item,) = await acme.inbox()
+    why = await acme.why(issue)
+    assert (item["kind"], item["issueId"], item["detail"]) == ("blocked", issue["id"], "I need the logo")
+    assert (why["reason"], why["waitingOn"]["type"], len(await acme.runs())) == ("escalated_blocked", "board", 3)
+    assert len({run["chainId"] for run in await acme.runs()}) == 1
+    await acme.comment(issue, "Here it is", resume=True)
+    assert ((await ada.next_run()).mode, await acme.inbox()) == ("work", [])
+    assert len(await acme.board.get(f"{acme.path}/issues")) == 1
+
+
+async def test_an_answer_that_leaves_the_issue_blocked_is_no_answer(acme, line):
+    ceo, cto, ada = line
+    issue = await block(acme, ada, "manager")
+    asked = await cto.next_run()
+    await acme.comment(issue, "Is it not in the drive?", by=asked)
+    await asked.finish()
+    reading = await ada.next_run()
+    assert await ceo.runs() == []
+    await reading.finish()
+
+    asked = await ceo.next_run()
+    await asked.update(issue, status="todo", comment="Draw one")
+    await asked.finish()
+
+    assert ((await ada.next_run()).mode, await acme.board.get(f"{acme.path}/escalations")) == ("work", [])
+
+
+async def test_the_board_hears_at_once_what_is_addressed_to_it_and_only_one_manager_is_asked(acme, line):
+    ceo, cto, ada = line
+    await block(acme, ada, "board")
+    asked = await cto.next_run()
+    assert len(await acme.inbox()) == 1
+    await asked.finish()
+    await block(acme, ada, {"userId": "local-board"})
+
+    await acme.engine_has_looked()
+    assert (len(await acme.inbox()), len(await cto.runs()), await ceo.runs()) == (2, 1, [])
+
+
+async def test_asking_for_help_skips_who_cannot_answer_and_can_be_passed_up_with_a_note(acme, line, later):
+    ceo, cto, ada = line
+    await acme.board.post(f"{cto.path}/pause")
+    issue = await acme.issue(to=ada)
+    run = await ada.next_run()
+    stranger = await (await acme.agent("Stranger")).start()
+    await stranger.api.post(f"/issues/{issue['id']}/escalate", message="Me too", expect=403)
+    await run.api.post(f"/issues/{issue['id']}/escalate", message="Which database?")
+    await run.finish()
+
+    asked = await ceo.next_run()
+    await asked.api.post(f"/issues/{issue['id']}/escalate", message="Not mine to say")
+    await asked.finish()
+    await later(hours=5)
+
+    (item,) = await acme.inbox()
+    assert (item["kind"], item["detail"], len(await ada.runs())) == ("help", "Which database?", 1)
+    await acme.comment(issue, "PostgreSQL")
+    told = (await ada.next_run()).told
+    assert [each["body"] for each in told["unreadComments"] + told["comments"]] == ["Not mine to say", "PostgreSQL"]
+    assert await acme.inbox() == []
+
+
+async def test_a_manager_who_is_too_busy_to_look_is_passed_over(acme, later):
+    busy = await acme.agent("Busy", max_runs=1)
+    await busy.start()
+    issue = await block(acme, await acme.agent("Ada", manager=busy), "manager")
+    await later(minutes=29)
+    assert ((await acme.why(issue))["reason"], await acme.inbox()) == ("agent_at_limit", [])
+
+    await later(minutes=2)
+
+    assert [item["kind"] for item in await acme.inbox()] == ["blocked"]
+    assert [run["errorCode"] for run in await busy.runs()] == [None, "no_longer_needed"]
+
+
+async def test_a_review_that_gets_no_verdict_is_asked_for_once_more_and_then_goes_up(acme, line, later):
+    ceo, cto, ada = line
+    issue = await acme.issue(to=ada, by=await cto.start())
+    run = await ada.next_run()
+    await run.update(issue, status="in_review", comment="Ready")
+    await run.finish()
+    await (await cto.next_run()).finish()
+    await later(minutes=11)
+    reminder = await cto.next_run()
+    await reminder.finish()
+
+    review = await ceo.next_run()
+    await acme.board.post(f"/heartbeat-runs/{review.id}/cancel")
+    await review.ended()
+    await later(hours=1)
+
+    assert (reminder.reason, review.reason) == ("missing_issue_comment", "issue_review_requested")
+    assert ([item["kind"] for item in await acme.inbox()], len(await ceo.runs())) == (["review"], 1)
+
+
+async def test_a_role_goes_to_the_least_loaded_able_agent_below_the_assigner(acme, line):
+    _, cto, _ = line
+    busy, paused, free = [await acme.agent(name, role="engineer", manager=cto) for name in ("Busy", "Paused", "Free")]
+    outsider = await acme.agent("Outsider", role="engineer")
+    await acme.issue(to=busy)
+    await acme.board.post(f"{paused.path}/pause")
+    run = await cto.start()
+
+    chosen = [(await acme.issue(by=run, assigneeRole="engineer"))["assigneeAgentId"] for _ in range(3)]
+
+    assert chosen == [free.id, busy.id, free.id]
+    assert (await acme.update(await acme.issue(), assigneeRole="engineer"))["assigneeAgentId"] == outsider.id
+    assert "No agent below you" in (await acme.issue(by=run, assigneeRole="qa", expect=422))["error"]
+    assert "not both" in (await acme.issue(to=busy, assigneeRole="engineer", expect=422))["error"]
+    for agent in (busy, free):
+        await acme.board.post(f"{agent.path}/pause")
+    assert "Busy" in (await acme.issue(by=run, assigneeRole="engineer", expect=422))["error"]
