@@ -63,7 +63,9 @@ class Follower:
             await self._adapter.cancel(self._run_dir)
             outcome = Outcome(status="failed", error_code="process_lost", error=f"Headcount lost this run: {error!r}")
         await depart(self._place, self._run)
-        has_committed = await committed_outside_worktree(self._database.reader(self._run.company_id), self._run)
+        has_committed = await committed_outside_worktree(
+            self._database.reader(self._run.company_id), self._run, self._run_dir
+        )
         async with self._database.transaction(self._run.company_id) as tx:
             await finish(
                 tx,

@@ -112,7 +112,7 @@ async def test_a_project_that_cannot_be_set_up_does_not_stop_the_agent_s_other_w
 async def test_a_limit_holds_the_whole_account_until_its_reset_and_one_probe_goes_first(acme, later):
     agents = [await acme.agent(f"A{n}", script=LIMITED, runtimeConfig={"account": "Team plan"}) for n in range(10)]
     apart = await acme.agent("Apart")
-    first = await acme.issue(to=agents[0])
+    first = await acme.issue(to=agents[0], priority="high")
     await (await agents[0].next_run()).finish(75)
     issues = [await acme.issue(to=agent) for agent in agents[1:]]
     await apart.start()
@@ -126,14 +126,14 @@ async def test_a_limit_holds_the_whole_account_until_its_reset_and_one_probe_goe
         await acme.engine_has_looked()
         return len(await acme.runs(status="running")) - 1
 
-    for _ in range(7):
+    for probes_to_come in range(6, -1, -1):
         await later(minutes=59)
         assert await running() == 0
         await later(minutes=2)
         probe = await agents[0].next_run()
         assert (probe.issue_id, probe.told["attempt"], await running()) == (first["id"], 1, 1)
         assert (await acme.why(issues[0]))["reason"] == "probing"
-        if _ < 6:
+        if probes_to_come:
             await probe.finish(75)
     await probe.update(first, status="done")
     await probe.finish()

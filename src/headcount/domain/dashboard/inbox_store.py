@@ -8,6 +8,7 @@ from headcount.domain.dashboard.model import InboxItem
 from headcount.domain.issues.escalation_store import ISSUE_COUNT
 from headcount.domain.issues.waiting import HELD_BY_BREAKERS, WAITS_FOR, WHOSE_MOVE
 from headcount.domain.runs import accounts, chain_store
+from headcount.domain.workspaces.execution_store import ID_FOR_ISSUE
 
 # Each of these gives: kind, title, since, issue, its identifier, agent, run, the thing to act on, and detail.
 
@@ -121,8 +122,10 @@ _SHOWN_STEPS = 12
 async def items(db: Reader, page: Page) -> list[InboxItem]:
     """Stopped work first, then the longest wait."""
     sql = f"""
-        SELECT * FROM ({" UNION ALL ".join(f"({source})" for source in _SOURCES)}) item
-        ORDER BY kind <> 'budget_stop', since, issue_id, agent_id LIMIT $4 OFFSET $5"""
+        SELECT item.*, e.branch_name IS NOT NULL AS has_branch, e.head_commit
+        FROM ({" UNION ALL ".join(f"({source})" for source in _SOURCES)}) item
+        LEFT JOIN execution_workspaces e ON e.id = (SELECT {ID_FOR_ISSUE} FROM issues i WHERE i.id = item.issue_id)
+        ORDER BY kind <> 'budget_stop', since, item.issue_id, agent_id LIMIT $4 OFFSET $5"""
     found = []
     for row in map(dict, await db.rows(sql, db.company_id, db.month, db.now, page.limit, page.offset)):
         subject = {_SUBJECTS.get(row["kind"], "escalation_id"): row.pop("subject_id")}

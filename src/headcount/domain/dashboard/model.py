@@ -87,6 +87,9 @@ class InboxItem(Reply):
     incident_id: UUID | None = None
     escalation_id: UUID | None = None
     hold_id: UUID | None = None
+    # Whether the issue has a branch, and the commit that a merge would bring in.
+    has_branch: bool = False
+    head_commit: str | None = None
     # For a loop breaker: the chain, its latest runs, and all that it has cost.
     chain_id: UUID | None = None
     steps: list[Step] = []
