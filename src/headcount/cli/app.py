@@ -17,6 +17,7 @@ _MODULES = {
     "whoami": "server",
     "health": "server",
     "openapi": "server",
+    "doctor": "doctor",
 }
 
 

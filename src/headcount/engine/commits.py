@@ -24,8 +24,12 @@ async def committed_outside_worktree(db: Reader, run: Run, run_dir: Path) -> boo
         reflog = Path(folder, (await attempt(Path(folder), "rev-parse", "--git-path", "logs/HEAD")).text)
         if not reflog.is_file() or reflog.stat().st_mtime_ns < (run_dir / MAIN).stat().st_mtime_ns:
             return False
-        with reflog.open("rb") as entries:
-            entries.seek(max(entries.seek(0, os.SEEK_END) - _TAIL_BYTES, 0))
-            return b"\tcommit" in entries.read().rstrip().rpartition(b"\n")[2]
+        return b"\tcommit" in _last_line(reflog)
     except (GitError, OSError):
         return False
+
+
+def _last_line(file: Path) -> bytes:
+    with file.open("rb") as lines:
+        lines.seek(max(lines.seek(0, os.SEEK_END) - _TAIL_BYTES, 0))
+        return lines.read().rstrip().rpartition(b"\n")[2]

@@ -1,6 +1,7 @@
 """The engine's reading of the queue. It writes only through the domain."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from uuid import UUID
 
 from asyncpg import Record
@@ -108,6 +109,16 @@ async def startable(db: Reader, host: Host) -> list[Record]:
 
 async def in_queue(db: Reader, host: Host, run_id: UUID) -> Record | None:
     return await db.row(f"{_QUEUE} AND r.id = $7", *_queue_args(db, host), run_id)
+
+
+async def passed_over(db: Reader, host: Host, since: datetime) -> list[UUID]:
+    """Runs that could start, in a company where nothing at all has happened since then."""
+    sql = f"""
+        SELECT id FROM ({_QUEUE}) queue WHERE held_by IS NULL
+            AND (SELECT created_at FROM activity WHERE company_id = queue.company_id ORDER BY seq DESC LIMIT 1) < $7
+            AND NOT EXISTS (SELECT FROM account_holds WHERE id = hold_id AND held_until >= $7)
+        LIMIT {CANDIDATES_PER_PASS}"""
+    return await db.column(sql, *_queue_args(db, host), since)
 
 
 async def pause_over(db: Reader, issue_id: UUID) -> str | None:

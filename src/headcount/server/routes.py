@@ -29,7 +29,7 @@ from headcount.engine import unattended_routes
 from headcount.engine.background import complaints
 from headcount.engine.workspaces import routes as worktrees
 from headcount.integrations.sample import routes as sample
-from headcount.server import sign_in
+from headcount.server import doctor, sign_in
 from headcount.server.dispatch import Exchange
 from headcount.server.openapi import openapi_document
 
@@ -72,6 +72,7 @@ def _document() -> JsonObject:
 
 _ROUTERS = (
     route,
+    doctor.route,
     identity.route,
     sign_in.route,
     companies.route,

@@ -108,6 +108,7 @@ AFTERWARDS = {
     "budget show": "90%",
     "budget resolve --agent boss --raise-to 2": "is now $2.00",
     "budget set 0.50 --agent boss --warn-at 50": "Its work is stopped",
+    "doctor": "0 failures",
     "dashboard": "$0.90 of $100.00",
     "activity --issue 1": "Boss checked out ACM-1",
     "activity --limit 1000": "set the goal of ACM-3 to Sell anvils",

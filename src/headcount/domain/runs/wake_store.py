@@ -13,7 +13,7 @@ from headcount.base.sql import Conditions
 from headcount.domain.agents.store import TAKES_EVENTS, stop_reason
 from headcount.domain.runs.reasons import Reason, Situation
 
-_WAKES = "wakes w JOIN agents a ON a.id = w.agent_id JOIN companies c ON c.id = w.company_id"
+WAKES = "wakes w JOIN agents a ON a.id = w.agent_id JOIN companies c ON c.id = w.company_id"
 
 _SITUATIONS = f"""
     SELECT w.id AS wake_id, w.run_id, w.agent_id, w.issue_id, w.reason, w.superseded,
@@ -26,7 +26,7 @@ _SITUATIONS = f"""
         i.unblock_descriptor IS NOT NULL AND i.unblock_descriptor->'owner'->'agentId' IS NULL AS parked,
         w.reason = '{Reason.ESCALATED}' AND EXISTS (SELECT FROM escalations WHERE company_id = c.id
             AND resolved_at IS NULL AND issue_id = i.id AND asked_agent_id = a.id) AS is_asked_for_help
-    FROM {_WAKES} LEFT JOIN issues i ON i.id = w.issue_id"""
+    FROM {WAKES} LEFT JOIN issues i ON i.id = w.issue_id"""
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ def ready(month: str, now: str) -> str:
         AND NOT EXISTS (SELECT FROM runs WHERE id = w.after_run_id AND live)"""
 
 
-_NEEDS_NO_TIMER = f"({TAKES_EVENTS} OR a.timer_sec IS NULL OR a.standing = 'terminated')"
+NEEDS_NO_TIMER = f"({TAKES_EVENTS} OR a.timer_sec IS NULL OR a.standing = 'terminated')"
 
 
 async def insert(tx: Tx, values: Mapping[str, object], cause: UUID | None) -> UUID:
@@ -71,13 +71,13 @@ async def ready_to_queue(db: Reader, only: Mapping[str, UUID], *, by_timer: bool
     for column, value in only.items():
         where.given(f"w.{column} = {{0}}", value)
     if not by_timer:
-        where.add(_NEEDS_NO_TIMER)
+        where.add(NEEDS_NO_TIMER)
     sql = f"{_SITUATIONS} WHERE w.company_id = $1 AND {ready('$2', '$3')} AND {where} ORDER BY w.seq"
     return await db.load_all(Situation, sql, *where.args)
 
 
 async def agents_with_ready_wakes(db: Reader) -> list[Record]:
-    sql = f"SELECT DISTINCT a.id, a.company_id FROM {_WAKES} WHERE {ready('$1', '$2')} AND {_NEEDS_NO_TIMER}"
+    sql = f"SELECT DISTINCT a.id, a.company_id FROM {WAKES} WHERE {ready('$1', '$2')} AND {NEEDS_NO_TIMER}"
     return await db.rows(sql, db.month, db.now)
 
 

@@ -37,7 +37,7 @@ async def find_checkout(folder: Path) -> Checkout | None:
 
 async def local_base(root: Path, wanted: str | None) -> str:
     """The branch that work starts from: the remote's default if there is one, or else the one that is checked out."""
-    await _require_recent_git()
+    await require_recent_git()
     remote_default = (await attempt(root, "symbolic-ref", "--short", "refs/remotes/origin/HEAD")).text
     branch = wanted or remote_default.removeprefix("origin/") or await git(root, "branch", "--show-current")
     if not branch:
@@ -49,7 +49,7 @@ async def local_base(root: Path, wanted: str | None) -> str:
 
 
 async def remote_base(address: str, wanted: str | None) -> str:
-    await _require_recent_git()
+    await require_recent_git()
     ref = f"refs/heads/{wanted}" if wanted else "HEAD"
     listed = await attempt(_NOWHERE, "ls-remote", "--symref", "--", address, ref, timeout_sec=_ASKING_TIMEOUT_SEC)
     if listed.code:
@@ -63,7 +63,7 @@ async def remote_base(address: str, wanted: str | None) -> str:
     )
 
 
-async def _require_recent_git() -> None:
+async def require_recent_git() -> None:
     version = await git(_NOWHERE, "version")
     if tuple(map(int, re.findall(r"\d+", version)[:2])) < OLDEST_GIT:
         raise GitError(f"Worktrees need git {OLDEST_GIT[0]}.{OLDEST_GIT[1]} or later, and this is {version}.")

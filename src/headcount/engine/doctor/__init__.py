@@ -1,0 +1,1 @@
+"""Checks the installation, and the promises against the live data. It changes nothing."""
