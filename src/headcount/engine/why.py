@@ -105,7 +105,8 @@ _WAITING_WAKE = f"""
     WHERE w.issue_id = $1 AND w.run_id IS NULL ORDER BY a.id IS NOT DISTINCT FROM {WHOSE_MOVE} DESC, w.seq LIMIT 1"""
 
 _UNFINISHED_RUN = f"""
-    SELECT r.id, r.status, r.agent_id, a.name, r.chain_id, a.escalation_id, h.id AS hold_id, h.held_until,
+    SELECT r.id, r.status, r.agent_id, a.name, a.escalation_id, h.id AS hold_id, h.held_until,
+        (SELECT id FROM chains WHERE id = r.chain_id) AS chain_id,
         coalesce(r.finished_at, r.started_at, r.created_at) AS since
     FROM issues i JOIN runs r ON r.id IN (
         SELECT id FROM runs WHERE issue_id = i.id AND (live OR status = 'queued')

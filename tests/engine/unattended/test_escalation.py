@@ -138,3 +138,14 @@ async def test_a_role_goes_to_the_least_loaded_able_agent_below_the_assigner(acm
     for agent in (busy, free):
         await acme.board.post(f"{agent.path}/pause")
     assert "Busy" in (await acme.issue(by=run, assigneeRole="engineer", expect=422))["error"]
+
+
+async def test_reopening_the_work_of_a_terminated_agent_gives_it_to_the_nearest_manager(acme, line):
+    ceo, cto, ada = line
+    issue = await acme.issue(to=ada, status="done")
+    for agent in (ada, cto):
+        await acme.board.post(f"{agent.path}/terminate")
+
+    await acme.comment(issue, "It broke again", reopen=True)
+
+    assert (await ceo.next_run()).issue_id == issue["id"]

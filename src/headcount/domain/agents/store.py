@@ -151,6 +151,14 @@ async def first_able_from(db: Reader, agent_id: UUID | None, other_than: UUID | 
     return found
 
 
+async def first_employed_from(db: Reader, agent_id: UUID) -> UUID | None:
+    sql = f"""
+        SELECT id FROM ({ORG.upward("$1::uuid")}) line JOIN agents USING (id)
+        WHERE standing <> 'terminated' ORDER BY depth LIMIT 1"""
+    found: UUID | None = await db.value(sql, agent_id)
+    return found
+
+
 async def with_role(db: Reader, role: str, under: UUID | None) -> list[Record]:
     """The name and readiness of each such agent, the best choice first: ready, then the least loaded."""
     sql = f"""

@@ -56,7 +56,9 @@ _OTHER_FAILURES = """
 
 _NO_PROGRESS = f"""
     SELECT DISTINCT ON (i.id) 'no_progress', i.title, r.created_at, i.id, i.identifier, r.agent_id, NULL::uuid,
-        r.chain_id, format('%s runs in a row made no progress.', i.runs_without_progress)
+        (SELECT id FROM chains WHERE id IN (SELECT chain_id FROM runs WHERE issue_id = i.id)
+            ORDER BY created_at DESC LIMIT 1),
+        format('%s runs in a row made no progress.', i.runs_without_progress)
     FROM {HELD_BY_BREAKERS} AND r.company_id = $1 AND breaker.kind = 'no_progress' ORDER BY i.id, r.seq"""
 
 _CHAINS = f"""

@@ -11,6 +11,7 @@ from headcount.base.database import Tx
 from headcount.base.signals import RUNS
 from headcount.domain.activity.model import Changes, describe_changes, differing
 from headcount.domain.activity.store import record
+from headcount.domain.agents import store as agents
 from headcount.domain.issues import comments, consequences, escalations, index_store, progress, rules, store
 from headcount.domain.issues.model import Anchor, Comment, IssueDetail
 from headcount.domain.issues.statuses import ACTIVE, CLOSED
@@ -37,6 +38,7 @@ async def change_issue(
     reason: Reason | None = None,
 ) -> Changed:
     """`values` are columns, `blocked_by_issue_ids` and `label_ids`. The caller has checked the actor's rights."""
+    values = {**await _heir_for(tx, before, values), **values}
     reviewer = await _reviewer_for(tx, before, values)
     values = differing(before, values)
     changes = describe_changes(before, values)
@@ -63,6 +65,14 @@ async def change_issue(
     if values:
         await consequences.wake_those_concerned(tx, before, after, reason=reason, comment_id=said.id if said else None)
     return Changed(after, changes, said)
+
+
+async def _heir_for(tx: Tx, before: IssueDetail, values: Mapping[str, Any]) -> dict[str, UUID | None]:
+    """A closed issue keeps an assignee who was terminated. Reopened, it goes where that agent's open work went."""
+    if not (before.assignee_agent_id and before.status in CLOSED and values.get("status", before.status) not in CLOSED):
+        return {}
+    heir = await agents.first_employed_from(tx, before.assignee_agent_id)
+    return {} if heir == before.assignee_agent_id or values.get("assignee_user_id") else {"assignee_agent_id": heir}
 
 
 async def _reviewer_for(tx: Tx, before: IssueDetail, values: Mapping[str, Any]) -> UUID | None:
