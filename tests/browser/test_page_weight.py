@@ -29,7 +29,7 @@ PAGES = {
 @pytest.mark.parametrize("path", PAGES)
 async def test_a_first_load_is_small_and_an_idle_tab_then_makes_no_request(desktop_page, acme, path):
     page, responses, sockets, later = desktop_page, [], [], []
-    world = await World.build(acme, ())
+    world = await World.build(acme, ["Artefacts", "Secrets", "Skills"])
     page.on("response", lambda response: responses.append(response))
     page.on("websocket", lambda socket: sockets.append(socket))
     await page.clock.install()

@@ -50,7 +50,18 @@ async def test_a_wrong_id_is_not_found_on_every_route(world, board):
                 assert " no " in refusal["error"]
 
 
-@pytest.mark.parametrize("route", [route for route in ROUTES if route.body_type], ids=str)
+# Each route takes a second or two, so by default only those that agents use most are tried.
+MOST_USED = ("NewIssue", "IssuePatch", "NewComment", "Checkout", "CostReport", "DocumentText", "AgentPatch")
+
+
+@pytest.mark.parametrize(
+    "route",
+    [
+        pytest.param(route, marks=() if route.body_type.__name__ in MOST_USED else pytest.mark.slow, id=str(route))
+        for route in ROUTES
+        if route.body_type
+    ],
+)
 async def test_no_value_in_any_field_gives_a_500_and_a_refusal_changes_nothing(world, rival, server, board, route):
     foreign = await World.build(rival, ())
     ids = [str(uuid4()), *(foreign.ids[name] for name in ("agentId", "goalId", "projectId", "issueId", "runId"))]

@@ -13,10 +13,15 @@ from tests.support.waiting import until
 
 PROTECTED = [route for route in ROUTES if route.who is not Who.PUBLIC]
 WRITES = [route for route in ROUTES if route.writes]
-# Each adds its own things to `world.ids`, `world.other_ids` and `world.bodies`.
-FEATURES = (artefacts, secrets, skills)
-# These run agents, which takes longer than all the rest, so they are only for the routes with their tag.
-SLOW_FEATURES = {"Workspaces": workspaces, "Unattended": unattended}
+# What the routes with each tag need besides. Each adds to `world.ids`, `world.other_ids` and `world.bodies`.
+FEATURES = {
+    "Artefacts": artefacts,
+    "Secrets": secrets,
+    "Agents": secrets,
+    "Skills": skills,
+    "Workspaces": workspaces,
+    "Unattended": unattended,
+}
 
 _numbers = count()
 
@@ -29,7 +34,7 @@ class Example:
 
 class World:
     @classmethod
-    async def build(cls, company: Company, tags=tuple(SLOW_FEATURES)):
+    async def build(cls, company: Company, tags=tuple(FEATURES)):
         world = cls()
         board = company.board
         world.company = company
@@ -90,7 +95,7 @@ class World:
         }
         # A path to post to before a route's example can change anything.
         world.before = {}
-        for feature in (*FEATURES, *(SLOW_FEATURES[tag] for tag in tags if tag in SLOW_FEATURES)):
+        for feature in dict.fromkeys(FEATURES[tag] for tag in tags if tag in FEATURES):
             await feature.populate(world)
 
         async def process_is_recorded():
