@@ -1,6 +1,6 @@
 import os
 import subprocess
-from base64 import b64decode
+from base64 import b64decode, b64encode
 from pathlib import Path
 
 import pytest
@@ -192,3 +192,22 @@ def test_a_link_to_a_page_names_its_repository_and_an_unsafe_address_is_refused(
     for address in ("ext::true", "--version", "https://ada:token@example.com/kit", "skills", f"{hub}/tree/main/%2E%2E"):
         with pytest.raises(ApiError, match="Validation"):
             parts(address)
+
+
+async def test_no_way_into_the_library_stores_a_secret_or_a_git_folder(acme, board, tmp_path):
+    secret, library = "correct-horse-battery", f"{acme.path}/skills"
+    encoded = b64encode(f"key {secret}".encode()).decode()
+    await board.post(f"{acme.path}/secrets", name="KEY", value=secret)
+    write(tmp_path / "one", {"SKILL.md": entry("one", secret), f"{secret}.txt": f"key {secret}"})
+
+    (one,) = (await board.post(f"{library}/import", source=str(tmp_path / "one")))["skills"]
+    uploaded = {"SKILL.md": {"data": b64encode(entry("two").encode()).decode()}, "a": {"data": encoded}}
+    (two,) = (await board.post(f"{library}/upload", files=uploaded))["skills"]
+    files = f"{library}/{two['id']}/files"
+    await board.patch(files, files=[{"path": "b", "content": encoded, "encoding": "base64"}])
+
+    assert (await board.get(f"{library}/{one['id']}"))["markdown"] == entry("one", "[redacted]")
+    for skill, path in ((one, "[redacted].txt"), (two, "a"), (two, "b")):
+        assert (await board.get(f"{library}/{skill['id']}/files", path=path))["content"] == "key [redacted]"
+    refusal = await board.patch(files, files=[{"path": "a.d/.GIT/config", "content": "x"}], expect=422)
+    assert refusal["code"] == "invalid_path"

@@ -1,5 +1,5 @@
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from uuid import UUID
 
@@ -12,6 +12,7 @@ from headcount.domain.skills import built_in, store
 from headcount.domain.skills.bundles import Bundle, bundle_of, require_unreserved
 from headcount.domain.skills.files import ENTRY, File, path_problem, shown
 from headcount.domain.skills.model import MAX_SKILLS_PER_COMPANY, FileChange, NewSkill, SkillDetail
+from headcount.runtimes.supervisor.masking import ByteMasker
 
 
 async def create(tx: Tx, new: NewSkill) -> SkillDetail:
@@ -25,12 +26,14 @@ async def create(tx: Tx, new: NewSkill) -> SkillDetail:
     return await store.get(tx, skill_id)
 
 
-async def change_files(tx: Tx, skill_id: UUID, changes: list[FileChange]) -> SkillDetail:
+async def change_files(tx: Tx, skill_id: UUID, changes: list[FileChange], hidden: Sequence[str]) -> SkillDetail:
     """All of the changes or none. A new `name` in SKILL.md renames the skill."""
     before = await _changeable(tx, skill_id)
     files = await store.files_of(tx, skill_id)
+    # The request itself was masked, but not what it holds in base64.
+    masker = ByteMasker(hidden)
     for change in changes:
-        _apply(change, files)
+        _apply(change, files, masker)
     bundle = await asyncio.to_thread(bundle_of, files, before.slug)
     if bundle.digest != before.digest:
         if bundle.slug == before.slug:
@@ -67,7 +70,7 @@ async def require_room(db: Reader, adding: int) -> None:
         raise Unprocessable(f"A library holds at most {MAX_SKILLS_PER_COMPANY:,} skills. Delete some first.")
 
 
-def _apply(change: FileChange, files: dict[str, File]) -> None:
+def _apply(change: FileChange, files: dict[str, File], masker: ByteMasker) -> None:
     if problem := path_problem(change.path):
         raise Unprocessable(f"{shown(change.path)}: {problem}", code="invalid_path")
     current = files.get(change.path)
@@ -79,7 +82,7 @@ def _apply(change: FileChange, files: dict[str, File]) -> None:
     if change.content is None:
         files.pop(change.path, None)
         return
-    content = change.data()
+    content = masker.feed(change.data(), last=True)
     by_default = current.executable if current else content.startswith(b"#!")
     files[change.path] = File(content, by_default if change.executable is UNSET else change.executable)
 

@@ -3,12 +3,13 @@
 import hashlib
 import re
 import unicodedata
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from headcount.base.errors import Unprocessable
 from headcount.base.names import shorten
+from headcount.runtimes.supervisor.masking import ByteMasker, Masker
 
 ENTRY = "SKILL.md"
 
@@ -60,6 +61,16 @@ class Tree:
         self.skipped[shown(path)] = reason
 
 
+def without_secrets(tree: Tree, hidden: Sequence[str]) -> Tree:
+    """Every agent can read a skill."""
+    names, contents = Masker(hidden), ByteMasker(hidden)
+    files = {
+        names.feed(path, last=True): replace(file, content=contents.feed(file.content, last=True))
+        for path, file in tree.files.items()
+    }
+    return replace(tree, files=files, skipped={names.feed(path, last=True): why for path, why in tree.skipped.items()})
+
+
 def import_too_large() -> Unprocessable:
     limits = f"{MAX_IMPORT_FILES:,} files and {MAX_IMPORT_BYTES >> 20} MiB"
     return Unprocessable(f"One import takes at most {limits}. Import a subfolder.", code="import_too_large")
@@ -86,6 +97,8 @@ def reason_to_skip(path: str) -> str | None:
 def path_problem(path: str) -> str | None:
     if any(part in ("", ".", "..") for part in path.split("/")) or "\\" in path:
         return "A path must stay inside its folder: names joined by /, with no .. or backslash."
+    if ".git" in path.casefold().split("/"):
+        return "A path cannot have .git in it."
     if re.search("[\x00-\x1f\x7f\ud800-\udfff]", path):
         return "A path must be UTF-8 text without control characters."
     if len(path.encode()) > MAX_PATH_BYTES:

@@ -5,7 +5,10 @@ from headcount.base.database import Reader, Tx
 from headcount.base.http.routing import Router, Who, Write
 from headcount.base.http.shapes import Page
 from headcount.base.http.transfer import Upload
+from headcount.base.settings import Settings
+from headcount.domain.secrets.hidden import hidden_values
 from headcount.domain.skills import attach, bundles, edit, library, model, sources, store, uploads
+from headcount.domain.skills.files import Tree, without_secrets
 from headcount.domain.skills.importing import import_skills
 
 route = Router("Skills")
@@ -24,17 +27,21 @@ async def create_skill(tx: Tx, body: model.NewSkill) -> model.SkillDetail:
 
 
 @route("POST", "/companies/{companyId}/skills/import", Who.BOARD, creates=store.get_import)
-async def import_from_source(write: Write, body: model.SkillSource) -> model.SkillImport:
+async def import_from_source(
+    db: Reader, settings: Settings, write: Write, body: model.SkillSource
+) -> model.SkillImport:
     """Import every skill in a git repository or in a folder of the server. Importing again updates them."""
     source, tree = await sources.fetch(sources.source_of(body))
-    found = await asyncio.to_thread(bundles.find_in, tree)
+    found = await _skills_in(db, settings, tree)
     return await write(lambda tx: import_skills(tx, found, source, overwrite=body.overwrite))
 
 
 @route("POST", "/companies/{companyId}/skills/upload", Who.BOARD, creates=store.get_import)
-async def import_from_upload(write: Write, upload: Upload, query: model.UploadOptions) -> model.SkillImport:
+async def import_from_upload(
+    db: Reader, settings: Settings, write: Write, upload: Upload, query: model.UploadOptions
+) -> model.SkillImport:
     """Import every skill in an uploaded folder: a part for each file, with its path as the file name."""
-    found = await asyncio.to_thread(bundles.find_in, await uploads.receive(upload))
+    found = await _skills_in(db, settings, await uploads.receive(upload))
     return await write(lambda tx: import_skills(tx, found, model.Source("upload"), overwrite=query.overwrite))
 
 
@@ -57,9 +64,9 @@ async def get_skill_file(db: Reader, skill_id: UUID, query: model.FileQuery) -> 
 
 
 @route("PATCH", "/companies/{companyId}/skills/{skillId}/files", Who.BOARD)
-async def change_skill_files(tx: Tx, skill_id: UUID, body: model.FileChanges) -> model.SkillDetail:
+async def change_skill_files(tx: Tx, settings: Settings, skill_id: UUID, body: model.FileChanges) -> model.SkillDetail:
     """Add, change or delete files. A 409 means that one of them is no longer as its `baseDigest` says."""
-    return await edit.change_files(tx, skill_id, body.files)
+    return await edit.change_files(tx, skill_id, body.files, await hidden_values(tx, settings))
 
 
 @route("GET", "/agents/{agentId}/skills", Who.MEMBER)
@@ -72,3 +79,8 @@ async def list_agent_skills(db: Reader, agent_id: UUID) -> model.AgentSkills:
 async def sync_agent_skills(tx: Tx, agent_id: UUID, body: model.SkillSync) -> model.AgentSkills:
     """Add to, remove from or replace an agent's skills, from its next run."""
     return await attach.sync(tx, agent_id, body)
+
+
+async def _skills_in(db: Reader, settings: Settings, tree: Tree) -> bundles.Found:
+    hidden = await hidden_values(db, settings)
+    return await asyncio.to_thread(lambda: bundles.find_in(without_secrets(tree, hidden)))
