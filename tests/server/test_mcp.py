@@ -14,6 +14,7 @@ from mcp.client.streamable_http import streamable_http_client
 from tests.support.claude import claude_command, claude_env
 from tests.support.company import run_ended
 from tests.support.model_server import MODEL, Hold, ModelServer, Say, UseTool, steps
+from tests.support.repositories import Code, files_on, new_repository
 from tests.support.waiting import until
 
 
@@ -78,6 +79,7 @@ async def test_an_agent_follows_the_heartbeat_protocol_under_its_own_rights(acme
             ("add_comment", {"task": "ACM-1", "body": " "}, "400: body: must not be blank"),
             ("create_task", {"title": "x", "assignee": "Ada"}, "Choose from: Grace; Ada Byron."),
             ("checkout_task", {"task": "ACM-2"}, "409: "),
+            ("read_diff", {"task": "ACM-1"}, "ACM-1 has no branch"),
             ("set_budget", {"monthlyCents": 0}, "You have no tool set_budget"),
         ]:
             assert says in await tools(name, refused=True, **arguments)
@@ -125,6 +127,24 @@ async def test_a_person_s_assistant_runs_the_company(acme, server, board):
         assert await tools("list_goals", company="globex") == []
         assert (await tools("list_projects", company="ACM"))[0]["goals"] == ["Sell anvils"]
         assert (await tools("create_task", title="Stock it", parent="ACM-1", assignee="me"))["task"] == "ACM-2"
+
+
+async def test_an_assistant_reads_a_task_s_diff_and_decides_on_its_merge(acme, server, board, tmp_path):
+    repository = new_repository(tmp_path / "shop")
+    code = await Code.create(acme, cwd=str(repository))
+    issue = await code.done({"a.txt": "x" * 50_000, "cart.py": "total = 0\n"})
+    await code.delivered(issue, "awaiting_approval")
+    async with connected(server, board.token) as tools:
+        task = await tools("get_task", task="ACM-1")
+        assert (task["branch"], task["delivery"]) == ("headcount/ACM-1-a-task", "awaiting_approval")
+        diff = await tools("read_diff", task="ACM-1")
+        assert (diff["files"][0]["leftOut"], diff["files"][1]["patch"]) == (True, "@@ -0,0 +1 @@\n+total = 0\n")
+        assert "[cut: " in (await tools("read_diff", task="ACM-1", path="a.txt"))["files"][0]["patch"]
+        assert (await tools("decide_merge", task="ACM-1", decision="decline"))["delivery"] == "declined"
+        assert "409" in await tools("decide_merge", task="ACM-1", decision="approve", commit="0" * 40, refused=True)
+        await tools("decide_merge", task="ACM-1", decision="approve", commit=diff["commit"])
+    await code.delivered(issue, "merged")
+    assert files_on(repository, "main") == {"a.txt", "cart.py"}
 
 
 @pytest.mark.parametrize("setting_overrides", [{"trust_loopback": True}])

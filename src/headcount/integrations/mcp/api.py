@@ -29,7 +29,7 @@ class Api:
         self._headers = [(name.encode(), value.encode("latin-1")) for name, value in credentials.items()]
         self.warnings: list[str] = []
 
-    async def get(self, path: str, **query: object) -> Any:
+    async def get(self, path: str, /, **query: object) -> Any:
         return await self.call("GET", path, query=query)
 
     async def post(self, path: str, body: JsonObject | None = None) -> Any:

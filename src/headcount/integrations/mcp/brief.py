@@ -17,6 +17,13 @@ def task(issue: JsonObject, names: Mapping[str, str]) -> JsonObject:
     return {"task": issue["identifier"], **only(issue, "title", "status", "priority"), "assignee": assignee}
 
 
+def branch(workspace: JsonObject) -> JsonObject:
+    return {
+        "branch": workspace.get("branchName"),
+        **only(workspace, "mergesInto", "delivery", "deliveryDetail", "pullRequestUrl"),
+    }
+
+
 def comment(said: JsonObject) -> JsonObject:
     author = "board" if said["authorType"] == "user" else said["authorName"] or "Headcount"
     return {"by": author, "at": said["createdAt"][:16] + "Z", "body": said["body"]}

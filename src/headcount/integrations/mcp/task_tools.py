@@ -58,7 +58,7 @@ async def inbox(caller: Caller, arguments: Paged) -> list[JsonObject]:
 
 @tool(Who.CALLER, "reads")
 async def get_task(caller: Caller, arguments: OnTask) -> JsonObject:
-    """A task with its context: mission, goals, parents, subtasks, blockers, deliverables and latest comments."""
+    """A task with its mission, goals, parents, subtasks, blockers, branch, deliverables and latest comments."""
     path = f"/issues/{arguments.task}"
     context = await caller.api.get(f"{path}/heartbeat-context")
     caller.enter_company_of(issue := context["issue"])
@@ -73,6 +73,7 @@ async def get_task(caller: Caller, arguments: OnTask) -> JsonObject:
         "mission": brief.clipped(context["mission"], 1000),
         "goals": [goal["title"] for goal in (context["goal"], *context["goalAncestors"]) if goal],
         "project": context["project"] and context["project"]["name"],
+        **brief.branch(context["currentExecutionWorkspace"] or {}),
         **{kind: [brief.task(each, names) for each in issues[:MAX_RELATED]] for kind, issues in related.items()},
         "moreSubtasks": len(context["children"]) > MAX_RELATED or None,
         "documents": [only(each, "key", "title") for each in context["documentSummaries"]],
