@@ -4,7 +4,7 @@ import asyncio
 import os
 import re
 import signal
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +14,7 @@ from headcount.runtimes import environment
 LOCAL_TIMEOUT_SEC = 300
 NETWORK_TIMEOUT_SEC = 900
 MAX_OUTPUT_BYTES = 16 * 1024 * 1024
+NAMED_FILES = 20
 
 _MAX_ERROR_BYTES = 16 * 1024
 _SETTINGS = {
@@ -34,6 +35,19 @@ class GitError(Exception):
     """Git, or another tool, failed. The message is fit to show."""
 
 
+class Untidy(GitError):
+    """Something that whoever works in the folder can put right. `items` hold the names that it chose."""
+
+    def __init__(self, problem: str, items: Sequence[str] = (), advice: str = "") -> None:
+        self.problem, self.items, self.advice = problem, items, advice
+        super().__init__(f"{problem}{f': {some_of(items)}' if items else ''}. {advice}".strip())
+
+
+def some_of(names: Sequence[str]) -> str:
+    more = len(names) - NAMED_FILES
+    return ", ".join(names[:NAMED_FILES]) + (f" and {more} more" if more > 0 else "")
+
+
 @dataclass(frozen=True)
 class Result:
     code: int
@@ -47,9 +61,20 @@ class Result:
         return self.stdout.decode(errors="replace").strip()
 
     @property
+    def fields(self) -> list[str]:
+        """What `-z` printed. A file's name need not be UTF-8."""
+        return [os.fsdecode(field) for field in self.stdout.split(b"\0") if field]
+
+    @property
     def complaint(self) -> str:
         lines = [line.strip() for line in self.stderr.splitlines() if line.strip() and not line.startswith("hint:")]
-        return " ".join(re.sub("^(fatal|error): ", "", line) for line in lines[-6:])[:1000] or f"exit code {self.code}"
+        said = " ".join(re.sub("^(fatal|error): ", "", line) for line in lines[-6:])
+        # Cut between words, since half a secret would not be masked.
+        return (said if len(said) <= 1000 else said[:1000].rpartition(" ")[0]) or f"exit code {self.code}"
+
+
+def readable(path: str) -> str:
+    return os.fsencode(path).decode(errors="replace")
 
 
 def address_problem(address: str) -> str | None:

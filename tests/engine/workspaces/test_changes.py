@@ -21,7 +21,7 @@ async def test_a_task_s_diff_has_all_its_work_and_a_run_s_only_its_own(acme, cod
     (folder / "kind").unlink()
     (folder / "kind").symlink_to("README.md")
     write(folder, {"big.txt": "x\n" * (MAX_PATCH_LINES + 1), "z.py": "diff --git a b\nkey = 'correct-horse-battery'\n"})
-    write(folder, {os.fsdecode(b"latin-\xe9"): b"caf\xe9\n"})
+    write(folder, {os.fsdecode(b"latin-\xe9"): b"caf\xe9\n", "a.min.js": "x" * 3_000_000, "token": second.api.token})
 
     live = await acme.board.get(f"/heartbeat-runs/{second.id}/diff")
     await second.finish()
@@ -29,13 +29,16 @@ async def test_a_task_s_diff_has_all_its_work_and_a_run_s_only_its_own(acme, cod
 
     assert files == by_path(live)
     assert {path: file["change"] for path, file in files.items()} == {
+        "a.min.js": "added",
         "big.txt": "added",
+        "token": "added",
         "kind": "modified",
         "latin-\ufffd": "added",
         'new\t"名".txt': "renamed",
         "z.py": "added",
     }
     assert files["z.py"]["patch"] == "@@ -0,0 +1,2 @@\n+diff --git a b\n+key = '[redacted]'\n"
+    assert (files["a.min.js"]["patch"], "+[redacted]\n" in files["token"]["patch"]) == (None, True)
     assert (files["big.txt"]["patch"], files["big.txt"]["additions"]) == (None, MAX_PATCH_LINES + 1)
     (big,) = (await acme.board.get(f"/issues/{issue['id']}/diff", path="big.txt"))["files"]
     assert big["patch"].count("+x\n") == MAX_PATCH_LINES + 1

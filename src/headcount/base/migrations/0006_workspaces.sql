@@ -39,6 +39,12 @@ CREATE TABLE execution_workspaces (
     -- The worktree as Headcount last knew it, from which a missing branch or folder is made again.
     kept_head         text,
     kept_files        text,
+    -- The branch has work of its own, still to be delivered, when kept_files is another commit than this.
+    start_commit      text,
+    -- The issue has since got another parent or project, so this branch has the wrong history for further work.
+    outdated          boolean NOT NULL DEFAULT false,
+    -- No longer the issue's branch. The row stays for its worktree and its snapshots.
+    retired           boolean NOT NULL DEFAULT false,
     delivery          text CHECK (delivery IN
         ('pending', 'awaiting_approval', 'conflict', 'failed', 'declined', 'merged', 'pushed', 'unchanged')),
     delivery_detail   text,
@@ -48,6 +54,8 @@ CREATE TABLE execution_workspaces (
     head_commit       text,
     approved_commit   text,
     conflicted_commit text,
+    -- With secrets masked.
+    conflicted_files  text[] NOT NULL DEFAULT '{}',
     pushed_commit     text,
     pull_request_url  text,
     clean_up_problem  text,
@@ -56,13 +64,14 @@ CREATE TABLE execution_workspaces (
     service_status    text NOT NULL DEFAULT 'stopped'
         CHECK (service_status IN ('starting', 'running', 'stopping', 'stopped', 'failed')),
     service_error     text,
+    service_since     timestamptz,
     created_at        timestamptz NOT NULL,
     updated_at        timestamptz NOT NULL,
     UNIQUE (company_id, id),
-    UNIQUE NULLS NOT DISTINCT (issue_id, workspace_id),
     FOREIGN KEY (company_id, workspace_id) REFERENCES workspaces (company_id, id) ON DELETE CASCADE,
     FOREIGN KEY (company_id, issue_id) REFERENCES issues (company_id, id)
 );
+CREATE UNIQUE INDEX one_branch ON execution_workspaces (issue_id, workspace_id) NULLS NOT DISTINCT WHERE NOT retired;
 CREATE INDEX execution_workspaces_in_order ON execution_workspaces (company_id, seq);
 CREATE INDEX execution_workspaces_with_folders ON execution_workspaces (workspace_id) WHERE cwd IS NOT NULL;
 CREATE INDEX execution_workspaces_serving ON execution_workspaces (id)
@@ -86,6 +95,8 @@ CREATE TABLE snapshots (
     run_id                 uuid UNIQUE CHECK ((run_id IS NOT NULL) = (reason = 'run')),
     -- A run's row is made when it starts, with the files that it found, and completed when it ends.
     files_before           text,
+    -- No person was expected in the worktree then, and nothing there needed tidying.
+    undoable               boolean NOT NULL DEFAULT false,
     head_commit            text,
     files_commit           text,
     created_at             timestamptz NOT NULL,

@@ -109,8 +109,8 @@ def merge(cli: Session, name: IssueName) -> Json:
         "merged": f"Merged {identifier} into {into}.",
         "pushed": f"Pushed {found['branchName']}. {found['pullRequestUrl'] or found['deliveryDetail']}",
         "unchanged": f"{into} has all of {identifier} already.",
-        "awaiting_approval": f"{identifier} is at a commit that was not approved. Look at its diff, then merge again.",
-        "conflict": f"{identifier} conflicts with {into}, so it went back to its assignee.",
+        "awaiting_approval": f"{identifier} is not as it was when approved. Look at its diff, then merge again.",
+        "conflict": f"{identifier} went back to its assignee. {found['deliveryDetail']}",
         "failed": found["deliveryDetail"],
     }
     cli.out.say(outcomes.get(found["delivery"], f"{identifier} will be merged once no run is in its worktree."))

@@ -41,6 +41,8 @@ _DEEDS = {
     "project.workspace_changed": "changed the workspace of {name}",
     "project.workspace_removed": "removed the workspace of {name}",
     "issue.branch_created": "made the branch {branch}",
+    "issue.branch_left": "left the branch {branch} behind, as {identifier} was moved",
+    "issue.sent_back": "sent {identifier} back: {error}",
     "issue.merge_requested": "asked for approval to merge {identifier} into {into}",
     "issue.merge_approved": "approved merging {identifier}",
     "issue.merge_retried": "tried delivering {identifier} again",

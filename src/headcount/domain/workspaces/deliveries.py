@@ -9,7 +9,7 @@ from headcount.domain.activity.store import record
 from headcount.domain.workspaces import execution_store
 from headcount.domain.workspaces.model import Branch, Delivery, ExecutionWorkspace, MergeApproval
 
-UNDELIVERED = ("pending", "awaiting_approval", "conflict", "failed")
+DELIVERED = ("merged", "pushed", "unchanged")
 
 
 async def set_delivery(
@@ -25,19 +25,54 @@ def record_on_issue(tx: Tx, branch: Branch, action: str, **details: object) -> N
     record(tx, action, "issue", branch.issue_id, {"identifier": branch.identifier, "branch": branch.name, **details})
 
 
-async def follow_issue(tx: Tx, execution_workspace_id: UUID, status: str, *, leaves_project: bool) -> None:
-    """Accepting an issue starts its delivery, and any other move calls that off."""
+async def follow_issue(
+    tx: Tx, execution_workspace_id: UUID, status: str, *, leaves_project: bool, leaves_parent: bool = False
+) -> None:
+    """Accepting an issue starts its delivery, and any other change of status calls that off."""
     found = await execution_store.get(tx, execution_workspace_id)
     if found.branch_name is None:
         return
-    if leaves_project:
-        if found.delivery in UNDELIVERED:
-            await set_delivery(tx, found.id, "declined", "The issue was moved to another project.")
+    if leaves_project or leaves_parent:
+        await _leave_source(tx, found)
+    if status == "cancelled" and found.delivery in DELIVERED:
+        return
+    if status == "done" and (leaves_project or leaves_parent):
+        # It was done before, or else it has nothing to deliver.
+        return
+    if (branch := await execution_store.branch(tx, found.id)).outdated:
+        await retire(tx, branch)
     elif status == "done":
         await set_delivery(tx, found.id, "pending", approved_commit=None)
     # A conflict stands while it is being resolved, so that the parent is not delivered without this work.
     elif found.delivery and (found.delivery != "conflict" or status == "cancelled"):
         await set_delivery(tx, found.id, None)
+
+
+async def _leave_source(tx: Tx, found: ExecutionWorkspace) -> None:
+    """A branch has the commits of the one that it started from, and would take them to wherever it was merged."""
+    refusal = f"{found.issue_identifier} cannot be moved to another parent or project"
+    for each in await execution_store.with_subtasks(tx, found):
+        if each["in_use"]:
+            raise Conflict(
+                f"{refusal} while a run is at work on {each['identifier']}. Wait for it, or cancel it.", code="in_use"
+            )
+        if each["delivery"] in ("merged", "unchanged"):
+            detail = "That was before it was moved. Further work starts on a new branch."
+            await execution_store.update(tx, each["id"], {"outdated": True, "delivery_detail": detail})
+        elif not (each["has_work"] or each["delivery"]):
+            await retire(tx, await execution_store.branch(tx, each["id"]))
+        elif each["delivery"] != "pushed" and (each["id"] == found.id or each["status"] != "cancelled"):
+            raise Conflict(
+                f"{refusal}: {each['branch_name']} has work that builds on where it is now. Finish "
+                f"{each['identifier']} first, or create a new issue there and name that branch in it.",
+                code="has_work",
+            )
+
+
+async def retire(tx: Tx, branch: Branch) -> None:
+    """The issue's next run makes a new branch and worktree. These stay as they are until they are cleaned up."""
+    if await execution_store.retire(tx, branch.id):
+        record_on_issue(tx, branch, "issue.branch_left")
 
 
 async def branch_of_issue(db: Reader, issue_id: UUID) -> Branch:

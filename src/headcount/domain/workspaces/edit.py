@@ -2,11 +2,12 @@
 
 import os
 import re
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import Any
 from uuid import UUID
 
-from headcount.base.database import Tx
+from headcount.base.database import Reader, Tx
 from headcount.base.errors import Conflict, Unprocessable
 from headcount.base.http.decoding import invalid
 from headcount.base.signals import WORKSPACES
@@ -21,6 +22,7 @@ from headcount.runtimes.workspaces import sources
 _WHEREABOUTS = {"kind", "cwd", "repository_path"}
 _FOR_REPOSITORIES = {"repoRef": "repo_ref", "setupCommand": "setup_command", "copyFiles": "copy_files"}
 _NAMED_ISSUES = 5
+_BRANCHES_TO_KNOW_IT_BY = 100
 
 Columns = dict[str, Any]
 
@@ -65,15 +67,32 @@ async def _source(new: NewWorkspace, folder: Path | None) -> Columns:
     return {"kind": "folder"}
 
 
-async def examine_change(before: Workspace, patch: WorkspacePatch) -> Columns:
+async def examine_change(db: Reader, before: Workspace, patch: WorkspacePatch) -> tuple[Columns, bool]:
+    """Also says whether it is the same repository, at a new path."""
     given = patch.given()
     kept = {name: getattr(before, name) for name in WorkspacePatch.__struct_fields__ if name != "shared"}
     kept["shared"] = before.kind == "folder"
-    if differing(before, {name: given[name] for name in ("cwd", "repo_url") if name in given}) or (
-        given.get("shared", kept["shared"]) != kept["shared"]
+    if not differing(before, {name: given[name] for name in ("cwd", "repo_url") if name in given}) and (
+        given.get("shared", kept["shared"]) == kept["shared"]
     ):
-        kept |= {"repo_ref": None, "shared": False}
-    return await examine(NewWorkspace(**kept | given))
+        return await examine(NewWorkspace(**kept | given)), False
+    if root := await _new_root(db, before, given):
+        columns = await examine(NewWorkspace(**kept | given))
+        await sources.reconnect_worktrees(root)
+        return columns, True
+    kept |= {"repo_ref": None, "shared": False}
+    return await examine(NewWorkspace(**kept | given)), False
+
+
+async def _new_root(db: Reader, before: Workspace, given: Columns) -> Path | None:
+    if not (before.repository_path and given.get("cwd")) or given.get("shared"):
+        return None
+    with suppress(GitError):  # `examine` says what is wrong with it
+        checkout = await sources.find_checkout(_existing_folder("cwd", given["cwd"]))
+        known = await execution_store.newest_ids(db, before.id, _BRANCHES_TO_KNOW_IT_BY)
+        if checkout and await sources.has_moved(Path(before.repository_path), checkout.root, known):
+            return checkout.root
+    return None
 
 
 async def create(tx: Tx, project_id: UUID, columns: Columns) -> Workspace:
@@ -86,10 +105,10 @@ async def create(tx: Tx, project_id: UUID, columns: Columns) -> Workspace:
     return await _announce(tx, "project.workspace_set", workspace_id)
 
 
-async def update(tx: Tx, project_id: UUID, workspace_id: UUID, columns: Columns) -> Workspace:
+async def update(tx: Tx, project_id: UUID, workspace_id: UUID, columns: Columns, *, has_moved: bool) -> Workspace:
     before = await store.current(tx, project_id, workspace_id)
     changed = differing(before, columns)
-    if changed.keys() & _WHEREABOUTS or ("repo_url" in changed and before.cwd is None):
+    if not has_moved and (changed.keys() & _WHEREABOUTS or ("repo_url" in changed and before.cwd is None)):
         await _retire(tx, before)
         return await create(tx, project_id, columns)
     if not changed:

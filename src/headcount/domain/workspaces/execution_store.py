@@ -20,7 +20,8 @@ _COLUMNS = """
     i.title AS issue_title, e.branch_name, e.cwd, e.port, e.delivery, e.delivery_detail, e.head_commit,
     e.pull_request_url, e.clean_up_problem, e.created_at, e.updated_at,
     CASE WHEN parent.id IS NULL THEN w.repo_ref ELSE
-        (SELECT branch_name FROM execution_workspaces WHERE issue_id = parent.id AND workspace_id = w.id)
+        (SELECT branch_name FROM execution_workspaces
+            WHERE issue_id = parent.id AND workspace_id = w.id AND NOT retired)
     END AS merges_into,
     CASE WHEN parent.id IS NOT NULL THEN 'parent' WHEN i.id IS NOT NULL THEN w.finish END AS finish,
     CASE WHEN w.dev_command IS NULL AND e.service_status IN ('stopped', 'failed') THEN '[]' ELSE json_build_array(
@@ -36,23 +37,37 @@ _SELECT = f"SELECT {_COLUMNS} FROM execution_workspaces e {_JOINS} WHERE e.compa
 _SELECT_BRANCH = f"""
     SELECT e.id, e.workspace_id, e.issue_id, i.identifier, i.title, i.status, i.status_version,
         EXISTS (SELECT FROM issue_blockers WHERE issue_id = i.id) AS has_blockers,
-        i.unblock_descriptor IS NOT NULL AS parked, parent.id AS parent_issue_id, e.branch_name AS name, e.cwd, e.port,
-        e.kept_head, e.kept_files, e.delivery, e.base_commit, e.head_commit, e.approved_commit, e.conflicted_commit,
-        e.pushed_commit, e.pull_request_url
+        i.assignee_user_id IS NULL AND (i.reviewer_agent_id IS NOT NULL
+            OR i.status IN ('todo', 'in_progress') AND i.assignee_agent_id IS NOT NULL
+            OR e.delivery IS NOT DISTINCT FROM 'pending' AND e.approved_commit IS NULL) AS with_agents,
+        e.service_status IN ('starting', 'running', 'stopping') OR e.service_since IS NOT NULL AND NOT EXISTS (
+            SELECT FROM snapshots
+            WHERE execution_workspace_id = e.id AND files_commit IS NOT NULL AND updated_at > e.service_since
+        ) AS has_served,
+        parent.id AS parent_issue_id, e.branch_name AS name, e.cwd, e.port, e.kept_head, e.kept_files, e.start_commit,
+        e.outdated, e.delivery, e.base_commit, e.head_commit, e.approved_commit, e.conflicted_commit,
+        e.conflicted_files, e.pushed_commit, e.pull_request_url
     FROM execution_workspaces e {_JOINS} WHERE e.company_id = $1 AND e.issue_id IS NOT NULL"""
 
 # The execution workspace that issue `i` has in its present project.
 ID_FOR_ISSUE = """(
     SELECT coalesce(
-        (SELECT id FROM execution_workspaces WHERE issue_id = i.id AND workspace_id = w.id),
-        (SELECT id FROM execution_workspaces WHERE issue_id IS NULL AND workspace_id = w.id))
+        (SELECT id FROM execution_workspaces WHERE issue_id = i.id AND workspace_id = w.id AND NOT retired),
+        (SELECT id FROM execution_workspaces WHERE issue_id IS NULL AND workspace_id = w.id AND NOT retired))
     FROM workspaces w WHERE w.project_id = i.project_id AND w.retired_at IS NULL)"""
 
-# Issue `i` would not yet find the work of a subtask or a blocker that is done. One in conflict is open again.
-AWAITS_DELIVERY = """EXISTS (
-    SELECT FROM undelivered u WHERE u.company_id = i.company_id AND u.delivery <> 'conflict' AND (
-        u.parent_issue_id = i.id
-        OR EXISTS (SELECT FROM issue_blockers WHERE issue_id = i.id AND blocker_id = u.issue_id)))"""
+_ASKED_BY_A_PERSON = """EXISTS (
+    SELECT FROM wakes asked LEFT JOIN comments said ON said.id = asked.comment_id
+    WHERE asked.run_id = r.id
+        AND (said.author_user_id IS NOT NULL OR asked.reason = 'on_demand' AND asked.caused_by_run_id IS NULL))"""
+
+# Run `r` would not yet find, on issue `i`, the work of a subtask or a blocker that is done. One in conflict is open
+# again. When a subtask's merge has failed, a person can send the parent's agent in to clear the way.
+AWAITS_DELIVERY = f"""EXISTS (
+    SELECT FROM undelivered u WHERE u.company_id = i.company_id AND u.delivery <> 'conflict' AND CASE
+        WHEN u.parent_issue_id = i.id
+            THEN NOT (u.delivery = 'failed' AND r.issue_id IS NOT DISTINCT FROM i.id AND {_ASKED_BY_A_PERSON})
+        ELSE EXISTS (SELECT FROM issue_blockers WHERE issue_id = i.id AND blocker_id = u.issue_id) END)"""
 
 
 async def get(db: Reader, execution_workspace_id: UUID) -> ExecutionWorkspace:
@@ -67,7 +82,7 @@ async def of_issue(db: Reader, issue_id: UUID) -> ExecutionWorkspace | None:
 
 
 async def shared_folder(db: Reader, workspace_id: UUID) -> ExecutionWorkspace | None:
-    sql = f"{_SELECT} AND e.issue_id IS NULL AND e.workspace_id = $2"
+    sql = f"{_SELECT} AND e.issue_id IS NULL AND e.workspace_id = $2 AND NOT e.retired"
     return await db.load(ExecutionWorkspace, sql, db.company_id, workspace_id)
 
 
@@ -87,7 +102,7 @@ async def branch(db: Reader, execution_workspace_id: UUID) -> Branch:
 
 
 async def find_branch(db: Reader, workspace_id: UUID, issue_id: UUID) -> Branch | None:
-    sql = f"{_SELECT_BRANCH} AND e.workspace_id = $2 AND e.issue_id = $3"
+    sql = f"{_SELECT_BRANCH} AND e.workspace_id = $2 AND e.issue_id = $3 AND NOT e.retired"
     return await db.load(Branch, sql, db.company_id, workspace_id, issue_id)
 
 
@@ -104,7 +119,7 @@ async def issue_to_branch(db: Reader, issue_id: UUID) -> Record:
 async def issues_at_work_in(db: Reader, workspace_id: UUID, limit: int) -> list[str]:
     sql = """
         SELECT i.identifier FROM execution_workspaces e JOIN issues i ON i.id = e.issue_id
-        WHERE e.workspace_id = $1 AND (e.cwd IS NOT NULL AND i.status NOT IN ('done', 'cancelled')
+        WHERE e.workspace_id = $1 AND NOT e.retired AND (e.cwd IS NOT NULL AND i.status NOT IN ('done', 'cancelled')
             OR e.id IN (SELECT id FROM undelivered))
         ORDER BY e.seq LIMIT $2"""
     return await db.column(sql, workspace_id, limit)
@@ -117,6 +132,39 @@ def _has_live_run(issue_ids: str) -> str:
 async def is_in_use(db: Reader, execution_workspace_id: UUID) -> bool:
     sql = f"SELECT {_has_live_run('e.issue_id')} FROM execution_workspaces e WHERE id = $1"
     return bool(await db.value(sql, execution_workspace_id))
+
+
+async def with_subtasks(db: Reader, found: ExecutionWorkspace) -> list[Record]:
+    """A branch, and then those that were started from it."""
+    sql = f"""
+        WITH RECURSIVE family AS (
+            SELECT id, 0 AS depth FROM issues WHERE id = $1
+            UNION ALL SELECT i.id, depth + 1 FROM family JOIN issues i ON i.parent_id = family.id AND i.project_id = $2)
+        SELECT e.id, i.identifier, i.status, e.branch_name, e.delivery, e.kept_files <> e.start_commit AS has_work,
+            {_has_live_run("e.issue_id")} AS in_use
+        FROM family JOIN issues i USING (id) JOIN execution_workspaces e ON e.issue_id = i.id
+        WHERE e.workspace_id = $3 AND NOT e.retired ORDER BY depth"""
+    return await db.rows(sql, found.issue_id, found.project_id, found.project_workspace_id)
+
+
+async def merged_blockers(db: Reader, of: Branch) -> list[Record]:
+    sql = """
+        SELECT e.branch_name, e.head_commit
+        FROM issue_blockers b JOIN execution_workspaces e ON e.issue_id = b.blocker_id
+        WHERE b.issue_id = $1 AND e.workspace_id = $2 AND NOT e.retired AND e.delivery = 'merged' ORDER BY e.seq"""
+    return await db.rows(sql, of.issue_id, of.workspace_id)
+
+
+async def failed_into(db: Reader, parent: Branch) -> list[Record]:
+    sql = """
+        SELECT id, e.branch_name, e.delivery_detail FROM undelivered u JOIN execution_workspaces e USING (id)
+        WHERE u.company_id = $1 AND u.parent_issue_id = $2 AND u.workspace_id = $3 AND u.delivery = 'failed'"""
+    return await db.rows(sql, db.company_id, parent.issue_id, parent.workspace_id)
+
+
+async def newest_ids(db: Reader, workspace_id: UUID, limit: int) -> list[UUID]:
+    sql = "SELECT id FROM execution_workspaces WHERE company_id = $1 AND workspace_id = $2 ORDER BY seq DESC LIMIT $3"
+    return await db.column(sql, db.company_id, workspace_id, limit)
 
 
 async def due_for_delivery(db: Reader, only: UUID | None = None) -> list[Record]:
@@ -158,6 +206,11 @@ async def insert(tx: Tx, values: Mapping[str, object]) -> UUID:
 
 async def update(tx: Tx, execution_workspace_id: UUID, values: Mapping[str, object]) -> None:
     await tx.update("execution_workspaces", execution_workspace_id, values)
+
+
+async def retire(tx: Tx, execution_workspace_id: UUID) -> bool:
+    sql = "UPDATE execution_workspaces SET retired = true WHERE id = $1 AND NOT retired RETURNING true"
+    return bool(await tx.value(sql, execution_workspace_id))
 
 
 async def claim_port(execution_workspace_id: UUID, port: int, tx: Tx) -> int:

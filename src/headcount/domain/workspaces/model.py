@@ -139,8 +139,10 @@ class Branch:
     status: str
     status_version: int
     has_blockers: bool
-    # Blocked until a person acts, who may be working in the folder.
-    parked: bool
+    # Agents have the next move, so no person is expected to be working in the folder.
+    with_agents: bool
+    # A dev server has run in the folder since its last snapshot.
+    has_served: bool
     # Only a parent in the same project counts.
     parent_issue_id: UUID | None
     name: str
@@ -148,11 +150,14 @@ class Branch:
     port: int | None
     kept_head: str
     kept_files: str
+    start_commit: str
+    outdated: bool
     delivery: Delivery | None
     base_commit: str | None
     head_commit: str | None
     approved_commit: str | None
     conflicted_commit: str | None
+    conflicted_files: list[str]
     pushed_commit: str | None
     pull_request_url: str | None
 

@@ -26,9 +26,9 @@ async def create_workspace(write: Write, project_id: UUID, body: model.NewWorksp
 async def update_workspace(
     db: Reader, write: Write, project_id: UUID, workspace_id: UUID, body: model.WorkspacePatch
 ) -> Workspace:
-    """Change a workspace. Pointed at another folder or address, it gets a new id."""
-    columns = await edit.examine_change(await store.current(db, project_id, workspace_id), body)
-    return await write(lambda tx: edit.update(tx, project_id, workspace_id, columns))
+    """Change a workspace. Pointed elsewhere it gets a new id, unless its repository was only moved there."""
+    columns, has_moved = await edit.examine_change(db, await store.current(db, project_id, workspace_id), body)
+    return await write(lambda tx: edit.update(tx, project_id, workspace_id, columns, has_moved=has_moved))
 
 
 @route("DELETE", "/projects/{projectId}/workspaces/{workspaceId}", Who.BOARD)

@@ -29,7 +29,8 @@ async def control(tx: Tx, execution_workspace_id: UUID, action: str) -> Executio
 
 
 async def set_status(tx: Tx, found: ExecutionWorkspace, status: ServiceStatus, error: str | None = None) -> None:
-    await execution_store.update(tx, found.id, {"service_status": status, "service_error": error})
+    values = {"service_status": status, "service_error": error, "service_since": tx.now}
+    await execution_store.update(tx, found.id, values)
     name = found.issue_identifier or await store.project_name(tx, found.project_id)
     details = {"name": name, "error": error}
     record(tx, f"service.{status}", "execution_workspace", found.id, details, issue_id=found.issue_id)

@@ -22,6 +22,7 @@ class Visit:
     execution_workspace_id: UUID
     files_before: str
     files_after: str | None
+    undoable: bool
 
 
 async def newest(db: Reader, execution_workspace_id: UUID, page: Page) -> list[Snapshot]:
@@ -36,9 +37,9 @@ async def get(db: Reader, execution_workspace_id: UUID, snapshot_id: UUID) -> Sn
 
 
 async def visit_of(db: Reader, run_id: UUID) -> Visit | None:
-    sql = (
-        "SELECT id, execution_workspace_id, files_before, files_commit AS files_after FROM snapshots WHERE run_id = $1"
-    )
+    sql = """
+        SELECT id, execution_workspace_id, files_before, files_commit AS files_after, undoable
+        FROM snapshots WHERE run_id = $1"""
     return await db.load(Visit, sql, run_id)
 
 

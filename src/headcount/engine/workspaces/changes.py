@@ -1,18 +1,17 @@
 """The diff of an issue's branch, and of one run."""
 
-from functools import partial
 from uuid import UUID
 
 from headcount.base.database import Reader
 from headcount.base.http.shapes import Input, Reply
 from headcount.base.settings import Settings
 from headcount.domain.runs import store as runs
-from headcount.domain.secrets.hidden import hidden_values
 from headcount.domain.workspaces import execution_store, snapshot_store, store
 from headcount.domain.workspaces.model import Branch, PathText
 from headcount.engine.workspaces.branches import tip_of
 from headcount.engine.workspaces.context import Layout
-from headcount.runtimes.supervisor.masking import Masker
+from headcount.engine.workspaces.masking import mask_of
+from headcount.runtimes.git import readable
 from headcount.runtimes.workspaces import diffs
 
 
@@ -74,7 +73,7 @@ async def _located(db: Reader, settings: Settings, branch_id: UUID) -> tuple[Lay
 
 async def _present_files(layout: Layout, branch: Branch) -> str:
     worktree = layout.worktree(branch)
-    if worktree.is_filled:
+    if await worktree.is_filled():
         return (await worktree.state()).files
     tip = await tip_of(layout, branch)
     return branch.kept_files if tip == branch.kept_head else tip
@@ -82,12 +81,11 @@ async def _present_files(layout: Layout, branch: Branch) -> str:
 
 async def _compare(db: Reader, layout: Layout, before: str, after: str, query: DiffQuery) -> Diff:
     files = await diffs.compare(layout.repository.path, before, after, query.path)
-    masker = Masker(await hidden_values(db, layout.settings))
-    mask = partial(masker.feed, last=True)
+    mask = await mask_of(db, layout.settings)
     shown = [
         ChangedFile(
-            path=mask(diffs.readable(file.path)),
-            old_path=file.old_path and mask(diffs.readable(file.old_path)),
+            path=mask(readable(file.path)),
+            old_path=file.old_path and mask(readable(file.old_path)),
             change=file.change,
             additions=file.additions,
             deletions=file.deletions,

@@ -13,6 +13,7 @@ from headcount.domain.workspaces import store
 from headcount.domain.workspaces.model import Branch, Workspace
 from headcount.engine.bindings import Bound, bind_for_project
 from headcount.engine.workplace import Workplace
+from headcount.engine.workspaces.masking import masked
 from headcount.runtimes.git import GitError
 from headcount.runtimes.workspaces.repository import Repository
 from headcount.runtimes.workspaces.worktree import Worktree
@@ -62,6 +63,9 @@ class Context(Layout):
 
         db = place.database.reader(company_id)
         return cls(place.settings, await store.get(db, workspace_id), db, write)
+
+    async def masked(self, said: object) -> str:
+        return await masked(self.db, self.settings, said)
 
     async def project_variables(self, purpose: str) -> Bound:
         return await self.write(lambda tx: bind_for_project(tx, self.settings, self.workspace.project_id, purpose))

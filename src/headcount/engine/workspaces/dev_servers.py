@@ -9,8 +9,9 @@ from headcount.base.errors import NotFound
 from headcount.domain.workspaces import execution_store, services
 from headcount.domain.workspaces.model import ExecutionWorkspace, ServiceStatus
 from headcount.engine.workplace import Workplace
-from headcount.engine.workspaces.branches import ensure_branch, ensure_port, ensure_worktree, is_free, variables
+from headcount.engine.workspaces.branches import ensure_port, ensure_worktree, is_free, variables
 from headcount.engine.workspaces.context import FAULTS, Context, service_dir
+from headcount.engine.workspaces.masking import masked
 from headcount.runtimes import environment
 from headcount.runtimes.contract import SetupError
 from headcount.runtimes.supervisor import follower
@@ -52,7 +53,7 @@ class DevServer:
                     helper.cancel()
             error = None if self._stop.is_set() or ending.reason == "cancelled" else outcome_of(ending).error
         except (*FAULTS, LaunchError, SetupError) as failure:
-            error = str(failure)
+            error = await masked(self._place.database.reader(self._company_id), self._place.settings, failure)
         await self._report("failed" if error else "stopped", ("starting", "running", "stopping"), error)
 
     async def _start(self) -> None:
@@ -64,7 +65,7 @@ class DevServer:
             return
         worktree = context.worktree(await execution_store.branch(context.db, found.id))
         async with turn_at(worktree.folder):
-            branch = await ensure_worktree(context, await ensure_branch(context, found.issue_id, []), [])
+            branch = await ensure_worktree(context, await execution_store.branch(context.db, found.id), [])
             cwd, set_up = context.cwd(branch), set_up_argv(worktree.set_up_marker, context.workspace.setup_command)
             await self._launch(context, cwd, variables(context, branch, cwd, branch.port or 0), set_up)
 

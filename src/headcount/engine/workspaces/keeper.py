@@ -100,7 +100,7 @@ class Keeper:
         except Conflict:
             return
         except FAULTS as error:
-            problem = {"clean_up_problem": str(error)}
+            problem = {"clean_up_problem": await context.masked(error)}
             await context.write(lambda tx: execution_store.update(tx, branch_id, problem))
 
     def _spawn(self, tasks: dict[UUID, asyncio.Task[None]], key: UUID, job: Coroutine[Any, Any, None]) -> None:

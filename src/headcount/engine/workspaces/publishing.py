@@ -7,7 +7,6 @@ from headcount.base.names import shorten
 from headcount.domain.artefacts import products
 from headcount.domain.artefacts.model import NewWorkProduct
 from headcount.domain.issues import store as issues
-from headcount.domain.secrets.hidden import mask_text
 from headcount.domain.workspaces import execution_store
 from headcount.domain.workspaces.model import Branch
 from headcount.engine.workspaces.context import Context
@@ -39,19 +38,26 @@ class Published:
             )
 
 
-async def publish(context: Context, branch: Branch, commit: str) -> Published:
-    # Going forward needs no lease, which a push that we made and did not get to record would break.
-    rewritten = branch.pushed_commit and not await context.repository.contains(commit, branch.pushed_commit)
-    await merging.push(context.repository, commit, branch.name, replacing=branch.pushed_commit if rewritten else None)
+async def with_pushes_of_others(context: Context, branch: Branch, head: str, theirs: str | None) -> str:
+    """The branch's head, once it has what others pushed to it. Raises MergeConflict."""
+    repository = context.repository
+    if theirs is None or theirs == branch.pushed_commit or await repository.contains(head, theirs):
+        return head
+    if not await repository.contains(theirs, head):
+        theirs = await merging.merge_commit(repository, head, theirs, f"Merge what was pushed to {branch.name}")
+    await context.worktree(branch).advance(theirs)
+    return theirs
+
+
+async def publish(context: Context, branch: Branch, commit: str, remote_tip: str | None) -> Published:
+    """`remote_tip` is either in `commit` or our own last push, so replacing it loses nobody's work."""
+    await merging.push(context.repository, commit, branch.name, replacing=remote_tip)
     issue = await issues.get(context.db, branch.issue_id)
     title = shorten(f"{issue.identifier}: {issue.title}", _MAX_TITLE_CHARS)
     body = shorten(issue.description or "", _MAX_BODY_CHARS)
-    hidden: tuple[str, ...] = ()
     try:
         bound = await context.project_variables("pull request")
-        hidden = bound.hidden
         url = await open_pull_request(context.repository, branch.name, title, body, bound.env)
     except (GitError, SetupError) as error:
-        problem = mask_text(f"No pull request was opened. {error}", hidden)
-        return Published(branch, commit, branch.pull_request_url, problem)
+        return Published(branch, commit, branch.pull_request_url, f"No pull request was opened. {error}")
     return Published(branch, commit, url, None)

@@ -1,5 +1,5 @@
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from uuid import UUID
 
 from headcount.base.database import Reader
@@ -12,6 +12,7 @@ from headcount.domain.workspaces.model import Branch, ExecutionWorkspace, Restor
 from headcount.engine.workspaces import changes, upkeep
 from headcount.engine.workspaces.changes import Diff, DiffQuery
 from headcount.engine.workspaces.context import FAULTS, Context, service_dir
+from headcount.engine.workspaces.masking import masked
 from headcount.runtimes.run_log import log_size, read_log
 
 route = Router("Workspaces")
@@ -33,14 +34,14 @@ class ServiceLogRange(Input):
 @route("GET", "/issues/{issueId}/diff", Who.MEMBER)
 async def get_issue_diff(db: Reader, settings: Settings, issue_id: UUID, query: DiffQuery) -> Diff | None:
     """All that an issue's branch changes, uncommitted work included. Null if it has no branch."""
-    with _explaining_git():
+    async with _explaining_git(db, settings):
         return await changes.of_issue(db, settings, issue_id, query)
 
 
 @route("GET", "/heartbeat-runs/{runId}/diff", Who.MEMBER)
 async def get_run_diff(db: Reader, settings: Settings, run_id: UUID, query: DiffQuery) -> Diff | None:
     """What changed in the worktree during one run. Null if the run had none."""
-    with _explaining_git():
+    async with _explaining_git(db, settings):
         return await changes.of_run(db, settings, run_id, query)
 
 
@@ -49,7 +50,7 @@ async def clean_up_worktree(
     db: Reader, write: Write, settings: Settings, execution_workspace_id: UUID
 ) -> ExecutionWorkspace:
     """Save a worktree to a snapshot and remove its folder. Files that git ignores are not saved."""
-    with _explaining_git():
+    async with _explaining_git(db, settings):
         await upkeep.clean_up(*await _opened(db, write, settings, execution_workspace_id))
     return await execution_store.get(db, execution_workspace_id)
 
@@ -59,7 +60,7 @@ async def restore_worktree(
     db: Reader, write: Write, settings: Settings, execution_workspace_id: UUID, body: Restoration
 ) -> ExecutionWorkspace:
     """Bring a worktree back as it last was, or with the files of one snapshot."""
-    with _explaining_git():
+    async with _explaining_git(db, settings):
         await upkeep.restore(*await _opened(db, write, settings, execution_workspace_id), body.snapshot_id)
     return await execution_store.get(db, execution_workspace_id)
 
@@ -84,9 +85,9 @@ async def _opened(db: Reader, write: Write, settings: Settings, execution_worksp
     return context, await execution_store.branch(db, found.id)
 
 
-@contextmanager
-def _explaining_git() -> Iterator[None]:
+@asynccontextmanager
+async def _explaining_git(db: Reader, settings: Settings) -> AsyncIterator[None]:
     try:
         yield
     except FAULTS as error:
-        raise Conflict(str(error), code="git_failed") from None
+        raise Conflict(await masked(db, settings, error), code="git_failed") from None

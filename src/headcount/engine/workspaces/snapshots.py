@@ -3,15 +3,15 @@
 from headcount.base.database import Tx
 from headcount.domain.workspaces import execution_store, snapshot_store
 from headcount.domain.workspaces.model import Branch, SnapshotReason
+from headcount.engine.workspaces.branches import ensure_worktree_if_needed
 from headcount.engine.workspaces.context import Context, Layout
 from headcount.runtimes.git import GitError
 from headcount.runtimes.workspaces.worktree import State, Worktree
 
 
 async def save(worktree: Worktree) -> State:
-    """The ref is named for the commit, so a worktree that has not changed gains none."""
     state = await worktree.state()
-    await worktree.repository.keep(f"{worktree.folder.name}/{state.files[:12]}", state.files)
+    await worktree.keep(state.files)
     return state
 
 
@@ -20,6 +20,7 @@ async def remember(tx: Tx, branch: Branch, state: State) -> None:
 
 
 async def remember_commit(context: Context, branch: Branch, commit: str) -> None:
+    await context.worktree(branch).keep(commit)
     await context.write(lambda tx: remember(tx, branch, State(commit, commit)))
 
 
@@ -33,18 +34,25 @@ async def is_as_kept(layout: Layout, branch: Branch, state: State) -> bool:
 
 
 async def make_way_for_merge(context: Context, branch: Branch) -> None:
-    """What runs left uncommitted is committed. Anything else uncommitted is a person's, and is not ours to touch."""
-    worktree = context.worktree(branch)
-    if not worktree.is_filled:
+    """What runs left uncommitted is committed. Later changes are a dev server's or a person's, and are left alone."""
+    branch, worktree = await ensure_worktree_if_needed(context, branch), context.worktree(branch)
+    if not await worktree.is_filled():
         return
     state = await worktree.state()
-    if state.files != state.head and not await context.repository.same_files(state.files, branch.kept_files):
+    is_as_runs_left_it = state.files == state.head or await context.repository.same_files(
+        state.files, branch.kept_files
+    )
+    if not (is_as_runs_left_it or branch.has_served):
         raise GitError(
             f"{worktree.folder} has uncommitted changes that no run made, so it was left alone. "
             "Commit or discard them, and try again."
         )
-    await commit_leftovers(worktree, branch)
+    await worktree.settle_on_branch()
+    if is_as_runs_left_it:
+        await worktree.commit_leftovers(leftovers_message(branch))
+    else:
+        await worktree.commit_as_of(State(branch.kept_head, branch.kept_files), leftovers_message(branch))
 
 
-async def commit_leftovers(worktree: Worktree, branch: Branch) -> None:
-    await worktree.commit_leftovers(f"Keep what was left uncommitted on {branch.identifier}")
+def leftovers_message(branch: Branch) -> str:
+    return f"Keep what was left uncommitted on {branch.identifier}"

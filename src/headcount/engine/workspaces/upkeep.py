@@ -8,7 +8,7 @@ from headcount.domain.workspaces import execution_store, services, snapshot_stor
 from headcount.domain.workspaces.deliveries import record_on_issue
 from headcount.domain.workspaces.model import Branch
 from headcount.engine.workspaces import snapshots
-from headcount.engine.workspaces.branches import ensure_branch, ensure_worktree, tip_of
+from headcount.engine.workspaces.branches import ensure_worktree, tip_of
 from headcount.engine.workspaces.context import Context, service_dir
 from headcount.engine.workspaces.dev_servers import end_process
 from headcount.runtimes.supervisor.protocol import remove_folder
@@ -24,7 +24,7 @@ async def clean_up(context: Context, branch: Branch) -> None:
         if branch.cwd is None:
             return
         await _stop_service(context, branch)
-        if worktree.is_filled:
+        if await worktree.is_filled():
             state = await snapshots.save(worktree)
             await worktree.require_all_saved_in(state)
 
@@ -51,9 +51,10 @@ async def restore(context: Context, branch: Branch, snapshot_id: UUID | None) ->
     worktree = context.worktree(branch)
     wanted = await snapshot_store.get(context.db, branch.id, snapshot_id) if snapshot_id else None
     async with turn_at(worktree.folder):
-        await _unless_in_use(context, branch)
-        was_there, notes = worktree.is_filled, list[str]()
-        branch = await ensure_worktree(context, await ensure_branch(context, branch.issue_id, notes), notes)
+        branch = await _unless_in_use(context, branch)
+        was_there, notes = await worktree.is_filled(), list[str]()
+        branch = await ensure_worktree(context, branch, notes)
+        notes = [await context.masked(note) for note in notes]
         if wanted:
             present = await snapshots.save(worktree)
             if was_there:

@@ -4,19 +4,21 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from headcount.base.database import Tx
-from headcount.domain.issues import progress
+from headcount.domain.issues import comments, progress
+from headcount.domain.issues import store as issues
+from headcount.domain.issues.consequences import wake_parent
 from headcount.domain.runs import store as runs
 from headcount.domain.runs.model import Run
 from headcount.domain.workspaces import execution_store, snapshot_store
-from headcount.domain.workspaces.deliveries import record_on_issue
+from headcount.domain.workspaces.deliveries import record_on_issue, set_delivery
 from headcount.domain.workspaces.model import Branch
 from headcount.engine.workplace import Workplace
 from headcount.engine.workspaces import snapshots
 from headcount.engine.workspaces.branches import ensure_branch, ensure_port, ensure_worktree, tip_of, variables
+from headcount.engine.workspaces.catching_up import catch_up
 from headcount.engine.workspaces.context import FAULTS, Context
 from headcount.runtimes.contract import SetupError
 from headcount.runtimes.git import GitError
-from headcount.runtimes.workspaces import merging
 from headcount.runtimes.workspaces.locks import turn_at
 from headcount.runtimes.workspaces.repository import FALLBACK_EMAIL, identity_variables
 from headcount.runtimes.workspaces.set_up import set_up_argv
@@ -27,7 +29,14 @@ _AT_WORK = (
     "Commit there before you delegate or report. Do not push or switch branches: Headcount merges accepted work. "
     "Subtasks start from this branch, and are merged into it before you are woken."
 )
-_CONSULTED = "Read it and run its tests. What you change there is undone, unless you first check the issue out."
+_CONSULTED = (
+    "Read it and run its tests, but leave no change behind unless you first check the issue out: "
+    "it would be undone, or be taken for part of the work."
+)
+_UNDONE = (
+    "The worktree changed during a run that was only to answer or review, and that change was undone. "
+    "To get it back: `headcount workspace restore {} --snapshot {}`"
+)
 
 
 @dataclass(frozen=True)
@@ -52,7 +61,8 @@ async def arrive(place: Workplace, run: Run) -> Arrival | None:
             _enter_worktree(context, run) if context.workspace.kind == "repository" else _enter_folder(context)
         )
     except FAULTS as error:
-        raise SetupError(f"The workspace {context.workspace.name} is not ready. {error}", "issue") from error
+        cause = await context.masked(error)
+        raise SetupError(f"The workspace {context.workspace.name} is not ready. {cause}", "issue") from error
 
 
 async def _enter_folder(context: Context) -> Arrival:
@@ -70,11 +80,16 @@ async def _enter_worktree(context: Context, run: Run) -> Arrival:
     worktree = context.worktree(await ensure_branch(context, run.issue_id, notes))
     async with turn_at(worktree.folder):
         # A clean-up that had the turn before us may have taken the branch with it.
-        branch = await ensure_worktree(context, await ensure_branch(context, run.issue_id, notes), notes)
+        branch = await ensure_worktree(context, await execution_store.branch(context.db, worktree.id), notes)
         alone = not await snapshot_store.has_other_visitor(context.db, branch.id, run.id)
-        if alone and run.mode == "work" and not is_new:
-            await _catch_up(context, branch, notes)
+        if alone:
+            await worktree.clear_stale_lock()
+        if alone and run.mode == "work":
+            await catch_up(context, branch, notes, is_new=is_new)
         state = await snapshots.save(worktree)
+        unmerged = await execution_store.failed_into(context.db, branch)
+        # A consult that finds a mess may have been sent to tidy it.
+        undoable = branch.with_agents and not unmerged and state.head == await tip_of(context, branch)
 
         async def sign_in(tx: Tx) -> None:
             visit = {
@@ -82,12 +97,18 @@ async def _enter_worktree(context: Context, run: Run) -> Arrival:
                 "reason": "run",
                 "run_id": run.id,
                 "files_before": state.files,
+                "undoable": undoable,
             }
             await snapshot_store.insert(tx, visit)
             if alone:
                 await snapshots.remember(tx, branch, state)
 
         await context.write(sign_in)
+    if state.unsaved:
+        notes.append(f"Some files cannot be saved or delivered until this is put right: {state.unsaved}")
+    for _, name, cause in unmerged:
+        notes.append(f"The subtask's branch {name} is not merged here yet, and is tried again after this run. {cause}")
+    notes = [await context.masked(note) for note in dict.fromkeys(notes)]
     cwd = context.cwd(branch)
     has_identity = await context.repository.configured_email()
     author = {"GIT_AUTHOR_NAME": run.agent_name} if has_identity else identity_variables(run.agent_name, FALLBACK_EMAIL)
@@ -107,31 +128,6 @@ def _briefing(run: Run, branch: Branch, notes: list[str]) -> str:
     return "\n\n".join(["## Workspace", f"{place} {advice}", *(f"> {' '.join(note.split())}" for note in notes)])
 
 
-async def _catch_up(context: Context, branch: Branch, notes: list[str]) -> None:
-    """A branch with nothing of its own follows its source. One with blockers merges it, to gain their work."""
-    repository = context.repository
-    try:
-        parent = branch.parent_issue_id and await ensure_branch(context, branch.parent_issue_id, notes)
-        source = await tip_of(context, parent) if parent else await repository.base_commit()
-        state = await context.worktree(branch).state()
-        if not (branch.has_blockers or await repository.contains(source, state.files)):
-            return
-        if not parent:
-            notes += filter(None, [await repository.fetch()])
-            source = await repository.base_commit()
-        if await repository.contains(await tip_of(context, branch), source):
-            return
-        await snapshots.make_way_for_merge(context, branch)
-        tip = await tip_of(context, branch)
-        if not await repository.contains(source, tip):
-            source = await merging.merge_commit(repository, tip, source, f"Bring {branch.identifier} up to date")
-        await merging.advance(repository, branch.name, source)
-    except merging.MergeConflict as conflict:
-        notes.append(f"Newer work could not be merged in. Run `git merge {source}` to get it. {conflict}")
-    except GitError as error:
-        notes.append(f"The branch was not brought up to date. {error}")
-
-
 async def depart(place: Workplace, run: Run) -> None:
     """Once no process of the run is left. A failure here is recorded, and never changes the run's outcome."""
     db = place.database.reader(run.company_id)
@@ -144,31 +140,55 @@ async def depart(place: Workplace, run: Run) -> None:
         async with turn_at(context.worktree(branch).folder):
             await _leave_worktree(context, await execution_store.branch(db, branch.id), run, visit)
     except FAULTS as error:
-        async with place.database.transaction(run.company_id) as tx:
-            record_on_issue(tx, branch, "issue.snapshot_failed", error=str(error))
+        await _note_unsaved(context, branch, error)
+    if await execution_store.failed_into(db, branch):
+        await context.write(lambda tx: _retry_subtasks(tx, branch))
+
+
+async def _note_unsaved(context: Context, branch: Branch, cause: object) -> None:
+    error = await context.masked(cause)
+
+    async def note(tx: Tx) -> None:
+        record_on_issue(tx, branch, "issue.snapshot_failed", error=error)
+
+    await context.write(note)
+
+
+async def _retry_subtasks(tx: Tx, branch: Branch) -> None:
+    """The run may have cleared their way. It did not see their work, so another waits for that."""
+    for subtask in await execution_store.failed_into(tx, branch):
+        await set_delivery(tx, subtask["id"], "pending")
+    await wake_parent(tx, branch.issue_id)
 
 
 async def _leave_worktree(context: Context, branch: Branch, run: Run, visit: snapshot_store.Visit) -> None:
     worktree = context.worktree(branch)
+    if not await worktree.is_filled():
+        raise GitError(f"{worktree.folder} is gone, or is no longer a worktree of {context.repository.path}.")
     state = await snapshots.save(worktree)
     worked = await runs.has_held(context.db, run.id, branch.issue_id)
-    # Changes cannot be put down to a consult while another run, or a person, may be at work there.
-    undo = not (
-        worked
-        or branch.parked
-        or await snapshots.is_as_kept(context, branch, state)
-        or await snapshot_store.has_other_visitor(context.db, branch.id, run.id)
-    )
+    alone = not await snapshot_store.has_other_visitor(context.db, branch.id, run.id)
+    undo = not worked and alone and visit.undoable and await _is_consult_s_change(context, branch, run, state)
 
     async def sign_out(tx: Tx) -> None:
         await snapshot_store.complete(tx, visit.id, state.head, state.files)
-        if worked:
-            await snapshots.remember(tx, branch, state)
         if worked and state.head != branch.kept_head:
             await progress.note(tx, branch.issue_id)
         if undo:
             record_on_issue(tx, branch, "issue.consult_undone", name=run.agent_name, snapshotId=visit.id)
+            await comments.write(tx, await issues.get(tx, branch.issue_id), _UNDONE.format(branch.identifier, visit.id))
+        elif worked or alone:
+            await snapshots.remember(tx, branch, state)
 
     await context.write(sign_out)
     if undo:
         await worktree.put_back(State(branch.kept_head, branch.kept_files))
+    if state.unsaved:
+        await _note_unsaved(context, branch, f"some files were left out: {state.unsaved}")
+
+
+async def _is_consult_s_change(context: Context, branch: Branch, run: Run, state: State) -> bool:
+    """Not if a person may be at work there, or if undoing it would lose what the snapshot lacks."""
+    if not branch.with_agents or state.unsaved or await snapshots.is_as_kept(context, branch, state):
+        return False
+    return await context.repository.authors(branch.kept_head, state.head) <= {run.agent_name}

@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from headcount.runtimes.git import NETWORK_TIMEOUT_SEC, GitError, attempt, git
+from headcount.runtimes.git import NETWORK_TIMEOUT_SEC, GitError, Result, attempt, git
 from headcount.runtimes.workspaces.locks import turn_at
 
 OUR_NAME, FALLBACK_EMAIL = "Headcount", "headcount@localhost"
+
+_NO_SUCH_BRANCH = "couldn't find remote ref"
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,7 @@ class Repository:
         """The commit that a ref names, if it exists."""
         found = await attempt(self.path, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
         if found.code > 1:
-            raise GitError(f"The repository at {self.path} cannot be read: {found.complaint}")
+            raise self._unreadable(found)
         return found.text or None
 
     async def tip(self, branch: str) -> str | None:
@@ -37,6 +39,11 @@ class Repository:
             return commit
         raise GitError("The branches have no history in common.")
 
+    async def authors(self, after: str, until: str) -> set[str]:
+        return set(
+            (await git(self.path, "log", "--no-show-signature", "--format=%an", f"{after}..{until}")).splitlines()
+        )
+
     async def same_files(self, one: str, other: str) -> bool:
         return one == other or len(set((await git(self.path, "rev-parse", f"{one}:", f"{other}:")).split())) == 1
 
@@ -47,9 +54,10 @@ class Repository:
     async def remote(self) -> str | None:
         if self.address:
             return "origin"
-        remotes = (await git(self.path, "remote")).split()
+        if (listed := await attempt(self.path, "remote")).code:
+            raise self._unreadable(listed)
         tracked = (await attempt(self.path, "config", f"branch.{self.base}.remote")).text
-        return next((name for name in (tracked, "origin") if name in remotes), None)
+        return next((name for name in (tracked, "origin") if name in listed.text.split()), None)
 
     async def fetch(self) -> str | None:
         """Bring the base up to date. Where work can go on without that, a failure is returned as a warning."""
@@ -60,16 +68,23 @@ class Repository:
                 if self.ends_on_remote:
                     raise GitError(f"{self.path} has no remote to push to. Add one, or set finish to merge.")
                 return None
-            wanted = f"+refs/heads/{self.base}:refs/remotes/{remote}/{self.base}"
-            quietly = ("--quiet", "--no-write-fetch-head", "--no-auto-maintenance", "--no-recurse-submodules")
-            fetched = await attempt(self.path, "fetch", *quietly, "--", remote, wanted, timeout_sec=NETWORK_TIMEOUT_SEC)
+            fetched = await self._fetch(remote, self.base)
         if not fetched.code:
             return None
         if self.ends_on_remote:
             raise GitError(f"Cannot fetch {self.base} from {self.address or remote}: {fetched.complaint}")
-        if "couldn't find remote ref" in fetched.stderr:
+        if _NO_SUCH_BRANCH in fetched.stderr:
             return None
         return f"{self.base} could not be fetched from {remote}, so it may be out of date: {fetched.complaint}"
+
+    async def remote_tip(self, branch: str) -> str | None:
+        """Fetches a branch, if the remote has it."""
+        remote = await self.remote() or "origin"
+        async with turn_at(self.path):
+            fetched = await self._fetch(remote, branch)
+        if fetched.code and _NO_SUCH_BRANCH not in fetched.stderr:
+            raise GitError(f"Cannot fetch {branch} from {self.address or remote}: {fetched.complaint}")
+        return None if fetched.code else await self.resolve(f"refs/remotes/{remote}/{branch}")
 
     async def base_commit(self) -> str:
         """The remote's base as last fetched, unless merges are made here and the local branch has more."""
@@ -96,6 +111,15 @@ class Repository:
         if made.code:
             raise GitError(f"Cannot commit: {made.complaint}")
         return made.text
+
+    def _unreadable(self, result: Result) -> GitError:
+        advice = "" if self.address else " If it was moved, set the project's workspace to its new path."
+        return GitError(f"The repository at {self.path} cannot be read: {result.complaint.rstrip('.')}.{advice}")
+
+    async def _fetch(self, remote: str, branch: str) -> Result:
+        wanted = f"+refs/heads/{branch}:refs/remotes/{remote}/{branch}"
+        quietly = ("--quiet", "--no-write-fetch-head", "--no-auto-maintenance", "--no-recurse-submodules")
+        return await attempt(self.path, "fetch", *quietly, "--", remote, wanted, timeout_sec=NETWORK_TIMEOUT_SEC)
 
     async def _make_copy(self, address: str) -> None:
         # Unlike a clone, these steps can be cut short and taken again.

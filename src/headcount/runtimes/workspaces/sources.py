@@ -4,6 +4,7 @@ import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from uuid import UUID
 
 from headcount.runtimes.git import GitError, attempt, git
 
@@ -61,6 +62,19 @@ async def remote_base(address: str, wanted: str | None) -> str:
     raise GitError(
         f"{address} has no branch {wanted}." if wanted else f"{address} has no commit on its default branch."
     )
+
+
+async def has_moved(old_root: Path, new_root: Path, worktree_ids: list[UUID]) -> bool:
+    """Whether the repository with these worktrees' snapshots is now at `new_root`, and no longer at the old one."""
+    ours = ("for-each-ref", "--count=1", *(f"refs/headcount/*-{each.hex[:8]}/*" for each in worktree_ids))
+    return bool(
+        worktree_ids and (await attempt(new_root, *ours)).stdout and not (await attempt(old_root, *ours)).stdout
+    )
+
+
+async def reconnect_worktrees(root: Path) -> None:
+    """A worktree finds its repository by a full path. One that cannot be repaired says so when it is next used."""
+    await attempt(root, "worktree", "repair")
 
 
 async def require_recent_git() -> None:
