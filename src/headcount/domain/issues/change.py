@@ -118,8 +118,9 @@ async def write_change(
         tx.notify(RUNS)
     if moved or reassigned:
         await consequences.take_from_holder(tx, before, reassigned=reassigned)
-    if before.execution_workspace_id and (moved or "project_id" in values):
-        await follow_issue(tx, before.execution_workspace_id, status, leaves_project="project_id" in values)
+    if before.execution_workspace_id and (moved or values.keys() & {"project_id", "parent_id"}):
+        leaves = {"leaves_project": "project_id" in values, "leaves_parent": "parent_id" in values}
+        await follow_issue(tx, before.execution_workspace_id, status, **leaves)
 
     after = await store.get(tx, before.id)
     if moved:
