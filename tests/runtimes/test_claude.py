@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import signal
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import msgspec
@@ -208,6 +209,51 @@ async def test_a_refused_key_is_reported_without_sitting_out_the_retries(server,
     assert (outcome.status, outcome.error_code) == ("failed", "auth_failed")
     assert "ANTHROPIC_API_KEY" in outcome.error
     # Left alone, the program makes eleven.
+    assert len(server.requests) < 8
+
+
+async def test_a_subscriptions_limit_is_reported_with_its_reset(server, run, config):
+    reset = datetime.now(UTC).replace(microsecond=0) + timedelta(hours=2)
+    limit = {"status": "rejected", "reset": str(int(reset.timestamp())), "representative-claim": "five_hour"}
+    server.script = steps(Refuse(429, headers={f"anthropic-ratelimit-unified-{k}": v for k, v in limit.items()}))
+    outcome = (await run(env=config["env"] | {"ANTHROPIC_API_KEY": "", "CLAUDE_CODE_OAUTH_TOKEN": "made-up"})).outcome
+    assert (outcome.error_code, outcome.resets, len(server.requests)) == ("quota_exhausted", reset, 1)
+    assert "5-hour limit" in outcome.error
+
+
+async def test_a_short_rate_limit_is_waited_out_and_a_long_one_ends_the_run_with_its_reset(server, run):
+    replies = iter([Refuse(429), bash("true"), Refuse(429, headers={"retry-after": "50"})])
+    server.script = lambda _: next(replies)
+    began = datetime.now(UTC)
+    events = await run()
+    assert (events.outcome.error_code, len(server.requests)) == ("rate_limited", 3)
+    # Claude Code adds a little at random.
+    assert began + timedelta(seconds=50) < events.outcome.resets < datetime.now(UTC) + timedelta(seconds=65)
+    assert charged(events) == served(server)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("refusal", "code", "resets"),
+    [
+        (Refuse(429), "rate_limited", None),
+        # Claude Code gives up at once, and does not pass the time on.
+        (Refuse(429, headers={"retry-after": "600"}), "rate_limited", None),
+        (Refuse(400, "Your credit balance is too low to access the Anthropic API."), "quota_exhausted", None),
+        (
+            Refuse(
+                400,
+                "You have reached your specified API usage limits. You will regain access on 2099-04-01 at 00:00 UTC.",
+            ),
+            "quota_exhausted",
+            datetime(2099, 4, 1, tzinfo=UTC),
+        ),
+    ],
+)
+async def test_no_limit_is_retried_for_long(server, run, refusal, code, resets):
+    server.script = steps(refusal)
+    outcome = (await run()).outcome
+    assert (outcome.error_code, outcome.resets) == (code, resets)
     assert len(server.requests) < 8
 
 

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from datetime import timedelta
 from pathlib import Path
 
 import msgspec
@@ -33,6 +34,19 @@ async def test_a_failure_gives_the_exit_code_and_the_last_line_of_stderr(runner)
     assert (await run.finish()).outcome == Outcome(
         status="failed", error_code="adapter_failed", error="Exited with code 3: no such table", exit_code=3
     )
+
+
+@pytest.mark.parametrize(("said", "resets"), [("Retry-After: 90", timedelta(seconds=90)), ("Busy", None)])
+async def test_exit_75_is_a_rate_limit_whose_reset_may_be_stated(runner, said, resets):
+    run = await runner.start("process", {"command": "sh", "args": ["-c", f"echo {said} >&2; exit 75"]})
+    outcome = (await run.finish()).outcome
+    assert (outcome.status, outcome.error_code, outcome.resets) == ("failed", "rate_limited", resets)
+
+
+async def test_a_silence_limit_can_be_asked_for(runner):
+    run = await runner.start("process", {"command": "sleep", "args": ["600"], "silenceTimeoutSec": 1})
+    outcome = (await run.finish()).outcome
+    assert (outcome.status, outcome.error) == ("timed_out", "Stopped after 1 s without output.")
 
 
 async def test_a_program_that_is_killed_fails_with_the_signal(runner):

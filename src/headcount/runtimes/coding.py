@@ -12,7 +12,7 @@ from msgspec import Meta, field
 
 from headcount.base.text_files import decode_text
 from headcount.runtimes.contract import ErrorCode, PathText, SetupError
-from headcount.runtimes.local import Argument, LocalConfig, Seconds, TimeLimit
+from headcount.runtimes.local import Argument, LocalConfig, SilenceLimit, TimeLimit
 
 MAX_INSTRUCTIONS = 200_000
 BUILT_IN_SKILLS = Path(__file__).with_name("skills")
@@ -38,9 +38,7 @@ class CodingConfig(LocalConfig, kw_only=True):
         field(default_factory=list)
     )
     timeout_sec: TimeLimit = 4 * 3600
-    silence_timeout_sec: Annotated[
-        Seconds, Meta(description="Seconds that a run may go without any output. 0 means no limit.")
-    ] = 30 * 60
+    silence_timeout_sec: SilenceLimit = 30 * 60
 
 
 def system_prompt(config: CodingConfig, cwd: Path) -> str:

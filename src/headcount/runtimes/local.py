@@ -37,6 +37,7 @@ from headcount.runtimes.transcript import Transcript
 Argument = Annotated[str, Meta(max_length=32_000)]
 Seconds = Annotated[int, Meta(ge=0, le=7 * 24 * 3600)]
 TimeLimit = Annotated[Seconds, Meta(description="Seconds that a run may take in all. 0 means no limit.")]
+SilenceLimit = Annotated[Seconds, Meta(description="Seconds that a run may go without any output. 0 means no limit.")]
 
 _MAX_DESCRIPTION_CHARS = 1000
 _records = msgspec.json.Decoder(Output)
@@ -47,6 +48,7 @@ class LocalConfig(AdapterConfig, kw_only=True):
         PathText, Meta(description="The program to run: a name on PATH, or a path. No shell is involved.")
     ] = ""
     timeout_sec: TimeLimit = 900
+    silence_timeout_sec: SilenceLimit = 0
     grace_sec: Annotated[
         int, Meta(ge=0, le=600, description="Seconds between SIGTERM and SIGKILL when a run is stopped.")
     ] = 15
@@ -141,6 +143,7 @@ class LocalAdapter(Adapter[LocalConfigT]):
             env=env,
             secrets=invocation.secrets,
             timeout_sec=config.timeout_sec,
+            silence_sec=config.silence_timeout_sec,
             grace_sec=config.grace_sec,
             set_up_argv=invocation.set_up_argv,
         )

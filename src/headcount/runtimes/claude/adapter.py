@@ -98,7 +98,6 @@ class ClaudeAdapter(LocalAdapter[ClaudeConfig]):
             fallback_argv=fresh if session else None,
             fallback_unless='"subtype":"init"',
             stdin=invocation.prompt,
-            silence_sec=config.silence_timeout_sec,
             stop_when_log_is_full=True,
             # The same text follows whole. In fragments it would swell the log, and a secret could not be masked.
             omit_lines='{"type":"stream_event","event":{"type":"content_block_',

@@ -93,6 +93,8 @@ class System(Struct, tag="system"):
     api_key_source: str = field(default="none", name="apiKeySource")
     error_status: int | None = None
     error: object = None
+    attempt: Count = 1
+    retry_delay_ms: Annotated[float, Meta(ge=0, le=10**12)] = 0
     tasks: list[object] = []
 
 
@@ -119,8 +121,16 @@ class StreamEvent(Struct, tag="stream_event"):
     parent_tool_use_id: str | None = None
 
 
+class Allowance(Struct, rename="camel"):
+    status: str = ""
+    # In seconds since 1970.
+    resets_at: float | None = None
+
+
 class RateLimitEvent(Struct, tag="rate_limit_event"):
     """Printed only under a subscription."""
+
+    rate_limit_info: Allowance = field(default_factory=Allowance)
 
 
 class _Denial(Struct):

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from typing import Literal
 
 from headcount.runtimes.claude import stream
+from headcount.runtimes.claude.limits import Limits
 from headcount.runtimes.claude.meter import Meter
 from headcount.runtimes.coding import classify
 from headcount.runtimes.contract import (
@@ -57,6 +58,7 @@ class ClaudeTranscript(Transcript):
         self._result: stream.Result | None = None
         self._error_kind: str | None = None
         self._refusals = 0
+        self._limits = Limits()
         self._has_background_tasks = False
 
     def read(self, output: Output) -> Iterator[Event]:
@@ -71,7 +73,7 @@ class ClaudeTranscript(Transcript):
             self._lines, self._meter, self._result = JsonLines(stream.decoder), Meter({}), None
 
     def patience(self) -> float | None:
-        if self._refusals >= _MAX_REFUSALS:
+        if self._refusals >= _MAX_REFUSALS or self._limits.is_too_long:
             return 0
         if self._result:
             return _BACKGROUND_LINGER_SEC if self._has_background_tasks else LINGER_SEC
@@ -81,7 +83,7 @@ class ClaudeTranscript(Transcript):
         for agent in list(self._open_calls):
             self._end_call(agent)
         self._billing = self._billing or "unknown"
-        return [*self._release_charges(), *self._session(), self._outcome(ending)]
+        return [*self._release_charges(), *self._session(), self._limits.explain(self._outcome(ending))]
 
     def _interpret(self, line: stream.Line) -> Iterable[Event]:
         match line:
@@ -97,6 +99,7 @@ class ClaudeTranscript(Transcript):
                 self._stream_event(line)
             case stream.RateLimitEvent():
                 self._billing = "metered_api" if self._billing == "metered_api" else "subscription_included"
+                self._limits.note_allowance(line.rate_limit_info)
         return ()
 
     def _system(self, line: stream.System) -> Iterator[Event]:
@@ -110,6 +113,7 @@ class ClaudeTranscript(Transcript):
                 yield from self._session()
         elif line.subtype == "api_retry":
             self._refusals = self._refusals + 1 if line.error_status == 401 else 0
+            self._limits.note_retry(line, self._now)
             why = f"HTTP {line.error_status}" if line.error_status else "no answer"
             yield Problem(f"A model request failed ({why}) and is being retried.")
         elif line.subtype == "background_tasks_changed":
@@ -150,6 +154,7 @@ class ClaudeTranscript(Transcript):
             self._billing = self._billing or "unknown"
         self._seen_calls.add(message_id)
         self._refusals = 0
+        self._limits.note_answer()
         return True
 
     def _end_call(self, agent: str | None) -> None:
@@ -187,6 +192,8 @@ class ClaudeTranscript(Transcript):
             # If we ended it after its result, the result stands. If it failed by itself, it does not.
             return said if ending.reason == "exited" else replace(said, status="succeeded", error_code=None, error=None)
         failed = replace(by_exit, status="failed")
+        if ending.reason == "concluded" and self._limits.was_too_long and not (result and result.api_error_status):
+            return replace(failed, error_code="rate_limited", error="The provider's rate limit was reached (HTTP 429).")
         if result:
             code = self._error_code(result)
             advice = f" {_SIGN_IN}" if code == "auth_failed" else ""
