@@ -287,6 +287,19 @@ class TestKills:
                     worker.resume()
             assert note_survived(directory)
 
+    @pytest.mark.slow
+    @pytest.mark.parametrize("by", ["the next server", "its watchdog"])
+    def test_an_old_postmaster_that_hangs_in_its_shutdown_is_ended(self, directory, by):
+        with Server(directory.parent) as server:
+            write_note(server.ready().url)
+            next(child for child in server.postmaster.children() if "checkpointer" in child.cmdline()[0]).suspend()
+            if by == "the next server":
+                psutil.Process(os.getpgid(server.postmaster.pid)).kill()
+            server.kill_9()
+            if by == "its watchdog":
+                wait_until(lambda: all(map(has_ended, server.family)))
+            assert note_survived(directory)
+
     def test_restarts_after_the_watchdog_is_killed_with_the_server(self, directory):
         with Server(directory.parent) as server:
             write_note(server.ready().url)

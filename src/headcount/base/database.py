@@ -6,8 +6,9 @@ company's activity is numbered in commit order. Reads take no lock.
 """
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Hashable, Iterator, Mapping
-from contextlib import asynccontextmanager, contextmanager
+import socket
+from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Iterator, Mapping
+from contextlib import asynccontextmanager, contextmanager, suppress
 from datetime import date, datetime
 from typing import Any, TypeVar
 from uuid import UUID, uuid4
@@ -35,7 +36,12 @@ DATABASE_AWAY = (
     asyncpg.OperatorInterventionError,
     asyncpg.InsufficientResourcesError,
     asyncpg.InternalClientError,
+    asyncpg.IdleInTransactionSessionTimeoutError,
+    asyncpg.IdleSessionTimeoutError,
 )
+
+# A database whose machine vanished closes no connection. With these, the system notices within half a minute.
+_KEEPALIVE = {"TCP_KEEPIDLE": 10, "TCP_KEEPALIVE": 10, "TCP_KEEPINTVL": 5, "TCP_KEEPCNT": 3, "TCP_USER_TIMEOUT": 25_000}
 
 
 class Reader:
@@ -60,15 +66,15 @@ class Reader:
         return month_of(self.now)
 
     async def rows(self, sql: str, *args: object) -> list[asyncpg.Record]:
-        rows: list[asyncpg.Record] = await self._source.fetch(sql, *args)
+        rows: list[asyncpg.Record] = await _answer(self._source.fetch(sql, *args))
         return rows
 
     async def row(self, sql: str, *args: object) -> asyncpg.Record | None:
-        row: asyncpg.Record | None = await self._source.fetchrow(sql, *args)
+        row: asyncpg.Record | None = await _answer(self._source.fetchrow(sql, *args))
         return row
 
     async def value(self, sql: str, *args: object) -> Any:
-        return await self._source.fetchval(sql, *args)
+        return await _answer(self._source.fetchval(sql, *args))
 
     async def column(self, sql: str, *args: object) -> list[Any]:
         return [row[0] for row in await self.rows(sql, *args)]
@@ -156,11 +162,30 @@ class Database:
                 yield tx
                 await tx.flush()
                 await connection.execute("COMMIT")
-            except Exception:
+            except asyncio.CancelledError:
+                # A statement may be under way, so there is no quicker way to roll back.
+                with suppress(asyncpg.InterfaceError):
+                    connection.terminate()
+                raise
+            except Exception as error:
                 await _roll_back(connection)
+                if isinstance(error, asyncpg.ReadOnlySQLTransactionError):
+                    # After a failover. New connections will find the new primary.
+                    await self._pool.expire_connections()
+                    raise ConnectionError("The database takes no writes") from error
                 raise
         for topic in tx.topics:
             self.signals.notify(topic)
+
+
+async def _answer(query: Awaitable[T]) -> T:
+    try:
+        return await query
+    except asyncpg.InterfaceError as error:
+        # The connection was lost between two steps of the query, which asyncpg reports as a misuse.
+        if "connection is closed" in str(error) or "released back to the pool" in str(error):
+            raise ConnectionError("The database connection was lost") from error
+        raise
 
 
 async def _roll_back(connection: Any) -> None:
@@ -175,11 +200,13 @@ async def _roll_back(connection: Any) -> None:
 async def open_database(url: str, clock: Clock) -> AsyncIterator[Database]:
     pool = await asyncpg.create_pool(
         url,
-        min_size=1,
+        # With a minimum, the pool would itself keep reconnecting through an outage, and log a traceback each time.
+        min_size=0,
         max_size=POOL_SIZE,
         max_inactive_connection_lifetime=30,
         statement_cache_size=400,
         max_cached_statement_lifetime=0,
+        timeout=10,
         connect=_connect,
         init=_install_codecs,
         reset=_keep_session,
@@ -189,6 +216,8 @@ async def open_database(url: str, clock: Clock) -> AsyncIterator[Database]:
             "DateStyle": "ISO",
             "jit": "off",
             "default_transaction_isolation": "read committed",
+            # Or a server that froze in a transaction would keep its company's lock from all the others.
+            "idle_in_transaction_session_timeout": "60s",
         },
     )
     try:
@@ -199,9 +228,22 @@ async def open_database(url: str, clock: Clock) -> AsyncIterator[Database]:
 
 async def _connect(*args: Any, **kwargs: Any) -> Any:
     try:
-        return await asyncpg.connect(*args, **kwargs)
-    except OSError as error:  # a missing socket file and a timeout mean the same as a refusal
+        connection = await asyncpg.connect(*args, **kwargs)
+        _keep_alive(connection)
+    # A missing socket file, a timeout and a list of hosts with no primary mean the same as a refusal.
+    except (OSError, asyncpg.TargetServerAttributeNotMatched) as error:
         raise ConnectionError(f"Cannot reach the database: {error}") from error
+    return connection
+
+
+def _keep_alive(connection: Any) -> None:
+    """asyncpg has no option for this."""
+    link = connection._transport.get_extra_info("socket")
+    if link is not None and link.family != socket.AF_UNIX:
+        link.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+        for name, value in _KEEPALIVE.items():
+            if hasattr(socket, name):
+                link.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), value)
 
 
 async def _keep_session(_connection: object) -> None:

@@ -31,6 +31,9 @@ async def _lay_out_skills(place: Workplace, run: Run, run_dir: Path) -> Path | N
         folder.parent.mkdir(mode=0o700, exist_ok=True)
         for skill in attached:
             await asyncio.to_thread(folders.write, folder / skill.slug, await skills.files_of(db, skill.id))
+    except ConnectionError:
+        # The database's, and no fault of the set-up.
+        raise
     except OSError as error:
         remove_scratch(run_dir)
         raise SetupError(f"Cannot write the agent's skills to {folder}: {error.strerror}.") from error

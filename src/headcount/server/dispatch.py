@@ -235,4 +235,6 @@ def error_response(error: ApiError) -> Response:
     response = json_response(body, error.status)
     if isinstance(error, Unauthorized):
         response.headers["WWW-Authenticate"] = "Bearer"
+    if isinstance(error, Unavailable):
+        response.headers["Retry-After"] = "3"
     return response

@@ -11,13 +11,16 @@ from pathlib import Path
 
 from headcount.base.embedded import binaries
 from headcount.base.embedded.account import PRIVATE_GROUP, unprivileged_owner
+from headcount.base.embedded.leftovers import PID_FILE
 from headcount.base.embedded.log import LogReader
 from headcount.base.errors import StartupError
 
 SHUTDOWN_SECONDS = 30
 # The read returns when the server's end of the pipe closes, however it died. The watchdog then signals its own
 # process group, whose number, unlike a remembered pid, cannot have passed to a stranger.
-_WATCHDOG = "trap '' INT; read -r _; kill -INT 0"
+# PostgreSQL can hang if it is interrupted while it recovers from a crash, so after ten seconds it is told to quit.
+_WATCHDOG = """trap '' INT QUIT; read -r word; kill -INT 0; [ "$word" ] && exit
+n=0; while [ -e "$1" ] && [ $((n += 1)) -le 100 ]; do sleep 0.1; done; kill -QUIT 0"""
 # No PG* variable may redirect the programs, and on macOS they do not start without a locale.
 _ENVIRONMENT = {"PATH": os.defpath, "LC_ALL": "C", "TZ": "UTC"}
 
@@ -50,7 +53,7 @@ class Launcher:
     @contextmanager
     def start(self, name: str, *arguments: str, cluster: Path, script: str = "") -> Iterator[Program]:
         """Keep a program running on the data in `cluster` for the length of the block."""
-        with _watched_process_group() as process_group:
+        with _watched_process_group(cluster / PID_FILE) as process_group:
             process = subprocess.Popen(
                 [self._bin / name, *arguments],
                 # The child enters the folder before it gives up root. From then on /proc leads it there
@@ -79,12 +82,12 @@ class Launcher:
 
 
 @contextmanager
-def _watched_process_group() -> Iterator[int]:
+def _watched_process_group(pid_file: Path) -> Iterator[int]:
     """A process group that is interrupted when the server dies, and that the terminal's Ctrl-C does not reach."""
     watchdog = subprocess.Popen(
-        ["/bin/sh", "-c", _WATCHDOG, "postgres-watchdog"],
+        ["/bin/sh", "-c", _WATCHDOG, "postgres-watchdog", pid_file],
         cwd="/",
-        env={},
+        env={"PATH": os.defpath},
         process_group=0,
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
@@ -93,7 +96,7 @@ def _watched_process_group() -> Iterator[int]:
     try:
         yield watchdog.pid
     finally:
-        watchdog.communicate(b"\n")
+        watchdog.communicate(b"ended\n")
 
 
 def _stop(process: subprocess.Popen[bytes]) -> None:
