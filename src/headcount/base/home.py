@@ -44,6 +44,11 @@ class Home:
     def master_key_file(self) -> Path:
         return self.path / "master.key"
 
+    @property
+    def lease_file(self) -> Path:
+        """Touched each time that the server has renewed its lease in the database."""
+        return self.path / "lease"
+
     def run_dir(self, run_id: UUID) -> Path:
         return self.path / "runs" / str(run_id)
 
@@ -104,9 +109,12 @@ class Home:
         (self.path / "server-url").write_text(url + "\n")
 
     @contextmanager
-    def exclusive(self) -> Iterator[None]:
-        """Hold the home for one server. The kernel frees the lock however the process ends."""
-        with (self.path / "server.lock").open("a") as lock:
+    def exclusive(self, inherited: int | None = None) -> Iterator[int]:
+        """Hold the home for one server. The kernel frees the lock however the process ends.
+
+        Gives the lock's descriptor. A server that restarts passes a copy on, so the home is never seen to be free.
+        """
+        with (self.path / "server.lock").open("a") if inherited is None else os.fdopen(inherited, "a") as lock:
             # Whoever asks `is_served` holds the lock too, but shared and only for a moment.
             while not _try_lock(lock.fileno(), fcntl.LOCK_EX):
                 if self.is_served():
@@ -114,7 +122,7 @@ class Home:
                     raise StartupError(
                         f"Headcount is already running on {self.path}{where}; stop it first or choose another --home."
                     )
-            yield
+            yield lock.fileno()
 
     def is_served(self) -> bool:
         """Whether a server holds this home now."""

@@ -27,3 +27,5 @@ class Settings:
     retry_after_sec: tuple[float, ...] = (5, 30)
     # How often the engine looks for what no signal announces, such as a new month.
     tick_seconds: float = 2.0
+    # How long a run goes on with no server in charge of it. Rare ticks lengthen it: see `engine/lease.py`.
+    lease_sec: float = 60

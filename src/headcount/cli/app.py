@@ -16,6 +16,7 @@ _MODULES = {
     **{noun: noun for noun in ("document", "attachment", "product", "label", "search", "workspace", "secret", "skill")},
     "whoami": "server",
     "health": "server",
+    "restart": "server",
     "openapi": "server",
     "doctor": "doctor",
 }

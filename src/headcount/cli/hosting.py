@@ -66,6 +66,13 @@ def _up_parser() -> argparse.ArgumentParser:
         help="start without the key of the stored secrets, each of which then needs a new value",
     )
     add(
+        "--max-runs",
+        type=_number(1, 10_000),
+        default=Settings.runs_per_host,
+        metavar="N",
+        help="how many runs may be live at once on this machine (%(default)s)",
+    )
+    add(
         "--max-coding-runs",
         type=_number(1, 10_000),
         default=Settings.coding_runs_per_host,
@@ -91,8 +98,10 @@ def _host_name(text: str) -> str:
 
 
 def _up(options: argparse.Namespace) -> None:
-    from headcount.server.serve import Server, serve  # noqa: PLC0415 - `token` and the help need no server
+    from headcount.server.restart import Handover  # noqa: PLC0415 - `token` and the help need no server
+    from headcount.server.serve import Server, serve  # noqa: PLC0415
 
+    handover = Handover.received()
     settings = Settings(
         home=Home.locate(options.home),
         host=options.host,
@@ -102,24 +111,35 @@ def _up(options: argparse.Namespace) -> None:
         master_key=os.environ.get("HEADCOUNT_MASTER_KEY") or None,
         storage_url=os.environ.get("HEADCOUNT_STORAGE_URL") or None,
         trust_loopback=options.trust_loopback,
+        runs_per_host=options.max_runs,
         coding_runs_per_host=options.max_coding_runs,
     )
     last_url, started = settings.home.server_url(), datetime.now(UTC)
 
+    async def welcome(server: Server) -> None:
+        url, link = server.url, await server.sign_in_link(settings.home.owner_token())
+        _announce(settings, url, link, options.demo)
+        if not options.no_open:
+            open_in_browser(link)
+        if options.demo:
+            await _tell_demo(settings.home, moved_at=started if last_url not in (None, url) else None)
+
     async def accompany(server: Server) -> None:
         try:
-            url, link = server.url, await server.sign_in_link(settings.home.owner_token())
-            _announce(settings, url, link, options.demo)
-            if not options.no_open:
-                open_in_browser(link)
-            if options.demo:
-                await _tell_demo(settings.home, moved_at=started if last_url not in (None, url) else None)
+            if handover:
+                _say(f"Headcount {__version__} is back at {server.url}")
+            else:
+                await welcome(server)
             await asyncio.Event().wait()
         except asyncio.CancelledError:
-            _say("\nStopping. Unfinished work goes on at the next start.")
+            if server.restarting.is_set():
+                _say("\nRestarting. Runs and dev servers carry on.")
+            else:
+                _say("\nStopping. Unfinished work goes on at the next start.")
             raise
 
-    serve(settings, accompany, master_key_is_lost=options.lost_master_key)
+    # Consent to losing the secrets was for the first start only.
+    serve(settings, accompany, master_key_is_lost=options.lost_master_key and not handover, handover=handover)
 
 
 async def _tell_demo(home: Home, moved_at: datetime | None) -> None:

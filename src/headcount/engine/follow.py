@@ -3,7 +3,8 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
 from typing import Any, TypeVar
 
 from headcount.base.database import DATABASE_AWAY, Tx
@@ -21,10 +22,14 @@ from headcount.engine.workplace import Workplace
 from headcount.engine.workspaces.visits import depart
 from headcount.runtimes.contract import Adapter, Outcome, Output, SetupError, Usage
 from headcount.runtimes.registry import ADAPTERS
+from headcount.runtimes.supervisor.protocol import read_json, write_json
 
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
+
+# What was started, in case the server or the database dies before that is stored.
+_STARTED = "started.json"
 
 
 @dataclass(frozen=True)
@@ -46,14 +51,12 @@ class Follower:
         self._adapter: Adapter[Any] = ADAPTERS[run.adapter_type or ""]
         self._transcript = Transcript()
         self._last_usage: list[Usage] = []
+        self.past_start = asyncio.Event()
 
     async def see_through(self, token: str | None, stop: asyncio.Event) -> None:
         """With a token, start the run. Without one, pick up a run that was started earlier."""
         try:
-            if token and not await self._start(token, stop):
-                outcome = Outcome(status="cancelled", error_code="cancelled", error="The run was cancelled.")
-            else:
-                outcome = await self._follow_until_stopped(stop)
+            outcome = await (self._start_and_follow(token, stop) if token else self._pick_up(stop))
         except SetupError as error:
             outcome = Outcome(status="failed", error_code="setup_failed", error=str(error), fault_of=error.fault_of)
         except DATABASE_AWAY:
@@ -79,6 +82,25 @@ class Follower:
             stored = await self._close_transcript(tx)
         self._publish(stored)
 
+    async def _start_and_follow(self, token: str, stop: asyncio.Event) -> Outcome:
+        try:
+            if not await self._start(token, stop):
+                return Outcome(status="cancelled", error_code="cancelled", error="The run was cancelled.")
+        finally:
+            self.past_start.set()
+        return await self._follow_until_stopped(stop)
+
+    async def _pick_up(self, stop: asyncio.Event) -> Outcome:
+        self.past_start.set()
+        if self._run.process_pid is None and (start := read_json(self._run_dir / _STARTED)):
+            await self._store_start(start["facts"], [NewEvent(**event) for event in start["opening"]])
+        outcome = await self._follow_until_stopped(stop)
+        if (outcome.status, outcome.error_code) != ("failed", "process_lost"):
+            return outcome
+        # Whatever took its follower is likely to have taken the run too, so this is not put down to its agent.
+        error = outcome.error if self._run.process_pid else "Headcount or its database went away while it was starting."
+        return replace(outcome, status="interrupted", error=error)
+
     async def _start(self, token: str, stop: asyncio.Event) -> bool:
         """False if the run was stopped while it was being prepared, which with a first fetch can take minutes."""
         place, run = self._place, self._run
@@ -93,11 +115,17 @@ class Follower:
             NewEvent(1, "lifecycle", headline, warnings, "warn" if warnings else "info"),
             NewEvent(2, "adapter.invoke", started.description, {"adapterType": run.adapter_type, **started.details}),
         ]
-        async with self._database.transaction(run.company_id) as tx:
-            await runs.update(tx, run.id, {"process_pid": started.pid, "session_id_before": session_id})
-            stored = await event_store.append(tx, run, opening)
-        self._publish(stored)
+        facts: dict[str, object] = {"process_pid": started.pid, "session_id_before": session_id}
+        with suppress(OSError):
+            write_json(self._run_dir / _STARTED, {"facts": facts, "opening": [asdict(event) for event in opening]})
+        await self._store_start(facts, opening)
         return True
+
+    async def _store_start(self, facts: dict[str, object], opening: list[NewEvent]) -> None:
+        async with self._database.transaction(self._run.company_id) as tx:
+            await runs.update(tx, self._run.id, facts)
+            stored = await event_store.append(tx, self._run, opening)
+        self._publish(stored)
 
     async def _follow_until_stopped(self, stop: asyncio.Event) -> Outcome:
         async def cancel_when_told() -> None:

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from uuid import UUID
 
 from headcount.base.database import DATABASE_AWAY
@@ -19,6 +19,9 @@ from headcount.engine.workplace import Workplace
 
 log = logging.getLogger(__name__)
 
+# How long a restart waits for the runs that are being prepared. The next server retries the rest.
+_START_PATIENCE_SEC = 3
+
 
 class Engine:
     def __init__(self, place: Workplace, host: store.Host, tick_seconds: float) -> None:
@@ -29,6 +32,7 @@ class Engine:
         # The runs being followed, each with the event that tells its follower to stop it.
         self._stops: dict[UUID, asyncio.Event] = {}
         self._followers: set[asyncio.Task[None]] = set()
+        self._starts: dict[UUID, asyncio.Event] = {}
         self._closing = asyncio.Event()
         self._next_tick = 0.0
 
@@ -44,7 +48,7 @@ class Engine:
             self._database.signals.notify(RUNS)
             await loop
             try:
-                await self._interrupt_runs()
+                await (self._leave_runs() if self._place.restarting.is_set() else self._interrupt_runs())
             except DATABASE_AWAY as error:
                 log.error("Runs were left going, to be picked up at the next start: %s", error)
                 for follower in self._followers:
@@ -61,7 +65,11 @@ class Engine:
     async def _match_live_runs(self, *, pick_up: bool) -> None:
         """Stop the processes of runs that have ended, and follow any run that a restart or a fault left unfollowed."""
         resting = await set_aside_from(self._database.reader(), "finish run") if pick_up else set()
-        for run_id, company_id, status in await store.live_on(self._database.reader(), self._host):
+        live = await store.live_on(self._database.reader(), self._host)
+        # Another server declared these lost while this one was frozen or cut off.
+        for run_id in self._stops.keys() - {row["id"] for row in live}:
+            self._stops[run_id].set()
+        for run_id, company_id, status in live:
             if pick_up and run_id not in self._stops and run_id not in resting:
                 run = await runs.get(self._database.reader(company_id), run_id)
                 # Its follower may have finished it since the list was read.
@@ -97,12 +105,20 @@ class Engine:
             except Exception as error:
                 await set_aside(self._database, "finish run", run_id, error)
             finally:
-                del self._stops[run_id]
+                del self._stops[run_id], self._starts[run_id]
 
-        self._stops[run_id] = asyncio.Event()
+        self._stops[run_id], self._starts[run_id] = asyncio.Event(), follower.past_start
         task = asyncio.create_task(follow())
         self._followers.add(task)
         task.add_done_callback(self._followers.discard)
+
+    async def _leave_runs(self) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_START_PATIENCE_SEC):
+                for past_start in list(self._starts.values()):
+                    await past_start.wait()
+        for task in self._followers:
+            task.cancel()
 
     async def _interrupt_runs(self) -> None:
         """On a clean stop, no agent is left spending with nobody watching. Its work goes on at the next start."""

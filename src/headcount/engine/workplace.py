@@ -1,6 +1,7 @@
 """What running an agent on this host takes."""
 
-from dataclasses import dataclass
+import asyncio
+from dataclasses import dataclass, field
 
 from headcount.base.database import Database
 from headcount.base.home import Home
@@ -14,6 +15,8 @@ class Workplace:
     settings: Settings
     api_url: str
     launcher: Launcher
+    # Set when the server stops only to start again, and so leaves its runs and dev servers going.
+    restarting: asyncio.Event = field(default_factory=asyncio.Event)
 
     @property
     def home(self) -> Home:

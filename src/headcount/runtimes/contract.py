@@ -160,7 +160,8 @@ FaultOf = Literal["agent", "issue"]
 class Outcome:
     """How the run ended. Emitted once, last, when no process of the run is left."""
 
-    status: Literal["succeeded", "failed", "timed_out", "cancelled"]
+    # `interrupted` is for a run that was lost through Headcount's absence, which counts against no agent.
+    status: Literal["succeeded", "failed", "timed_out", "cancelled", "interrupted"]
     error_code: ErrorCode | None = None
     error: str | None = None
     exit_code: int | None = None

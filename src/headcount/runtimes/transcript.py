@@ -38,6 +38,8 @@ def outcome_of(ending: Exit) -> Outcome:
         return replace(outcome, status="cancelled", error_code="cancelled", error="The run was cancelled.")
     if ending.reason in ("timeout", "silence"):
         return replace(outcome, status="timed_out", error_code="timeout", error=ending.detail)
+    if ending.reason == "lease_lapsed":
+        return replace(outcome, status="interrupted", error_code="process_lost", error=ending.detail)
     if ending.reason in _FAILURES:
         fault_of: FaultOf = "issue" if ending.reason == "set_up_failed" else "agent"
         return replace(outcome, error_code=_FAILURES[ending.reason], error=ending.detail, fault_of=fault_of)

@@ -16,16 +16,18 @@ import uvloop
 from starlette.types import ASGIApp
 
 from headcount.base.clock import Clock, system_clock
-from headcount.base.database import Database, open_database
+from headcount.base.database import DATABASE_AWAY, Database, open_database
 from headcount.base.embedded.postgres import EmbeddedPostgres
 from headcount.base.errors import StartupError
 from headcount.base.migrate import bundled_migrations, migrate
 from headcount.base.settings import Settings
+from headcount.base.signals import Listener
 from headcount.domain.files import blobs
 from headcount.domain.identity.authenticate import Credentials
 from headcount.domain.identity.store import set_owner_token
 from headcount.domain.identity.tokens import token_hash
 from headcount.domain.secrets import vault
+from headcount.engine.lease import Lease, lease_seconds
 from headcount.engine.loop import Engine
 from headcount.engine.rounds import Rounds
 from headcount.engine.store import Host
@@ -35,6 +37,7 @@ from headcount.runtimes.supervisor.launcher import Launcher
 from headcount.server.app import create_app
 from headcount.server.cookie import SessionCookie
 from headcount.server.dispatch import Services
+from headcount.server.restart import RESTART, Handover
 from headcount.server.sign_in import create_sign_in_link
 
 log = logging.getLogger(__name__)
@@ -46,6 +49,10 @@ OPEN_FILES = 10_000
 class Server:
     url: str
     database: Database
+    restart_requests: Listener
+    # Set it before leaving, and runs and dev servers are left going.
+    restarting: asyncio.Event
+    descriptors: Handover
 
     async def sign_in_link(self, board_token: str) -> str:
         async with self.database.transaction(None) as tx:
@@ -54,53 +61,84 @@ class Server:
 
 @asynccontextmanager
 async def running_server(
-    settings: Settings, clock: Clock = system_clock, *, master_key_is_lost: bool = False
+    settings: Settings,
+    clock: Clock = system_clock,
+    *,
+    master_key_is_lost: bool = False,
+    handover: Handover | None = None,
 ) -> AsyncIterator[Server]:
     """Raises StartupError, with one sentence for a person, when the server cannot start."""
     home = settings.home
     async with AsyncExitStack() as parts:
         home.create()
-        parts.enter_context(home.exclusive())
+        home_lock = parts.enter_context(home.exclusive(handover.home_lock if handover else None))
         await blobs.check(settings)
-        listener = parts.enter_context(_listen(settings.host, settings.port))
+        listener = parts.enter_context(
+            socket.socket(fileno=handover.listener) if handover else _listen(settings.host, settings.port)
+        )
+        descriptors = Handover(listener.fileno(), home_lock)
         url = _url_of(listener)
         home.announce(url)
-        launcher = await parts.enter_async_context(Launcher())
+        launcher = await parts.enter_async_context(Launcher(home.lease_file, lease_seconds(settings)))
         database_url = settings.database_url or parts.enter_context(EmbeddedPostgres(home.database_dir)).url
-        await migrate(database_url, bundled_migrations())
-        database = await parts.enter_async_context(open_database(database_url, clock))
-        async with database.transaction(None) as tx:
-            await vault.check_at_start(tx, settings, accept_loss=master_key_is_lost)
         host, owner_token = Host.of(settings), home.owner_token()
-        async with database.transaction(None) as tx:
-            await set_owner_token(tx, host.id, token_hash(owner_token))
+        try:
+            await migrate(database_url, bundled_migrations())
+            database = await parts.enter_async_context(open_database(database_url, clock))
+            async with database.transaction(None) as tx:
+                await vault.check_at_start(tx, settings, accept_loss=master_key_is_lost)
+            async with database.transaction(None) as tx:
+                await set_owner_token(tx, host.id, token_hash(owner_token))
+            await parts.enter_async_context(Lease(database, settings, host.id).running())
+        except DATABASE_AWAY as error:
+            raise StartupError(f"The database went away while Headcount was starting: {error}.") from error
+        restart_requests = parts.enter_context(database.signals.listen(RESTART))
         loopback_token = owner_token if settings.trust_loopback else None
         app = create_app(Services(database, settings, SessionCookie.of_home(host.id), loopback_token))
-        await parts.enter_async_context(_serving(app, listener))
         place = Workplace(database, settings, url, launcher)
+        await parts.enter_async_context(_serving(app, listener, place.restarting))
         await parts.enter_async_context(Keeper(place).running())
         await parts.enter_async_context(Rounds(database, settings).running())
         await parts.enter_async_context(Engine(place, host, settings.tick_seconds).running())
-        yield Server(url, database)
+        yield Server(url, database, restart_requests, place.restarting, descriptors)
 
 
 def serve(
-    settings: Settings, on_ready: Callable[[Server], Awaitable[None]], *, master_key_is_lost: bool = False
+    settings: Settings,
+    on_ready: Callable[[Server], Awaitable[None]],
+    *,
+    master_key_is_lost: bool = False,
+    handover: Handover | None = None,
 ) -> None:
-    """Run until SIGINT, SIGTERM or SIGHUP. `on_ready` gets the running server and may run for as long as it likes."""
+    """Run until SIGINT, SIGTERM or SIGHUP. `on_ready` gets the running server and may run for as long as it likes.
+
+    When a restart is asked for, this process becomes the same command again, which must pass on the `handover`.
+    """
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
     _allow_many_open_files()
-    uvloop.run(_serve(running_server(settings, master_key_is_lost=master_key_is_lost), on_ready))
+    running = running_server(settings, master_key_is_lost=master_key_is_lost, handover=handover)
+    with asyncio.Runner(loop_factory=uvloop.new_event_loop) as runner:
+        if successor := runner.run(_serve(running, on_ready)):
+            # Without waiting for the loop's threads, whose work is as safe to cut short as in a kill.
+            successor.execute()
 
 
-async def _serve(running: AbstractAsyncContextManager[Server], on_ready: Callable[[Server], Awaitable[None]]) -> None:
-    stop = asyncio.Event()
+async def _serve(
+    running: AbstractAsyncContextManager[Server], on_ready: Callable[[Server], Awaitable[None]]
+) -> Handover | None:
+    stop, wake = asyncio.Event(), asyncio.Event()
 
     def on_signal(number: int) -> None:
         if stop.is_set() and number == signal.SIGINT:
             # A second Ctrl-C does not wait. Leaving abruptly is safe: it is no worse than being killed.
             os._exit(130)
         stop.set()
+        wake.set()
+
+    async def await_restart(server: Server) -> None:
+        while not await server.restart_requests.wait(3600):
+            pass
+        wake.set()
 
     async def get_ready(server: Server) -> None:
         try:
@@ -113,9 +151,15 @@ async def _serve(running: AbstractAsyncContextManager[Server], on_ready: Callabl
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
             asyncio.get_running_loop().add_signal_handler(number, on_signal, number)
     async with running as server:
-        ready = asyncio.create_task(get_ready(server))
-        await stop.wait()
-        ready.cancel()
+        companions = [asyncio.create_task(await_restart(server)), asyncio.create_task(get_ready(server))]
+        await wake.wait()
+        successor = None
+        if not stop.is_set():
+            server.restarting.set()
+            successor = server.descriptors.copy()
+        for companion in companions:
+            companion.cancel()
+    return None if stop.is_set() else successor
 
 
 def _allow_many_open_files() -> None:
@@ -147,7 +191,7 @@ def _url_of(listener: socket.socket) -> str:
 
 
 @asynccontextmanager
-async def _serving(app: ASGIApp, listener: socket.socket) -> AsyncIterator[None]:
+async def _serving(app: ASGIApp, listener: socket.socket, restarting: asyncio.Event) -> AsyncIterator[None]:
     config = uvicorn.Config(
         app,
         http="httptools",
@@ -169,4 +213,9 @@ async def _serving(app: ASGIApp, listener: socket.socket) -> AsyncIterator[None]
     try:
         yield
     finally:
+        if restarting.is_set():
+            # New connections now wait for the next server. One that was just accepted gets time to send its request.
+            for accepting in server.servers:
+                accepting.close()
+            await asyncio.sleep(0.1)
         await server.shutdown()

@@ -1,12 +1,18 @@
-"""Questions about the server and the caller."""
+"""The server itself, and the caller."""
+
+import time
+from contextlib import suppress
 
 from headcount.cli.client.api import Json
 from headcount.cli.client.matching import short_id
 from headcount.cli.command import Commands
+from headcount.cli.failure import Failure, Unreachable
 from headcount.cli.output.words import spoken
 from headcount.cli.session import Session
 
 app = Commands()
+
+_RESTART_PATIENCE_SEC = 120
 
 
 @app.add("whoami")
@@ -31,6 +37,25 @@ def health(cli: Session) -> Json:
     reply: Json = cli.api.get("/health")
     cli.out.say(f"Headcount {reply.get('version')} is healthy at {cli.api.connection.url}")
     return reply
+
+
+@app.add("restart")
+def restart(cli: Session) -> Json:
+    """Restart the server, as after an upgrade. Live runs carry on."""
+    url = cli.api.connection.url
+    is_ours = cli.home.server_url() == url and cli.home.is_served()
+    leaving = cli.api.post("/instance/server/restart")
+    deadline = time.monotonic() + _RESTART_PATIENCE_SEC
+    # Once the server has let go of its home, it has ended, and any other program may have its port.
+    while time.monotonic() < deadline and (cli.home.is_served() or not is_ours):
+        with suppress(Unreachable):
+            server: Json = cli.api.get("/instance/server")
+            if server["startedAt"] != leaving["startedAt"]:
+                cli.api.get("/health")
+                cli.out.say(f"Headcount {server['version']} is back at {url}. Live runs: {server['liveRuns']:,}.")
+                return server
+        time.sleep(0.1)
+    raise Failure("The server has not come back. Its terminal or log says why. Runs wait a minute for `headcount up`.")
 
 
 @app.add("openapi")

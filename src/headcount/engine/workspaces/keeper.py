@@ -45,8 +45,12 @@ class Keeper:
         finally:
             loop.cancel()
             await asyncio.gather(loop, return_exceptions=True)
-            for server in self._servers.values():
-                server.stop()
+            if self._place.restarting.is_set():
+                for task in self._serving.values():
+                    task.cancel()
+            else:
+                for server in self._servers.values():
+                    server.stop()
             if unfinished := [*self._jobs.values(), *self._serving.values()]:
                 await asyncio.wait(unfinished, timeout=_LAST_WORDS_SEC)
                 for task in unfinished:

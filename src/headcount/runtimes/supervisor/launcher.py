@@ -10,10 +10,13 @@ from pathlib import Path
 from typing import Self
 
 from headcount.runtimes.supervisor.address import run_mark, socket_address
+from headcount.runtimes.supervisor.follower import end_by_force
 from headcount.runtimes.supervisor.protocol import SOCKET, Launch
 from headcount.runtimes.supervisor.tree import MARK_VARIABLE
 
 _BOOTSTRAP = "import sys; sys.path.append(sys.argv[1]); from supervisor.parent import main; main()"
+_FORK_SEC = 20
+_ANSWER_SEC = 300
 
 
 class LaunchError(Exception):
@@ -21,9 +24,14 @@ class LaunchError(Exception):
 
 
 class Launcher:
-    """One per server. Leaving its context ends the warm parent; the runs it started go on."""
+    """One per server. Leaving its context ends the warm parent; the runs it started go on.
 
-    def __init__(self) -> None:
+    With a `lease_file`, they go on only while something touches it at least every `lease_sec`.
+    """
+
+    def __init__(self, lease_file: Path | None = None, lease_sec: float = 60) -> None:
+        self._lease_file = str(lease_file.absolute()) if lease_file else ""
+        self._lease_sec = lease_sec
         self._parent: _WarmParent | None = None
         self._turn = asyncio.Lock()
 
@@ -36,15 +44,20 @@ class Launcher:
 
     async def launch(self, run_dir: Path, launch: Launch) -> int:
         """Start the program and return its pid. `launch.argv[0]` is a path. A folder serves one launch."""
-        launch = launch._replace(env={**launch.env, MARK_VARIABLE: run_mark(run_dir)})
+        env = {**launch.env, MARK_VARIABLE: run_mark(run_dir)}
+        launch = launch._replace(env=env, lease_file=self._lease_file, lease_sec=self._lease_sec)
         order = json.dumps([str(run_dir.absolute()), launch]).encode() + b"\n"
         loop = asyncio.get_running_loop()
         try:
             with await self._new_supervisor(run_dir) as channel:
-                await loop.sock_sendall(channel, order)
-                reply = b""
-                while part := await loop.sock_recv(channel, 65_536):
-                    reply += part
+                async with asyncio.timeout(_ANSWER_SEC):
+                    await loop.sock_sendall(channel, order)
+                    reply = b""
+                    while part := await loop.sock_recv(channel, 65_536):
+                        reply += part
+        except TimeoutError:
+            await asyncio.to_thread(end_by_force, run_dir)
+            raise LaunchError("The program did not start in time. Check that its disk answers.") from None
         except OSError as error:
             raise LaunchError(f"Cannot start the run's supervisor: {error.strerror or error}.") from error
         answer = json.loads(reply) if reply else "The run's supervisor ended at once. Check that the disk has room."
@@ -56,8 +69,8 @@ class Launcher:
         async with self._turn:
             try:
                 return await self._fork(run_dir)
-            except ConnectionError:
-                # The parent had died. Anything it forked first has no order, so it cannot run the program twice.
+            except (ConnectionError, TimeoutError):
+                # The parent was dead or stuck. Anything it forked has no order, so it cannot run the program twice.
                 (run_dir / SOCKET).unlink()
                 return await self._fork(run_dir)
 
@@ -80,8 +93,9 @@ class Launcher:
         parent = self._parent = self._parent or _WarmParent()
         try:
             socket.send_fds(parent.socket, [b"."], [listener.fileno(), channel.fileno()])
-            if not await asyncio.get_running_loop().sock_recv(parent.socket, 1):
-                raise ConnectionResetError("its parent process ended")
+            async with asyncio.timeout(_FORK_SEC):
+                if not await asyncio.get_running_loop().sock_recv(parent.socket, 1):
+                    raise ConnectionResetError("its parent process ended")
         except BaseException:
             # After a cancellation too, or this request's answer would be taken for the next one's.
             self._discard_parent()

@@ -9,11 +9,17 @@ from typing import Any, Literal, NamedTuple
 
 LOG = "log.ndjson"
 MAIN = "main.json"
+# The supervisor's own process, and the seconds between its pulses.
+SUPERVISOR = "supervisor.json"
 EXIT = "exit.json"
 SCRATCH = "tmp"
 # Open for exactly as long as the supervisor lives, so it is the proof of life. Each connection gets a byte when the
-# log grows, and may send a StopRequest.
+# log grows and at each pulse, and may send a StopRequest.
 SOCKET = "socket"
+
+# A server and a supervisor each give the other up after this many pulses without a sign. They count pulses and read
+# no clock, so the time for which the whole machine was asleep or paused does not count.
+PULSES_PER_LEASE = 12
 
 MAX_LOG_BYTES = 100_000_000
 # The stream of the supervisor's own notes in the log.
@@ -26,7 +32,10 @@ StopRequest = Literal[
     "cancelled",
     "concluded",  # its output has settled how the run ends, but the program stays
 ]
-Reason = StopRequest | Literal["exited", "not_started", "set_up_failed", "timeout", "silence", "log_full", "lost"]
+Reason = (
+    StopRequest
+    | Literal["exited", "not_started", "set_up_failed", "timeout", "silence", "log_full", "lost", "lease_lapsed"]
+)
 
 
 class Launch(NamedTuple):
@@ -51,6 +60,9 @@ class Launch(NamedTuple):
     fallback_unless: str = ""
     # Run first, within the same limits. If it fails, `argv` is not started.
     set_up_argv: list[str] | None = None
+    # The run is stopped when this file has not been touched for so long. The launcher sets both.
+    lease_file: str = ""
+    lease_sec: float = 60
 
 
 class Exit(NamedTuple):

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import get_args
 
 from . import tree
+from .lease import Lease
 from .protocol import (
     EXIT,
     FALLBACK_NOTE,
@@ -22,6 +23,7 @@ from .protocol import (
     MAIN,
     SET_UP,
     SOCKET,
+    SUPERVISOR,
     SYSTEM,
     Exit,
     Launch,
@@ -72,8 +74,13 @@ def supervise(listener: socket.socket, channel: socket.socket) -> None:
         except Exception as error:
             # Nothing else would record it. The follower clears up after a lost run.
             ending = Exit("lost", detail=f"The run's supervisor failed: {error!r:.300}")
+    # The result first, since a scratch folder can be so slow to remove that this process is taken for stuck.
+    with suppress(OSError):
+        write_json(run_dir / EXIT, ending._asdict())
     remove_scratch(run_dir)
-    write_json(run_dir / EXIT, ending._asdict())
+    if not (run_dir / EXIT).exists():
+        # The disk was full, and may have room now.
+        write_json(run_dir / EXIT, ending._asdict())
     (run_dir / SOCKET).unlink(missing_ok=True)
 
 
@@ -100,6 +107,9 @@ class Supervisor:
         self._tails: dict[str, str] = {}
         self._fallback = launch.fallback_argv
         self._stopped: tuple[Reason, str] | None = None
+        self._lease = Lease(launch.lease_file, launch.lease_sec)
+        with suppress(OSError):
+            write_json(run_dir / SUPERVISOR, [tree.identify(os.getpid()), self._lease.pulse_sec])
 
         listener.setblocking(False)
         self._watch(listener.fileno(), partial(self._accept, listener))
@@ -185,13 +195,16 @@ class Supervisor:
             elif until_silence <= 0:
                 self._stop("silence", f"Stopped after {silence:g} s without output.")
             else:
-                self._turn(min(until_timeout, until_silence, 3600))
+                self._turn(min(until_timeout, until_silence))
 
     def _end_tree(self) -> None:
         """SIGTERM, the grace, then SIGKILL until nothing is left."""
         kill_at = time.monotonic() + self._launch.grace_sec
         warned: set[tree.Process] = set()
         while self._reap() or not self._adopts_orphans:
+            if self._lease.has_lapsed:
+                # However long the grace, the tree must be gone before another server gives its work away.
+                kill_at = min(kill_at, time.monotonic() + self._launch.lease_sec / 2)
             overdue = time.monotonic() - kill_at
             # What the main process starts while it shuts down is left alone for as long as it lives.
             waiting_for_main = warned and self._status is None and overdue < 0
@@ -232,9 +245,19 @@ class Supervisor:
 
     def _turn(self, timeout: float) -> bool:
         """Handle whatever happens next. Says whether any child is left."""
-        for key, _ in self._selector.select(timeout):
+        for key, _ in self._selector.select(min(timeout, self._lease.next_pulse - time.monotonic())):
             key.data()
-        return self._reap()
+        any_left = self._reap()
+        if time.monotonic() >= self._lease.next_pulse:
+            self._pulse()
+        return any_left
+
+    def _pulse(self) -> None:
+        self._lease.pulse()
+        if self._lease.has_lapsed:
+            gone = f"{self._launch.lease_sec:g} s"
+            self._stop("lease_lapsed", f"Stopped because Headcount or its database had been away for {gone}.")
+        self._nudge_followers()
 
     def _reap(self) -> bool:
         """Collect the children that have ended. Says whether any is left."""
@@ -297,6 +320,9 @@ class Supervisor:
         self._spool.write(stream, text)
         if self._spool.full and self._launch.stop_when_log_is_full:
             self._stop("log_full", "Stopped because its log is full, so its usage could no longer be counted.")
+        self._nudge_followers()
+
+    def _nudge_followers(self) -> None:
         for follower in self._followers:
             # A follower whose socket is full already knows that there is more.
             with suppress(OSError):
