@@ -29,7 +29,7 @@ from headcount.engine import unattended_routes
 from headcount.engine.background import complaints
 from headcount.engine.workspaces import routes as worktrees
 from headcount.integrations.sample import routes as sample
-from headcount.server import doctor, sign_in
+from headcount.server import doctor, restart, sign_in
 from headcount.server.dispatch import Exchange
 from headcount.server.openapi import openapi_document
 
@@ -73,6 +73,7 @@ def _document() -> JsonObject:
 _ROUTERS = (
     route,
     doctor.route,
+    restart.route,
     identity.route,
     sign_in.route,
     companies.route,
