@@ -1,51 +1,147 @@
-"""A real `headcount up`, with its embedded database, is stopped and killed while runs are live."""
+"""A real `headcount up`, with its embedded database, is restarted, stopped and killed while runs are live."""
 
 import json
+import os
+import signal
+import time
 
-import httpx
 import psutil
 import pytest
+from websockets.asyncio.client import connect
 
-from headcount.base.home import Home
-from tests.cli.harness import Programs, free_port, is_gone
-from tests.support.api import Api
+from tests.cli.harness import is_gone
 from tests.support.claude import claude_command, claude_env
 from tests.support.company import PUPPET, Company, run_ended
+from tests.support.instance import Instance
 from tests.support.model_server import MODEL, Hold, ModelServer, Say, bash, steps
+from tests.support.repositories import Code
 from tests.support.waiting import until
 
-
-class Instance:
-    def __init__(self, folder):
-        self.programs = Programs(folder)
-        self.home = Home(folder / "a home")
-        self.port = free_port()
-
-    async def start(self):
-        self.server = self.programs.start(
-            "up", "--home", self.home.path, "--port", self.port, "--no-open", DATABASE_URL=""
-        )
-        await self.server.url()
+TALKER = "echo before" + PUPPET.replace('exit "$code"', 'echo after; exit "$code"')
 
 
 @pytest.fixture
 async def instance(tmp_path):
-    started = Instance(tmp_path)
-    await started.start()
-    yield started
-    await started.programs.stop_all()
+    """Whatever a test puts in `upgrade` is loaded by the next server, as new code would be."""
+    (tmp_path / "upgrade").mkdir()
+    async with Instance(tmp_path, "--max-runs", 3, PYTHONPATH=str(tmp_path / "upgrade")).running() as started:
+        yield started
 
 
 @pytest.fixture
 async def acme(instance, tmp_path):
-    # No connection is kept, since the server at the other end will not last.
-    limits = httpx.Limits(max_keepalive_connections=0)
-    async with httpx.AsyncClient(base_url=f"http://127.0.0.1:{instance.port}", limits=limits, trust_env=False) as http:
-        yield await Company.create(Api(http, instance.home.owner_token()), tmp_path)
+    return await Company.create(instance.board, tmp_path)
+
+
+async def printed(board, run):
+    log = (await board.get(f"/heartbeat-runs/{run.id}/log"))["content"]
+    return "".join(json.loads(line)["chunk"] for line in log.splitlines())
+
+
+async def start_dev_server(acme, folder):
+    code = await Code.create(acme, cwd=str(folder), devCommand="echo $$ > pid.draft; mv pid.draft pid; exec sleep 600")
+    path = await code.path(await code.issue(to=None))
+    await acme.board.post(f"{path}/runtime-services/start")
+    await until((folder / "pid").exists)
+    return path, psutil.Process(int((folder / "pid").read_text()))
+
+
+async def test_restart_loads_new_code_in_the_same_process_and_leaves_runs_and_dev_servers_going(
+    instance, acme, tmp_path
+):
+    agent = await acme.agent("Ada", script=TALKER)
+    for _ in range(4):
+        await acme.issue(to=agent)
+    runs = [await agent.next_run() for _ in range(3)]
+    path, dev_server = await start_dev_server(acme, tmp_path)
+
+    upgrade = tmp_path / "upgrade" / "sitecustomize.py"
+    upgrade.write_text("import sys; sys.modules['uvicorn'] = None")
+    assert "uvicorn" in (await acme.board.post("/instance/server/restart", expect=409))["error"]
+    upgrade.write_text("import headcount; headcount.__version__ = '99.0'")
+    result = await instance.restart()
+
+    assert (result.code, result.out) == (0, f"Headcount 99.0 is back at {instance.url}. Live runs: 3.\n")
+    assert instance.server.out.endswith(f"Headcount 99.0 is back at {instance.url}\n")
+    assert (instance.server.process.poll(), instance.server.out.count("signs you in")) == (None, 1)
+    assert [run["status"] for run in await acme.runs()] == ["running"] * 3 + ["queued"]
+    await runs[0].api.patch(f"/issues/{runs[0].issue_id}", status="done")
+    assert (await runs[0].finish())["status"] == "succeeded"
+    assert await printed(acme.board, runs[0]) == "before\nafter\n"
+    assert not is_gone(dev_server)
+    await acme.board.post(f"{path}/runtime-services/stop")
+    await until(lambda: is_gone(dev_server))
+
+    family = instance.server.descendants()
+    assert ((await instance.server.press_ctrl_c()).code, instance.server.err) == (0, "")
+    await until(lambda: all(map(is_gone, family)))
+
+
+async def test_the_database_is_started_again_and_a_run_that_ended_meanwhile_is_recorded(instance, acme):
+    agent = await acme.agent("Ada", script=TALKER)
+    await acme.issue(to=agent)
+    run = await agent.next_run()
+    await run.api.patch(f"/issues/{run.issue_id}", status="done")
+    address = f"{instance.url.replace('http', 'ws')}/api{acme.path}/events/ws"
+
+    async def answer():
+        return await acme.board.send("GET", f"{acme.path}/issues")
+
+    async def is_back():
+        status = (await answer()).status_code
+        assert status in (200, 503)
+        return status == 200
+
+    async def refusal():
+        return response if (response := await answer()).status_code != 200 else None
+
+    # A frozen process holds the next postmaster back, so the outage lasts for as long as the test needs.
+    postmaster = instance.postmaster()
+    straggler = min(postmaster.children(), key=lambda process: process.pid)
+    straggler.suspend()
+    try:
+        postmaster.kill()
+        refused = await until(refusal)
+        assert (refused.status_code, refused.headers["Retry-After"]) == (503, "3")
+        run.exit()
+    finally:
+        straggler.resume()
+    await until(is_back)
+    assert (await run.ended())["status"] == "succeeded"
+    assert await printed(acme.board, run) == "before\nafter\n"
+
+    postmaster = instance.postmaster()
+    before = postmaster.children()
+    os.kill(max(process.pid for process in before), signal.SIGKILL)
+    await until(lambda: all(map(is_gone, before)))
+    await until(is_back)
+    async with connect(address, additional_headers=acme.board.headers, proxy=None) as socket:
+        await acme.issue("Afterwards")
+        assert "Afterwards" in await socket.recv()
+    assert "Traceback" not in instance.server.err
+
+
+@pytest.mark.slow
+async def test_with_no_server_runs_and_dev_servers_stop_after_a_minute_and_the_retry_is_free(instance, acme, tmp_path):
+    agent = await acme.agent("Ada")
+    await acme.issue(to=agent)
+    first = await agent.next_run()
+    processes = [psutil.Process(first.pid), (await start_dev_server(acme, tmp_path))[1]]
+    await instance.server.kill()
+    killed_at = time.monotonic()
+
+    await until(lambda: time.monotonic() - killed_at > 50)
+    assert not any(map(is_gone, processes))
+    await until(lambda: all(map(is_gone, processes)))
+    await instance.start()
+
+    ended, retry = await first.ended(), await (await agent.next_run()).record()
+    assert (ended["status"], ended["errorCode"]) == ("interrupted", "process_lost")
+    assert (retry["retryOfRunId"], retry["attempt"]) == (first.id, 1)
 
 
 async def test_after_kill_9_a_live_run_carries_on_and_one_that_ended_meanwhile_is_recorded(instance, acme):
-    agent = await acme.agent("Ada", script="echo before" + PUPPET.replace('exit "$code"', 'echo after; exit "$code"'))
+    agent = await acme.agent("Ada", script=TALKER)
     runs = []
     for _ in range(3):
         await acme.issue(to=agent)
@@ -62,11 +158,11 @@ async def test_after_kill_9_a_live_run_carries_on_and_one_that_ended_meanwhile_i
     await going.api.patch(f"/issues/{going.issue_id}", status="done")
     assert (await going.finish())["status"] == "succeeded"
     assert (await ending.ended())["exitCode"] == 4
-    assert (await lost.ended())["errorCode"] == "process_lost"
-    assert len(await acme.runs()) == 3
+    ended, retry = await lost.ended(), await (await agent.next_run()).record()
+    assert (ended["status"], ended["errorCode"]) == ("interrupted", "process_lost")
+    assert (retry["retryOfRunId"], retry["attempt"]) == (lost.id, 1)
     for run in (going, ending):
-        log = (await acme.board.get(f"/heartbeat-runs/{run.id}/log"))["content"]
-        assert "".join(json.loads(line)["chunk"] for line in log.splitlines()) == "before\nafter\n"
+        assert await printed(acme.board, run) == "before\nafter\n"
 
 
 async def test_calls_made_before_and_during_a_kill_9_are_each_charged_once(instance, acme, tmp_path):
