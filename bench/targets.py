@@ -25,6 +25,7 @@ import psutil
 HEADCOUNT = Path(sys.executable).with_name("headcount")
 ASSIGNMENTS = 100
 RESTARTS = 5
+LIVE_RUNS = 20
 # Long enough for the connection pool to shrink back.
 IDLE_SECONDS = 35
 
@@ -86,12 +87,36 @@ def assignment_milliseconds(instance: Instance) -> list[float]:
     with pipe.open("r+b", buffering=0) as started:
         for _ in range(ASSIGNMENTS):
             began = time.perf_counter()
-            instance.call("POST", f"{company}/issues", title="Task", assigneeAgentId=agent["id"])
+            issue = instance.call("POST", f"{company}/issues", title="Task", assigneeAgentId=agent["id"])
             started.read(1)
             times.append((time.perf_counter() - began) * 1000)
             while instance.call("GET", f"{company}/live-runs"):
                 time.sleep(0.01)
+            # Left open, it would be continued, and that run would write to the pipe too.
+            instance.call("PATCH", f"/issues/{issue['id']}", status="done")
     return times
+
+
+def recovery_seconds(instance: Instance) -> float:
+    """From healthy, after a kill, until the server has followed all the runs that were live to their end."""
+    signal_file = instance.folder / "finish"
+    config = {"command": "/bin/sh", "args": ["-c", 'until [ -e "$0" ]; do sleep 0.1; done', str(signal_file)]}
+    with instance.running(signal.SIGKILL):
+        company = f"/companies/{instance.call('POST', '/companies', name='Recovery')['id']}"
+        for number in range(LIVE_RUNS):
+            agent = instance.call("POST", f"{company}/agents", name=f"Agent {number}", adapterConfig=config)
+            instance.call("POST", f"/agents/{agent['id']}/wakeup")
+        while not all(run["processPid"] for run in instance.call("GET", f"{company}/live-runs")):
+            time.sleep(0.01)
+    with instance.running():
+        began = time.perf_counter()
+        signal_file.touch()
+        while instance.call("GET", f"{company}/live-runs"):
+            time.sleep(0.01)
+        seconds = time.perf_counter() - began
+        if [run["status"] for run in instance.call("GET", f"{company}/heartbeat-runs")] != ["succeeded"] * LIVE_RUNS:
+            raise RuntimeError("A run did not survive the kill")
+    return seconds
 
 
 def megabytes(pid: int) -> float:
@@ -128,10 +153,12 @@ def main() -> int:
             idle = megabytes(pid)
         after_kill = restart_seconds(instance, signal.SIGKILL)
         after_stop = restart_seconds(instance, signal.SIGTERM)
+        recovery = recovery_seconds(instance)
     figures = [
         ("First start to healthy", first_start, None, "s"),
         ("Restart to healthy, median", after_stop, 2, "s"),
         ("Restart after kill -9, median", after_kill, 2, "s"),
+        (f"{LIVE_RUNS} live runs taken back and finished", recovery, 3, "s"),
         ("Assignment to a started agent, median", statistics.median(assignments), 45, "ms"),
         ("Assignment to a started agent, 95th percentile", statistics.quantiles(assignments, n=20)[-1], None, "ms"),
         ("Idle memory with PostgreSQL (PSS)", idle, 160, "MB"),
