@@ -12,6 +12,7 @@ from headcount.base.database import DATABASE_AWAY
 from headcount.base.errors import Conflict
 from headcount.base.signals import WORKSPACES
 from headcount.domain.workspaces import execution_store
+from headcount.engine.background import keep_making_passes, set_aside, set_aside_from
 from headcount.engine.workplace import Workplace
 from headcount.engine.workspaces import upkeep
 from headcount.engine.workspaces.context import FAULTS, Context
@@ -24,6 +25,7 @@ KEEP_CLOSED_WORKTREES = timedelta(days=3)
 
 _SWEEP_EVERY = timedelta(minutes=10)
 _JOBS_AT_ONCE = 8
+_TASK = "tend workspace"
 _LAST_WORDS_SEC = 10
 
 
@@ -39,12 +41,15 @@ class Keeper:
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        loop = asyncio.create_task(self._loop())
+        stop, seconds = asyncio.Event(), self._place.settings.tick_seconds
+        passes = keep_making_passes(self._database, "workspaces", WORKSPACES, seconds, self._make_pass, stop)
+        loop = asyncio.create_task(passes)
         try:
             yield
         finally:
-            loop.cancel()
-            await asyncio.gather(loop, return_exceptions=True)
+            stop.set()
+            self._database.signals.notify(WORKSPACES)
+            await loop
             if self._place.restarting.is_set():
                 for task in self._serving.values():
                     task.cancel()
@@ -57,17 +62,9 @@ class Keeper:
                     task.cancel()
                 await asyncio.gather(*unfinished, return_exceptions=True)
 
-    async def _loop(self) -> None:
-        with self._database.signals.listen(WORKSPACES) as listener:
-            while True:
-                try:
-                    await self._match_dev_servers()
-                    await self._start_jobs()
-                except DATABASE_AWAY as error:
-                    log.warning("The database is away: %s", error)
-                except Exception:
-                    log.exception("A pass over the workspaces failed")
-                await listener.wait(self._place.settings.tick_seconds)
+    async def _make_pass(self) -> None:
+        await self._match_dev_servers()
+        await self._start_jobs()
 
     async def _match_dev_servers(self) -> None:
         wanted = {row["id"]: row for row in await execution_store.services_to_tend(self._database.reader())}
@@ -83,8 +80,10 @@ class Keeper:
 
     async def _start_jobs(self) -> None:
         db = self._database.reader()
-        for key, company_id in await execution_store.due_for_delivery(db):
-            if self._has_room_for(key):
+        deliveries = await execution_store.due_for_delivery(db)
+        resting = await set_aside_from(db, _TASK) if deliveries else set()
+        for key, company_id in deliveries:
+            if self._has_room_for(key) and key not in resting:
                 self._spawn(self._jobs, key, deliver(self._place, company_id, key))
         if db.now >= self._next_sweep:
             due = await execution_store.due_for_clean_up(db, db.now - KEEP_CLOSED_WORKTREES, _JOBS_AT_ONCE)
@@ -113,8 +112,8 @@ class Keeper:
                 await job
             except DATABASE_AWAY as error:
                 log.warning("Work on workspace %s waits for the database: %s", key, error)
-            except Exception:
-                log.exception("Work on workspace %s failed", key)
+            except Exception as error:
+                await set_aside(self._database, _TASK, key, error)
             else:
                 # After a failure only a tick tries again, or it would spin.
                 self._database.signals.notify(WORKSPACES)
