@@ -24,8 +24,8 @@ from headcount.domain.runs import routes as runs
 from headcount.domain.secrets import routes as secrets
 from headcount.domain.skills import routes as skills
 from headcount.domain.workspaces import routes as workspaces
+from headcount.engine import app_routes, unattended_routes
 from headcount.engine import routes as engine
-from headcount.engine import unattended_routes
 from headcount.engine.background import complaints
 from headcount.engine.workspaces import routes as worktrees
 from headcount.integrations.sample import routes as sample
@@ -94,6 +94,7 @@ _ROUTERS = (
     unattended_routes.route,
     governance.brake_route,
     budgets.route,
+    app_routes.route,
     activity.route,
     activity.instance_route,
     dashboard.route,
