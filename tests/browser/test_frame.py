@@ -31,19 +31,23 @@ async def test_settings_change_pause_and_archive_the_company(page, acme, board):
     await page.goto("/ACM/settings")
     await page.get_by_label("Name").fill("Acme Anvils")
     await page.get_by_label("Budget").fill("120.5")
+    await page.get_by_label("Most runs at once").fill("4")
+    await page.get_by_label("Run allowance").fill("500")
     await page.get_by_role("button", name="Save").click()
     await expect(page.get_by_text("Saved")).to_be_visible()
     company = await board.get(acme.path)
     assert (company["name"], company["budgetMonthlyCents"]) == ("Acme Anvils", 12050)
+    assert (company["maxConcurrentRuns"], company["maxRunsWithoutProgress"], company["runAllowance"]) == (4, 6, 500)
 
-    await page.get_by_role("button", name="Pause").click()
+    await page.get_by_role("button", name="Pause this company").click()
+    await page.get_by_role("menuitem", name="Let running runs finish").click()
     await expect(page.get_by_text("This company is paused, so no runs start.")).to_be_visible()
     await check_accessibility(page)
     await screenshot(page, "settings")
     await page.get_by_role("button", name="Archive").click()
     await page.get_by_role("button", name="Archive company").click()
     await page.get_by_role("button", name="Restore").click()
-    await expect(page.get_by_role("button", name="Pause")).to_be_visible()
+    await expect(page.get_by_role("button", name="Pause this company")).to_be_visible()
     assert (await board.get(acme.path))["status"] == "active"
 
 

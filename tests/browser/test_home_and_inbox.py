@@ -39,13 +39,17 @@ async def test_home_says_what_needs_me_what_runs_and_what_it_costs_and_keeps_up(
     await expect(page.get_by_text("Nothing needs you")).to_be_visible()
 
 
+@pytest.mark.parametrize("setting_overrides", [{"retry_after_sec": ()}])
 async def test_every_kind_of_task_in_the_inbox_is_resolved_in_place(page, acme):
     agent = await acme.agent("Ada")
     logo = {"owner": "board", "action": "Send me the logo as an SVG."}
     await worked_on(acme, agent, "Write the launch post", status="in_review")
     await worked_on(acme, agent, "Design the header", status="blocked", unblockDescriptor=logo)
     await worked_on(acme, agent, "Migrate the database", 7)
-    await worked_on(acme, agent, "Tidy the changelog")
+    await acme.issue("Pick a queue", to=agent)
+    run = await agent.next_run()
+    await run.api.post(f"/issues/{run.issue_id}/escalate", message="Redis or PostgreSQL?")
+    await run.finish()
     await acme.issue("Sign the hosting contract", assigneeUserId="local-board")
     await acme.issue("Translate the docs", status="todo")
     await page.goto("/ACM/inbox")
@@ -53,13 +57,14 @@ async def test_every_kind_of_task_in_the_inbox_is_resolved_in_place(page, acme):
     await check_accessibility(page)
     await screenshot(page, "inbox")
 
-    for title, button, comment in [("launch post", "Send back", "Shorter"), ("header", "Unblock", "It is in /brand")]:
+    replies = [("launch post", "Send back", "Shorter"), ("header", "Unblock", "In /brand"), ("queue", "Answer", "Ours")]
+    for title, button, comment in replies:
         await item(page, title).get_by_role("button", name=button).click()
         await page.get_by_role("textbox").fill(comment)
         await check_accessibility(page)
         await page.get_by_role("dialog").get_by_role("button", name=button).click()
         assert comment in (await agent.next_run()).env["PAPERCLIP_WAKE_PAYLOAD_JSON"]
-    for title, button in [("Migrate", "Try again"), ("changelog", "Wake agent"), ("contract", "Mark done")]:
+    for title, button in [("Migrate", "Retry"), ("contract", "Mark done")]:
         await item(page, title).get_by_role("button", name=button).click()
         await expect(item(page, title)).to_have_count(0)
     await item(page, "Translate").get_by_role("button", name="Assign").click()

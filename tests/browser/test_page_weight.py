@@ -4,6 +4,7 @@ import pytest
 from playwright.async_api import expect
 
 from tests.server.world import World
+from tests.support.repositories import Code, folder_of, new_repository, write
 
 # Each page, and something that shows only when its data has come.
 PAGES = {
@@ -26,6 +27,26 @@ PAGES = {
 }
 
 
+async def check_weight(responses):
+    scripts = [await each.body() for each in responses if each.url.endswith((".js", ".mjs"))]
+    assert 50_000 < sum(len(gzip.compress(script)) for script in scripts) <= 250_000
+    assert 0 < len([each for each in responses if "/api/" in each.url]) <= 6
+
+
+async def test_a_diff_that_is_opened_directly_is_small_too(desktop_page, acme, tmp_path):
+    page, responses = desktop_page, []
+    code = await Code.create(acme, cwd=str(new_repository(tmp_path / "shop")))
+    _, run = await code.start()
+    write(folder_of(run), {"cart.py": "import tax\n", "cart.ts": "export {};\n"})
+    page.on("response", lambda response: responses.append(response))
+
+    await page.goto("/ACM/tasks/ACM-1?view=changes")
+    await expect(page.get_by_role("region", name="Diff").locator("span.text-accent")).to_have_text(["import", "export"])
+    await page.wait_for_load_state("networkidle")
+
+    await check_weight(responses)
+
+
 @pytest.mark.parametrize("path", PAGES)
 async def test_a_first_load_is_small_and_an_idle_tab_then_makes_no_request(desktop_page, acme, path):
     page, responses, sockets, later = desktop_page, [], [], []
@@ -38,9 +59,7 @@ async def test_a_first_load_is_small_and_an_idle_tab_then_makes_no_request(deskt
     await expect(page.get_by_role("main").get_by_text(PAGES[path]).filter(visible=True).first).to_be_visible()
     await page.wait_for_load_state("networkidle")
 
-    scripts = [await each.body() for each in responses if each.url.endswith((".js", ".mjs"))]
-    assert 50_000 < sum(len(gzip.compress(script)) for script in scripts) <= 250_000
-    assert 0 < len([each for each in responses if "/api/" in each.url]) <= 6
+    await check_weight(responses)
     page.on("request", lambda request: later.append(request.url.rpartition("/")[2]))
     for _ in range(3):
         await page.clock.fast_forward("10:00")

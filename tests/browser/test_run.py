@@ -135,7 +135,10 @@ async def test_a_failure_says_why_and_the_details_lead_to_its_cause(page, acme, 
     await screenshot(page, "run-failed")
     details = await show_details(page)
     await expect(details).to_contain_text("$0.12 of this is simulated")
-    await details.get_by_role("link", name="An earlier run").click()
+    await details.get_by_role("button", name="Show the chain of causes").click()
+    await expect(details).to_contain_text("Started by the board")
+    await screenshot(page, "run-causes")
+    await details.get_by_role("list", name="Chain of causes").get_by_role("link", name="Grace").click()
     await expect(page).to_have_url(re.compile(cause.id))
 
 

@@ -99,6 +99,10 @@ async def test_a_running_agent_is_steered_taken_over_and_handed_back(page, acme,
     await button(page, "Hand back").click()
     await (await ada.next_run()).finish(3)
     await expect(region(page, "Failure")).to_contain_text("Ada's run failed")
+    await expect(region(page, "Standing")).to_contain_text(re.compile("attempt 2 is coming.*Since .*, until "))
+    await screenshot(page, "task-retry")
+    await button(page, "Wake now").click()
+    await expect(region(page, "Standing")).to_contain_text("Ada is running")
 
 
 async def test_work_is_sent_back_approved_and_reopened(page, acme):

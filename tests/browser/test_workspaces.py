@@ -188,12 +188,14 @@ async def test_merges_are_settled_in_the_inbox(desktop_page, acme, tmp_path):
     await code.delivered(await code.done({"unwanted.txt": "2"}, "Unwanted"), "awaiting_approval")
     await code.issue("Next", blocked_by=[wanted])
     await page.goto("/ACM/tasks/ACM-3")
-    await expect(region(page, "Current run")).to_contain_text("Dev starts once ACM-1 is merged")
+    await expect(region(page, "Standing")).to_contain_text(re.compile("not been merged yet.*Open ACM-1"))
 
     write(repository, {"mine.txt": "Not committed"})
     await page.get_by_role("link", name="Inbox").click()
     rows = page.get_by_role("main").get_by_role("listitem")
-    await button(rows.filter(has_text="ACM-1"), "Merge").click()
+    async with page.expect_request("**/merge") as sent:
+        await button(rows.filter(has_text="ACM-1"), "Merge").click()
+    assert len((await sent.value).post_data_json["headCommit"]) == 40
     await expect(rows.filter(has_text="ACM-1")).to_contain_text(re.compile("uncommitted.*Not delivered"))
     await check_accessibility(page)
     await screenshot(page, "inbox-merges")

@@ -27,11 +27,12 @@ export async function ok<T>(request: Promise<{ data?: T; error?: unknown; respon
 }
 
 /** The API's refusals are written for agents, who know a task as an issue. */
-function inOurWords(message: string) {
+export function inOurWords(message: string) {
   return message
     .replace(/\b([Aa])n issue\b/g, "$1 task")
     .replace(/\bissue(s?)\b/g, "task$1")
-    .replace(/\bin_(progress|review)\b/g, "in $1");
+    .replace(/\bin_(progress|review)\b/g, "in $1")
+    .replace(/\bto todo\b/g, "to To do");
 }
 
 function explain(refusal: Refusal) {

@@ -19,6 +19,10 @@ const TOPIC_OF: Record<string, Topic> = {
   secret: "secret",
   skill: "skill",
   execution_workspace: "workspace",
+  // These hold runs back, so they concern whatever runs concern.
+  escalation: "run",
+  chain: "run",
+  account_hold: "run",
 };
 
 const MAX_RETRY_MS = 5000;

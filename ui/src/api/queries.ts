@@ -95,14 +95,13 @@ export function useLiveRuns() {
 
 export const INBOX_LIMIT = 200;
 
-export function useInbox() {
+/** The inbox, the holds and the instance's pause. Every page has it. */
+export function useAttention() {
   const query = { limit: INBOX_LIMIT };
   return useLiveQuery(
-    ["inbox"],
-    (path) => ok(api.GET("/api/companies/{companyId}/inbox", { params: { path, query } })),
-    {
-      on: ["issue", "run", "agent", "budget", "cost"],
-    },
+    ["attention"],
+    (path) => ok(api.GET("/api/companies/{companyId}/attention", { params: { path, query } })),
+    { on: ["issue", "run", "agent", "budget", "cost", "company"] },
   );
 }
 

@@ -16,6 +16,7 @@ export type ListedIssue = Schemas["ListedIssue"];
 export type Project = Schemas["Project"];
 export type Revision = Schemas["Revision"];
 export type Run = Schemas["Run"];
+export type Why = Schemas["Why"];
 export type WorkProduct = Schemas["WorkProduct"];
 
 export type IssueStatus = Issue["status"];

@@ -1,7 +1,7 @@
 import { Link, useNavigate } from "@tanstack/react-router";
 import { Check, ChevronsUpDown, Ellipsis, Plus, Search, SquarePen } from "lucide-react";
 import { useCompany } from "@/api/company";
-import { useCompanies, useInbox } from "@/api/queries";
+import { useAttention, useCompanies } from "@/api/queries";
 import { IconButton } from "@/design/Button";
 import { Avatar, Key } from "@/design/Marks";
 import { Menu, MenuDivider, MenuItem } from "@/design/Menu";
@@ -12,7 +12,7 @@ import { PLACES, useOpen } from "./commands";
 const IN_BOTTOM_BAR = 4;
 
 function useInboxCount() {
-  const count = useInbox().data?.length ?? 0;
+  const count = useAttention().data?.inbox.length ?? 0;
   return count > 99 ? "99+" : count || null;
 }
 

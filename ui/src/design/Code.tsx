@@ -1,13 +1,29 @@
 import { useEffect, useMemo, useState } from "react";
+import { grammarOf } from "./grammars";
 import type { Token } from "./highlight";
 
-type Highlighter = typeof import("./highlight");
+export type Highlighter = typeof import("./highlight");
+
+/** Undefined until it has been fetched, with the grammars of these files. If it cannot be, the text stays plain. */
+export function useHighlighter(filenames: string[]) {
+  const wanted = [...new Set(filenames.flatMap((name) => grammarOf(name)?.name ?? []))].sort().join();
+  const [ready, setReady] = useState<{ wanted: string; highlighter: Highlighter }>();
+  useEffect(() => {
+    let current = true;
+    async function fetchAll() {
+      const highlighter = await import("./highlight");
+      await Promise.all(wanted.split(",").map(highlighter.learn));
+      if (current) setReady({ wanted, highlighter });
+    }
+    if (wanted) fetchAll().catch(() => {});
+    return () => void (current = false);
+  }, [wanted]);
+  return ready?.wanted === wanted ? ready.highlighter : undefined;
+}
 
 /** The tokens of each line: plain at first, and coloured once the highlighter has been fetched. */
 export function useHighlighted(text: string, filename: string): Token[][] {
-  const [highlighter, setHighlighter] = useState<Highlighter>();
-  // If it cannot be fetched, the text stays plain.
-  useEffect(() => void import("./highlight").then(setHighlighter, () => {}), []);
+  const highlighter = useHighlighter([filename]);
   return useMemo(
     () => highlighter?.highlightLines(text, filename) ?? text.split("\n").map((line) => [{ text: line }]),
     [highlighter, text, filename],

@@ -68,11 +68,18 @@ export function BudgetInput({ cents, ...rest }: ComponentProps<"input"> & { cent
   );
 }
 
+/** A number of runs. Read it back with `count`. */
+export function CountInput(props: ComponentProps<"input">) {
+  return <input className="control" type="number" inputMode="numeric" min={1} max={1_000_000} {...props} />;
+}
+
 export type Values = {
   text: (name: string) => string;
   /** Null when empty. */
   optional: (name: string) => string | null;
   cents: (name: string) => number;
+  /** Null when empty. */
+  count: (name: string) => number | null;
   checked: (name: string) => boolean;
 };
 
@@ -83,6 +90,7 @@ export function valuesOf(form: HTMLFormElement): Values {
     text,
     optional: (name) => text(name) || null,
     cents: (name) => Math.round(Number(text(name)) * 100),
+    count: (name) => (text(name) ? Number(text(name)) : null),
     checked: (name) => data.has(name),
   };
 }

@@ -1,7 +1,7 @@
 import { Link } from "@tanstack/react-router";
 import clsx from "clsx";
 import { ChevronRight } from "lucide-react";
-import { useEffect, useId, type ReactNode } from "react";
+import { useEffect, useId, useRef, type ReactNode } from "react";
 
 type Props = {
   title: string;
@@ -78,8 +78,14 @@ type SwitchProps<T> = { label: string; value: T; choices: { value: T; label: str
 
 /** A row of views of which one is showing. */
 export function ViewSwitch<T extends string>({ label, value, choices, onChange }: SwitchProps<T>) {
+  const row = useRef<HTMLDivElement>(null);
+  // Only the row moves. scrollIntoView would move the page too.
+  useEffect(() => {
+    const chosen = row.current?.querySelector<HTMLElement>("[aria-pressed=true]");
+    if (chosen) row.current!.scrollLeft = chosen.offsetLeft - (row.current!.clientWidth - chosen.offsetWidth) / 2;
+  }, [value]);
   return (
-    <div role="group" aria-label={label} className="flex max-w-full overflow-x-auto md:gap-1">
+    <div ref={row} role="group" aria-label={label} className="relative flex max-w-full overflow-x-auto md:gap-1">
       {choices.map((choice) => (
         <button
           key={choice.value}

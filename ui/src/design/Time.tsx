@@ -1,7 +1,7 @@
 import { useEffect, useState } from "react";
-import { ago, duration } from "@/lib/format";
+import { ago, clockTime, duration } from "@/lib/format";
 
-function useNow(everyMs: number | null) {
+export function useNow(everyMs: number | null) {
   const [now, setNow] = useState(Date.now);
   useEffect(() => {
     if (everyMs === null) return;
@@ -19,6 +19,14 @@ export function Ago({ time }: { time: string }) {
       className="shrink-0 text-xs whitespace-nowrap text-muted"
     >
       {ago(time, useNow(30_000))}
+    </time>
+  );
+}
+
+export function At({ time }: { time: string }) {
+  return (
+    <time dateTime={time} title={new Date(time).toLocaleString()} className="whitespace-nowrap">
+      {clockTime(time, useNow(60_000))}
     </time>
   );
 }

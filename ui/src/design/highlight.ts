@@ -1,9 +1,10 @@
-import { common, createLowlight } from "lowlight";
+import { createLowlight } from "lowlight";
+import { grammarOf } from "./grammars";
 
 /** A stretch of one line, and the class that colours it. */
 export type Token = { text: string; className?: string };
 
-const lowlight = createLowlight(common);
+const lowlight = createLowlight();
 
 // Some grammars take more than linear time, and a minified file is not for reading anyway.
 const MAX_CHARS = 200_000;
@@ -25,12 +26,20 @@ const CLASS_OF = new Map(
 
 type Tree = ReturnType<typeof lowlight.highlight>;
 
-/** The tokens of each line of `text`, by the file's extension. An unknown kind of file comes back uncoloured. */
+/** Fetches the grammar of a kind of file. If that fails, such files stay plain. */
+export async function learn(filename: string) {
+  const grammar = grammarOf(filename);
+  if (!grammar || lowlight.registered(grammar.name)) return;
+  const fetched = await grammar.fetch().catch(() => undefined);
+  if (fetched) lowlight.register(grammar.name, fetched.default);
+}
+
+/** The tokens of each line of `text`, by the file's extension. A kind of file not learnt comes back uncoloured. */
 export function highlightLines(text: string, filename: string): Token[][] {
-  const language = filename.toLowerCase().split(/[./]/).at(-1)!;
+  const language = grammarOf(filename)?.name;
   const plain = text.split("\n");
   const affordable = text.length <= MAX_CHARS && plain.every((line) => line.length <= MAX_LINE_CHARS);
-  if (!affordable || !/^[a-z0-9+]+$/.test(language) || !lowlight.registered(language)) {
+  if (!affordable || !language || !lowlight.registered(language)) {
     return plain.map((line) => [{ text: line }]);
   }
   const lines: Token[][] = [[]];

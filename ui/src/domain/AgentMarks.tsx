@@ -13,7 +13,8 @@ const TONES: Record<Agent["status"], Tone> = {
   terminated: "muted",
 };
 
-export function AgentState({ agent }: { agent: Pick<Agent, "status" | "pauseReason"> }) {
+export function AgentState({ agent }: { agent: Pick<Agent, "status" | "pauseReason" | "escalationId"> }) {
+  if (agent.escalationId && ["idle", "error"].includes(agent.status)) return <Badge tone="bad">Held</Badge>;
   const special = agent.pauseReason === "budget" ? "Out of budget" : agent.status === "error" && "Last run failed";
   return (
     <Badge tone={TONES[agent.status]} pulse={agent.status === "running"}>

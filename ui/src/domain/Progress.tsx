@@ -61,7 +61,7 @@ export function PlanRow({ icon: Icon, title, reached, facts, depth = 0, tally, f
           <span className="block truncate text-xs text-muted">{facts.filter(Boolean).join(" · ")}</span>
         </span>
       </button>
-      <div className="ml-auto flex items-center gap-3 text-xs tabular-nums">
+      <div className="ml-auto flex flex-wrap items-center justify-end gap-x-2 text-xs md:gap-x-3 tabular-nums">
         {tally && (
           <>
             <Meter

@@ -36,7 +36,14 @@ export function useWake(onQueued?: (run: Schemas["RunDetail"]) => void) {
 const LAST_LINES = 12;
 
 /** Why a run failed, its last output, and what to do. */
-export function RunFailure({ runId }: { runId: string }) {
+export function RunFailure({
+  runId,
+  onlyEvidence,
+}: {
+  runId: string;
+  /** The page says itself what happens next, and has the button for it. */
+  onlyEvidence?: boolean;
+}) {
   const run = useRun(runId).data;
   const wake = useWake();
   const paths = usePaths();
@@ -54,11 +61,13 @@ export function RunFailure({ runId }: { runId: string }) {
           {output.trim().split("\n").slice(-LAST_LINES).join("\n")}
         </pre>
       )}
-      <p className="text-muted">{advice(run)}</p>
+      {!onlyEvidence && <p className="text-muted">{advice(run)}</p>}
       <div className="flex flex-wrap gap-2">
-        <Button icon={RotateCw} busy={wake.isPending} onClick={() => wake.mutate(run)}>
-          Try again
-        </Button>
+        {!onlyEvidence && (
+          <Button icon={RotateCw} busy={wake.isPending} onClick={() => wake.mutate(run)}>
+            Try again
+          </Button>
+        )}
         {failedInWorkspace(run) ? (
           <Link to={paths.projects} search={{ workspace: run.projectWorkspaceId }} className={buttonClass()}>
             Workspace settings

@@ -1,5 +1,5 @@
 import type { Activity } from "@/api/types";
-import { dollars } from "@/lib/format";
+import { counted, dollars } from "@/lib/format";
 import { wakeReason, words } from "@/lib/words";
 
 /** A thing that a sentence names and that has a page. */
@@ -17,11 +17,14 @@ type Changes = Record<string, { from: unknown; to: unknown }>;
 /** What the server puts in an entry's details. Which fields are there depends on the action. */
 type Details = Partial<Record<"name" | "title" | "identifier" | "keyName" | "model" | "action" | "error", string>> &
   Partial<Record<"status" | "costStatus" | "wakeReason" | "agentId" | "agentName", string>> &
-  Partial<Record<"branch" | "into" | "workspace", string>> &
+  Partial<Record<"branch" | "into" | "workspace" | "kind" | "until", string>> &
+  Partial<Record<"askedAgentId" | "askedAgentName", string | null>> &
+  Partial<Record<"runs" | "allowance", number>> &
   Partial<Record<"assigneeAgentId" | "assigneeUserId" | "parentId", string | null>> &
   Partial<Record<"costMicros" | "amountMicros" | "limitMicros" | "observedMicros", number>> & {
     changes?: Changes;
     adapterConfigKeys?: string[];
+    withBoard?: boolean;
   };
 
 const VERBS = new Map([
@@ -40,6 +43,8 @@ const VERBS = new Map([
   ["goal.deleted", "deleted the goal"],
   ["project.created", "started the project"],
   ["project.deleted", "deleted the project"],
+  ["project.paused", "paused the project"],
+  ["project.resumed", "resumed the project"],
   ["project.workspace_changed", "changed the workspace of"],
   ["project.workspace_removed", "removed the workspace of"],
   ["issue.merge_approved", "approved merging"],
@@ -82,6 +87,8 @@ const TO_A_PART = new Map([
   ["issue.work_product_deleted", ["removed the result", "from"]],
 ]);
 
+const SHORT_TIME = { dateStyle: "medium", timeStyle: "short" } as const;
+
 /** Deeds with words on both sides of their subject. */
 const AROUND = new Map<string, (details: Details) => [string, string]>([
   ["project.workspace_set", ({ workspace }) => ["pointed the project ", ` at ${workspace}`]],
@@ -90,15 +97,34 @@ const AROUND = new Map<string, (details: Details) => [string, string]>([
   ["issue.merge_requested", ({ into }) => ["asked for approval to merge ", ` into ${into}`]],
   ["issue.merge_conflicted", ({ into }) => ["found that ", ` conflicts with ${into}`]],
   ["issue.merge_failed", ({ error }) => ["could not deliver ", `: ${error}`]],
+  ["issue.branch_left", ({ branch }) => [`left the branch ${branch} behind, as `, " was moved"]],
+  ["issue.sent_back", ({ error }) => ["sent ", ` back: ${error}`]],
   ["issue.merged", ({ into }) => ["merged ", ` into ${into}`]],
   ["issue.consult_undone", ({ name }) => [`undid what ${name} changed in `, " while only answering or reviewing"]],
   ["issue.snapshot_failed", ({ error }) => ["could not save the worktree of ", `: ${error}`]],
+  ["issue.held", () => ["held ", ", because its runs are making no progress"]],
+  ["issue.continued", () => ["let ", " go on after runs without progress"]],
+  ["issue.stopped", () => ["stopped ", " after runs without progress"]],
+  [
+    "account.held",
+    ({ until }) => ["put the account of ", ` on hold until ${new Date(until!).toLocaleString(undefined, SHORT_TIME)}`],
+  ],
+  ["account.released", () => ["ended the hold on the account of ", ""]],
   ["service.running", () => ["saw the dev server of ", " answer"]],
   ["service.stopped", () => ["saw the dev server of ", " stop"]],
   ["service.failed", ({ error }) => ["saw the dev server of ", ` fail: ${error}`]],
 ]);
 
-const TO_THE_MASTER_KEY = new Map([
+const TROUBLES = new Map([
+  ["blocked", "is blocked"],
+  ["help", "needs help"],
+  ["failed", "keeps failing"],
+  ["setup", "cannot run as it is set up"],
+]);
+
+const TO_THE_INSTANCE = new Map([
+  ["instance.paused", "paused all of Headcount"],
+  ["instance.resumed", "resumed all of Headcount"],
   ["master_key.rotated", "replaced the master key"],
   ["master_key.lost", "started without the master key of the stored secrets, so each needs a new value"],
   ["master_key.found", "has the lost master key again, so its secrets can be used"],
@@ -115,7 +141,9 @@ const FIELDS = new Map([
   ["parentId", "parent"],
   ["blockedByIssueIds", "blockers"],
   ["adapterType", "runtime"],
-  ["runtimeConfig", "run limits"],
+  ["runtimeConfig", "run settings"],
+  ["maxConcurrentRuns", "limit on runs at once"],
+  ["maxRunsWithoutProgress", "limit on runs without progress"],
   ["hiddenAt", "visibility"],
   ["labelIds", "labels"],
   ["env", "variables"],
@@ -130,6 +158,12 @@ export function sentence(entry: Activity, names: Names): Sentence {
     identifier && !names.withinTask ? [" on ", { page: "task", id: identifier, text: identifier }] : [];
 
   if (entry.entityType === "heartbeat_run") return aboutRun(entry, details, where(details.identifier));
+  if (entry.action.endsWith(".escalated")) return aboutTrouble(details, where(details.identifier));
+  if (entry.action === "escalation.resolved")
+    return [`${details.name}'s escalation`, ...where(details.identifier), " is over"];
+  if (entry.action === "escalation.retried")
+    return [actor(entry), ` had ${details.name} try again`, ...where(details.identifier)];
+  if (entry.entityType === "chain") return aboutChain(entry, details);
   if (entry.action === "cost.reported") return aboutCost(entry, details);
   if (entry.action.endsWith("_threshold_crossed")) {
     const spent = `${details.name} has spent ${dollars(details.observedMicros!)} of ${dollars(details.limitMicros!)}`;
@@ -160,7 +194,7 @@ function deed(entry: Activity, details: Details, names: Names): Sentence {
   if (before) return [`${before} “${details.name}”`, ...(names.withinTask ? [] : [` ${after} `, subject])];
   const around = AROUND.get(entry.action)?.(details);
   if (around) return [around[0], subject, around[1]];
-  if (TO_THE_MASTER_KEY.has(entry.action)) return [TO_THE_MASTER_KEY.get(entry.action)!];
+  if (TO_THE_INSTANCE.has(entry.action)) return [TO_THE_INSTANCE.get(entry.action)!];
   if (entry.action === "issue.created") {
     const to = assignee(details.assigneeAgentId, details.assigneeUserId, names);
     return ["created ", subject, names.withinTask ? "" : ` “${details.title}”`, ...(to ? [" for ", to] : [])];
@@ -214,6 +248,24 @@ function aboutRun(entry: Activity, details: Details, where: Sentence): Sentence 
   if (details.status === "running") return [agent, " started a ", run, ...where, why];
   const ending = `${["cancelled", "interrupted"].includes(details.status!) ? "was " : ""}${lower(details.status)}`;
   return [agent, "'s ", run, ...where, ` ${ending}`, details.error ? `: ${details.error}` : ""];
+}
+
+function aboutTrouble({ name, kind, askedAgentId, askedAgentName, withBoard }: Details, where: Sentence): Sentence {
+  const manager: Sentence = askedAgentId ? [{ page: "agent", id: askedAgentId, text: askedAgentName! }] : [];
+  const asked = !askedAgentId ? "the board is asked" : withBoard ? " and the board are asked" : " is asked";
+  return [`${name} ${TROUBLES.get(kind!)}`, ...where, ", so ", ...manager, asked];
+}
+
+function aboutChain(entry: Activity, { identifier, runs, allowance, costMicros }: Details): Sentence {
+  const work: Sentence = [
+    "work that followed from ",
+    identifier ? { page: "task", id: identifier, text: identifier } : "a wake",
+  ];
+  if (entry.action === "chain.continued")
+    return [actor(entry), " allowed the ", ...work, ` ${counted(allowance!, "run")}`];
+  if (entry.action === "chain.stopped") return [actor(entry), " stopped the ", ...work];
+  const used = ` has used ${runs} of its ${counted(allowance!, "run")} and cost ${dollars(costMicros!)}`;
+  return ["The ", ...work, used, entry.action === "chain.held" ? ", so it is held" : ""];
 }
 
 function aboutCost(entry: Activity, details: Details): Sentence {

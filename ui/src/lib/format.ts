@@ -41,6 +41,14 @@ export function ago(timestamp: string, now: number) {
   return then.toLocaleDateString(undefined, { month: "short", day: "numeric", year });
 }
 
+/** The time of day, with the date unless it is today's. */
+export function clockTime(timestamp: string, now: number) {
+  const then = new Date(timestamp);
+  const day = then.toDateString() === new Date(now).toDateString() ? {} : ({ month: "short", day: "numeric" } as const);
+  const year = then.getFullYear() === new Date(now).getFullYear() ? undefined : "numeric";
+  return then.toLocaleString(undefined, { year, ...day, hour: "numeric", minute: "2-digit" });
+}
+
 /** A date without a time, such as `2031-03-14`, which means the same day everywhere. */
 export function calendarDay(day: string, options: Intl.DateTimeFormatOptions = { month: "short", day: "numeric" }) {
   return new Date(day).toLocaleDateString(undefined, { ...options, timeZone: "UTC" });

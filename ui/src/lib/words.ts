@@ -42,7 +42,7 @@ const WAKE_REASONS = new Map([
   ["issue_checked_out", "Handed the task by the board"],
   ["issue_status_changed", "Task moved back to its queue"],
   ["issue_reopened_via_comment", "Task reopened"],
-  ["issue_continuation_needed", "Carrying on after an interruption"],
+  ["issue_continuation_needed", "Carrying on"],
   ["issue_blockers_resolved", "No longer blocked"],
   ["issue_children_completed", "Subtasks finished"],
   ["issue_commented", "New comment"],
@@ -51,6 +51,9 @@ const WAKE_REASONS = new Map([
   ["issue_released", "Task given back"],
   ["issue_blocker_cancelled", "A blocker was cancelled"],
   ["issue_merge_conflict", "Its work has a merge conflict"],
+  ["issue_escalated", "Asked for help"],
+  ["missing_issue_comment", "Reminded to report"],
+  ["heartbeat_timer", "Its timer"],
   ["on_demand", "Woken on request"],
 ]);
 
@@ -62,13 +65,28 @@ export function wakeReason(reason: string | null | undefined) {
 const ADVICE = new Map([
   ["setup_failed", "Correct the agent's settings, test its runtime, then try again."],
   ["auth_failed", "Sign the runtime in again, or replace its key in the agent's settings, then try again."],
-  ["quota_exhausted", "The model account is out of credit. Top it up, then try again."],
-  ["rate_limited", "The model provider is limiting this account. Wait a few minutes, then try again."],
+  [
+    "quota_exhausted",
+    "The model account has used its quota. Its agents wait for the reset, or until you lift the hold.",
+  ],
+  ["rate_limited", "The model provider is limiting this account. Its agents wait, and go on by themselves."],
   ["provider_unavailable", "The model provider is having trouble. Try again shortly."],
   ["limit_reached", "Raise the limit in the agent's settings, or split the task, then try again."],
   ["timeout", "Raise the time limit in the agent's settings, or split the task, then try again."],
   ["process_lost", "Its process disappeared, as after a reboot. Try again."],
 ]);
+
+/** Runs that were stopped by a pause, by their error code. */
+const PAUSES = new Map([
+  ["company_paused", "the company"],
+  ["project_paused", "the project"],
+  ["instance_paused", "Headcount"],
+]);
+
+export function afterPause(run: Pick<Run, "errorCode">) {
+  const paused = PAUSES.get(run.errorCode ?? "");
+  return paused && `Its work goes on, in another run, when ${paused} is resumed.`;
+}
 
 export function hasFailed(run: Pick<Run, "status">) {
   return run.status === "failed" || run.status === "timed_out";

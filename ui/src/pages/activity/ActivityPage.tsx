@@ -12,6 +12,10 @@ import { useActivity, type ActivityFilter } from "./useActivity";
 const KINDS = Object.entries({
   issue: "Tasks",
   heartbeat_run: "Runs",
+  escalation: "Settled escalations",
+  chain: "Run allowances",
+  account_hold: "Rate limits",
+  execution_workspace: "Dev servers",
   cost_event: "Costs",
   budget_policy: "Budget changes",
   budget_incident: "Budget warnings and stops",

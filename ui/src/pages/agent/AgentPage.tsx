@@ -8,6 +8,7 @@ import { usePathId, useUrlState } from "@/lib/url";
 import { AgentSkillsView } from "@/pages/skills/AgentSkillsView";
 import { AgentActions } from "./AgentActions";
 import { useAgent } from "./agentApi";
+import { Held } from "./Held";
 import { InstructionsView } from "./InstructionsView";
 import { KeysView } from "./KeysView";
 import { OverviewView } from "./OverviewView";
@@ -58,6 +59,7 @@ export default function AgentPage() {
               <AgentState agent={loaded} />
             </div>
             <Standstill agent={loaded} />
+            {loaded.escalationId && <Held escalationId={loaded.escalationId} />}
             <UntilTouched key={view.value} version={`${loaded.updatedAt} ${loaded.budgetMonthlyMicros}`}>
               <view.View agent={loaded} />
             </UntilTouched>

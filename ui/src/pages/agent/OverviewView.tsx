@@ -11,6 +11,7 @@ import { RunFailure } from "@/domain/RunFailure";
 import { RunRow } from "@/domain/RunMarks";
 import { hasFailed, words } from "@/lib/words";
 import { MonthSpend } from "./MonthSpend";
+import { TimerFact } from "./TimerFact";
 
 const RUNS_AT_A_TIME = 50;
 
@@ -27,7 +28,7 @@ export function OverviewView({ agent }: { agent: Schemas["AgentDetail"] }) {
   const { model, cwd, command } = agent.adapterConfig as Record<string, string | undefined>;
   return (
     <>
-      {failure && <RunFailure runId={failure.id} />}
+      {failure && <RunFailure runId={failure.id} onlyEvidence={Boolean(agent.escalationId)} />}
       <div className="grid items-start gap-6 md:grid-cols-2">
         <Facts>
           <Fact label="Role">{agent.title || words(agent.role)}</Fact>
@@ -35,6 +36,7 @@ export function OverviewView({ agent }: { agent: Schemas["AgentDetail"] }) {
           <Fact label="Runtime">
             {words(agent.adapterType)} <span className="text-muted">{model ?? command?.split("/").at(-1)}</span>
           </Fact>
+          <TimerFact agent={agent} />
           {cwd && <Fact label="Folder">{cwd}</Fact>}
           {agent.capabilities && (
             <Fact label="What it does">

@@ -4,7 +4,7 @@ import { api, ok } from "@/api/client";
 import { useAgents } from "@/api/queries";
 import type { Agent } from "@/api/types";
 import { Button } from "@/design/Button";
-import { Checkbox, Field, Form, type Values } from "@/design/Form";
+import { Checkbox, Form, type Values } from "@/design/Form";
 import { Loaded } from "@/design/States";
 import { edits, editsTo } from "@/lib/edits";
 import { useAdapters, type Adapter } from "./adapters";
@@ -12,8 +12,7 @@ import { about, updateAgent } from "./agentApi";
 import { ProfileFields, profileOf } from "./ProfileFields";
 import { RuntimeFields, useRuntime } from "./RuntimeFields";
 import { RuntimeReport } from "./RuntimeReport";
-
-type Heartbeat = { wakeOnDemand: boolean; maxConcurrentRuns: number };
+import { wakingEdits, WakingFields } from "./WakingFields";
 
 export function SettingsView({ agent }: { agent: Agent }) {
   const adapters = useAdapters();
@@ -30,7 +29,6 @@ function SettingsForm({ agent: opened, adapters }: { agent: Agent; adapters: Ada
   const [agent, setAgent] = useState(opened);
   const runtime = useRuntime(adapters, agent);
   const [saves, setSaves] = useState(0);
-  const heartbeat = agent.runtimeConfig.heartbeat as Heartbeat;
   const test = useAction(() => ok(api.POST("/api/agents/{agentId}/test-environment", about(agent.id))));
   const save = useAction(
     (values: Values) =>
@@ -43,12 +41,7 @@ function SettingsForm({ agent: opened, adapters }: { agent: Agent; adapters: Ada
           canAssignTasks: values.checked("assigns"),
           canCreateAgents: values.checked("hires"),
         }),
-        runtimeConfig: {
-          heartbeat: editsTo(heartbeat, {
-            wakeOnDemand: values.checked("wakes"),
-            maxConcurrentRuns: Number(values.text("runs")),
-          }),
-        },
+        runtimeConfig: wakingEdits(agent, values),
       }),
     {
       inline: true,
@@ -97,19 +90,9 @@ function SettingsForm({ agent: opened, adapters }: { agent: Agent; adapters: Ada
             defaultChecked={agent.permissions.canAssignTasks}
           />
           <Checkbox name="hires" label="May propose hires" defaultChecked={agent.permissions.canCreateAgents} />
-          <Checkbox name="wakes" label="Wakes when there is work" defaultChecked={heartbeat.wakeOnDemand} />
         </div>
-        <Field label="Most runs at once">
-          <input
-            name="runs"
-            className="control"
-            type="number"
-            required
-            min={1}
-            max={50}
-            defaultValue={heartbeat.maxConcurrentRuns}
-          />
-        </Field>
+        <hr className="my-6" />
+        <WakingFields agent={agent} />
         <hr className="my-6" />
         <RuntimeFields runtime={runtime} />
       </Fragment>

@@ -4,10 +4,11 @@ import { useEffect, useEffectEvent, useMemo, useRef, useState, type ReactNode } 
 import { flushSync } from "react-dom";
 import { cache } from "@/api/cache";
 import { Button, IconButton } from "@/design/Button";
+import { useHighlighter } from "@/design/Code";
 import { Empty, Loaded } from "@/design/States";
 import { counted } from "@/lib/format";
 import { useUrlState } from "@/lib/url";
-import { tokensOf, useHighlighter } from "./colours";
+import { tokensOf } from "./colours";
 import { DiffList, type DiffListHandle } from "./DiffList";
 import { CodeLine, FileHeading, FileNote, LineComment } from "./DiffRows";
 import { FileList } from "./FileList";
@@ -63,7 +64,7 @@ type FilesProps = { diff: Diff; subject: Subject; reference: string; onRefresh: 
 function Files({ diff, subject, reference, onRefresh }: FilesProps) {
   const { files, load, loadOf } = useFiles(subject, diff);
   const comments = useLineComments(subject.issueId).data;
-  const highlighter = useHighlighter();
+  const highlighter = useHighlighter(files.map((file) => file.path));
   const list = useRef<DiffListHandle>(null);
   const [folded, setFolded] = useState<ReadonlySet<string>>(new Set());
   const [writing, setWriting] = useState<{ anchor: Anchor; lineKey: string }>();

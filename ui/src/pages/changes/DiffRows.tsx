@@ -1,10 +1,9 @@
 import clsx from "clsx";
 import { ChevronRight, MessageSquarePlus } from "lucide-react";
-import { memo, useState } from "react";
+import { lazy, memo, Suspense, useState } from "react";
 import { Button } from "@/design/Button";
 import { Tokens } from "@/design/Code";
 import type { Token } from "@/design/highlight";
-import { Markdown } from "@/design/Markdown";
 import { Avatar } from "@/design/Marks";
 import { Ago } from "@/design/Time";
 import { counted } from "@/lib/format";
@@ -13,6 +12,9 @@ import { ChangeIcon, Path, Size } from "./marks";
 import type { ChangedFile, Line } from "./patch";
 import { Quote } from "./Quote";
 import type { Comment } from "./rows";
+
+// Most diffs have no comment, and it is a sixth of a page's limit.
+const Markdown = lazy(async () => ({ default: (await import("@/design/Markdown")).Markdown }));
 
 /** A minified file is one line of any length. */
 const MAX_LINE_CHARS = 2000;
@@ -125,7 +127,9 @@ export function LineComment({ comment, outdated }: { comment: Comment; outdated:
         <Ago time={comment.createdAt} />
       </header>
       {outdated && <Quote anchor={comment.anchor!} />}
-      <Markdown>{comment.body}</Markdown>
+      <Suspense fallback={<p className="wrap-anywhere whitespace-pre-wrap">{comment.body}</p>}>
+        <Markdown>{comment.body}</Markdown>
+      </Suspense>
     </article>
   );
 }

@@ -1,21 +1,12 @@
-import { useEffect, useState } from "react";
+import type { Highlighter } from "@/design/Code";
 import type { Token } from "@/design/highlight";
 import type { Hunk, Line } from "./patch";
 import type { Row } from "./rows";
-
-type Highlighter = typeof import("@/design/highlight");
 
 /** A long hunk is coloured a block at a time, as it is scrolled to, so that no frame pays for all of it. */
 const BLOCK_LINES = 250;
 
 const coloured = new WeakMap<Line, Token[]>();
-
-/** Undefined until it has been fetched. If it cannot be, the text stays plain. */
-export function useHighlighter() {
-  const [highlighter, setHighlighter] = useState<Highlighter>();
-  useEffect(() => void import("@/design/highlight").then(setHighlighter, () => {}), []);
-  return highlighter;
-}
 
 export function tokensOf({ file, hunk, line, at }: Row & { kind: "line" }, highlighter: Highlighter | undefined) {
   if (highlighter && !coloured.has(line)) colourBlock(highlighter, file.path, hunk, at - (at % BLOCK_LINES));

@@ -3,7 +3,7 @@ import { Moon, Plus, UserPlus } from "lucide-react";
 import type { ReactNode } from "react";
 import { api, ok } from "@/api/client";
 import { useCompany } from "@/api/company";
-import { employed, useAgents, useInbox, useLiveQuery, useLiveRuns } from "@/api/queries";
+import { employed, useAgents, useAttention, useLiveQuery, useLiveRuns } from "@/api/queries";
 import type { Run } from "@/api/types";
 import { useOpen } from "@/app/commands";
 import { Button } from "@/design/Button";
@@ -12,6 +12,7 @@ import { Empty, Loaded } from "@/design/States";
 import { RunRow } from "@/domain/RunMarks";
 import { usePaths } from "@/lib/paths";
 import { InboxList } from "@/pages/inbox/InboxList";
+import { Holds } from "./Holds";
 import { MonthSpend } from "./MonthSpend";
 
 const ITEMS_SHOWN = 4;
@@ -21,8 +22,8 @@ export default function HomePage() {
   const company = useCompany();
   const paths = usePaths();
   const open = useOpen();
-  const inbox = useInbox();
-  const more = (inbox.data?.length ?? 0) - ITEMS_SHOWN;
+  const attention = useAttention();
+  const more = (attention.data?.inbox.length ?? 0) - ITEMS_SHOWN;
   const newTask = (
     <Button look="primary" icon={Plus} onClick={() => open({ kind: "new-task" })}>
       New task
@@ -31,8 +32,9 @@ export default function HomePage() {
   return (
     <Page title={company.name} actions={newTask}>
       <Section title="Needs you" aside={more > 0 && <More to={paths.inbox}>{more} more in the inbox</More>}>
-        <Loaded query={inbox}>{(items) => <InboxList items={items.slice(0, ITEMS_SHOWN)} />}</Loaded>
+        <Loaded query={attention}>{({ inbox }) => <InboxList items={inbox.slice(0, ITEMS_SHOWN)} />}</Loaded>
       </Section>
+      <Holds />
       <div className="grid gap-7 lg:grid-cols-[3fr_2fr]">
         <Runs />
         <Section title="This month" aside={<More to={paths.costs}>All costs</More>}>

@@ -4,15 +4,15 @@ import type { InboxItem } from "@/api/types";
 import { Empty } from "@/design/States";
 import { InboxRow, keyOf } from "./InboxRow";
 
-type Props = { items: InboxItem[]; /** The ids of the tasks in review that have a branch. */ branched?: string[] };
+const ROWS = ":scope > ul > li";
 
-export function InboxList({ items, branched }: Props) {
+export function InboxList({ items }: { items: InboxItem[] }) {
   const card = useRef<HTMLDivElement>(null);
   const focusedRow = useRef<number>(undefined);
 
   // A resolved item takes the focus with it. The next one gets it, on its title, where Enter resolves nothing.
   useEffect(() => {
-    const rows = card.current?.querySelectorAll("li");
+    const rows = card.current?.querySelectorAll(ROWS);
     if (!rows || focusedRow.current === undefined || document.activeElement !== document.body) return;
     rows[Math.min(focusedRow.current, rows.length - 1)]?.querySelector("a")?.focus({ preventScroll: true });
     focusedRow.current = undefined;
@@ -23,7 +23,7 @@ export function InboxList({ items, branched }: Props) {
       ref={card}
       className="card"
       onFocus={({ target, currentTarget }) => {
-        const index = [...currentTarget.querySelectorAll("li")].findIndex((row) => row.contains(target));
+        const index = [...currentTarget.querySelectorAll(ROWS)].findIndex((row) => row.contains(target));
         if (index >= 0) focusedRow.current = index;
       }}
       // The next item slides under the pointer, where the second half of a double click would resolve it too.
@@ -32,12 +32,12 @@ export function InboxList({ items, branched }: Props) {
       {items.length ? (
         <ul className="divide-y">
           {items.map((item) => (
-            <InboxRow key={keyOf(item)} item={item} hasBranch={branched?.includes(item.issueId!)} />
+            <InboxRow key={keyOf(item)} item={item} />
           ))}
         </ul>
       ) : (
         <Empty icon={CircleCheck} title="Nothing needs you">
-          Reviews, merges, failures, blocked tasks and budget warnings arrive here.
+          Reviews, merges, questions, failures, blocked tasks and budget warnings arrive here.
         </Empty>
       )}
     </div>

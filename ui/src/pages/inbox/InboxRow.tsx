@@ -1,20 +1,27 @@
 import { Link } from "@tanstack/react-router";
 import {
   CircleDollarSign,
+  CircleHelp,
   CircleMinus,
   CirclePause,
   Eye,
   GitMerge,
+  Hourglass,
+  Repeat,
   TriangleAlert,
   UserCheck,
   UserPlus,
   UserX,
+  Wrench,
   type LucideIcon,
 } from "lucide-react";
+import { useAttention } from "@/api/queries";
 import type { InboxItem } from "@/api/types";
 import { TEXT_TONES, type Tone } from "@/design/Marks";
 import { Ago } from "@/design/Time";
 import { ChangesLink } from "@/domain/ChangesLink";
+import { HeldTasks } from "@/domain/HeldTasks";
+import { Steps } from "@/domain/Steps";
 import { WithCode } from "@/domain/WithCode";
 import { usePaths } from "@/lib/paths";
 import { Resolve } from "./Resolve";
@@ -31,18 +38,27 @@ const KINDS: Record<InboxItem["kind"], [string, LucideIcon, Tone]> = {
   stalled: ["Stalled", CirclePause, "warn"],
   merge: ["Ready to merge", GitMerge, "accent"],
   merge_failed: ["Not delivered", GitMerge, "bad"],
+  help: ["Asks for help", CircleHelp, "accent"],
+  setup_failed: ["Not set up", Wrench, "bad"],
+  no_progress: ["No progress", Repeat, "warn"],
+  chain_spent: ["Allowance used", Repeat, "bad"],
+  chain_warning: ["Allowance low", Repeat, "warn"],
+  account_limit: ["Account over its limit", Hourglass, "bad"],
 };
 
 export function keyOf(item: InboxItem) {
-  return [item.kind, item.issueId, item.agentId, item.incidentId].join();
+  return [item.kind, item.issueId, item.agentId, item.incidentId, item.escalationId, item.chainId, item.holdId].join();
 }
 
 /** One thing that needs a person, with what resolves it. */
-export function InboxRow({ item, hasBranch }: { item: InboxItem; hasBranch?: boolean }) {
+export function InboxRow({ item }: { item: InboxItem }) {
   const paths = usePaths();
   const [kind, Icon, tone] = KINDS[item.kind];
-  const ofAgent = item.agentId ? paths.agent(item.agentId) : paths.costs;
-  const to = item.issueIdentifier ? paths.task(item.issueIdentifier) : item.runId ? paths.run(item.runId) : ofAgent;
+  const escalation = useAttention().data?.escalations.find(({ id }) => id === item.escalationId);
+  const steps = item.steps ?? [];
+  const runId = item.runId ?? steps.at(-1)?.runId;
+  const ofAgent = item.agentId ? paths.agent(item.agentId) : item.holdId ? paths.home : paths.costs;
+  const to = item.issueIdentifier ? paths.task(item.issueIdentifier) : runId ? paths.run(runId) : ofAgent;
   return (
     <li className="flex flex-wrap items-center gap-x-3 gap-y-2 p-3">
       <div className="flex min-w-0 flex-1 basis-72 gap-2.5">
@@ -52,16 +68,24 @@ export function InboxRow({ item, hasBranch }: { item: InboxItem; hasBranch?: boo
             {item.issueIdentifier && <span className="mr-1.5 font-normal text-muted">{item.issueIdentifier}</span>}
             {item.title}
           </Link>
-          <p className="line-clamp-3 wrap-anywhere text-muted">
-            {["run_failed", "merge_failed"].includes(item.kind) ? <WithCode text={item.detail} /> : item.detail}
+          {/* A chain's cost comes last, and must not be cut off. */}
+          <p className={`wrap-anywhere text-muted ${item.chainId ? "" : "line-clamp-3"}`}>
+            {item.kind.endsWith("_failed") ? <WithCode text={item.detail} /> : item.detail}
           </p>
+          {escalation?.issues.some(({ id }) => id !== item.issueId) && <HeldTasks escalation={escalation} />}
+          {steps.length > 0 && (
+            <details>
+              <summary className="w-fit cursor-pointer py-1 text-xs text-muted hover:text-ink">Latest runs</summary>
+              <Steps label="Latest runs" steps={steps} />
+            </details>
+          )}
           <p className="flex gap-1.5 text-xs text-muted">
             <span className={`font-medium ${TEXT_TONES[tone]}`}>{kind}</span>·<Ago time={item.since} />
           </p>
         </div>
       </div>
       <div className="ml-6.5 flex flex-wrap gap-2">
-        {(hasBranch || item.kind.startsWith("merge")) && <ChangesLink task={item.issueIdentifier!} />}
+        {item.hasBranch && <ChangesLink task={item.issueIdentifier!} />}
         <Resolve item={item} />
       </div>
     </li>

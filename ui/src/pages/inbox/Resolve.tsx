@@ -3,12 +3,17 @@ import { useState } from "react";
 import { useAction } from "@/api/actions";
 import { api, ok } from "@/api/client";
 import { useCompany } from "@/api/company";
-import { employed, useAgents } from "@/api/queries";
 import type { InboxItem, Schemas } from "@/api/types";
 import { Button, buttonClass } from "@/design/Button";
-import { Avatar } from "@/design/Marks";
-import { Picker } from "@/design/Picker";
 import { MergeButtons } from "@/domain/MergeButtons";
+import {
+  AnswerButton,
+  AssignButton,
+  ChainButtons,
+  LiftButton,
+  NoProgressButtons,
+  RetryButton,
+} from "@/domain/Remedies";
 import { useWake } from "@/domain/RunFailure";
 import { usePaths } from "@/lib/paths";
 import { HireDialog, RaiseBudgetDialog, ReplyDialog } from "./dialogs";
@@ -17,6 +22,7 @@ type Props = { item: InboxItem };
 
 /** The buttons that settle an item without leaving the page. */
 export function Resolve({ item }: Props) {
+  const task = { issueId: item.issueId!, identifier: item.issueIdentifier! };
   switch (item.kind) {
     case "budget_stop":
     case "budget_warning":
@@ -33,7 +39,7 @@ export function Resolve({ item }: Props) {
     case "assigned":
       return (
         <>
-          <Assign item={item} />
+          <AssignButton {...task} />
           <Move item={item} label="Mark done" change={{ status: "done" }} done="is done" />
         </>
       );
@@ -48,15 +54,38 @@ export function Resolve({ item }: Props) {
       return (
         <>
           <Move item={item} label="To backlog" change={{ status: "backlog" }} done="is in the backlog" />
-          <Assign item={item} />
+          <AssignButton {...task} />
+        </>
+      );
+    case "help":
+      return (
+        <>
+          <AssignButton {...task} />
+          <AnswerButton {...task} question={item.detail} />
         </>
       );
     case "run_failed":
+    case "setup_failed":
+      return <ResolveFailure item={item} />;
     case "stalled":
-      return <ResolveByWaking item={item} />;
+      return (
+        <>
+          <Move item={item} label="Mark done" change={{ status: "done" }} done="is done" />
+          <AssignButton {...task} />
+          <AgentSettings item={item} />
+        </>
+      );
+    case "no_progress":
+      return <NoProgressButtons {...task} />;
+    case "chain_spent":
+    case "chain_warning":
+      return <ChainButtons chainId={item.chainId!} />;
+    case "account_limit":
+      return <LiftButton holdId={item.holdId!} />;
     case "merge":
+      return <MergeButtons issueId={item.issueId!} delivery="awaiting_approval" headCommit={item.headCommit} />;
     case "merge_failed":
-      return <MergeButtons issueId={item.issueId!} delivery={item.kind === "merge" ? "awaiting_approval" : "failed"} />;
+      return <MergeButtons issueId={item.issueId!} delivery="failed" headCommit={item.headCommit} />;
   }
 }
 
@@ -89,53 +118,48 @@ function Reply(reply: ButtonProps & { asks: string; required?: boolean }) {
   );
 }
 
-function Assign({ item }: Props) {
-  const assign = useChange(item, "is assigned");
-  const agents = employed(useAgents().data);
+function AgentSettings({ item }: Props) {
   return (
-    <Picker
-      label="Assign to"
-      trigger={<Button busy={assign.isPending}>Assign</Button>}
-      choices={agents.map(({ id, name }) => ({ value: id, label: name, icon: <Avatar name={name} size={16} /> }))}
-      chosen={[]}
-      onPick={(assigneeAgentId) => assign.mutate({ assigneeAgentId, assigneeUserId: null, status: "todo" })}
-    />
+    <Link to={usePaths().agent(item.agentId!)} search={{ view: "settings" }} className={buttonClass()}>
+      Agent settings
+    </Link>
   );
 }
 
-function ResolveByWaking({ item }: Props) {
-  const wake = useWake();
+function ResolveFailure({ item }: Props) {
   const paths = usePaths();
-  const failed = item.kind === "run_failed";
-
-  // An item about a run names no task, though the run may have been a consult on one.
-  async function retry() {
-    const params = { path: { runId: item.runId! } };
-    const run = item.issueId ? item : await ok(api.GET("/api/heartbeat-runs/{runId}", { params })).catch(() => item);
-    wake.mutate({ agentId: item.agentId!, issueId: run.issueId });
-  }
-
+  const task = item.kind === "run_failed" &&
+    item.issueId && { issueId: item.issueId, identifier: item.issueIdentifier! };
   return (
     <>
-      {failed && item.runId ? (
+      {item.runId && (
         <Link to={paths.run(item.runId)} className={buttonClass()}>
           See the run
         </Link>
-      ) : (
-        <Move item={item} label="Mark done" change={{ status: "done" }} done="is done" />
       )}
-      {item.issueId && (
+      {task && (
         <>
-          <Move item={item} label="Cancel task" change={{ status: "cancelled" }} done="is cancelled" />
-          <Assign item={item} />
+          <AssignButton {...task} />
+          <AnswerButton {...task} question={item.detail} />
         </>
       )}
-      {item.agentId && (
-        <Button busy={wake.isPending} onClick={() => void retry()}>
-          {failed ? "Try again" : "Wake agent"}
-        </Button>
-      )}
+      {item.escalationId ? <RetryButton escalationId={item.escalationId} /> : <RunAgain item={item} />}
     </>
+  );
+}
+
+/** For a failed run that holds nothing up. Its item names no task, though it may have been a consult on one. */
+function RunAgain({ item }: Props) {
+  const wake = useWake();
+  async function again() {
+    const params = { path: { runId: item.runId! } };
+    const run = await ok(api.GET("/api/heartbeat-runs/{runId}", { params })).catch(() => item);
+    wake.mutate({ agentId: item.agentId!, issueId: run.issueId });
+  }
+  return (
+    <Button busy={wake.isPending} onClick={() => void again()}>
+      Try again
+    </Button>
   );
 }
 

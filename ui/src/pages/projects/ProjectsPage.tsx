@@ -1,4 +1,4 @@
-import { Folder, FolderGit2, Plus } from "lucide-react";
+import { Folder, FolderGit2, Pause, Plus } from "lucide-react";
 import { useState } from "react";
 import { useAgentLookup, useProjects } from "@/api/queries";
 import type { Project } from "@/api/types";
@@ -6,6 +6,7 @@ import { useOpen } from "@/app/commands";
 import { Button, IconButton } from "@/design/Button";
 import { Page } from "@/design/Page";
 import { Empty, Loaded } from "@/design/States";
+import { PauseMenu, ResumeButton } from "@/domain/Brakes";
 import { PlanRow, useProgress } from "@/domain/Progress";
 import { calendarDay } from "@/lib/format";
 import { useUrlState } from "@/lib/url";
@@ -36,6 +37,7 @@ export default function ProjectsPage() {
       title={project.name}
       reached={project.status === "completed"}
       facts={[
+        project.pausedAt && "Paused",
         words(project.status),
         agentOf(project.leadAgentId)?.name,
         project.targetDate && `Due ${calendarDay(project.targetDate, { dateStyle: "medium" })}`,
@@ -58,6 +60,14 @@ export default function ProjectsPage() {
         </Button>
       }
     >
+      {project.pausedAt ? (
+        <ResumeButton scope={{ projectId: project.id }} name={project.name} />
+      ) : (
+        <PauseMenu
+          scope={{ projectId: project.id }}
+          trigger={<IconButton label={`Pause ${project.name}`} icon={Pause} />}
+        />
+      )}
       <IconButton
         label={`Add a task to ${project.name}`}
         icon={Plus}

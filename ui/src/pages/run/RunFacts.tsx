@@ -9,6 +9,7 @@ import { SpendCaveats } from "@/domain/Spend";
 import { dollars } from "@/lib/format";
 import { usePaths } from "@/lib/paths";
 import { wakeReason, words } from "@/lib/words";
+import { Causes } from "./Causes";
 
 // Without a start, the summary would cover only this month.
 const ALL_TIME = new Date(0).toISOString();
@@ -36,22 +37,35 @@ export function RunFacts({ run }: { run: Run }) {
   );
   return (
     <div className="divide-y *:p-4">
-      <Facts>
-        <Fact label="Agent">
-          <AgentLink id={run.agentId} name={run.agentName} />
-        </Fact>
-        {run.issueIdentifier && (
-          <Fact label="Task">
-            <Link to={paths.task(run.issueIdentifier)} className="link">
-              <span className="font-normal text-muted">{run.issueIdentifier}</span> {run.issueTitle}
-            </Link>
+      <div>
+        <Facts>
+          <Fact label="Agent">
+            <AgentLink id={run.agentId} name={run.agentName} />
           </Fact>
-        )}
-        <Fact label="Why it woke">{wakeReason(run.contextSnapshot.wakeReason)}</Fact>
-        {run.causedByRunId && <Fact label="Caused by">{runLink(run.causedByRunId, "An earlier run")}</Fact>}
-        {run.retryOfRunId && <Fact label="Continues">{runLink(run.retryOfRunId, "An interrupted run")}</Fact>}
-        {run.mode === "consult" && run.issueId && <Fact label="Purpose">To answer or review</Fact>}
-      </Facts>
+          {run.issueIdentifier && (
+            <Fact label="Task">
+              <Link to={paths.task(run.issueIdentifier)} className="link">
+                <span className="font-normal text-muted">{run.issueIdentifier}</span> {run.issueTitle}
+              </Link>
+            </Fact>
+          )}
+          <Fact label="Why it woke">{wakeReason(run.contextSnapshot.wakeReason)}</Fact>
+          {run.causedByRunId && <Fact label="Caused by">{runLink(run.causedByRunId, "An earlier run")}</Fact>}
+          {run.retryOfRunId && (
+            <Fact label="Continues">
+              {runLink(run.retryOfRunId, run.attempt > 1 ? "A failed run" : "An interrupted run")}
+            </Fact>
+          )}
+          {run.attempt > 1 && <Fact label="Attempt">{run.attempt}</Fact>}
+          {run.statusOnly ? (
+            <Fact label="Purpose">Only to report its status</Fact>
+          ) : (
+            run.mode === "consult" && run.issueId && <Fact label="Purpose">To answer or review</Fact>
+          )}
+          {run.free && <Fact label="Allowance">Not counted: it makes up for a restart, a pause or a limit</Fact>}
+        </Facts>
+        <Causes key={run.id} runId={run.id} />
+      </div>
       <Facts>
         <Fact label={run.startedAt ? "Started" : "Queued"}>
           <Ago time={run.startedAt ?? run.createdAt} />

@@ -1,3 +1,4 @@
+import { Link } from "@tanstack/react-router";
 import clsx from "clsx";
 import { CircleSlash, Hourglass, Square } from "lucide-react";
 import { lazy, Suspense, useState } from "react";
@@ -6,7 +7,7 @@ import { changed } from "@/api/cache";
 import { api, ok } from "@/api/client";
 import { useFrames } from "@/api/live";
 import type { Run } from "@/api/types";
-import { Button } from "@/design/Button";
+import { Button, buttonClass } from "@/design/Button";
 import { Confirm } from "@/design/Dialog";
 import { Page, ViewSwitch } from "@/design/Page";
 import { Empty, Loaded, Loading } from "@/design/States";
@@ -14,7 +15,7 @@ import { RunFailure, useRun } from "@/domain/RunFailure";
 import { RunState } from "@/domain/RunMarks";
 import { usePaths } from "@/lib/paths";
 import { usePathId, useUrlState } from "@/lib/url";
-import { hasFailed } from "@/lib/words";
+import { afterPause, hasFailed } from "@/lib/words";
 import { countOf, RunDeliverables, useMadeBy } from "../artefacts/RunDeliverables";
 import { LogView } from "./LogView";
 import { RunFacts } from "./RunFacts";
@@ -101,7 +102,11 @@ function Shown({ run }: { run: Run }) {
                 <RunFailure runId={run.id} />
               </div>
             )}
-            {!hasFailed(run) && run.error && <p className="border-b px-4 py-2 text-muted">{run.error}</p>}
+            {!hasFailed(run) && run.error && (
+              <p className="border-b px-4 py-2 text-muted">
+                {run.error} {afterPause(run)}
+              </p>
+            )}
             {!hasTranscript && run.projectWorkspaceId && <FetchedWarnings runId={run.id} />}
             {view === "deliverables" ? (
               <Loaded query={made}>{(all) => <RunDeliverables made={all} />}</Loaded>
@@ -123,9 +128,15 @@ function Shown({ run }: { run: Run }) {
 
 function Output({ run, raw }: { run: Run; raw: boolean }) {
   const live = !run.finishedAt;
+  const paths = usePaths();
   if (run.status === "queued") {
+    const why = run.issueIdentifier && (
+      <Link to={paths.task(run.issueIdentifier)} className={buttonClass()}>
+        See what it waits on
+      </Link>
+    );
     return (
-      <Empty icon={Hourglass} title="Waiting to start">
+      <Empty icon={Hourglass} title="Waiting to start" action={why}>
         It starts once {run.agentName} is able to work, no other run is in its way, and any work that it builds on is
         merged.
       </Empty>

@@ -2,12 +2,14 @@ import { useState, type ReactNode } from "react";
 import { useAction } from "@/api/actions";
 import { api, ok } from "@/api/client";
 import { useCompany } from "@/api/company";
+import { useAttention } from "@/api/queries";
 import type { Company, Schemas } from "@/api/types";
 import { Button } from "@/design/Button";
 import { Confirm } from "@/design/Dialog";
-import { BudgetInput, Field, Form } from "@/design/Form";
+import { BudgetInput, CountInput, Field, Form } from "@/design/Form";
 import { Page, Section, ViewSwitch } from "@/design/Page";
 import { UntilTouched } from "@/design/UntilTouched";
+import { PauseMenu, ResumeButton, StopNowButton, type Scope } from "@/domain/Brakes";
 import { editsTo } from "@/lib/edits";
 import { dollars } from "@/lib/format";
 import { currentTheme, setTheme, THEMES } from "@/lib/theme";
@@ -61,6 +63,9 @@ function CompanyForm() {
             name: values.text("name"),
             description: values.optional("description"),
             budgetMonthlyCents: values.cents("budget"),
+            maxConcurrentRuns: values.count("atOnce"),
+            maxRunsWithoutProgress: values.count("withoutProgress")!,
+            runAllowance: values.count("allowance")!,
           }),
         )
       }
@@ -94,19 +99,46 @@ function CompanyForm() {
       <Field label="Budget, in dollars a month" hint={budgetHint}>
         <BudgetInput key={company.budgetMonthlyCents} name="budget" cents={company.budgetMonthlyCents} />
       </Field>
+      <div key={company.updatedAt} className="grid gap-4 sm:grid-cols-3">
+        <Field label="Most runs at once" hint="Across all of its agents.">
+          <CountInput name="atOnce" placeholder="No limit" defaultValue={company.maxConcurrentRuns ?? ""} />
+        </Field>
+        <Field label="Runs without progress" hint="After this many in a row, a task is held and you are asked.">
+          <CountInput name="withoutProgress" required defaultValue={company.maxRunsWithoutProgress} />
+        </Field>
+        <Field label="Run allowance" hint="How many runs may follow from one assignment before you are asked.">
+          <CountInput name="allowance" required defaultValue={company.runAllowance} />
+        </Field>
+      </div>
     </Form>
   );
 }
 
 function Setting({ title, about, children }: { title: string; about: string; children: ReactNode }) {
   return (
-    <div className="flex items-center justify-between gap-4 p-4">
-      <div>
+    <div className="flex items-center flex-wrap justify-between gap-x-4 gap-y-2 p-4">
+      <div className="min-w-0 flex-1 basis-44">
         <p className="font-medium">{title}</p>
         <p className="text-muted">{about}</p>
       </div>
-      <div className="shrink-0">{children}</div>
+      <div className="flex shrink-0 gap-2">{children}</div>
     </div>
+  );
+}
+
+function Brake({ scope, name, paused }: { scope: Scope; name: string; paused: boolean }) {
+  if (paused) {
+    return (
+      <Setting title={`Paused: ${name}`} about="No runs start. Work that was stopped goes on when you resume.">
+        <StopNowButton scope={scope} />
+        <ResumeButton scope={scope} name={name} />
+      </Setting>
+    );
+  }
+  return (
+    <Setting title={`Pause ${name}`} about="No runs start until you resume. Those under way finish, or stop now.">
+      <PauseMenu scope={scope} trigger={<Button aria-label={`Pause ${name}`}>Pause…</Button>} />
+    </Setting>
   );
 }
 
@@ -114,26 +146,22 @@ function WorkSwitches() {
   const company = useCompany();
   const [archiving, setArchiving] = useState(false);
   const change = useCompanyChange({ onDone: () => setArchiving(false) });
-  const paused = company.pauseReason === "manual";
-  const button = (label: string, status: Schemas["CompanyPatch"]["status"]) => (
-    <Button busy={change.isPending} onClick={() => change.mutate({ status })}>
-      {label}
-    </Button>
-  );
+  const instanceIsPaused = Boolean(useAttention().data?.instancePausedAt);
   if (company.status === "archived") {
     return (
       <div className="card">
         <Setting title="Archived" about="Restoring it resumes the work that was stopped.">
-          {button("Restore", "active")}
+          <Button busy={change.isPending} onClick={() => change.mutate({ status: "active" })}>
+            Restore
+          </Button>
         </Setting>
       </div>
     );
   }
   return (
     <div className="card divide-y">
-      <Setting title={paused ? "Paused" : "Pause"} about="Runs under way finish, and no more start until you resume.">
-        {paused ? button("Resume", "active") : button("Pause", "paused")}
-      </Setting>
+      <Brake scope={{ companyId: company.id }} name="this company" paused={company.pauseReason === "manual"} />
+      <Brake scope="instance" name="all companies" paused={instanceIsPaused} />
       <Setting title="Archive" about="Stops every run now and keeps all records. You can restore it.">
         <Button look="danger" onClick={() => setArchiving(true)}>
           Archive

@@ -1,9 +1,13 @@
-import { CornerLeftUp, X } from "lucide-react";
+import { CornerLeftUp, Repeat, X } from "lucide-react";
 import { lazy, Suspense, useRef, useState } from "react";
+import { useCompany } from "@/api/company";
 import { useAgentLookup } from "@/api/queries";
 import type { Issue, IssueStatus, Label, Priority } from "@/api/types";
 import { Button, IconButton } from "@/design/Button";
+import { CountInput, Field } from "@/design/Form";
+import { FormDialog } from "@/design/FormDialog";
 import { Fact, Facts } from "@/design/Page";
+import { counted } from "@/lib/format";
 import { LabelPicker } from "../labels/LabelPicker";
 import {
   AssigneePicker,
@@ -12,9 +16,11 @@ import {
   PRIORITY_CHOICES,
   ProjectPicker,
   PropertyPicker,
+  roleIn,
   STATUS_CHOICES,
   TaskPicker,
 } from "../tasks/pickers";
+import { updateTask } from "../tasks/updateTask";
 import { useUpdate } from "./queries";
 
 const BlockDialog = lazy(async () => ({ default: (await import("../tasks/BlockDialog")).BlockDialog }));
@@ -33,7 +39,8 @@ export function Properties({ task }: { task: Issue }) {
 
   function assign(value: string) {
     // An agent does not start on the backlog, and nothing is in progress with nobody on it.
-    const toDo = agentOf(value) ? task.status === "backlog" : !value && task.status === "in_progress";
+    const toDo =
+      (agentOf(value) ?? roleIn(value)) ? task.status === "backlog" : !value && task.status === "in_progress";
     update.mutate({ ...assignment(value), ...(toDo && { status: "todo" }) });
   }
 
@@ -64,9 +71,13 @@ export function Properties({ task }: { task: Issue }) {
           <AssigneePicker
             look="quiet"
             shortcut="a"
+            roles
             value={shown.assigneeAgentId ?? shown.assigneeUserId}
             onPick={assign}
           />
+        </Fact>
+        <Fact label="Allowance">
+          <Allowance task={task} />
         </Fact>
         <Fact label="Labels">
           <Labels task={task} />
@@ -102,6 +113,40 @@ export function Properties({ task }: { task: Issue }) {
         </Fact>
       </Facts>
       <Suspense>{blocking && <BlockDialog task={task} onClose={() => setBlocking(false)} />}</Suspense>
+    </>
+  );
+}
+
+function Allowance({ task }: { task: Issue }) {
+  const usual = useCompany().runAllowance;
+  const [open, setOpen] = useState(false);
+  const said = task.runAllowance ? counted(task.runAllowance, "run") : "Inherited";
+  return (
+    <>
+      <Button
+        look="quiet"
+        icon={Repeat}
+        aria-label={`Run allowance: ${said}`}
+        className={task.runAllowance ? "text-ink!" : ""}
+        onClick={() => setOpen(true)}
+      >
+        {said}
+      </Button>
+      {open && (
+        <FormDialog
+          title={`Run allowance of ${task.identifier}`}
+          action="Save"
+          save={(values) => updateTask(task.id, { runAllowance: values.count("allowance") })}
+          onClose={() => setOpen(false)}
+        >
+          <Field
+            label="Runs"
+            hint={`You are asked once this many runs have followed from assigning it. Left empty, it is a parent's or else the company's ${counted(usual, "run")}.`}
+          >
+            <CountInput name="allowance" defaultValue={task.runAllowance ?? ""} />
+          </Field>
+        </FormDialog>
+      )}
     </>
   );
 }

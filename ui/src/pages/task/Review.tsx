@@ -1,41 +1,21 @@
 import { Check } from "lucide-react";
-import { useState, type ReactNode } from "react";
-import { useAgentLookup } from "@/api/queries";
+import { useState } from "react";
 import type { Issue } from "@/api/types";
 import { Button } from "@/design/Button";
 import { Dialog } from "@/design/Dialog";
 import { Field, Form } from "@/design/Form";
-import { Notice } from "./Notice";
 import { useUpdate } from "./queries";
 
-export function Review({ task, children }: { task: Issue; /** Buttons before its own. */ children?: ReactNode }) {
-  const reviewer = useAgentLookup()(task.reviewerAgentId);
+export function ReviewButtons({ task }: { task: Issue }) {
   const [asking, setAsking] = useState(false);
   const approve = useUpdate(task);
   const sendBack = useUpdate(task, { inline: true });
   return (
-    <Notice
-      label="Review"
-      message={
-        task.reviewerAgentId
-          ? `${reviewer?.name ?? "An agent"} is asked to review this.`
-          : "This waits for your review."
-      }
-      actions={
-        <div className="flex flex-wrap gap-2">
-          {children}
-          <Button onClick={() => setAsking(true)}>Send back</Button>
-          <Button
-            look="primary"
-            icon={Check}
-            busy={approve.isPending}
-            onClick={() => approve.mutate({ status: "done" })}
-          >
-            Accept
-          </Button>
-        </div>
-      }
-    >
+    <>
+      <Button onClick={() => setAsking(true)}>Send back</Button>
+      <Button look="primary" icon={Check} busy={approve.isPending} onClick={() => approve.mutate({ status: "done" })}>
+        Accept
+      </Button>
       {asking && (
         <Dialog title={`Send ${task.identifier} back`} onClose={() => setAsking(false)}>
           <Form
@@ -53,6 +33,6 @@ export function Review({ task, children }: { task: Issue; /** Buttons before its
           </Form>
         </Dialog>
       )}
-    </Notice>
+    </>
   );
 }

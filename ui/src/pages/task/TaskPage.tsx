@@ -1,25 +1,17 @@
-import { lazy, Suspense } from "react";
-import { Page, Section, ViewSwitch } from "@/design/Page";
+import { lazy, Suspense, useEffect } from "react";
+import { Page, ViewSwitch } from "@/design/Page";
 import { Loaded, Loading } from "@/design/States";
-import { useShortcuts } from "@/lib/keys";
 import { usePaths } from "@/lib/paths";
 import { usePathId, useUrlState } from "@/lib/url";
-import { Deliverables } from "../artefacts/Deliverables";
 import { Delivery } from "../workspace/Delivery";
-import { Composer } from "./Composer";
-import { GoalChain } from "./GoalChain";
-import { Description, Title } from "./Heading";
-import { Properties } from "./Properties";
+import { Notice } from "./Notice";
 import { useTaskContext, type Context } from "./queries";
-import { Relations } from "./Relations";
-import { Review } from "./Review";
-import { Standing } from "./Standing";
-import { TaskCost } from "./TaskCost";
-import { Timeline } from "./Timeline";
-import { useTimeline } from "./useTimeline";
+import { ReviewButtons } from "./Review";
 
+// Together the two views would be over the limit for a first load.
+const fetchOverview = () => import("./Overview");
+const Overview = lazy(fetchOverview);
 const Changes = lazy(() => import("../changes/Changes"));
-const TaskWorkspace = lazy(() => import("../workspace/TaskWorkspace"));
 
 const VIEWS = [
   { value: "", label: "Overview" },
@@ -32,6 +24,9 @@ export default function TaskPage() {
   const task = query.data?.issue;
   const hasBranch = Boolean(query.data?.currentExecutionWorkspace?.branchName);
   const onChanges = hasBranch && url.view === "changes";
+  const wantsOverview = url.view !== "changes";
+  // Beside the task's data, not after it. If this fails, rendering it says so.
+  useEffect(() => void (wantsOverview && fetchOverview().catch(() => {})), [wantsOverview]);
   const views = hasBranch && (
     <ViewSwitch
       label="View"
@@ -48,7 +43,11 @@ export default function TaskPage() {
       fill={onChanges}
     >
       <Loaded query={query}>
-        {(context) => (onChanges ? <TaskChanges context={context} /> : <Task context={context} />)}
+        {(context) => (
+          <Suspense fallback={<Loading />}>
+            {onChanges ? <TaskChanges context={context} /> : <Overview context={context} />}
+          </Suspense>
+        )}
       </Loaded>
     </Page>
   );
@@ -59,54 +58,15 @@ function TaskChanges({ context: { issue: task, currentExecutionWorkspace: place 
   const reference = usePathId();
   const decision = (shownCommit?: string) => (
     <div className="max-h-2/5 shrink-0 space-y-2 overflow-y-auto border-b p-2 empty:hidden">
-      {task.status === "in_review" && <Review task={task} />}
+      {task.status === "in_review" && (
+        <Notice
+          label="Review"
+          message={task.reviewerAgentId ? "An agent is asked to review this." : "It is ready for your review."}
+          actions={<ReviewButtons task={task} />}
+        />
+      )}
       <Delivery place={place!} shownCommit={shownCommit} />
     </div>
   );
-  return (
-    <Suspense fallback={<Loading />}>
-      <Changes issueId={task.id} reference={reference} above={decision} />
-    </Suspense>
-  );
-}
-
-function Task({ context }: { context: Context }) {
-  const task = context.issue;
-  const place = context.currentExecutionWorkspace;
-  const timeline = useTimeline(task.id);
-
-  // Each control declares its own key.
-  useShortcuts((key, event) => {
-    const control = /^[a-z]$/.test(key) && document.querySelector<HTMLElement>(`main [aria-keyshortcuts=${key}]`);
-    if (!control) return;
-    event.preventDefault();
-    control.focus();
-    control.click();
-  });
-
-  return (
-    <div className="grid grid-cols-1 gap-x-10 gap-y-5 lg:grid-cols-[minmax(0,1fr)_17rem] lg:grid-rows-[auto_1fr]">
-      <div className="space-y-3">
-        <div>
-          <GoalChain context={context} />
-          <Title task={task} />
-        </div>
-        <Standing context={context} runs={timeline.runs} />
-        <Description task={task} />
-      </div>
-      <div className="space-y-4 self-start max-lg:border-y max-lg:py-3 lg:sticky lg:top-6 lg:row-span-2">
-        <Properties task={task} />
-        <Suspense>{place && <TaskWorkspace place={place} />}</Suspense>
-        <TaskCost taskId={task.id} />
-      </div>
-      <div className="space-y-5">
-        <Relations task={task} subtasks={context.children} />
-        <Deliverables context={context} />
-        <Section title="Timeline">
-          <Timeline timeline={timeline} attachments={context.attachments} />
-          <Composer task={task} />
-        </Section>
-      </div>
-    </div>
-  );
+  return <Changes issueId={task.id} reference={reference} above={decision} />;
 }

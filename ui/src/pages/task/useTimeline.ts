@@ -1,5 +1,7 @@
 import { useState } from "react";
+import { changed } from "@/api/cache";
 import { api, ok } from "@/api/client";
+import { useFrames } from "@/api/live";
 import { useLiveQuery } from "@/api/queries";
 import type { Schemas } from "@/api/types";
 
@@ -7,30 +9,43 @@ export type Comment = Schemas["Comment"];
 
 const PAGE = 50;
 
-/** A task's comments, changes and runs as one list, oldest first. */
+/** A task's comments, changes and runs as one list, oldest first, and where it stands after them. */
 export function useTimeline(issueId: string) {
   const [pages, setPages] = useState(1);
   const timeline = useLiveQuery(
     ["timeline", issueId, pages],
     async () => {
-      const moments: Schemas["Moment"][] = [];
-      for (let page = 0; page < pages && moments.length === page * PAGE; page++) {
-        const params = { path: { issueId }, query: { limit: PAGE, before: moments.at(-1)?.entry.seq } };
+      const path = { issueId };
+      const { why, timeline: moments } = await ok(
+        api.GET("/api/issues/{issueId}/standing", { params: { path, query: { limit: PAGE } } }),
+      );
+      for (let page = 1; page < pages && moments.length === page * PAGE; page++) {
+        const params = { path, query: { limit: PAGE, before: moments.at(-1)?.entry.seq } };
         moments.push(...(await ok(api.GET("/api/issues/{issueId}/timeline", { params }))));
       }
-      return moments;
+      return { why, moments };
     },
     // Not narrowed to this task: the end of a run that checked it out on the side names another.
-    { keepPrevious: true, on: ["issue", "run", "cost"] },
+    { keepPrevious: true, on: ["issue", "run", "cost", "agent", "budget", "company", "project"] },
   );
+  const { why, moments } = timeline.data ?? {};
+
+  // A program exits a moment after its run has ended. The log has no entry for that, but the run's transcript does.
+  useFrames((frame) => {
+    const { eventType } = (frame.payload ?? {}) as { eventType?: string };
+    const lingers = why?.waitingOn?.type === "run";
+    if (lingers && (frame.type === "ready" || eventType === "lifecycle")) changed(["run"], [issueId]);
+  });
+
   const loadingEarlier = timeline.isPlaceholderData;
   return {
-    data: timeline.data?.toReversed(),
+    why,
+    data: moments?.toReversed(),
     error: timeline.error,
     refetch: timeline.refetch,
     /** Newest first. */
-    runs: timeline.data?.flatMap((moment) => moment.run ?? []) ?? [],
-    showEarlier: loadingEarlier || timeline.data?.length === pages * PAGE ? () => setPages(pages + 1) : undefined,
+    runs: moments?.flatMap((moment) => moment.run ?? []) ?? [],
+    showEarlier: loadingEarlier || moments?.length === pages * PAGE ? () => setPages(pages + 1) : undefined,
     loadingEarlier,
   };
 }

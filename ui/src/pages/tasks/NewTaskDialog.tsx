@@ -8,13 +8,21 @@ import type { Label, Priority } from "@/api/types";
 import type { TaskDefaults } from "@/app/commands";
 import { Button } from "@/design/Button";
 import { Dialog } from "@/design/Dialog";
-import { Checkbox, Field, Form, type Values } from "@/design/Form";
+import { Checkbox, CountInput, Field, Form, type Values } from "@/design/Form";
 import { usePaths } from "@/lib/paths";
 import { LabelPicker } from "../labels/LabelPicker";
-import { AssigneePicker, assignment, GoalPicker, PRIORITY_CHOICES, ProjectPicker, PropertyPicker } from "./pickers";
+import {
+  AssigneePicker,
+  assignment,
+  GoalPicker,
+  PRIORITY_CHOICES,
+  ProjectPicker,
+  PropertyPicker,
+  roleIn,
+} from "./pickers";
 
 export default function NewTaskDialog({ defaults = {}, onClose }: { defaults?: TaskDefaults; onClose: () => void }) {
-  const companyId = useCompany().id;
+  const { id: companyId, runAllowance } = useCompany();
   const paths = usePaths();
   const navigate = useNavigate();
   const [idempotencyKey] = useState(newKey);
@@ -24,6 +32,7 @@ export default function NewTaskDialog({ defaults = {}, onClose }: { defaults?: T
   const [goalId, setGoalId] = useState(defaults.goalId);
   const [labels, setLabels] = useState<Label[]>([]);
   const agent = useAgentLookup()(assignee);
+  const toAgent = Boolean(agent ?? roleIn(assignee));
   const { parentId } = defaults;
 
   const create = useAction(
@@ -32,12 +41,13 @@ export default function NewTaskDialog({ defaults = {}, onClose }: { defaults?: T
         idempotencyKey,
         title: values.text("title"),
         description: values.optional("description"),
-        status: agent && !values.checked("start") ? ("backlog" as const) : null,
+        status: toAgent && !values.checked("start") ? ("backlog" as const) : null,
         priority: priority as Priority,
         projectId: projectId || null,
         goalId: goalId || null,
         labelIds: labels.map((label) => label.id),
         parentId,
+        runAllowance: values.count("allowance"),
         ...assignment(assignee),
       };
       const params = { path: { companyId } };
@@ -79,19 +89,27 @@ export default function NewTaskDialog({ defaults = {}, onClose }: { defaults?: T
           />
         </Field>
         <div className="flex flex-wrap gap-2">
-          <AssigneePicker value={assignee} onPick={setAssignee} />
+          <AssigneePicker roles value={assignee} onPick={setAssignee} />
           <PropertyPicker label="Priority" choices={PRIORITY_CHOICES} value={priority} onPick={setPriority} />
           <ProjectPicker none={parentId && "Parent's project"} value={projectId} onPick={setProjectId} />
           <GoalPicker value={goalId} onPick={setGoalId} />
           <LabelPicker value={labels} onChange={setLabels} />
         </div>
-        {agent && (
-          <Checkbox
-            name="start"
-            defaultChecked
-            label={`Wake ${agent.name} now`}
-            hint="Otherwise the task waits in the backlog."
-          />
+        {toAgent && (
+          <>
+            <Checkbox
+              name="start"
+              defaultChecked
+              label={`Wake ${agent?.name ?? "the least busy of them"} now`}
+              hint="Otherwise the task waits in the backlog."
+            />
+            <Field
+              label="Run allowance"
+              hint="You are asked once this many runs have followed from it. Raise it for a large goal."
+            >
+              <CountInput name="allowance" placeholder={String(runAllowance)} className="control max-w-32" />
+            </Field>
+          </>
         )}
       </Form>
     </Dialog>

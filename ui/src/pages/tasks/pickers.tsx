@@ -1,12 +1,12 @@
-import { Folder, Tag, Target, UserRound } from "lucide-react";
+import { Folder, Tag, Target, UserRound, UsersRound } from "lucide-react";
 import { useState, type ComponentProps, type ReactElement } from "react";
 import { employed, useAgents, useGoals, useProjects, useTaskSearch } from "@/api/queries";
-import type { ListedIssue } from "@/api/types";
+import type { Agent, ListedIssue } from "@/api/types";
 import { Button, type Look } from "@/design/Button";
 import { Avatar } from "@/design/Marks";
 import { Picker } from "@/design/Picker";
 import { PriorityIcon, StatusIcon } from "@/domain/IssueMarks";
-import { PRIORITIES, STATUSES, words } from "@/lib/words";
+import { PRIORITIES, ROLES, STATUSES, words } from "@/lib/words";
 import { labelChoices } from "../labels/LabelPicker";
 import { useLabels } from "../labels/queries";
 import { BOARD_NAME } from "./TaskMarks";
@@ -74,8 +74,21 @@ export function PropertyPicker({ label, choices, value, onPick, look, shortcut, 
 
 const NOBODY = <UserRound size={15} className="text-muted" />;
 
-/** `value` is an agent's id or BOARD_USER. `extra` choices follow the empty one. */
-export function AssigneePicker({ none = "Unassigned", extra, ...props }: Props & { extra?: Choices }) {
+const ROLE_PREFIX = "role:";
+
+function anyOf(role: Agent["role"]) {
+  return `Any ${role === "general" ? "generalist" : words(role).replace(/^[A-Z][a-z ]+$/, (name) => name.toLowerCase())}`;
+}
+
+type AssigneeProps = Props & {
+  /** Choices that follow the empty one. */
+  extra?: Choices;
+  /** Also offer each role that somebody has. The server picks the least loaded of them. */
+  roles?: boolean;
+};
+
+/** `value` is an agent's id, BOARD_USER or a role. Read it with `assignment`. */
+export function AssigneePicker({ none = "Unassigned", extra, roles, ...props }: AssigneeProps) {
   const agents = useAgents().data;
   const able = employed(agents);
   const listed = agents?.filter((agent) => agent.id === props.value || able.includes(agent)) ?? [];
@@ -84,11 +97,21 @@ export function AssigneePicker({ none = "Unassigned", extra, ...props }: Props &
     { value: "", label: none, icon: NOBODY },
     ...(extra ?? []).map((choice) => ({ icon: NOBODY, ...choice })),
     ...people.map(({ id, name }) => ({ value: id, label: name, icon: <Avatar name={name} size={16} /> })),
+    ...ROLES.filter((role) => roles && able.some((agent) => agent.role === role)).map((role) => ({
+      value: ROLE_PREFIX + role,
+      label: anyOf(role),
+      icon: <UsersRound size={15} className="text-muted" />,
+    })),
   ];
   return <PropertyPicker label="Assignee" choices={choices} {...props} />;
 }
 
+export function roleIn(value: string) {
+  return value.startsWith(ROLE_PREFIX) ? (value.slice(ROLE_PREFIX.length) as Agent["role"]) : undefined;
+}
+
 export function assignment(value: string) {
+  if (roleIn(value)) return { assigneeRole: roleIn(value) };
   const person = value === BOARD_USER;
   return { assigneeAgentId: person ? null : value || null, assigneeUserId: person ? value : null };
 }

@@ -10,12 +10,13 @@ type Props = {
   place: Place;
   /** The commit whose diff is on screen, if one is. */
   shownCommit?: string;
+  note?: ReactNode;
   /** Buttons that go before its own. */
   children?: ReactNode;
 };
 
 /** How far a finished task's work has come on its way to the parent's branch or the base. */
-export function Delivery({ place, shownCommit, children }: Props) {
+export function Delivery({ place, shownCommit, note, children }: Props) {
   const { delivery, deliveryDetail, pullRequestUrl } = place;
   if (!delivery) return null;
   const headCommit = (delivery === "awaiting_approval" && shownCommit) || place.headCommit;
@@ -39,6 +40,7 @@ export function Delivery({ place, shownCommit, children }: Props) {
     <Notice
       label="Delivery"
       message={message}
+      note={note}
       actions={
         <div className="flex flex-wrap gap-2 empty:hidden">
           {children}

@@ -1,0 +1,62 @@
+import { lazy, Suspense } from "react";
+import { Section } from "@/design/Page";
+import { useShortcuts } from "@/lib/keys";
+import { Deliverables } from "../artefacts/Deliverables";
+import { Composer } from "./Composer";
+import { GoalChain } from "./GoalChain";
+import { Description, Title } from "./Heading";
+import { Properties } from "./Properties";
+import type { Context } from "./queries";
+import { Relations } from "./Relations";
+import { Standing } from "./Standing";
+import { TaskCost } from "./TaskCost";
+import { Timeline } from "./Timeline";
+import { useTimeline } from "./useTimeline";
+
+const TaskWorkspace = lazy(() => import("../workspace/TaskWorkspace"));
+
+export default function Overview({ context }: { context: Context }) {
+  const task = context.issue;
+  const place = context.currentExecutionWorkspace;
+  const timeline = useTimeline(task.id);
+
+  // Each control declares its own key.
+  useShortcuts((key, event) => {
+    const control = /^[a-z]$/.test(key) && document.querySelector<HTMLElement>(`main [aria-keyshortcuts=${key}]`);
+    if (!control) return;
+    event.preventDefault();
+    control.focus();
+    control.click();
+  });
+
+  return (
+    <div className="grid grid-cols-1 gap-x-10 gap-y-5 lg:grid-cols-[minmax(0,1fr)_17rem] lg:grid-rows-[auto_1fr]">
+      <div className="space-y-3">
+        <div>
+          <GoalChain context={context} />
+          <Title task={task} />
+        </div>
+        {timeline.why ? (
+          <Standing context={context} why={timeline.why} runs={timeline.runs} />
+        ) : (
+          // Its place is kept, so that the page does not jump when it arrives.
+          !timeline.error && <div className="h-14 rounded-lg border bg-sunken" />
+        )}
+        <Description task={task} />
+      </div>
+      <div className="space-y-4 self-start max-lg:border-y max-lg:py-3 lg:sticky lg:top-6 lg:row-span-2">
+        <Properties task={task} />
+        <Suspense>{place && <TaskWorkspace place={place} />}</Suspense>
+        <TaskCost taskId={task.id} />
+      </div>
+      <div className="space-y-5">
+        <Relations task={task} subtasks={context.children} />
+        <Deliverables context={context} />
+        <Section title="Timeline">
+          <Timeline timeline={timeline} attachments={context.attachments} />
+          <Composer task={task} />
+        </Section>
+      </div>
+    </div>
+  );
+}
