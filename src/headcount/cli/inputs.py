@@ -42,6 +42,7 @@ IdempotencyKey = Annotated[str | None, option("KEY", "A repeat with the same key
 Description = Annotated[str | None, option("TEXT", "Or - for stdin.", "--description", "-d")]
 DescriptionFile = Annotated[Path | None, option("FILE", "Read the description from a file.")]
 Budget = Annotated[str | None, option("DOLLARS", "The monthly budget, or none.")]
+Now = Annotated[bool, flag("--now", "Also stop the runs that are running. Their work goes on after the pause.")]
 Yes = Annotated[bool, flag("--yes", "Do not ask first.", "-y")]
 
 # An option that was left out is None, so this stands for a null that is meant to be sent.
@@ -97,6 +98,15 @@ def json_object(name: str, typed: str | None) -> Json | None:
     if not isinstance(value, dict):
         raise Failure(f"{name} must be a JSON object.")
     return value
+
+
+def run_count(name: str, typed: str | None) -> Any:
+    """A number of runs, where `none` clears the field."""
+    if typed is None or is_none(typed):
+        return None if typed is None else NULL
+    if not re.fullmatch(r"[0-9]{1,9}", typed):
+        raise Failure(f'{name} takes a number of runs or none, and "{typed}" is neither.')
+    return int(typed)
 
 
 def micros(typed: str) -> int:

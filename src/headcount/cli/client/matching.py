@@ -1,6 +1,7 @@
 """From what a person typed to the one thing that they mean."""
 
 import difflib
+import re
 from collections.abc import Sequence
 from uuid import UUID
 
@@ -14,6 +15,10 @@ _MAX_CANDIDATES = 10
 
 def short_id(full: str) -> str:
     return full[:SHORT_ID_CHARS]
+
+
+def is_short_id(text: str) -> bool:
+    return bool(re.fullmatch(f"[0-9a-fA-F]{{{SHORT_ID_CHARS}}}", text))
 
 
 def is_id(text: str) -> bool:

@@ -24,7 +24,9 @@ def activity(
     issue: inputs.OfIssue = None,
     run: inputs.OfRun = None,
     action: Annotated[str | None, option("NAME", "Only this action, such as issue.created.")] = None,
-    about: Annotated[str | None, option("TYPE", "Only about an issue, agent, goal, project, run or cost.")] = None,
+    about: Annotated[
+        str | None, option("TYPE", "Only about an issue, agent, run, cost, chain, hold or the like.")
+    ] = None,
     limit: inputs.Limit = 50,
     before: Annotated[int | None, option("CURSOR", "Go back from here.")] = None,
 ) -> list[Json]:
@@ -34,7 +36,7 @@ def activity(
         issueId=cli.names.id("issue", issue),
         agentId=cli.names.id("agent", agent),
         action=action,
-        entityType={"run": "heartbeat_run", "cost": "cost_event"}.get(about or "", about),
+        entityType={"run": "heartbeat_run", "cost": "cost_event", "hold": "account_hold"}.get(about or "", about),
     )
     of_one_issue = query.keys() == {"issueId"}
     path = f"/issues/{query.pop('issueId')}/activity" if of_one_issue else f"{cli.names.company_path}/activity"

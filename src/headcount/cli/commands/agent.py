@@ -66,7 +66,9 @@ def create(
 def show(cli: Session, name: AgentName) -> Json:
     """Show an agent, its runtime and its spend."""
     agent: Json = cli.api.get(cli.names.path("agent", name))
-    heartbeat = agent["runtimeConfig"].get("heartbeat", {})
+    runtime, timer = agent["runtimeConfig"], cli.api.get(f"/agents/{agent['id']}/timer")
+    heartbeat, cheap = runtime.get("heartbeat", {}), runtime.get("modelProfiles", {}).get("cheap", {})
+    held_by = agent["escalationId"] and short_id(agent["escalationId"])
     cli.out.title(agent["name"])
     cli.out.facts(
         {
@@ -74,11 +76,20 @@ def show(cli: Session, name: AgentName) -> Json:
             "Title": agent["title"],
             "Status": words.standing(agent),
             "Problem": agent["errorReason"],
+            "Held": held_by and f"Its runs wait. See: headcount escalation show {held_by}",
             "Reports to": ", then ".join(_managers(agent)),
             "May": words.listed(text for key, text in _PERMISSIONS.items() if agent["permissions"][key]),
             "Last run": words.moment(agent["lastHeartbeatAt"]),
             "Runs at once": heartbeat.get("maxConcurrentRuns"),
-            "Wakes": None if heartbeat.get("wakeOnDemand", True) else "never",
+            "Wakes": None
+            if heartbeat.get("wakeOnDemand", True)
+            else "only on its timer"
+            if timer["intervalSec"]
+            else "never",
+            "Timer": _timer(timer, when_idle=heartbeat.get("wakeWhenIdle")),
+            "Context": runtime.get("contextMode"),
+            "Cheap model": cheap.get("model") or cheap["adapterConfig"].get("model") if cheap.get("enabled") else None,
+            "Account": runtime.get("account"),
             "Adapter": agent["adapterType"],
             **_settings(cli, agent["adapterConfig"]),
             "This month": words.monthly_spend(agent),
@@ -86,7 +97,14 @@ def show(cli: Session, name: AgentName) -> Json:
     )
     print_caveats(cli, agentId=agent["id"])
     cli.out.paragraph(agent["capabilities"])
-    return agent
+    return agent | {"timer": timer}
+
+
+def _timer(timer: Json, *, when_idle: bool) -> str | None:
+    if timer["state"] == "off":
+        return None
+    outlook = timer["message"] if timer["state"] == "skipping" else f"Next tick: {words.moment(timer['dueAt'])}"
+    return f"every {words.interval(timer['intervalSec'])}{', even with nothing to do' if when_idle else ''}\n{outlook}"
 
 
 def _managers(agent: Json) -> list[str]:

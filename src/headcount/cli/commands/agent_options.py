@@ -1,9 +1,10 @@
 """The options that describe an agent and its runtime, and the request that they add up to."""
 
+import re
 import shlex
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, Literal
 
 from typer import Option
 
@@ -11,10 +12,11 @@ from headcount.cli import inputs
 from headcount.cli.client.api import Json
 from headcount.cli.commands.variables import VariableOptions
 from headcount.cli.failure import Failure
-from headcount.cli.inputs import NULL, budget_cents, choice, given, json_object, long_text, option
+from headcount.cli.inputs import NULL, budget_cents, choice, given, is_none, json_object, long_text, option
+from headcount.cli.output.words import SECONDS_IN
 from headcount.cli.session import Session
 
-_ROLES = "ceo, cto, cmo, cfo, security, engineer, designer, pm, qa, devops, researcher or general."
+ROLES = "ceo, cto, cmo, cfo, security, engineer, designer, pm, qa, devops, researcher or general."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,7 +52,7 @@ class RuntimeOptions(VariableOptions):
 @dataclass(frozen=True, kw_only=True)
 class AgentOptions(RuntimeOptions):
     adapter: Annotated[str | None, option("TYPE", "The runtime, from `adapter list`. At first, process.")] = None
-    role: Annotated[str | None, option("ROLE", _ROLES, "--role")] = None
+    role: Annotated[str | None, option("ROLE", ROLES, "--role")] = None
     title: Annotated[str | None, option("TEXT", "A job title.")] = None
     capabilities: Annotated[str | None, option("TEXT", "What it is good at, for colleagues to read.")] = None
     manager: Annotated[str | None, option("AGENT", "Whom it reports to, or board.")] = None
@@ -58,7 +60,14 @@ class AgentOptions(RuntimeOptions):
     can_hire: Annotated[bool | None, Option("--can-hire/--cannot-hire", help="May propose new agents.")] = None
     can_assign: Annotated[bool | None, Option("--can-assign/--cannot-assign", help="May give others work.")] = None
     max_runs: Annotated[int | None, Option(min=1, max=50, metavar="N", help="Runs at the same time.")] = None
-    wakes: Annotated[bool | None, Option("--wakes/--no-wakes", help="Whether anything wakes it.")] = None
+    wakes: Annotated[bool | None, Option("--wakes/--no-wakes", help="Off, events wait for its timer.")] = None
+    timer: Annotated[str | None, option("SPAN", "Wake it every so often, such as 90s, 15m or 2h, or none.")] = None
+    wake_when_idle: Annotated[
+        bool | None, Option("--wake-when-idle/--skip-when-idle", help="Whether a tick with nothing to do is a run.")
+    ] = None
+    context: Annotated[Literal["thin", "fat"] | None, option("MODE", "thin gives pointers, fat the facts.")] = None
+    cheap_model: Annotated[str | None, option("NAME", "The model of runs that only report, or none.")] = None
+    account: Annotated[str | None, option("NAME", "Agents with the same one share a rate limit, or none.")] = None
 
     def body(self, cli: Session, stored: Json) -> Json:
         """`stored` is the agent as it is, and is empty for a new one."""
@@ -66,7 +75,13 @@ class AgentOptions(RuntimeOptions):
         config = self.adapter_config(
             cli, adapter or stored.get("adapterType", "process"), stored.get("adapterConfig", {})
         )
-        heartbeat = given(maxConcurrentRuns=self.max_runs, wakeOnDemand=self.wakes)
+        heartbeat = given(maxConcurrentRuns=self.max_runs, wakeOnDemand=self.wakes, wakeWhenIdle=self.wake_when_idle)
+        runtime = given(
+            heartbeat=heartbeat | _timer(self.timer) or None,
+            contextMode=self.context,
+            modelProfiles=_profiles(self.cheap_model, stored.get("runtimeConfig", {})),
+            account=NULL if self.account is not None and is_none(self.account) else self.account,
+        )
         return given(
             role=choice(self.role),
             title=self.title,
@@ -76,8 +91,30 @@ class AgentOptions(RuntimeOptions):
             adapterType=adapter,
             adapterConfig=config or None,
             permissions=given(canCreateAgents=self.can_hire, canAssignTasks=self.can_assign) or None,
-            runtimeConfig={"heartbeat": heartbeat} if heartbeat else None,
+            runtimeConfig=runtime or None,
         )
+
+
+def _timer(typed: str | None) -> Json:
+    if typed is None:
+        return {}
+    if is_none(typed) or typed.lower() == "off":
+        return {"enabled": False}
+    if not (span := re.fullmatch(r"([0-9]{1,8})([smhd]?)", typed)):
+        raise Failure(f'"{typed}" is not an interval. Write 90s, 15m, 2h, 1d or none.')
+    seconds = int(span[1]) * SECONDS_IN[span[2] or "s"]
+    return {"enabled": True, "intervalSec": seconds} if seconds else {"enabled": False}
+
+
+def _profiles(model: str | None, runtime_config: Json) -> Any:
+    """The API replaces the cheap profile whole, so its other settings are sent again."""
+    if model is None:
+        return None
+    stored = runtime_config.get("modelProfiles", {}).get("cheap", {}).get("adapterConfig", {})
+    others = {name: value for name, value in stored.items() if name != "model"}
+    if is_none(model):
+        return {"cheap": {"adapterConfig": others}} if others else NULL
+    return {"cheap": {"adapterConfig": others, "model": model}}
 
 
 def _words(command_line: str) -> list[str]:

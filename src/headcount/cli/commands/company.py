@@ -1,13 +1,16 @@
 from typing import Annotated
 
+from typer import Option
+
 from headcount.base.money import format_dollars
 from headcount.cli import inputs
 from headcount.cli.client.api import Json
 from headcount.cli.command import Commands
-from headcount.cli.inputs import argument, budget_cents, given, long_text, option
+from headcount.cli.inputs import argument, budget_cents, given, long_text, option, run_count
 from headcount.cli.output import words
 from headcount.cli.output.caveats import print_caveats
 from headcount.cli.output.printer import Columns
+from headcount.cli.output.unattended import paused
 from headcount.cli.session import Session
 
 app = Commands("company", "Start, change and choose companies.")
@@ -72,6 +75,9 @@ def show(cli: Session, name: CompanyName = None) -> Json:
             "Status": words.standing(company),
             "Prefix": company["issuePrefix"],
             "Started": words.moment(company["createdAt"]),
+            "Runs at once": company["maxConcurrentRuns"] or "no limit",
+            "Without progress": f"{words.counted(company['maxRunsWithoutProgress'], 'run')} in a row on an issue",
+            "Allowance": f"{words.counted(company['runAllowance'], 'run')} from one trigger",
             "This month": words.monthly_spend(company),
         }
     )
@@ -88,26 +94,42 @@ def update(
     description: inputs.Description = None,
     description_file: inputs.DescriptionFile = None,
     budget: inputs.Budget = None,
+    max_runs: Annotated[str | None, option("N", "Runs at the same time, or none.")] = None,
+    max_runs_without_progress: Annotated[
+        int | None, Option(min=1, metavar="N", help="Runs in a row with no progress, before an issue is held.")
+    ] = None,
+    allowance: Annotated[int | None, Option(min=1, metavar="N", help="Runs that may follow from one trigger.")] = None,
 ) -> Json:
-    """Change a company."""
-    text = long_text(description, description_file)
-    company = _change(cli, name, given(name=new_name, description=text, budgetMonthlyCents=budget_cents(budget)))
+    """Change a company, or its limits."""
+    body = given(
+        name=new_name,
+        description=long_text(description, description_file),
+        budgetMonthlyCents=budget_cents(budget),
+        maxConcurrentRuns=run_count("--max-runs", max_runs),
+        maxRunsWithoutProgress=max_runs_without_progress,
+        runAllowance=allowance,
+    )
+    company: Json = cli.api.patch(f"/companies/{cli.names.company(name)['id']}", body)
     cli.out.say(f"Updated {company['name']}.")
     return company
 
 
 @app.add("pause")
-def pause(cli: Session, name: CompanyName = None) -> Json:
+def pause(cli: Session, name: CompanyName = None, now: inputs.Now = False) -> Json:
     """Let running runs finish, and start no more."""
-    company = _change(cli, name, {"status": "paused"})
-    cli.out.say(f"Paused {company['name']}. Its running runs will finish, and no more will start.")
+    path = f"/companies/{cli.names.company(name)['id']}"
+    company: Json = cli.api.post(f"{path}/pause", {"mode": "stop" if now else "drain"})
+    cli.out.say(paused(company["name"], now=now))
     return company
 
 
 @app.add("resume")
 def resume(cli: Session, name: CompanyName = None) -> Json:
     """Undo a pause or an archive."""
-    company = _change(cli, name, {"status": "active"})
+    stored = cli.names.company(name)
+    path = f"/companies/{stored['id']}"
+    is_archived = stored["status"] == "archived"
+    company: Json = cli.api.patch(path, {"status": "active"}) if is_archived else cli.api.post(f"{path}/resume")
     cli.out.say(f"{company['name']} is {words.standing(company).text}.")
     return company
 
@@ -126,9 +148,4 @@ def use(cli: Session, name: Annotated[str, argument("COMPANY", "A name or an iss
     company = cli.names.company(name)
     cli.names.choose(company)
     cli.out.say(f"Now using {company['name']}.")
-    return company
-
-
-def _change(cli: Session, name: str | None, body: Json) -> Json:
-    company: Json = cli.api.patch(f"/companies/{cli.names.company(name)['id']}", body)
     return company

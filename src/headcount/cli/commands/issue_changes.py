@@ -11,9 +11,10 @@ from headcount.base.actor import OWNER_ID
 from headcount.cli import inputs
 from headcount.cli.client.api import Json
 from headcount.cli.command import Commands
+from headcount.cli.commands.agent_options import ROLES
 from headcount.cli.commands.label import label_ids
 from headcount.cli.failure import Failure
-from headcount.cli.inputs import IssueName, argument, choice, given, is_none, long_text, option, reference
+from headcount.cli.inputs import IssueName, argument, choice, given, is_none, long_text, option, reference, run_count
 from headcount.cli.output.tables import assignee
 from headcount.cli.output.words import created, listed, spoken
 from headcount.cli.session import Session
@@ -25,6 +26,8 @@ PRIORITIES = "critical, high, medium or low."
 EXIT_POLL_SECONDS = 0.2
 
 Comment = Annotated[str | None, option("TEXT", "A comment to go with it, or - for stdin.", "--comment", "-m")]
+ToRole = Annotated[str | None, option("ROLE", f"Assign it to the least loaded {ROLES}", "--role")]
+Allowance = Annotated[str | None, option("N", "How many runs may follow from it, or none to inherit that.")]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +35,8 @@ class IssueOptions:
     description: inputs.Description = None
     description_file: inputs.DescriptionFile = None
     assignee: Annotated[str | None, option("AGENT", "Or me, board or none.", "--assignee", "--to", "-a")] = None
+    role: ToRole = None
+    allowance: Allowance = None
     status: Annotated[str | None, option("STATUS", STATUSES, "--status", "-s")] = None
     priority: Annotated[str | None, option("LEVEL", PRIORITIES, "--priority", "-p")] = None
     parent: Annotated[str | None, option("ISSUE", "The issue that it is a subtask of, or none.")] = None
@@ -51,7 +56,13 @@ class IssueOptions:
             status=choice(self.status),
             priority=choice(self.priority),
             billingCode=self.billing_code,
-        ) | assignment(cli, self.assignee)
+        ) | _hand_over(cli, self.assignee, self.role, self.allowance)
+
+
+def _hand_over(cli: Session, to: str | None, role: str | None, allowance: str | None) -> Json:
+    if to is not None and role is not None:
+        raise Failure("Name an assignee or give --role, not both.")
+    return assignment(cli, to) | given(assigneeRole=choice(role), runAllowance=run_count("--allowance", allowance))
 
 
 def assignment(cli: Session, typed: str | None) -> Json:
@@ -101,14 +112,18 @@ def update(
 def assign(
     cli: Session,
     name: IssueName,
-    to: Annotated[str, argument("AGENT", "Or me, board or none.")],
+    to: Annotated[str | None, argument("AGENT", "Or me, board or none.")] = None,
+    role: ToRole = None,
+    allowance: Allowance = None,
     comment: Comment = None,
 ) -> Json:
-    """Give an issue to an agent. One in the backlog also moves to todo."""
+    """Give an issue to an agent or a role. One in the backlog also moves to todo."""
+    if to is None and not role:
+        raise Failure("Name an agent, or give --role.")
     issue = cli.names.issue(name)
-    body = assignment(cli, to)
+    body = _hand_over(cli, to, role, allowance)
     # Nobody works on the backlog, and nothing is in progress without an assignee.
-    if issue["status"] == ("backlog" if any(body.values()) else "in_progress"):
+    if issue["status"] == ("backlog" if role or not is_none(to or "") else "in_progress"):
         body["status"] = "todo"
     return _change(cli, issue, body, comment)
 

@@ -17,6 +17,7 @@ from headcount.cli.inputs import IssueName, choices, flag, instant, is_none, opt
 from headcount.cli.output import tables, words
 from headcount.cli.output.caveats import ALL_TIME, print_caveats
 from headcount.cli.output.printer import Cell
+from headcount.cli.output.unattended import why_facts
 from headcount.cli.session import Session
 
 app = Commands()
@@ -81,8 +82,9 @@ def show(cli: Session, name: IssueName) -> Json:
     cost = cli.api.get(f"{path}/cost-summary")
     runs = cli.api.get(f"{path}/runs", limit=_LATEST_RUNS)
     comments = cli.api.get(f"{path}/comments", limit=_LATEST_COMMENTS)[::-1]
+    why = cli.api.get(f"{path}/why")
 
-    _print_context(cli, context)
+    _print_context(cli, context, why)
     if runs:
         cli.out.heading("Latest runs" if len(runs) == _LATEST_RUNS else "Runs")
         tables.print_runs(cli, runs)
@@ -93,7 +95,7 @@ def show(cli: Session, name: IssueName) -> Json:
             cli.out.say(f"For {earlier:,} earlier: headcount issue comments {issue['identifier']}")
         tables.print_comments(cli, comments)
     extras = {name: context[name] for name in ("children", "goalAncestors", *_DELIVERABLES)}
-    return issue | extras | {"runs": runs, "cost": cost, "comments": comments}
+    return issue | extras | {"why": why, "runs": runs, "cost": cost, "comments": comments}
 
 
 @app.add("context")
@@ -107,18 +109,21 @@ def show_context(cli: Session, name: IssueName) -> Json:
     return context
 
 
-def _print_context(cli: Session, context: Json) -> None:
+def _print_context(cli: Session, context: Json, why: Json | None = None) -> None:
     issue = context["issue"]
+    need = (issue["unblockDescriptor"] or {}).get("action")
     goals = [goal["title"] for goal in (context["goal"], *context["goalAncestors"]) if goal]
     cli.out.title(f"{issue['identifier']}  {issue['title']}")
     cli.out.facts(
         {
             "Status": words.state(issue["status"]),
-            "Waits for": (issue["unblockDescriptor"] or {}).get("action"),
+            **(why_facts(cli, issue, why) if why and why["state"] != "closed" else {}),
+            "Waits for": None if need and why and need in why["message"] else need,
             "Priority": words.state(issue["priority"]),
             "Labels": ", ".join(label["name"] for label in issue["labels"]),
             "Assignee": tables.assignee(cli, issue) or "nobody",
             "Reviewer": cli.names.name("agent", issue["reviewerAgentId"]),
+            "Allowance": issue["runAllowance"] and words.counted(issue["runAllowance"], "run"),
             "Live run": _live_run(cli, issue["activeRun"]),
             "Created": f"{words.moment(issue['createdAt'])} by {_creator(cli, issue)}",
             "Part of": "\n".join(f"{above['identifier']} {above['title']}" for above in issue["ancestors"]),

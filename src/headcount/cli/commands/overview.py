@@ -7,6 +7,7 @@ from headcount.cli.output import words
 from headcount.cli.output.caveats import print_caveats
 from headcount.cli.output.printer import Columns
 from headcount.cli.output.trees import branches
+from headcount.cli.output.unattended import command_for_item, end_of_hold, held_agents
 from headcount.cli.output.words import Styled
 from headcount.cli.session import Session
 
@@ -22,6 +23,12 @@ _NEEDS = {
     "merge_failed": Styled("not merged", "red"),
     "blocked": Styled("blocked", "red"),
     "assigned": Styled("yours", "cyan"),
+    "help": Styled("needs help", "yellow"),
+    "setup_failed": Styled("not set up", "red"),
+    "no_progress": Styled("no progress", "red"),
+    "chain_spent": Styled("out of runs", "red"),
+    "chain_warning": Styled("few runs left", "yellow"),
+    "account_limit": Styled("over a limit", "red"),
 }
 
 
@@ -39,6 +46,8 @@ def dashboard(cli: Session) -> Json:
     cli.out.facts(
         {
             "Status": None if company["status"] == "active" else words.standing(company),
+            "Paused": board["instancePausedAt"] and Styled("all of Headcount: headcount resume", "yellow"),
+            "On hold": "\n".join(f"{held_agents(hold)}: {end_of_hold(hold)}" for hold in board["holds"]),
             "Agents": _counts(staff | {"in error": agents["error"], "awaiting approval": board["pendingApprovals"]})
             or "none",
             "Issues": f"{tasks['open']:,} open{f' ({among_open})' if among_open else ''}, {tasks['done']:,} done",
@@ -76,6 +85,8 @@ def inbox(cli: Session, limit: inputs.Limit = 50, offset: inputs.Offset = 0) -> 
             f"{item['issueIdentifier'] or ''} {item['title']}".strip(), lead=Styled(f"{need.text:<14}", need.style)
         )
         cli.out.say(Styled(item["detail"] or "", "dim"), lead=" " * 14)
+        if command := command_for_item(cli, item):
+            cli.out.say(Styled(command, "cyan"), lead=" " * 14)
     if not items:
         cli.out.say("Nothing needs you.")
     return items

@@ -8,7 +8,8 @@ from headcount.cli.commands.variables import VariableOptions, describe_variables
 from headcount.cli.inputs import NULL, argument, choice, given, is_none, long_text, option, reference
 from headcount.cli.output.printer import Columns
 from headcount.cli.output.progress import progress_columns
-from headcount.cli.output.words import created, state
+from headcount.cli.output.unattended import paused
+from headcount.cli.output.words import Styled, created, state
 from headcount.cli.output.workspaces import print_workspace
 from headcount.cli.session import Session
 
@@ -48,7 +49,7 @@ def list_projects(cli: Session, limit: inputs.Limit = 100, offset: inputs.Offset
     projects = cli.page(f"{cli.names.company_path}/projects", limit, offset)
     columns: Columns = {
         "PROJECT": lambda project: project["name"],
-        "STATUS": lambda project: state(project["status"]),
+        "STATUS": _standing,
         "LEAD": lambda project: cli.names.name("agent", project["leadAgentId"]),
         **progress_columns(cli, "projects", len(projects), offset),
         "TARGET": lambda project: project["targetDate"],
@@ -56,6 +57,10 @@ def list_projects(cli: Session, limit: inputs.Limit = 100, offset: inputs.Offset
     }
     cli.out.table(columns, projects, empty="No projects.")
     return projects
+
+
+def _standing(project: Json) -> Styled:
+    return state("paused", project["status"]) if project["pausedAt"] else state(project["status"])
 
 
 @app.add("create", options=ProjectOptions)
@@ -79,7 +84,7 @@ def show(cli: Session, name: ProjectName) -> Json:
     cli.out.title(project["name"])
     cli.out.facts(
         {
-            "Status": state(project["status"]),
+            "Status": _standing(project),
             "Lead": cli.names.name("agent", project["leadAgentId"]),
             "Target": project["targetDate"],
             "Variables": describe_variables(cli, project["env"]),
@@ -104,6 +109,22 @@ def update(
     stored = cli.names.find("project", name)
     project: Json = cli.api.patch(f"/projects/{stored['id']}", given(name=new_name) | options.body(cli, stored))
     cli.out.say(f"Updated the project {project['name']}.")
+    return project
+
+
+@app.add("pause")
+def pause(cli: Session, name: ProjectName, now: inputs.Now = False) -> Json:
+    """Start no more runs on a project's issues."""
+    project: Json = cli.api.post(f"{cli.names.path('project', name)}/pause", {"mode": "stop" if now else "drain"})
+    cli.out.say(paused(f"the project {project['name']}", now=now))
+    return project
+
+
+@app.add("resume")
+def resume(cli: Session, name: ProjectName) -> Json:
+    """Undo a pause."""
+    project: Json = cli.api.post(f"{cli.names.path('project', name)}/resume")
+    cli.out.say(f"Resumed the project {project['name']}.")
     return project
 
 

@@ -12,7 +12,6 @@ from headcount.cli.inputs import argument, flag, given, long_text, option
 from headcount.cli.output.printer import Columns
 from headcount.cli.output.words import Styled, created
 from headcount.cli.session import Session
-from headcount.domain.skills import files, folders
 
 app = Commands("skill", "Keep the company's library of skills.")
 
@@ -126,6 +125,8 @@ def import_skills(
 
 def _read_here(source: Path) -> tuple[Json, list[Json]]:
     """Paths start with the folder's own name, which is what a skill without a name is called."""
+    from headcount.domain.skills import files, folders  # noqa: PLC0415 - no other command needs the server's code
+
     try:
         if files.is_entry(source.name):
             source = source.parent
@@ -152,7 +153,7 @@ def _get_file(cli: Session, skill_path: str, path: str) -> Json:
 
 
 @app.add("cat")
-def cat(cli: Session, name: SkillName, path: FilePath = files.ENTRY) -> Json:
+def cat(cli: Session, name: SkillName, path: FilePath = "SKILL.md") -> Json:
     """Print a file of a skill, by default its SKILL.md."""
     file = _get_file(cli, _path(cli, name), path)
     if file["encoding"] != "utf8" and not cli.options.as_json:

@@ -6,7 +6,7 @@ from headcount.base.money import format_dollars
 from headcount.cli.client.api import Json
 from headcount.cli.client.directory import Directory, Noun
 from headcount.cli.client.matching import short_id
-from headcount.cli.output.words import budget, listed, spend_against, spoken, wake_reason
+from headcount.cli.output.words import TROUBLES, budget, counted, listed, moment, spend_against, spoken, wake_reason
 
 _DEEDS = {
     "company.created": "started the company {name}",
@@ -24,6 +24,14 @@ _DEEDS = {
     "goal.deleted": 'deleted the goal "{title}"',
     "project.created": "started the project {name}",
     "project.deleted": "deleted the project {name}",
+    "project.paused": "paused the project {name}",
+    "project.resumed": "resumed the project {name}",
+    "instance.paused": "paused all of Headcount",
+    "instance.resumed": "resumed all of Headcount",
+    "account.released": "ended the hold on the account of {name}",
+    "issue.held": "held {identifier}, because its runs are making no progress",
+    "issue.continued": "let {identifier} go on after runs without progress",
+    "issue.stopped": "stopped {identifier} after runs without progress",
     "issue.checked_out": "checked out {identifier}",
     "issue.released": "released {identifier}",
     "issue.deleted": 'deleted {identifier} "{title}"',
@@ -105,7 +113,33 @@ def sentence(entry: Json, names: Directory) -> str:
         outcome = "so its work is stopped" if action.startswith("budget.hard") else "which is a warning"
         return f"{details['name']} has spent {used} this month, {outcome}"
     actor = {"user": "The board", "system": "Headcount"}.get(entry["actorType"]) or entry["actorName"] or "An agent"
+    if entry["entityType"] == "chain":
+        return _chain(action, details, actor)
+    if entry["entityType"] == "escalation" or action.endswith(".escalated"):
+        return _escalation(action, details, actor)
+    if action == "account.held":
+        return f"The account of {details['name']} is on hold until {moment(details['until'])}"
     return f"{actor} {_deed(entry, names)}"
+
+
+def _chain(action: str, details: Json, actor: str) -> str:
+    work, allowance = f"work that followed from {details['identifier'] or 'a wake'}", details["allowance"]
+    if action == "chain.continued":
+        return f"{actor} allowed the {work} {counted(allowance, 'run')}"
+    if action == "chain.stopped":
+        return f"{actor} stopped the {work}"
+    used = f"{details['runs']:,} of its {counted(allowance, 'run')} and cost {format_dollars(details['costMicros'])}"
+    return f"The {work} has used {used}" + (", so it is held" if action == "chain.held" else "")
+
+
+def _escalation(action: str, details: Json, actor: str) -> str:
+    agent, where = details["name"], f" on {details['identifier']}" if details["identifier"] else ""
+    if action == "escalation.retried":
+        return f"{actor} had {agent} try again{where}"
+    if action == "escalation.resolved":
+        return f"{agent}'s escalation{where} is over"
+    asked = listed([details["askedAgentName"], "the board" if details["withBoard"] else None])
+    return f"{agent} {TROUBLES[details['kind']]}{where}, which goes to {asked}"
 
 
 def _deed(entry: Json, names: Directory) -> str:

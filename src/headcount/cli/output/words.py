@@ -29,9 +29,19 @@ _SPECIAL = {
 _COLOURS = {
     "green": ("done", "succeeded", "achieved", "completed", "active", "ok", "pass"),
     "cyan": ("in_progress", "running"),
-    "yellow": ("in_review", "queued", "paused", "pending_approval", "warning", "warn", "interrupted", "high"),
+    "yellow": (
+        "in_review",
+        "waiting",
+        "queued",
+        "paused",
+        "pending_approval",
+        "warning",
+        "warn",
+        "interrupted",
+        "high",
+    ),
     "red": ("blocked", "failed", "timed_out", "error", "hard_stop", "fail", "critical"),
-    "dim": ("backlog", "cancelled", "terminated", "archived", "low"),
+    "dim": ("backlog", "parked", "cancelled", "terminated", "archived", "low"),
 }
 
 _WAKE_REASONS = {
@@ -48,8 +58,16 @@ _WAKE_REASONS = {
     "issue_released": "given back",
     "issue_blocker_cancelled": "a blocker was cancelled",
     "issue_merge_conflict": "merge conflict",
+    "issue_escalated": "asked for help",
+    "missing_issue_comment": "reminded to report",
+    "heartbeat_timer": "its timer",
     "on_demand": "woken on request",
 }
+
+SECONDS_IN = {"d": 86400, "h": 3600, "m": 60, "s": 1}
+
+# What is the matter with an agent, by the kind of its escalation.
+TROUBLES = {"blocked": "is blocked", "help": "needs help", "failed": "keeps failing", "setup": "is not set up"}
 
 
 def spoken(value: str) -> str:
@@ -108,6 +126,11 @@ def duration(seconds: float) -> str:
         return f"{seconds:.1f}s"
     minutes, seconds = divmod(int(seconds), 60)
     return f"{minutes}m {seconds:02}s" if minutes < 60 else f"{minutes // 60}h {minutes % 60:02}m"
+
+
+def interval(seconds: int) -> str:
+    """As it would be typed."""
+    return next(f"{seconds // size}{unit}" for unit, size in SECONDS_IN.items() if seconds % size == 0)
 
 
 def time_taken(run: dict[str, Any]) -> str | None:
