@@ -9,11 +9,11 @@ import typer.main
 from headcount.cli.app import build_app
 from headcount.cli.client.api import Api
 from headcount.server.routes import ROUTES
-from tests.cli.tours import artefacts, company, secrets, skills, workspaces
+from tests.cli.tours import artefacts, company, secrets, skills, unattended, workspaces
 
 # A tour has COMMANDS and a `take_tour` that visits them all. They reach the routes with its TAGS, but for those in
 # UNREACHED; the company's tour has every other tag. Commands in VERBATIM print text that is not ours to shape.
-TOURS = (company, artefacts, secrets, skills, workspaces)
+TOURS = (company, artefacts, secrets, skills, workspaces, unattended)
 
 UUID = r"[0-9a-f]{8}-[0-9a-f]{4}-"
 # Adapters' names are the only words with an underscore that a person has to type.
@@ -21,6 +21,11 @@ RAW_ENUM = r"\b(?!claude_local|pcp_)[a-z]+_[a-z_]+\b"
 
 
 each_tour = pytest.mark.parametrize("tour", TOURS, ids=lambda tour: tour.__name__.rpartition(".")[2])
+
+
+@pytest.fixture
+def setting_overrides(tour):
+    return getattr(tour, "SETTINGS", {})
 
 
 @each_tour
@@ -70,4 +75,5 @@ def test_the_tour_takes_in_every_command():
 
     lines = [f"{line} " for tour in TOURS for line in tour.COMMANDS]
     every = list(commands(typer.main.get_command(build_app())))
-    assert [name for name in every if not any(line.startswith(f"{name} ") for line in lines)] == ["watch"]
+    # These two need a process of their own, and have tests that give them one.
+    assert [name for name in every if not any(line.startswith(f"{name} ") for line in lines)] == ["watch", "restart"]

@@ -5,6 +5,10 @@ UNREACHED = (
     "POST /agents/{agentId}/heartbeat/invoke",
     # Only a browser has a session, `up --demo` has tests of its own, and `issue show` lists the timeline's parts apart.
     *("DELETE /auth/session", "POST /sample-company", "GET /issues/{issueId}/timeline"),
+    # These put together, for the app, what commands fetch apart.
+    *("GET /companies/{companyId}/attention", "GET /issues/{issueId}/standing"),
+    # `restart` needs a server that is a process of its own.
+    *("GET /instance/server", "POST /instance/server/restart"),
     # `watch` never ends, so test_live.py runs it as a process, and there it reads the comments that it quotes.
     "GET /issues/{issueId}/comments/{commentId}",
 )
