@@ -85,6 +85,7 @@ async def test_an_agent_follows_the_heartbeat_protocol_under_its_own_rights(acme
             assert says in await tools(name, refused=True, **arguments)
         await tools("add_comment", task="ACM-1", body=f"My token is {run.api.token}")
         assert (await board.get("/issues/ACM-1/comments"))[0]["body"] == "My token is [redacted]"
+        assert (await tools("escalate", task="ACM-1", message="Which iron?"))["asked"] == ["board"]
         await tools("update_task", task="ACM-1", status="blocked", askBoard="Buy iron")
         assert (await tools("release_task", task="ACM-1"))["status"] == "todo"
 
@@ -127,6 +128,36 @@ async def test_a_person_s_assistant_runs_the_company(acme, server, board):
         assert await tools("list_goals", company="globex") == []
         assert (await tools("list_projects", company="ACM"))[0]["goals"] == ["Sell anvils"]
         assert (await tools("create_task", title="Stock it", parent="ACM-1", assignee="me"))["task"] == "ACM-2"
+
+
+@pytest.mark.parametrize("setting_overrides", [{"continue_after_sec": 0}])
+async def test_trouble_goes_up_the_chart_and_an_assistant_settles_it(acme, server, board):
+    boss = await acme.agent("Boss")
+    ada = await acme.agent("Ada", role="engineer", manager=boss)
+    await board.patch(acme.path, maxRunsWithoutProgress=2)
+    mute = await acme.agent("Mute", script="true")
+    async with connected(server, board.token) as tools:
+        await tools("create_task", title="Cast it", role="Engineer")
+        run = await ada.next_run()
+        async with connected(server, run.api.token) as own:
+            await own("update_task", task="ACM-1", status="blocked", askManager="Which alloy?")
+        await run.finish()
+        asked = await boss.next_run()
+        async with connected(server, asked.api.token) as own:
+            assert (await own("escalate", task="ACM-1", message="Not mine to say"))["asked"] == ["board"]
+        await asked.finish()
+        why = await tools("why", task="ACM-1")
+        assert (why["message"], why["waitingOn"]) == ("Ada is blocked. Which alloy?", "The board")
+        await tools("retry_escalation", escalation=why["escalation"])
+        assert (await ada.next_run()).mode == "work"
+
+        await acme.held_for(await acme.issue(to=mute), "no_progress")
+        await acme.held_for(await acme.issue(to=mute, runAllowance=1), "chain_spent")
+        circling, spent = (await tools("dashboard"))["inbox"]
+        assert "chain" not in circling
+        assert (await tools("continue_or_stop", decision="stop", task="ACM-2"))["status"] == "blocked"
+        assert (await tools("continue_or_stop", decision="continue", chain=spent["chain"]))["allowance"] == 201
+        assert "either" in await tools("continue_or_stop", decision="stop", refused=True)
 
 
 async def test_an_assistant_reads_a_task_s_diff_and_decides_on_its_merge(acme, server, board, tmp_path):

@@ -31,16 +31,18 @@ async def list_companies(caller: Caller) -> list[JsonObject]:
 
 @tool(Who.BOARD, "reads")
 async def dashboard(caller: Caller, arguments: Paged) -> JsonObject:
-    """How a company stands, and the board's inbox: the reviews, hires, failures and budgets that need a person."""
+    """How a company stands, and the board's inbox: the reviews, questions, failures and budgets that need a person."""
     company = await caller.company()
     state = await caller.api.get(f"{company}/dashboard")
     items = await caller.api.get(f"{company}/inbox", limit=arguments.limit, offset=arguments.offset)
     return {
-        **only(state, "agents", "tasks"),
+        **only(state, "agents", "tasks", "instancePausedAt"),
+        "rateLimits": [only(hold, "agentNames", "until") for hold in state["holds"]],
         **brief.spending(state["costs"]["monthSpendMicros"], state["costs"]["monthBudgetMicros"]),
         "inbox": [
             only(item, "kind", "title")
             | {"detail": brief.clipped(item["detail"], 500), "task": item["issueIdentifier"], "run": item["runId"]}
+            | brief.handles(item, item["kind"])
             for item in items
         ],
     }

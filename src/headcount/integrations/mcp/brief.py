@@ -24,6 +24,11 @@ def branch(workspace: JsonObject) -> JsonObject:
     }
 
 
+def handles(wait: JsonObject, cause: str) -> JsonObject:
+    """The ids that settle an item of the inbox, or an answer of `why`. A run's chain matters only if it runs out."""
+    return {"escalation": wait.get("escalationId"), "chain": wait.get("chainId") if cause.startswith("chain") else None}
+
+
 def comment(said: JsonObject) -> JsonObject:
     author = "board" if said["authorType"] == "user" else said["authorName"] or "Headcount"
     return {"by": author, "at": said["createdAt"][:16] + "Z", "body": said["body"]}

@@ -10,12 +10,14 @@ from starlette.types import Receive, Scope, Send
 from headcount import __version__
 from headcount.base.http.decoding import MAX_BODY_BYTES
 from headcount.base.names import shorten
-from headcount.integrations.mcp import artefact_tools, board_tools, code_tools, task_tools
+from headcount.integrations.mcp import artefact_tools, board_tools, code_tools, task_tools, trouble_tools
 from headcount.integrations.mcp.api import Refusal
 from headcount.integrations.mcp.caller import Caller
 from headcount.integrations.mcp.tool import Tool
 
-TOOLS = (*task_tools.tool.tools, *artefact_tools.tool.tools, *code_tools.tool.tools, *board_tools.tool.tools)
+TOOLS = tuple(
+    each for part in (task_tools, artefact_tools, code_tools, trouble_tools, board_tools) for each in part.tool.tools
+)
 
 _CALLER = "headcount.caller"
 _INSTRUCTIONS = (

@@ -9,6 +9,7 @@ from headcount.base.http.shapes import Input, JsonObject
 from headcount.domain.issues.model import Priority
 from headcount.domain.issues.statuses import Status
 from headcount.integrations.mcp import brief
+from headcount.integrations.mcp.api import Refusal
 from headcount.integrations.mcp.caller import Caller
 from headcount.integrations.mcp.tool import InCompany, Named, Paged, Step, Toolbox, about, given, only
 
@@ -19,6 +20,7 @@ RECENT_DELIVERABLES = 20
 MAX_RELATED = 100
 
 Assignee = Annotated[Named | None, about("An agent's name, or me, board or none.")]
+ToRole = Annotated[Named | None, about("Instead of assignee: the least loaded with this role.")]
 Blockers = Annotated[list[Step], Meta(max_length=100)]
 RetryKey = Annotated[str | None, about("A repeat with the same key adds nothing.")]
 
@@ -159,26 +161,30 @@ class TaskChange(OnTask):
     description: str | None = None
     priority: Priority | None = None
     assignee: Assignee = None
+    role: ToRole = None
     blocked_by: Annotated[Blockers | None, about("Replaces the tasks that it waits for.")] = None
-    ask_board: Annotated[str | None, about("With status blocked: what a person must do.")] = None
+    ask_manager: Annotated[str | None, about("With status blocked: what you need.")] = None
+    ask_board: Annotated[str | None, about("Instead, if only a person can help.")] = None
     reopen: Annotated[bool, about("Needed to move a closed task.")] = False
 
 
 @tool(Who.CALLER, "changes")
 async def update_task(caller: Caller, arguments: TaskChange) -> JsonObject:
     """Report on, review, reassign or edit a task. Status in_review asks its creator to check the work, done closes
-    or accepts it, todo sends it back, and blocked needs blockedBy or askBoard."""
+    or accepts it, todo sends it back, and blocked needs blockedBy, askManager or askBoard."""
+    if arguments.ask_manager and arguments.ask_board:
+        raise Refusal("Give askManager or askBoard, not both.")
     body = given(
         **{name: getattr(arguments, name) for name in ("status", "comment", "title", "description", "priority")}
     )
-    body["reopen"] = arguments.reopen
+    body |= given(reopen=arguments.reopen, assigneeRole=arguments.role and arguments.role.lower())
     if arguments.assignee:
         await caller.task(arguments.task)
         body |= await caller.assignee(arguments.assignee)
     if arguments.blocked_by is not None:
         body["blockedByIssueIds"] = await caller.task_ids(arguments.blocked_by)
-    if arguments.ask_board:
-        body["unblockDescriptor"] = {"owner": "board", "action": arguments.ask_board}
+    if need := arguments.ask_manager or arguments.ask_board:
+        body["unblockDescriptor"] = {"owner": "board" if arguments.ask_board else "manager", "action": need}
     return _outcome(await caller.api.call("PATCH", f"/issues/{arguments.task}", body))
 
 
@@ -186,6 +192,7 @@ class NewTask(InCompany):
     title: str
     description: Annotated[str | None, about("All that the assignee needs, and how to tell that it is done.")] = None
     assignee: Assignee = None
+    role: ToRole = None
     parent: Annotated[Step | None, about("To delegate a piece of this task.")] = None
     priority: Priority | None = None
     blocked_by: Annotated[Blockers, about("Tasks to finish first.")] = []
@@ -206,6 +213,7 @@ async def create_task(caller: Caller, arguments: NewTask) -> JsonObject:
         projectId=await caller.id_of("project", arguments.project),
         goalId=await caller.id_of("goal", arguments.goal),
         idempotencyKey=arguments.idempotency_key,
+        assigneeRole=arguments.role and arguments.role.lower(),
         **await caller.assignee(arguments.assignee or "none"),
     )
     path = f"/issues/{parent['id']}/children" if parent else f"{await caller.company()}/issues"
