@@ -10,6 +10,7 @@ import socket
 from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager, suppress
 from datetime import date, datetime
+from functools import cached_property
 from typing import Any, TypeVar
 from uuid import UUID, uuid4
 from weakref import WeakValueDictionary
@@ -96,6 +97,11 @@ class Tx(Reader):
         self.warnings: list[str] = []
         self.topics: set[Hashable] = set()
         self._deferred: dict[str, list[tuple[object, ...]]] = {}
+
+    @cached_property
+    def trigger_id(self) -> UUID:
+        """Names all that this one transaction sets off."""
+        return uuid4()
 
     def enter_new_company(self, company_id: UUID) -> None:
         """Nobody else can see a company before this transaction commits, so it needs no lock."""

@@ -29,7 +29,7 @@ WHY = {
     Reason.BLOCKER_CANCELLED: "One of the issue's blockers was cancelled. Remove or replace it, or cancel the issue.",
     Reason.MERGE_CONFLICT: "The issue was accepted, but its branch cannot be merged. The comment says what to do.",
     Reason.ESCALATED: "Someone below you cannot go on with this issue.",
-    Reason.REMINDER: "Your last run ended without saying where the issue stands, or without a verdict on its review.",
+    Reason.REMINDER: "Your last run ended without saying where the issue stands.",
     Reason.TIMER: "Your timer went off.",
     Reason.ON_DEMAND: "You were woken on request.",
 }
@@ -43,8 +43,8 @@ _TROUBLE = {
 }
 _HOW_TO_ANSWER = (
     "If you can help, do: answer in a comment, unblock the issue, split it, or give it to someone else. "
-    "If you cannot, write no comment on the issue, and it goes to whoever is above you. "
-    'To pass it up with a note, `POST /api/issues/{id}/escalate` with {"message": "…"}.'
+    "Your last words count as an answer too. "
+    'If you cannot help, pass it up instead: `POST /api/issues/{id}/escalate` with {"message": "why not"}.'
 )
 _STATUS_ONLY = (
     "This run is only for reporting. Comment, and set the status that is true. Do no work on the issue, change no file "

@@ -6,14 +6,14 @@ from headcount.base.database import Tx
 from headcount.base.errors import Conflict, Forbidden
 from headcount.domain.activity.model import differing
 from headcount.domain.agents import checks
-from headcount.domain.issues import access, escalations, rules, store
+from headcount.domain.issues import access, escalations, progress, rules, store
 from headcount.domain.issues.change import write_change
 from headcount.domain.issues.model import Checkout, IssueDetail
 from headcount.domain.issues.statuses import ACTIVE, CLOSED
 from headcount.domain.runs import store as runs
 from headcount.domain.runs import wake_store, wakes
 from headcount.domain.runs.reasons import CALLS_TO_TAKE, Reason
-from headcount.engine.store import needs_own_run, pause_over
+from headcount.engine.store import is_left_to_a_person, needs_own_run, pause_over
 
 
 async def check_out(tx: Tx, issue_id: UUID, request: Checkout) -> IssueDetail | Conflict:
@@ -37,8 +37,13 @@ async def check_out(tx: Tx, issue_id: UUID, request: Checkout) -> IssueDetail | 
         raise Conflict(message, code="checkout_conflict", details=access.ownership(issue))
     rules.require_no_open_blockers(issue)
 
-    if tx.actor.run_id and issue_id != tx.actor.run_issue_id and await needs_own_run(tx, tx.actor.run_id, issue_id):
-        return await _leave_for_own_run(tx, issue, agent.id)
+    if tx.actor.run_id and issue_id != tx.actor.run_issue_id:
+        # Admission did not judge this issue, so what would have held its own run back is judged here.
+        if await is_left_to_a_person(tx, issue_id):
+            raise Conflict(f"{issue.identifier} is waiting for a person's word. Do not retry.", code="held")
+        if await needs_own_run(tx, tx.actor.run_id, issue_id):
+            return await _leave_for_own_run(tx, issue, agent.id)
+        await progress.count_run(tx, issue_id)
     await take(tx, issue, agent.id)
     if tx.actor.run_id:
         await wake_store.supersede(tx, agent.id, issue_id, CALLS_TO_TAKE)

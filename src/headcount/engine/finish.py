@@ -15,7 +15,7 @@ from headcount.domain.runs.lifecycle import end_run
 from headcount.domain.runs.model import Run
 from headcount.domain.runs.wake_store import Again
 from headcount.engine import next_move
-from headcount.engine.failures import after_failure
+from headcount.engine.failures import after_failure, after_success
 from headcount.engine.transcript import MAX_EVENT_CHARS, Transcript
 from headcount.runtimes.contract import Outcome, Usage
 
@@ -68,6 +68,8 @@ async def _decide_what_follows(tx: Tx, settings: Settings, run: Run, outcome: Ou
         await wakes.take_up_again(tx, run, held, Again(run.attempt))
     elif held is not None and not succeeded:
         await after_failure(tx, settings, run, outcome, held)
+    elif succeeded:
+        await after_success(tx, run)
     await (accounts.probe_got_through if succeeded else accounts.probe_is_over)(tx, run)
     await wakes.queue_waiting(tx, after_run_id=run.id)
     issue_ids = [*filter(None, [run.issue_id]), *(held or [])]

@@ -9,7 +9,7 @@ from headcount.base.actor import Actor
 from headcount.base.database import Reader, Tx
 from headcount.base.settings import Settings
 from headcount.domain.agents.store import TAKES_EVENTS
-from headcount.domain.issues import comments, progress
+from headcount.domain.issues import comments, escalations, progress
 from headcount.domain.issues import store as issues
 from headcount.domain.issues.update import pass_review_up
 from headcount.domain.issues.waiting import WAITS_FOR, WHOSE_MOVE
@@ -45,15 +45,14 @@ async def after_run(tx: Tx, settings: Settings, run: Run, final_text: str | None
 
 
 async def _speak_for(tx: Tx, run: Run, issue_id: UUID, text: str) -> bool:
-    """It wakes nobody whom it names. As the answer to a mention, it wakes the assignee. Says whether it did."""
+    """It wakes nobody whom it names. As the answer to a question, it wakes the assignee. Says whether it did."""
     issue = await issues.get(tx, issue_id)
     with tx.acting_as(Actor(agent_id=run.agent_id, company_id=run.company_id, run_id=run.id, run_issue_id=issue_id)):
         comment = await comments.write(tx, issue, text)
-        if issue.assignee_agent_id in (None, run.agent_id) or Reason.MENTIONED not in await wake_store.reasons_of(
-            tx, run.id
-        ):
+        was_asked = {Reason.MENTIONED, Reason.ESCALATED}.intersection(await wake_store.reasons_of(tx, run.id))
+        if not was_asked or issue.assignee_agent_id is None or issue.assignee_agent_id == run.agent_id:
             return False
-        assert issue.assignee_agent_id
+        await escalations.hear_comment(tx, issue)
         return bool(await wakes.wake(tx, issue.assignee_agent_id, issue_id, Reason.COMMENTED, comment_id=comment.id))
 
 
@@ -77,7 +76,9 @@ async def _move(tx: Tx, settings: Settings, issue: Record, *, owes_a_word: bool)
     soon = Again(not_before=tx.now + timedelta(seconds=settings.continue_after_sec))
     if (owes_a_word or in_review) and not issue["reminded"]:
         await progress.note_reminder(tx, issue["id"])
-        await wakes.wake(tx, issue["agent_id"], issue["id"], Reason.REMINDER, again=soon)
+        # A verdict is work, so it is not for the cheap lane.
+        reason = Reason.REVIEW_REQUESTED if in_review else Reason.REMINDER
+        await wakes.wake(tx, issue["agent_id"], issue["id"], reason, again=soon)
     elif in_review:
         await pass_review_up(tx, await issues.get(tx, issue["id"]))
     else:

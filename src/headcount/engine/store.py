@@ -41,11 +41,14 @@ _QUEUE = f"""
         SELECT $6 - count(*) AS slots, $4 - count(*) FILTER (WHERE coding) AS coding_slots FROM live WHERE host_id = $2)
     SELECT r.id, r.seq, r.company_id, r.agent_id, r.issue_id, r.chain_id, a.adapter_type, w.id AS workspace_id,
         need.*, here.slots AS host_slots, here.coding_slots, coalesce(served.runs, 0) AS company_runs,
-        hold.id AS hold_id, coalesce(i.priority_rank, 3) AS priority_rank,
+        hold.id AS hold_id,
+        -- Probes take turns, so that one urgent issue that always fails does not keep the rest from trying.
+        CASE WHEN hold.id IS NULL AND a.strikes = 0 THEN coalesce(i.priority_rank, 3) ELSE 3 END AS priority_rank,
         coalesce({stop_reason("$1")}, CASE
             WHEN (SELECT paused_at FROM instance) IS NOT NULL THEN 'instance_paused'
             WHEN p.paused_at IS NOT NULL THEN 'project_paused'
-            WHEN a.escalation_id IS NOT NULL THEN 'agent_failing'
+            WHEN a.escalation_id IS NOT NULL AND (a.strikes = 0 OR need.resting) THEN 'agent_failing'
+            WHEN need.resting THEN 'agent_resting'
         END, {BREAKER}, CASE
             WHEN EXISTS (SELECT FROM set_aside WHERE id = r.id AND retry_at > $5) THEN 'set_aside'
             WHEN hold.held_until > $5 THEN 'rate_limit'
@@ -68,7 +71,9 @@ _QUEUE = f"""
     LEFT JOIN chains ch ON ch.id = r.chain_id LEFT JOIN account_holds hold ON hold.account = {ACCOUNT}
     LEFT JOIN workspaces w ON w.project_id = i.project_id AND w.retired_at IS NULL
     CROSS JOIN LATERAL (SELECT
-        (a.runtime_config->'heartbeat'->>'maxConcurrentRuns')::integer - coalesce(busy.runs, 0) AS agent_slots,
+        CASE WHEN a.strikes > 0 THEN 1 ELSE (a.runtime_config->'heartbeat'->>'maxConcurrentRuns')::integer END
+            - coalesce(busy.runs, 0) AS agent_slots,
+        a.strikes > 0 AND (a.rests_until > $5 OR busy.runs IS NOT NULL) AS resting,
         c.max_concurrent_runs - coalesce(served.runs, 0) AS company_slots,
         a.adapter_type = ANY($3) AS coding, {ACCOUNT} AS account,
         CASE WHEN w.kind = 'folder' THEN w.cwd
@@ -119,6 +124,15 @@ async def passed_over(db: Reader, host: Host, since: datetime) -> list[UUID]:
             AND NOT EXISTS (SELECT FROM account_holds WHERE id = hold_id AND held_until >= $7)
         LIMIT {CANDIDATES_PER_PASS}"""
     return await db.column(sql, *_queue_args(db, host), since)
+
+
+async def is_left_to_a_person(db: Reader, issue_id: UUID) -> bool:
+    """A person stopped it or is asked about it, or it has had all its runs without progress."""
+    sql = """
+        SELECT i.runs_without_progress >= c.max_runs_without_progress
+            OR i.unblock_descriptor IS NOT NULL AND i.escalation_id IS NULL
+        FROM issues i JOIN companies c ON c.id = i.company_id WHERE i.id = $1"""
+    return bool(await db.value(sql, issue_id))
 
 
 async def pause_over(db: Reader, issue_id: UUID) -> str | None:

@@ -11,7 +11,7 @@ from headcount.domain.agents.store import ACCOUNT, TAKES_EVENTS, stop_reason
 from headcount.domain.issues import escalation_store
 from headcount.domain.issues import store as issues
 from headcount.domain.issues.model import IssueDetail
-from headcount.domain.issues.waiting import AWAITED_CHILDREN, WAITS_FOR, WHOSE_MOVE
+from headcount.domain.issues.waiting import AWAITED_CHILDREN, AWAITS_RUN, WAITS_FOR, WHOSE_MOVE
 from headcount.domain.workspaces import execution_store
 from headcount.engine import store
 from headcount.engine.why_words import WORDS, Kind, State
@@ -102,17 +102,18 @@ _WAITING_WAKE = f"""
         (SELECT finished_at FROM runs WHERE id = w.retry_of_run_id) AS retried_at
     FROM wakes w JOIN agents a ON a.id = w.agent_id JOIN companies c ON c.id = w.company_id
     JOIN issues i ON i.id = w.issue_id
-    WHERE w.issue_id = $1 AND w.run_id IS NULL ORDER BY a.id IS NOT DISTINCT FROM {WHOSE_MOVE} DESC, w.seq LIMIT 1"""
+    WHERE w.issue_id = $1 AND w.run_id IS NULL AND a.id = {WHOSE_MOVE} ORDER BY w.seq LIMIT 1"""
 
 _UNFINISHED_RUN = f"""
-    SELECT r.id, r.status, r.agent_id, a.name, a.escalation_id, h.id AS hold_id, h.held_until,
+    SELECT r.id, r.status, r.agent_id, a.name, a.escalation_id, a.rests_until, h.id AS hold_id, h.held_until,
         (SELECT id FROM chains WHERE id = r.chain_id) AS chain_id,
         coalesce(r.finished_at, r.started_at, r.created_at) AS since
     FROM issues i JOIN runs r ON r.id IN (
         SELECT id FROM runs WHERE issue_id = i.id AND (live OR status = 'queued')
         UNION SELECT run_id FROM issue_locks WHERE issue_id = i.id)
     JOIN agents a ON a.id = r.agent_id LEFT JOIN account_holds h ON h.account = {ACCOUNT}
-    WHERE i.id = $1 ORDER BY r.status = 'running' DESC, r.status = 'queued' DESC, r.mode = 'work' DESC NULLS LAST,
+    WHERE i.id = $1 AND ({AWAITS_RUN} OR r.status = 'running')
+    ORDER BY r.status = 'running' DESC, r.status = 'queued' DESC, r.mode = 'work' DESC NULLS LAST,
         a.id IS NOT DISTINCT FROM {WHOSE_MOVE} DESC, r.seq LIMIT 1"""
 
 
@@ -133,6 +134,8 @@ async def _of_run(db: Reader, host: store.Host, issue: IssueDetail, run: Record,
         queued = await store.in_queue(db, host, run["id"])
         reason = (queued and queued["held_by"]) or "starting"
     links = {"run_id": run["id"], "agent_id": run["agent_id"], "chain_id": run["chain_id"]}
+    if reason == "agent_resting":
+        links["until"] = run["rests_until"]
     if reason == "agent_failing" and run["escalation_id"]:
         links["escalation_id"] = run["escalation_id"]
         facts["need"] = (await escalation_store.get(db, run["escalation_id"])).detail

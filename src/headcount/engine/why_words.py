@@ -75,6 +75,7 @@ WORDS = {
         "This server",
         "See its log.",
     ),
+    "agent_resting": _agent("{agent}'s runs all fail, so it rests and then tries one.", "Wake it now.", "queued"),
     "agent_failing": _agent("{agent}'s runs are held, because they fail. {need}", "Fix the cause, then retry."),
     "no_progress": _board("It is held, because its runs are making no progress.", "Continue it, stop it, or comment."),
     "chain_spent": _board(

@@ -93,7 +93,7 @@ async def test_a_manager_who_is_too_busy_to_look_is_passed_over(acme, later):
     await busy.start()
     issue = await block(acme, await acme.agent("Ada", manager=busy), "manager")
     await later(minutes=29)
-    assert ((await acme.why(issue))["reason"], await acme.inbox()) == ("agent_at_limit", [])
+    assert ((await acme.why(issue))["reason"], await acme.inbox()) == ("escalated", [])
 
     await later(minutes=2)
 
@@ -117,7 +117,8 @@ async def test_a_review_that_gets_no_verdict_is_asked_for_once_more_and_then_goe
     await review.ended()
     await later(hours=1)
 
-    assert (reminder.reason, review.reason) == ("missing_issue_comment", "issue_review_requested")
+    assert (reminder.reason, review.reason) == ("issue_review_requested", "issue_review_requested")
+    assert not (await reminder.record())["statusOnly"]
     assert ([item["kind"] for item in await acme.inbox()], len(await ceo.runs())) == (["review"], 1)
 
 
@@ -149,3 +150,52 @@ async def test_reopening_the_work_of_a_terminated_agent_gives_it_to_the_nearest_
     await acme.comment(issue, "It broke again", reopen=True)
 
     assert (await ceo.next_run()).issue_id == issue["id"]
+
+
+async def test_a_bystander_is_no_answer_and_an_answer_that_did_not_help_is_not_asked_for_twice(acme, line):
+    ceo, cto, ada = line
+    issue = await acme.issue(to=ada)
+
+    async def ask():
+        run = await ada.next_run()
+        await run.api.post(f"/issues/{issue['id']}/escalate", message="May I drop the table?")
+        await run.finish()
+
+    await ask()
+    asked = await cto.next_run()
+    await acme.comment(issue, "No idea, sorry", by=await (await acme.agent("Qa")).start())
+    reading = await ada.next_run()
+    await reading.finish()
+    assert (reading.mode, bool((await acme.read(issue))["escalationId"])) == ("consult", True)
+
+    await acme.comment(issue, "I do not know", by=asked)
+    await asked.finish()
+    await ask()
+    assert ((await ceo.next_run()).reason, len(await cto.runs())) == ("issue_escalated", 1)
+
+
+async def test_one_need_that_blocks_many_issues_is_one_item_and_a_new_need_replaces_the_old(acme):
+    ada = await acme.agent("Ada")
+    issues = [await block(acme, ada, "manager") for _ in range(3)]
+    assert [item["title"] for item in await acme.inbox()] == ["3 tasks are blocked by one thing"]
+
+    await acme.comment(issues[2], "Anything else?")
+    await (await ada.next_run()).update(issues[2], unblockDescriptor={"owner": "manager", "action": "And the font"})
+
+    assert [item["detail"] for item in await acme.inbox()] == ["I need the logo", "And the font"]
+
+
+async def test_mentioning_an_agent_who_cannot_answer_neither_stops_the_work_nor_hides_it(acme, later):
+    ada, pat = await acme.agent("Ada"), await acme.agent("Pat")
+    await acme.board.post(f"{pat.path}/pause")
+    issue = await acme.issue(to=ada)
+    run = await ada.next_run()
+    await acme.comment(issue, "Step one is done, @Pat", by=run)
+    await run.finish()
+    await later(minutes=11)
+
+    run = await ada.next_run()
+    await run.update(issue, status="blocked", unblockDescriptor={"owner": {"userId": "local-board"}, "action": "Sign"})
+    await run.finish()
+
+    assert ([item["detail"] for item in await acme.inbox()], (await acme.why(issue))["reason"]) == (["Sign"], "blocked")

@@ -1,3 +1,4 @@
+import psutil
 import pytest
 
 from tests.support.company import PUPPET
@@ -58,23 +59,96 @@ async def test_a_comment_during_the_pause_takes_the_retry_along(acme, later):
     assert len(await acme.runs()) == 2
 
 
-async def test_an_agent_that_always_fails_on_a_hundred_issues_is_one_item_and_few_runs(acme, later):
-    boss = await acme.agent("Boss", script="true")
-    ada = await acme.agent("Ada", manager=boss, script="echo No such module >&2; exit 1", max_runs=3)
-    await acme.board.post(f"{ada.path}/pause")
-    issues = [await acme.issue(to=ada) for _ in range(100)]
-    await acme.board.post(f"{ada.path}/resume")
+async def hand_over(acme, agent, count):
+    await acme.board.post(f"{agent.path}/pause")
+    issues = [await acme.issue(to=agent) for _ in range(count)]
+    await acme.board.post(f"{agent.path}/resume")
+    return issues
 
-    await until(acme.inbox)
-    for _ in range(3):
-        await later(hours=1)
+
+async def at_rest(acme):
     await acme.engine_has_looked()
 
+    async def nothing_is_live():
+        return not any(run["live"] for run in await acme.runs())
+
+    await until(nothing_is_live)
+
+
+async def test_an_agent_that_always_fails_on_a_hundred_issues_is_one_item_and_few_runs(acme, later):
+    boss = await acme.agent("Boss", script="true")
+    ada = await acme.agent("Ada", manager=boss, script="echo No module at $$ >&2; exit 1", max_runs=3)
+    issues = await hand_over(acme, ada, 100)
+
+    await acme.held_for(issues[-1], "agent_resting")
+    for _ in range(8):
+        await at_rest(acme)
+        await later(hours=3)
+
     (item,) = await acme.inbox()
-    assert (item["kind"], item["title"]) == ("run_failed", "Ada is failing on 100 tasks")
-    assert (len(await acme.runs(status="failed")) <= 5 + 3, len(await boss.runs())) == (True, 1)
+    assert (item["kind"], item["title"]) == ("run_failed", "100 tasks are failing in the same way")
+    # Five to see it, at most two more that were under way, and five probes.
+    assert (len(await acme.runs(status="failed")) in (10, 11, 12), len(await boss.runs())) == (True, 1)
     assert len(await acme.board.get(f"{acme.path}/issues")) == 100
-    assert "No such module" in (await acme.held_for(issues[-1], "agent_failing"))["message"]
+    assert "No module" in (await acme.held_for(issues[-1], "agent_failing"))["message"]
+
+
+@pytest.mark.parametrize("outage_in_probes", [0, 3])
+async def test_an_outage_that_fails_everything_ends_without_a_person(acme, later, outage_in_probes):
+    ada = await acme.agent("Ada")
+    issues = await hand_over(acme, ada, 6)
+    for run in [await ada.next_run() for _ in issues]:
+        await run.finish(1)
+
+    for _ in range(outage_in_probes):
+        await later(minutes=21)
+        await (await ada.next_run()).finish(1)
+    assert len(await acme.inbox()) == bool(outage_in_probes)
+    await later(minutes=31)
+    probe = await ada.next_run()
+    await acme.engine_has_looked()
+    assert len(await acme.runs(status="running")) == 1
+    await probe.update({"id": probe.issue_id}, status="done")
+    await probe.finish()
+
+    others = {(await ada.next_run()).issue_id for _ in issues[1:]}
+    assert ({probe.issue_id, *others}, await acme.inbox()) == ({issue["id"] for issue in issues}, [])
+
+
+async def test_many_runs_that_die_together_are_all_retried_for_free(acme):
+    ada = await acme.agent("Ada")
+    issues = await hand_over(acme, ada, 7)
+
+    for run in [await ada.next_run() for _ in issues]:
+        psutil.Process(run.pid).parent().terminate()
+
+    assert [(await (await ada.next_run()).record())["free"] for _ in issues] == [True] * 7
+
+
+async def test_a_run_that_keeps_spending_and_meeting_a_limit_is_held_in_the_end(acme, later):
+    await acme.board.patch(acme.path, maxRunsWithoutProgress=2)
+    ada = await acme.agent("Ada", script=LIMITED)
+    issue = await acme.issue(to=ada)
+
+    for _ in range(7):
+        run = await ada.next_run()
+        await acme.spend(30, by=run)
+        await run.finish(75)
+        await later(hours=2)
+
+    await acme.held_for(issue, "no_progress")
+    assert "Retry-After" in next(item for item in await acme.inbox() if item["kind"] == "no_progress")["detail"]
+
+
+@pytest.mark.parametrize("setting_overrides", [{"retry_after_sec": ()}])
+async def test_one_error_is_one_escalation_across_agents_and_another_error_is_another(acme):
+    boss = await acme.agent("Boss", script="true")
+    await acme.board.post(f"{boss.path}/pause")
+    for name, error in {"A": "registry: 503 at 10:01", "B": "registry: 503 at 10:02", "C": "disk full"}.items():
+        issue = await acme.issue(to=await acme.agent(name, manager=boss, script=f"echo {error} >&2; exit 1"))
+        assert error[:8] in (await acme.held_for(issue, "escalated_failed"))["message"]
+
+    assert [item["title"] for item in await acme.inbox()] == ["2 tasks are failing in the same way", "A task"]
 
 
 async def test_a_missing_command_is_one_item_for_all_its_agents_and_mending_it_resumes_the_work(acme):
@@ -112,7 +186,7 @@ async def test_a_project_that_cannot_be_set_up_does_not_stop_the_agent_s_other_w
 async def test_a_limit_holds_the_whole_account_until_its_reset_and_one_probe_goes_first(acme, later):
     agents = [await acme.agent(f"A{n}", script=LIMITED, runtimeConfig={"account": "Team plan"}) for n in range(10)]
     apart = await acme.agent("Apart")
-    first = await acme.issue(to=agents[0], priority="high")
+    await acme.issue(to=agents[0], priority="high")
     await (await agents[0].next_run()).finish(75)
     issues = [await acme.issue(to=agent) for agent in agents[1:]]
     await apart.start()
@@ -130,12 +204,12 @@ async def test_a_limit_holds_the_whole_account_until_its_reset_and_one_probe_goe
         await later(minutes=59)
         assert await running() == 0
         await later(minutes=2)
-        probe = await agents[0].next_run()
-        assert (probe.issue_id, probe.told["attempt"], await running()) == (first["id"], 1, 1)
-        assert (await acme.why(issues[0]))["reason"] == "probing"
+        probe = await agents[6 - probes_to_come].next_run()
+        assert (probe.told["attempt"], await running()) == (1, 1)
+        assert (await acme.why(issues[-1]))["reason"] == "probing"
         if probes_to_come:
             await probe.finish(75)
-    await probe.update(first, status="done")
+    await probe.update({"id": probe.issue_id}, status="done")
     await probe.finish()
     assert (await running(), await acme.board.get(f"{acme.path}/holds")) == (9, [])
 

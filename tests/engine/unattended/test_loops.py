@@ -11,6 +11,7 @@ DELEGATE = (
     + """ "$PAPERCLIP_API_URL/api/issues/$PAPERCLIP_TASK_ID/children" \
     -d '{"title": "More", "assigneeAgentId": "'$PAPERCLIP_AGENT_ID'"}' """
 )
+CLOSE = CALL + """ -X PATCH "$PAPERCLIP_API_URL/api/issues/$PAPERCLIP_TASK_ID" -d '{"status": "done"}' """
 
 at_once = pytest.mark.parametrize("setting_overrides", [{"continue_after_sec": 0}])
 
@@ -193,3 +194,52 @@ async def test_a_parent_that_nothing_is_going_to_wake_is_carried_on(acme, later)
     carried_on = await ada.next_run()
     assert (carried_on.issue_id, carried_on.reason) == (parent["id"], "issue_continuation_needed")
     assert (await carried_on.record())["chainId"] == (await run.record())["chainId"]
+
+
+async def test_a_subtask_that_is_finished_is_progress_and_a_person_s_mentions_are_one_chain_and_never_held(acme):
+    await acme.board.patch(acme.path, maxRunsWithoutProgress=1)
+    boss = await acme.agent("Boss")
+    parent = await acme.issue(to=boss, status="backlog")
+    child = await acme.issue(parent=parent, to=await acme.agent("Ada", script=CLOSE), status="backlog")
+    await acme.update(parent, status="todo")
+    await (await boss.next_run()).finish()
+    await acme.update(child, status="todo")
+    assert (await boss.next_run()).reason == "issue_children_completed"
+
+    advisers = [await acme.agent(name) for name in ("One", "Two")]
+    await acme.comment(parent, "Views? @One @Two")
+
+    assert len({(await (await each.next_run()).record())["chainId"] for each in advisers}) == 1
+
+
+async def test_another_run_cannot_check_out_what_is_held_or_stopped(acme, later):
+    await acme.board.patch(acme.path, maxRunsWithoutProgress=1)
+    ada = await acme.agent("Ada")
+    issue = await acme.issue(to=ada)
+    await (await ada.next_run()).finish()
+    await later(minutes=11)
+    idle = await ada.start()
+
+    assert (await idle.check_out(issue, expect=409))["code"] == "held"
+    await acme.board.post(f"/issues/{issue['id']}/stop")
+    assert (await idle.check_out(issue, expect=409))["code"] == "held"
+
+
+async def test_neither_a_timer_nor_a_key_takes_work_out_of_its_chain_and_stopping_it_parks_all_of_it(acme, later):
+    await acme.board.patch(acme.path, runAllowance=2)
+    idle = await acme.agent("Idle", runtimeConfig={"heartbeat": {"enabled": True, "wakeWhenIdle": True}})
+    ada = await acme.agent("Ada", runtimeConfig={"heartbeat": {"enabled": True, "wakeOnDemand": False}})
+    key = await ada.key()
+    await later(minutes=6)
+    first = await acme.issue(to=ada, by=await idle.next_run())
+    await later(minutes=6)
+    run = await ada.next_run()
+    second = await key.post(f"{acme.path}/issues", title="Next", assigneeAgentId=ada.id)
+    await acme.issue(to=ada, by=run, blocked_by=[second])
+    await run.update(first, status="done")
+    await run.finish()
+    await later(minutes=6)
+
+    await acme.board.post(f"/chains/{(await acme.held_for(second, 'chain_spent'))['chainId']}/stop")
+
+    assert await acme.inbox() == []

@@ -48,6 +48,10 @@ ALTER TABLE agents
     ADD account       text,
     ADD timer_sec     integer GENERATED ALWAYS AS (CASE WHEN runtime_config->'heartbeat'->'enabled' = 'true'
         THEN nullif((runtime_config->'heartbeat'->'intervalSec')::integer, 0) END) STORED,
+    -- An agent that fails on everything rests, and then tries one run. Each that fails is a strike.
+    ADD strikes       integer NOT NULL DEFAULT 0,
+    -- Also the time before which its failures are forgiven.
+    ADD rests_until   timestamptz,
     ADD escalation_id uuid,
     ADD FOREIGN KEY (company_id, escalation_id) REFERENCES escalations (company_id, id);
 CREATE INDEX agents_on_timers ON agents (id) WHERE timer_sec IS NOT NULL AND standing = 'active';
@@ -58,6 +62,8 @@ ALTER TABLE issues
     -- Reaching one of the others for the first time is progress.
     ADD statuses_reached      text[] NOT NULL DEFAULT '{backlog,todo,in_progress}',
     ADD reminded              boolean NOT NULL DEFAULT false,
+    -- The agent whose answer to an escalation has not led to progress yet. The next one starts above it.
+    ADD answered_by           uuid,
     ADD run_allowance         integer,
     ADD escalation_id         uuid,
     ADD FOREIGN KEY (company_id, escalation_id) REFERENCES escalations (company_id, id);
@@ -83,6 +89,8 @@ ALTER TABLE runs
     ADD free            boolean NOT NULL DEFAULT false,
     ADD status_only     boolean NOT NULL DEFAULT false,
     ADD escalation_only boolean NOT NULL DEFAULT false,
+    -- Its issue's limit on runs without progress neither counts it nor holds it.
+    ADD spares_issue    boolean NOT NULL DEFAULT false,
     ADD account         text,
     -- When a loop breaker's hold on it was put in the log.
     ADD held_at         timestamptz;

@@ -85,12 +85,13 @@ class Settings:
     runtime_config: JsonObject
     permissions: Permissions
     escalation_id: UUID | None
+    strikes: int
 
 
 async def find_settings(db: Reader, agent_id: UUID) -> Settings | None:
     sql = f"""
         SELECT a.id, a.name, a.reports_to, a.standing, {stop_reason("$2")} AS stop_reason, a.adapter_type,
-            a.adapter_config, a.runtime_config, a.permissions, a.escalation_id
+            a.adapter_config, a.runtime_config, a.permissions, a.escalation_id, a.strikes
         FROM agents a JOIN companies c ON c.id = a.company_id WHERE c.id = $1 AND a.id = $3"""
     return await db.load(Settings, sql, db.company_id, db.month, agent_id)
 
@@ -157,6 +158,10 @@ async def first_employed_from(db: Reader, agent_id: UUID) -> UUID | None:
         WHERE standing <> 'terminated' ORDER BY depth LIMIT 1"""
     found: UUID | None = await db.value(sql, agent_id)
     return found
+
+
+async def has_strikes(db: Reader, agent_id: UUID) -> bool:
+    return bool(await db.value("SELECT strikes > 0 FROM agents WHERE id = $1", agent_id))
 
 
 async def with_role(db: Reader, role: str, under: UUID | None) -> list[Record]:

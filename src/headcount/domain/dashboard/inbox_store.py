@@ -34,8 +34,10 @@ _ESCALATIONS = f"""
         CASE WHEN hit.issues <= 1 AND i.id IS NOT NULL THEN i.title
             WHEN hit.issues <= 1 THEN format('A run of %s failed', a.name)
             WHEN e.kind = 'setup' THEN format('%s tasks cannot run as they are set up', hit.issues)
-            ELSE format('%s is failing on %s tasks', a.name, hit.issues) END,
-        e.created_at, i.id, i.identifier, a.id, e.run_id, e.id, e.detail
+            WHEN e.kind = 'blocked' THEN format('%s tasks are blocked by one thing', hit.issues)
+            ELSE format('%s tasks are failing in the same way', hit.issues) END,
+        e.created_at, i.id, i.identifier, a.id, e.run_id, e.id,
+        CASE e.kind WHEN 'failed' THEN format('%s is out of attempts. %s', a.name, e.detail) ELSE e.detail END
     FROM escalations e JOIN agents a ON a.id = e.agent_id LEFT JOIN issues i ON i.id = e.issue_id,
         LATERAL (SELECT {ISSUE_COUNT} AS issues OFFSET 0) hit
     WHERE e.company_id = $1 AND e.resolved_at IS NULL AND e.with_board"""
@@ -58,7 +60,10 @@ _NO_PROGRESS = f"""
     SELECT DISTINCT ON (i.id) 'no_progress', i.title, r.created_at, i.id, i.identifier, r.agent_id, NULL::uuid,
         (SELECT id FROM chains WHERE id IN (SELECT chain_id FROM runs WHERE issue_id = i.id)
             ORDER BY created_at DESC LIMIT 1),
-        format('%s runs in a row made no progress.', i.runs_without_progress)
+        format('%s runs in a row made no progress.', i.runs_without_progress) || coalesce((
+            SELECT ' The last failed: ' || error FROM (
+                SELECT error FROM runs WHERE issue_id = i.id AND agent_id = r.agent_id AND started_at IS NOT NULL
+                ORDER BY seq DESC LIMIT 1) last), '')
     FROM {HELD_BY_BREAKERS} AND r.company_id = $1 AND breaker.kind = 'no_progress' ORDER BY i.id, r.seq"""
 
 _CHAINS = f"""
@@ -71,7 +76,8 @@ _CHAINS = f"""
         SELECT r.chain_id, min(r.created_at) AS since
         FROM {HELD_BY_BREAKERS} AND r.company_id = $1 AND breaker.kind = 'chain_spent' GROUP BY r.chain_id
     ) spent ON spent.chain_id = ch.id
-    WHERE ch.id IN (SELECT chain_id FROM runs WHERE company_id = $1 AND (live OR status = 'queued'))
+    WHERE ch.id IN (SELECT chain_id FROM runs WHERE company_id = $1 AND (live OR status = 'queued')
+            UNION SELECT chain_id FROM wakes WHERE company_id = $1 AND run_id IS NULL)
         AND ch.runs * 100::bigint >= {chain_store.ALLOWANCE}::bigint * {chain_store.WARN_AT_PERCENT}"""
 
 # A limit that names no end, such as a lack of credit, or that probe after probe has met.

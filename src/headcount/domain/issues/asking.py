@@ -30,7 +30,7 @@ async def ask_for_help(tx: Tx, issue_id: UUID, message: str) -> Escalation:
     if issue.assignee_agent_id is None or issue.status not in (*ACTIVE, "blocked"):
         raise Conflict(f"{issue.identifier} is not being worked on by an agent, so there is nothing to help with.")
     await comments.write(tx, issue, message)
-    trouble = Trouble("help", f"issue {issue_id}", message, issue.assignee_agent_id, issue_id, tx.actor.run_id)
+    trouble = Trouble("help", message, issue.assignee_agent_id, issue_id, tx.actor.run_id)
     return await escalation_store.get(tx, issue.escalation_id or await escalations.escalate(tx, trouble, [issue_id]))
 
 

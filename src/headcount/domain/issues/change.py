@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from typing import Any, cast
 from uuid import UUID
 
-from msgspec.structs import replace
-
 from headcount.base.database import Tx
 from headcount.base.signals import RUNS
 from headcount.domain.activity.model import Changes, describe_changes, differing
@@ -44,17 +42,10 @@ async def change_issue(
     changes = describe_changes(before, values)
     after = await write_change(tx, before, values, action, reviewer) if values else before
     said = await comments.write(tx, after, comment, anchor) if comment else None
-    if after.escalation_id and said and after.status != "blocked" and tx.actor.agent_id != after.assignee_agent_id:
-        # A comment is an answer. A blocked issue needs more: someone must move it.
-        await escalations.release_issue(tx, after, take_up=True)
-        after = replace(after, escalation_id=None)
-    if (
-        values.get("unblock_descriptor")
-        and tx.actor.agent_id
-        and tx.actor.agent_id == after.assignee_agent_id
-        and not after.escalation_id
-    ):
+    is_answer = said and await escalations.hear_comment(tx, after)
+    if blocks_itself := values.get("unblock_descriptor") and tx.actor.id == str(after.assignee_agent_id):
         await escalations.escalate_blocked(tx, after)
+    if is_answer or blocks_itself:
         after = await store.get(tx, after.id)
     if said:
         # A closing remark is not a question for the assignee.
@@ -108,9 +99,10 @@ async def write_change(
     await store.update(tx, before.id, columns)
     details = {"identifier": before.identifier, "title": before.title, "changes": describe_changes(before, values)}
     record(tx, action, "issue", before.id, details)
-    if moved and status not in ("backlog", *ACTIVE):
-        await progress.note_status(tx, before.id, status)
-    if changes_hands or "blocked_by_issue_ids" in values:
+    is_first = moved and status not in ("backlog", *ACTIVE) and await progress.note_status(tx, before.id, status)
+    if is_first and status == "done" and before.parent_id:
+        await progress.note(tx, before.parent_id)
+    if changes_hands or values.keys() & {"blocked_by_issue_ids", "unblock_descriptor"}:
         await escalations.release_issue(tx, before, take_up=False)
     if "run_allowance" in values:
         await chain_store.set_allowance_below(tx, before.id, store.ISSUES, values["run_allowance"])

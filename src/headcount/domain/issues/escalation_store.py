@@ -88,6 +88,11 @@ async def asked_of(db: Reader, agent_id: UUID, issue_id: UUID) -> list[Escalatio
     return await db.load_all(Escalation, sql, db.company_id, agent_id, issue_id)
 
 
+async def open_on(db: Reader, issue_id: UUID, holding_it: UUID | None) -> list[Escalation]:
+    sql = f"{_SELECT} AND e.resolved_at IS NULL AND (e.issue_id = $2 OR e.id = $3) ORDER BY e.seq LIMIT 5"
+    return await db.load_all(Escalation, sql, db.company_id, issue_id, holding_it)
+
+
 async def issue_ids(db: Reader, escalation_id: UUID) -> list[UUID]:
     return await db.column("SELECT id FROM issues WHERE escalation_id = $1 ORDER BY issue_number", escalation_id)
 

@@ -3,6 +3,8 @@
 One cause is one escalation, however many issues and agents it holds up. It is over when it holds up none.
 """
 
+import hashlib
+import re
 from dataclasses import dataclass
 from uuid import UUID
 
@@ -12,7 +14,7 @@ from headcount.base.names import shorten
 from headcount.base.signals import ROUNDS, RUNS
 from headcount.domain.activity.store import record
 from headcount.domain.agents import store as agents
-from headcount.domain.issues import escalation_store, store
+from headcount.domain.issues import escalation_store, progress, store
 from headcount.domain.issues.escalation_store import Escalation, EscalationKind
 from headcount.domain.issues.model import IssueDetail
 from headcount.domain.runs import store as runs
@@ -22,12 +24,12 @@ from headcount.domain.runs.wake_store import Again
 
 MAX_DETAIL_CHARS = 2000
 
+_VARYING = re.compile(r"\w*\d\w*")
+
 
 @dataclass(frozen=True)
 class Trouble:
     kind: EscalationKind
-    # The same for all trouble that one fix would end.
-    cause: str
     detail: str
     agent_id: UUID
     issue_id: UUID | None
@@ -44,15 +46,13 @@ async def escalate(
     board: bool = False,
 ) -> UUID:
     """`ask` replaces the agent's manager. With `board`, the board need not wait for its turn."""
-    escalation_id = await escalation_store.open_for(tx, trouble.cause)
+    first = await _first_to_ask(tx, trouble, ask)
+    cause = _cause(trouble, first, board)
+    escalation_id = await escalation_store.open_for(tx, cause)
     is_new = escalation_id is None
     if escalation_id is None:
-        # No agent can mend a set-up, and none can be woken about no issue.
-        asked = None
-        if trouble.issue_id and trouble.kind != "setup":
-            first = ask or (await agents.settings(tx, trouble.agent_id)).reports_to
-            asked = await agents.first_able_from(tx, first, other_than=trouble.agent_id)
-        values = vars(trouble) | {"detail": shorten(trouble.detail, MAX_DETAIL_CHARS)}
+        asked = await agents.first_able_from(tx, first, other_than=trouble.agent_id)
+        values = vars(trouble) | {"cause": cause, "detail": shorten(trouble.detail, MAX_DETAIL_CHARS)}
         escalation_id = await escalation_store.insert(
             tx, values | {"asked_agent_id": asked, "with_board": board or not asked}
         )
@@ -67,6 +67,23 @@ async def escalate(
     return escalation_id
 
 
+async def _first_to_ask(tx: Tx, trouble: Trouble, named: UUID | None) -> UUID | None:
+    # No agent can mend a set-up, and none can be woken about no issue.
+    if trouble.issue_id is None or trouble.kind == "setup":
+        return None
+    answered_by = await progress.answered_by(tx, trouble.issue_id)
+    if named and named != answered_by:
+        return named
+    return (await agents.settings(tx, answered_by or trouble.agent_id)).reports_to
+
+
+def _cause(trouble: Trouble, first: UUID | None, board: bool) -> str:
+    """The same words, put to the same person, are one cause. Errors count as the same whatever their ids and times."""
+    words = _VARYING.sub("", trouble.detail) if trouble.kind == "failed" else trouble.detail
+    subject = trouble.issue_id if trouble.kind == "help" else words
+    return hashlib.sha256(f"{trouble.kind} {first} {board} {subject}".encode()).hexdigest()
+
+
 async def escalate_blocked(tx: Tx, issue: IssueDetail) -> None:
     """For an agent that has just blocked its own issue. One that names a person asks nobody else."""
     assert issue.unblock_descriptor
@@ -75,7 +92,7 @@ async def escalate_blocked(tx: Tx, issue: IssueDetail) -> None:
     if isinstance(owner, dict) and "agentId" not in owner:
         return
     action = issue.unblock_descriptor["action"]
-    trouble = Trouble("blocked", f"issue {issue.id}", action, issue.assignee_agent_id, issue.id, tx.actor.run_id)
+    trouble = Trouble("blocked", action, issue.assignee_agent_id, issue.id, tx.actor.run_id)
     ask = UUID(owner["agentId"]) if isinstance(owner, dict) else None
     await escalate(tx, trouble, [issue.id], ask=ask, board=owner == "board")
 
@@ -120,11 +137,37 @@ async def advance_all(tx: Tx) -> None:
             await (_close if is_over else go_up)(tx, escalation_id)
 
 
+async def hear_comment(tx: Tx, issue: IssueDetail) -> bool:
+    """A comment by a person, by the agent asked or by a manager answers a question or a failure. Says whether it did.
+
+    A blocked issue needs more than words: someone must move it.
+    """
+    author = tx.actor.agent_id
+    if not (issue.escalation_id or issue.active_run) or (
+        not tx.actor.user_id and author in (None, issue.assignee_agent_id)
+    ):
+        return False
+    answered = False
+    for escalation in await escalation_store.open_on(tx, issue.id, issue.escalation_id):
+        managers = (await agents.ORG.line_from(tx, escalation.agent_id))[1:]
+        if escalation.kind in ("help", "failed") and author in (None, escalation.asked_agent_id, *managers):
+            answered = True
+            for agent_id in escalation.held_agent_ids:
+                await release_agent(tx, await agents.settings(tx, agent_id))
+            if escalation.id == issue.escalation_id:
+                await release_issue(tx, issue, take_up=True)
+            elif author:
+                await progress.note_answer(tx, issue.id, author)
+    return answered
+
+
 async def release_issue(tx: Tx, issue: IssueDetail, *, take_up: bool) -> None:
     """With `take_up`, the agent is also handed again what its failed run was woken for."""
     if issue.escalation_id is None:
         return
     await store.update(tx, issue.id, {"escalation_id": None})
+    if tx.actor.agent_id not in (None, issue.assignee_agent_id):
+        await progress.note_answer(tx, issue.id, tx.actor.agent_id)
     if (
         take_up
         and issue.assignee_agent_id
@@ -137,10 +180,15 @@ async def release_issue(tx: Tx, issue: IssueDetail, *, take_up: bool) -> None:
 
 
 async def release_agent(tx: Tx, agent: agents.Settings) -> None:
+    if agent.escalation_id or agent.strikes:
+        await _forgive(tx, agent.id)
     if agent.escalation_id:
-        await agents.update(tx, agent.id, {"escalation_id": None})
-        tx.notify(RUNS)
         await _close_if_over(tx, agent.escalation_id)
+
+
+async def _forgive(tx: Tx, agent_id: UUID) -> None:
+    await agents.update(tx, agent_id, {"escalation_id": None, "strikes": 0, "rests_until": tx.now})
+    tx.notify(RUNS)
 
 
 async def _close_if_over(tx: Tx, escalation_id: UUID) -> None:
@@ -151,7 +199,7 @@ async def _close_if_over(tx: Tx, escalation_id: UUID) -> None:
 async def _close(tx: Tx, escalation_id: UUID) -> None:
     escalation = await escalation_store.get(tx, escalation_id)
     for agent_id in escalation.held_agent_ids:
-        await agents.update(tx, agent_id, {"escalation_id": None})
+        await _forgive(tx, agent_id)
     await escalation_store.update(tx, escalation_id, {"resolved_at": tx.now})
     details = {"name": escalation.agent_name, "identifier": escalation.issue_identifier, "kind": escalation.kind}
     record(tx, "escalation.resolved", "escalation", escalation_id, details, issue_id=escalation.issue_id)

@@ -2,10 +2,10 @@
 
 from uuid import UUID
 
-from headcount.base.database import Tx
+from headcount.base.database import Reader, Tx
 from headcount.base.signals import RUNS
 
-AFRESH = {"runs_without_progress": 0, "reminded": False}
+AFRESH = {"runs_without_progress": 0, "reminded": False, "answered_by": None}
 
 
 async def count_run(tx: Tx, issue_id: UUID) -> None:
@@ -14,18 +14,27 @@ async def count_run(tx: Tx, issue_id: UUID) -> None:
 
 async def note(tx: Tx, issue_id: UUID) -> None:
     sql = """
-        UPDATE issues SET runs_without_progress = 0, reminded = false
-        WHERE id = $1 AND (runs_without_progress > 0 OR reminded)"""
+        UPDATE issues SET runs_without_progress = 0, reminded = false, answered_by = NULL
+        WHERE id = $1 AND (runs_without_progress > 0 OR reminded OR answered_by IS NOT NULL)"""
     await tx.execute(sql, issue_id)
     tx.notify(RUNS)
 
 
-async def note_status(tx: Tx, issue_id: UUID, status: str) -> None:
+async def note_status(tx: Tx, issue_id: UUID, status: str) -> bool:
     """Only the first time, so that going back and forth between two statuses is no progress."""
     sql = """
         UPDATE issues SET statuses_reached = statuses_reached || $2::text, runs_without_progress = 0
-        WHERE id = $1 AND NOT $2 = ANY(statuses_reached)"""
-    await tx.execute(sql, issue_id, status)
+        WHERE id = $1 AND NOT $2 = ANY(statuses_reached) RETURNING true"""
+    return bool(await tx.value(sql, issue_id, status))
+
+
+async def note_answer(tx: Tx, issue_id: UUID, agent_id: UUID | None) -> None:
+    await tx.execute("UPDATE issues SET answered_by = $2 WHERE id = $1", issue_id, agent_id)
+
+
+async def answered_by(db: Reader, issue_id: UUID) -> UUID | None:
+    agent_id: UUID | None = await db.value("SELECT answered_by FROM issues WHERE id = $1", issue_id)
+    return agent_id
 
 
 async def note_reminder(tx: Tx, issue_id: UUID) -> None:

@@ -1,9 +1,19 @@
 """What an open issue is waiting for, as SQL. The inbox, `why`, the timers and the engine's next move all read this."""
 
-_RUN_IS_COMING = """(
+from headcount.domain.agents.store import ACCOUNT
+
+# The agent whose move it is on issue `i`.
+WHOSE_MOVE = "coalesce(i.reviewer_agent_id, i.assignee_agent_id)"
+
+# Whether issue `i` waits for its unfinished run `r`. It waits for a bystander's answer only while one is on its way.
+AWAITS_RUN = f"""(r.live OR r.agent_id = {WHOSE_MOVE} OR i.status <> 'blocked' AND EXISTS (
+    SELECT FROM agents a WHERE a.id = r.agent_id AND a.escalation_id IS NULL
+        AND NOT EXISTS (SELECT FROM account_holds WHERE account = {ACCOUNT})))"""
+
+_RUN_IS_COMING = f"""(
     EXISTS (SELECT FROM issue_locks WHERE issue_id = i.id)
-    OR EXISTS (SELECT FROM runs WHERE issue_id = i.id AND (live OR status = 'queued'))
-    OR EXISTS (SELECT FROM wakes WHERE company_id = i.company_id AND issue_id = i.id AND run_id IS NULL))"""
+    OR EXISTS (SELECT FROM runs r WHERE r.issue_id = i.id AND (r.live OR r.status = 'queued') AND {AWAITS_RUN})
+    OR EXISTS (SELECT FROM wakes WHERE agent_id = {WHOSE_MOVE} AND issue_id = i.id AND run_id IS NULL))"""
 
 # Whether `child`, through blockers and subtasks, is itself waiting for issue `i`.
 _CHILD_WAITS_FOR_PARENT = """i.id IN (
@@ -37,13 +47,10 @@ WAITS_FOR = f"""CASE
     WHEN i.assignee_agent_id IS NULL THEN 'unassigned'
     ELSE 'stalled' END"""
 
-# The agent whose move it is on issue `i`.
-WHOSE_MOVE = "coalesce(i.reviewer_agent_id, i.assignee_agent_id)"
-
 # The loop breaker that holds queued run `r` of company `c`, given its issue `i` and its chain `ch`, if one does.
 BREAKER = """CASE WHEN r.free THEN NULL
     WHEN ch.runs >= coalesce(ch.allowance, c.run_allowance) THEN 'chain_spent'
-    WHEN i.runs_without_progress >= c.max_runs_without_progress AND NOT r.escalation_only THEN 'no_progress' END"""
+    WHEN i.runs_without_progress >= c.max_runs_without_progress AND NOT r.spares_issue THEN 'no_progress' END"""
 
 # Every queued run that a breaker holds, with `breaker.kind`.
 HELD_BY_BREAKERS = f"""

@@ -96,10 +96,13 @@ async def unfinished_run_ids(db: Reader, chain_id: UUID) -> list[UUID]:
 
 
 async def open_issue_ids(db: Reader, chain_id: UUID) -> list[UUID]:
-    """Those whose latest run, or waiting wake, is this chain's."""
+    """Those whose latest run or waiting wake is this chain's, and those that it made and has not got to yet."""
     sql = """
-        SELECT id FROM issues i WHERE status IN ('todo', 'in_progress', 'in_review') AND (
-            id IN (SELECT issue_id FROM wakes WHERE company_id = $1 AND run_id IS NULL AND chain_id = $2)
+        SELECT id FROM issues i WHERE status IN ('todo', 'in_progress', 'in_review', 'blocked')
+            AND unblock_descriptor IS NULL AND (
+            origin_run_id IN (SELECT id FROM runs WHERE chain_id = $2)
+                AND NOT EXISTS (SELECT FROM runs WHERE issue_id = i.id)
+            OR id IN (SELECT issue_id FROM wakes WHERE company_id = $1 AND run_id IS NULL AND chain_id = $2)
             OR id IN (SELECT issue_id FROM runs WHERE chain_id = $2)
                 AND (SELECT chain_id FROM runs WHERE issue_id = i.id ORDER BY seq DESC LIMIT 1) = $2)
         AND company_id = $1 ORDER BY issue_number"""

@@ -70,7 +70,8 @@ class Run(Cost):
     status_only: bool
     # It makes up for a restart, a pause or a rate limit, so no loop breaker counts it.
     free: bool
-    escalation_only: bool
+    # It is a manager's for an escalation, or answers a person's mention, so its issue's limit does not count it.
+    spares_issue: bool
     error: str | None
     error_code: str | None
     exit_code: int | None

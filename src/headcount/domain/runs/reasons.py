@@ -83,6 +83,8 @@ class Situation:
     # Blocked until a person acts.
     parked: bool
     is_asked_for_help: bool
+    # Its assignee has asked for help, or is out of attempts, and has had no answer.
+    awaits_answer: bool
 
 
 def mode_for(now: Situation) -> Mode | None:
@@ -114,16 +116,16 @@ def mode_for(now: Situation) -> Mode | None:
             # A reviewer's remarks wait for its run to end. If it closed the issue, there is nothing to answer.
             if not mine or now.status == "backlog" or (closed and now.waited_for_a_run):
                 return None
-            return "work" if active else "consult"
+            return "work" if active and not now.awaits_answer else "consult"
         case Reason.MENTIONED:
             # To the assignee it is a comment like any other, but one that is still owed an answer after a hand-over.
-            return "work" if active else "consult"
+            return "work" if active and not now.awaits_answer else "consult"
         case Reason.REVIEW_REQUESTED:
             return "consult" if now.reviewer_agent_id == now.agent_id else None
         case Reason.ESCALATED:
             return "consult" if now.is_asked_for_help else None
         case Reason.REMINDER:
-            return "consult" if active or now.reviewer_agent_id == now.agent_id else None
+            return "consult" if active else None
         case Reason.TIMER:
             return "work" if active else "consult" if now.reviewer_agent_id == now.agent_id else None
         case Reason.RELEASED:

@@ -18,7 +18,7 @@ _COLUMNS = """
     r.mode, r.live, r.adapter_type, r.error, r.error_code, r.exit_code, r.signal, r.process_pid, r.session_id_before,
     r.session_id_after, r.started_at, r.finished_at, r.created_at, r.updated_at,
     wake.id AS wakeup_request_id, wake.source AS invocation_source, wake.trigger_detail, wake.caused_by_run_id,
-    wake.retry_of_run_id, r.chain_id, r.attempt, r.status_only, r.free, r.escalation_only,
+    wake.retry_of_run_id, r.chain_id, r.attempt, r.status_only, r.free, r.spares_issue,
     spent.cost_micros, spent.usage_json,
     json_strip_nulls(json_build_object(
         'issueId', r.issue_id, 'taskId', r.issue_id, 'taskKey', r.issue_id,
@@ -137,13 +137,35 @@ async def last_on_issue(db: Reader, issue_id: UUID, agent_id: UUID | None = None
     return run_id
 
 
+async def latest_errors(db: Reader, agent_id: UUID, issue_id: UUID | None, limit: int) -> list[str | None]:
+    """The error code of each of an agent's latest runs on one issue, or on none, newest first."""
+    sql = f"""
+        SELECT error_code FROM runs WHERE agent_id = $1 AND issue_id {"= $2" if issue_id else "IS NOT DISTINCT FROM $2"}
+            AND started_at IS NOT NULL AND status IN ('succeeded', 'failed', 'timed_out')
+        ORDER BY seq DESC LIMIT $3"""
+    return await db.column(sql, agent_id, issue_id, limit)
+
+
 async def latest_endings(db: Reader, agent_id: UUID, limit: int) -> list[Record]:
-    """The issue and error of each of an agent's latest runs that ended by themselves, newest first."""
+    """The issue and error code of an agent's latest runs since it last rested, newest first."""
     sql = """
         SELECT issue_id, error_code FROM runs
-        WHERE agent_id = $1 AND started_at IS NOT NULL AND status IN ('succeeded', 'failed', 'timed_out')
+        WHERE agent_id = $1 AND status IN ('succeeded', 'failed', 'timed_out')
+            AND started_at >= coalesce((SELECT rests_until FROM agents WHERE id = $1), '-infinity')
         ORDER BY started_at DESC, seq DESC LIMIT $2"""
     return await db.rows(sql, agent_id, limit)
+
+
+async def newest_running(db: Reader, agent_id: UUID) -> UUID | None:
+    sql = "SELECT id FROM runs WHERE agent_id = $1 AND live AND status = 'running' ORDER BY seq DESC LIMIT 1"
+    run_id: UUID | None = await db.value(sql, agent_id)
+    return run_id
+
+
+async def behind_issue(db: Reader, issue_id: UUID) -> UUID | None:
+    """The last run on it, or else the one that created it."""
+    origin: UUID | None = await db.value("SELECT origin_run_id FROM issues WHERE id = $1", issue_id)
+    return await last_on_issue(db, issue_id) or origin
 
 
 async def is_live(db: Reader, run_id: UUID) -> bool:

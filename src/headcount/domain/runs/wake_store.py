@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from uuid import UUID, uuid4
+from uuid import UUID
 
 from asyncpg import Record
 
@@ -24,6 +24,7 @@ _SITUATIONS = f"""
         EXISTS (SELECT FROM open_blockers WHERE issue_id = i.id AND status = 'cancelled') AS has_cancelled_blockers,
         EXISTS (SELECT FROM issues WHERE parent_id = i.id AND status NOT IN ('done', 'cancelled')) AS has_open_children,
         i.unblock_descriptor IS NOT NULL AND i.unblock_descriptor->'owner'->'agentId' IS NULL AS parked,
+        i.escalation_id IS NOT NULL AS awaits_answer,
         w.reason = '{Reason.ESCALATED}' AND EXISTS (SELECT FROM escalations WHERE company_id = c.id
             AND resolved_at IS NULL AND issue_id = i.id AND asked_agent_id = a.id) AS is_asked_for_help
     FROM {WAKES} LEFT JOIN issues i ON i.id = w.issue_id"""
@@ -62,7 +63,12 @@ async def insert(tx: Tx, values: Mapping[str, object], cause: UUID | None) -> UU
         chain = {**inherited, "chain_started_at": datetime.fromisoformat(inherited["chain_started_at"])}
     else:
         person = tx.actor.user_id
-        chain = {"chain_id": uuid4(), "chain_by_person": bool(person), "chain_started_at": tx.now, "user_id": person}
+        chain = {
+            "chain_id": tx.trigger_id,
+            "chain_by_person": bool(person),
+            "chain_started_at": tx.now,
+            "user_id": person,
+        }
     return await tx.insert("wakes", {**values, **chain, "caused_by_run_id": cause})
 
 
@@ -103,9 +109,10 @@ async def attach(tx: Tx, wake_ids: list[UUID], run_id: UUID) -> None:
     """Give these wakes to a queued run, and bring what it takes from all of its wakes up to date."""
     sql = f"""
         WITH joined AS (UPDATE wakes SET run_id = $2 WHERE id = ANY($1))
-        UPDATE runs SET (chain_id, attempt, free, status_only, escalation_only) = (
+        UPDATE runs SET (chain_id, attempt, free, status_only, escalation_only, spares_issue) = (
             SELECT (array_agg(chain_id ORDER BY {CHAIN_ORDER}))[1], max(attempt), bool_and(free),
-                bool_and(reason = '{Reason.REMINDER}'), bool_and(reason = '{Reason.ESCALATED}')
+                bool_and(reason = '{Reason.REMINDER}'), bool_and(reason = '{Reason.ESCALATED}'),
+                bool_and(reason = '{Reason.ESCALATED}' OR reason = '{Reason.MENTIONED}' AND user_id IS NOT NULL)
             FROM wakes WHERE run_id = $2 OR id = ANY($1))
         WHERE id = $2"""
     await tx.execute(sql, wake_ids, run_id)

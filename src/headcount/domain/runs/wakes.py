@@ -59,9 +59,12 @@ async def wake(
         "not_before": again.not_before,
     }
     cause = cause or actor.run_id
+    if actor.agent_id and not cause:
+        # Using its own key in place of its run's token does not take an agent out of the run's chain.
+        cause = await store.newest_running(tx, actor.agent_id)
     if issue_id and not (cause or actor.user_id):
         # Only a person starts afresh on an issue.
-        cause = await store.last_on_issue(tx, issue_id)
+        cause = await store.behind_issue(tx, issue_id)
     queued = await queue_waiting(tx, by_timer=reason is Reason.TIMER, id=await wake_store.insert(tx, values, cause))
     return queued[0] if queued else None
 

@@ -24,4 +24,5 @@ class Diagnosis(Reply):
 
 
 def finding(check: str, good: str, bad: str, fix: str, examples: list[str], level: Level = "fail") -> Finding:
-    return Finding(check, level, bad, examples[:NAMED], fix) if examples else Finding(check, "ok", good)
+    named = examples if len(examples) <= NAMED else [*examples[:NAMED], "and more"]
+    return Finding(check, level, bad, named, fix) if examples else Finding(check, "ok", good)

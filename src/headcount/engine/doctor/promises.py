@@ -93,8 +93,8 @@ PROMISES = (
         "Every agent is under a budget.",
         "These agents have no budget, and neither has their company.",
         "Set one with `headcount budget set DOLLARS`.",
-        """SELECT name FROM agents a WHERE standing = 'active'
-            AND (SELECT status FROM companies WHERE id = a.company_id) <> 'archived'
+        """SELECT format('%s of %s', a.name, c.name) FROM agents a JOIN companies c ON c.id = a.company_id
+        WHERE standing = 'active' AND c.status <> 'archived'
             AND NOT EXISTS (SELECT FROM budget_policies
                 WHERE scope_id IN (a.id, a.company_id) AND is_active AND hard_stop_enabled AND amount_micros > 0)""",
         "warn",
@@ -138,7 +138,7 @@ async def check(db: Reader, host: store.Host, overdue: timedelta = OVERDUE) -> l
     moment = "WITH moment AS (SELECT $1::date AS month, $2::timestamptz AS now, $3::timestamptz AS overdue)"
     findings = []
     for each in PROMISES:
-        broken = await db.column(f"{moment} {each.sql} LIMIT {NAMED}", db.month, db.now, db.now - overdue)
+        broken = await db.column(f"{moment} {each.sql} LIMIT {NAMED + 1}", db.month, db.now, db.now - overdue)
         findings.append(finding(each.check, each.good, each.bad, each.fix, broken, each.level))
     passed_over = [str(run_id) for run_id in await store.passed_over(db, host, db.now - overdue)]
     good, bad = (
