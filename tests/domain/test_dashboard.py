@@ -101,7 +101,7 @@ async def test_an_issue_that_waits_on_the_backlog_needs_a_person(acme):
 
 
 @pytest.mark.parametrize("setting_overrides", [{"retry_after_sec": ()}])
-async def test_each_kind_of_failed_run_is_one_item(acme):
+async def test_each_kind_of_failed_run_reaches_the_inbox(acme):
     taker, delegator, adviser = [await acme.agent(name) for name in ("Taker", "Delegator", "Adviser")]
     taking = await taker.start()
     await taking.check_out(await acme.issue())
@@ -113,6 +113,9 @@ async def test_each_kind_of_failed_run_is_one_item(acme):
     for run in runs:
         await run.finish(1)
 
-    assert [(item["kind"], item["runId"]) for item in await acme.inbox()] == [("run_failed", run.id) for run in runs]
+    assert [(item["kind"], item["runId"]) for item in await acme.inbox()] == [
+        ("run_failed", run.id) for run in runs[::2]
+    ]
+    assert (await acme.inbox())[0]["title"] == "2 tasks are failing in the same way"
     await (await adviser.start()).finish()
-    assert len(await acme.inbox()) == 2
+    assert len(await acme.inbox()) == 1

@@ -66,6 +66,15 @@ class Reader:
     def month(self) -> date:
         return month_of(self.now)
 
+    @asynccontextmanager
+    async def at_one_moment(self) -> AsyncIterator["Reader"]:
+        """For queries whose answers must agree with each other. Not for a Tx, whose lock does that already."""
+        async with (
+            self._source.acquire() as connection,
+            connection.transaction(isolation="repeatable_read", readonly=True),
+        ):
+            yield Reader(connection, self.actor, self.now, self._company_id)
+
     async def rows(self, sql: str, *args: object) -> list[asyncpg.Record]:
         rows: list[asyncpg.Record] = await _answer(self._source.fetch(sql, *args))
         return rows

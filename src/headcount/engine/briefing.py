@@ -44,7 +44,8 @@ _TROUBLE = {
 _HOW_TO_ANSWER = (
     "If you can help, do: answer in a comment, unblock the issue, split it, or give it to someone else. "
     "Your last words count as an answer too. "
-    'If you cannot help, pass it up instead: `POST /api/issues/{id}/escalate` with {"message": "why not"}.'
+    "If you cannot help, pass it up: call the `escalate` tool, "
+    'or `POST /api/issues/{id}/escalate` with {"message": "why not"}.'
 )
 _STATUS_ONLY = (
     "This run is only for reporting. Comment, and set the status that is true. Do no work on the issue, change no file "

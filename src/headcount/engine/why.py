@@ -52,6 +52,11 @@ def _answer(reason: str, since: str, facts: dict[str, Any], awaited: object = No
 
 
 async def of_issue(db: Reader, host: store.Host, issue_id: UUID) -> Why:
+    async with db.at_one_moment() as moment:
+        return await _of_issue(moment, host, issue_id)
+
+
+async def _of_issue(db: Reader, host: store.Host, issue_id: UUID) -> Why:
     issue = await issues.get(db, issue_id)
     (now,) = await db.rows(_STANDING, issue_id)
     facts = {"issue": issue.identifier, "agent": now["agent_name"], "status": issue.status.replace("_", " ")}
@@ -142,6 +147,8 @@ async def _of_run(db: Reader, host: store.Host, issue: IssueDetail, run: Record,
     if reason in ("rate_limit", "probing"):
         links |= {"hold_id": run["hold_id"], "until": run["held_until"] if reason == "rate_limit" else None}
     awaited = {"agent": run["agent_id"], "account": run["hold_id"], "project": issue.project_id}
+    if reason == "awaits_merge":
+        awaited["issue"], facts["others"] = await execution_store.awaited_by(db, issue.id)
     if reason in ("running", "stopping"):
         awaited["run"] = run["id"]
     return _answer(reason, run["since"], {"need": ""} | facts, awaited.get(WORDS[reason].waits_on or ""), **links)

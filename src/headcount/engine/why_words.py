@@ -55,9 +55,9 @@ WORDS = {
     ),
     "awaits_merge": Words(
         "queued",
-        "The work of a finished subtask or blocker has not been merged yet.",
+        "The work of {others} has not been merged yet.",
         "issue",
-        "A merge",
+        "{others}",
         "If the inbox asks about a merge, approve or decline it.",
     ),
     "rate_limit": Words(

@@ -108,7 +108,8 @@ async def test_a_merge_never_touches_a_checkout_with_a_person_s_changes(acme, co
     await acme.board.post(f"/issues/{first['id']}/merge", headCommit=head)
     assert "uncommitted changes (README.md)" in (await code.delivered(first, "failed"))["deliveryDetail"]
     assert (git(repository, "rev-parse", "main"), git(repository, "status", "--porcelain")) == (before, "M README.md")
-    assert [run["status"] for run in await acme.runs(issueId=waiting["id"])] == ["queued"]
+    why = await acme.why(waiting)
+    assert (why["state"], why["reason"], why["waitingOn"]["id"]) == ("queued", "awaits_merge", first["id"])
 
     git(repository, "switch", "--create", "elsewhere")
     await code.merge(first)

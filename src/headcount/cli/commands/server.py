@@ -33,9 +33,12 @@ def who_am_i(cli: Session) -> Json:
 
 @app.add("health")
 def health(cli: Session) -> Json:
-    """Check that the server and its database answer."""
+    """Check that the server and its database answer, and show any warning."""
     reply: Json = cli.api.get("/health")
-    cli.out.say(f"Headcount {reply.get('version')} is healthy at {cli.api.connection.url}")
+    state = "healthy" if reply["status"] == "ok" else reply["status"]
+    cli.out.say(f"Headcount {reply.get('version')} is {state} at {cli.api.connection.url}")
+    for warning in reply.get("warnings", []):
+        cli.warn(warning)
     return reply
 
 

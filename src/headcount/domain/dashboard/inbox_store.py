@@ -77,6 +77,7 @@ _CHAINS = f"""
         FROM {HELD_BY_BREAKERS} AND r.company_id = $1 AND breaker.kind = 'chain_spent' GROUP BY r.chain_id
     ) spent ON spent.chain_id = ch.id
     WHERE ch.id IN (SELECT chain_id FROM runs WHERE company_id = $1 AND (live OR status = 'queued')
+                AND finished_at IS NULL
             UNION SELECT chain_id FROM wakes WHERE company_id = $1 AND run_id IS NULL)
         AND ch.runs * 100::bigint >= {chain_store.ALLOWANCE}::bigint * {chain_store.WARN_AT_PERCENT}"""
 

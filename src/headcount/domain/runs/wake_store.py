@@ -41,7 +41,7 @@ class Again:
 
 
 # Of the wakes that share a run, the first in this order gives it its chain.
-CHAIN_ORDER = "chain_by_person DESC, chain_started_at DESC, seq DESC"
+CHAIN_ORDER = f"chain_by_person DESC, reason = '{Reason.TIMER}', chain_started_at DESC, seq DESC"
 
 
 def ready(month: str, now: str) -> str:

@@ -81,6 +81,17 @@ async def of_issue(db: Reader, issue_id: UUID) -> ExecutionWorkspace | None:
     return await db.load(ExecutionWorkspace, sql, db.company_id, issue_id)
 
 
+async def awaited_by(db: Reader, issue_id: UUID) -> Record:
+    """The id and identifier of an issue whose delivery this one waits for."""
+    sql = """
+        SELECT i.id, i.identifier FROM undelivered u JOIN issues i ON i.id = u.issue_id
+        WHERE u.delivery <> 'conflict'
+            AND (u.parent_issue_id = $1 OR i.id IN (SELECT blocker_id FROM issue_blockers WHERE issue_id = $1))
+        ORDER BY u.delivery = 'pending', i.issue_number LIMIT 1"""
+    (row,) = await db.rows(sql, issue_id)
+    return row
+
+
 async def shared_folder(db: Reader, workspace_id: UUID) -> ExecutionWorkspace | None:
     sql = f"{_SELECT} AND e.issue_id IS NULL AND e.workspace_id = $2 AND NOT e.retired"
     return await db.load(ExecutionWorkspace, sql, db.company_id, workspace_id)
