@@ -38,6 +38,7 @@ async def test_a_task_s_diff_has_all_its_work_and_a_run_s_only_its_own(acme, cod
         "z.py": "added",
     }
     assert files["z.py"]["patch"] == "@@ -0,0 +1,2 @@\n+diff --git a b\n+key = '[redacted]'\n"
+    assert {path for path, file in files.items() if file["hasSecret"]} == {"z.py", "token"}
     assert (files["a.min.js"]["patch"], "+[redacted]\n" in files["token"]["patch"]) == (None, True)
     assert (files["big.txt"]["patch"], files["big.txt"]["additions"]) == (None, MAX_PATCH_LINES + 1)
     (big,) = (await acme.board.get(f"/issues/{issue['id']}/diff", path="big.txt"))["files"]

@@ -204,3 +204,24 @@ async def test_a_pushed_branch_has_none_of_the_user_s_unpushed_commits(acme, tmp
     pushed = await code.delivered(issue, "pushed")
     assert (files_on(remote, pushed["branchName"]), files_on(remote, "main")) == ({"ours.py"}, set())
     assert "`gh` is not installed" in pushed["deliveryDetail"]
+
+
+async def test_a_secret_in_any_commit_keeps_a_branch_from_being_pushed(acme, tmp_path):
+    await acme.board.post(f"{acme.path}/secrets", name="KEY", value="correct-horse-battery")
+    remote, mine = new_remote(tmp_path)
+    code = await Code.create(acme, cwd=str(mine), finish="pull_request")
+    issue, run = await code.start()
+    commit(folder_of(run), {"my keys.py": "key = 'correct-horse-battery'\n", "ours.py": "1"})
+    commit(folder_of(run), {"my keys.py": "key = None\n"})
+    await code.close(issue, run)
+
+    failed = await code.delivered(issue, "failed")
+    assert failed["deliveryDetail"].startswith("Its commits hold a secret, in my keys.py. Nothing was pushed.")
+    assert git(remote, "branch", "--list", "headcount/*") == ""
+
+    await acme.update(issue, reopen=True)
+    run = await code.dev.next_run()
+    git(folder_of(run), "reset", "--soft", "HEAD~2")
+    await acme.board.patch(f"/projects/{code.project['id']}", env={"PATH": str(tmp_path)})
+    await code.close(issue, run)
+    await code.delivered(issue, "pushed")

@@ -8,7 +8,7 @@ _DELIVERIES = {
     None: Styled("open", ""),
     "pending": Styled("being delivered", "cyan"),
     "awaiting_approval": Styled("awaits approval", "yellow"),
-    "conflict": Styled("in conflict", "red"),
+    "conflict": Styled("sent back", "red"),
     "failed": Styled("not delivered", "red"),
     "declined": Styled("declined", "dim"),
     "merged": Styled("merged", "green"),
@@ -38,10 +38,14 @@ def print_workspace(cli: Session, workspace: Json) -> None:
 
 
 def print_diff(cli: Session, diff: Json, *, patches: bool) -> None:
+    if leaking := sum(file["hasSecret"] for file in diff["files"]):
+        cli.out.say(Styled(f"A secret is written in {counted(leaking, 'file')}. It is masked only here.", "red"))
     for file in diff["files"]:
         name = f"{file['oldPath']} → {file['path']}" if file["oldPath"] else file["path"]
         size = "binary" if file["binary"] else f"+{file['additions']} -{file['deletions']}"
         cli.out.say(Styled(f"{name} ({file['change']}, {size})", "bold" if patches else ""))
+        if file["hasSecret"]:
+            cli.out.say(Styled("Holds a secret: the file has the real value of [redacted].", "red"))
         if patches and file["patch"] is None:
             cli.out.say(Styled("Left out for its size. Ask for it alone with --file.", "dim"))
         elif patches:

@@ -10,6 +10,7 @@ from headcount.domain.workspaces import execution_store, snapshot_store, store
 from headcount.domain.workspaces.model import Branch, PathText
 from headcount.engine.workspaces.branches import tip_of
 from headcount.engine.workspaces.context import Layout
+from headcount.engine.workspaces.leaks import adds_secret
 from headcount.engine.workspaces.masking import mask_of
 from headcount.runtimes.git import readable
 from headcount.runtimes.workspaces import diffs
@@ -29,6 +30,8 @@ class ChangedFile(Reply):
     binary: bool
     # Hunks in the unified format. Null when left out for size.
     patch: str | None
+    # A line that `patch` adds was masked. The file itself has the real value.
+    has_secret: bool
 
 
 class Diff(Reply):
@@ -91,6 +94,7 @@ async def _compare(db: Reader, layout: Layout, before: str, after: str, query: D
             deletions=file.deletions,
             binary=file.binary,
             patch=file.patch and mask(file.patch),
+            has_secret=adds_secret(file.patch or "", mask),
         )
         for file in files[: diffs.MAX_FILES]
     ]

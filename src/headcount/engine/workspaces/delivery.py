@@ -19,7 +19,7 @@ from headcount.domain.workspaces import execution_store
 from headcount.domain.workspaces.deliveries import DELIVERED, record_on_issue, set_delivery
 from headcount.domain.workspaces.model import Branch, Delivery
 from headcount.engine.workplace import Workplace
-from headcount.engine.workspaces import publishing, snapshots
+from headcount.engine.workspaces import leaks, publishing, snapshots
 from headcount.engine.workspaces.branches import (
     ancestors,
     ensure_branch,
@@ -152,7 +152,7 @@ class _Attempt:
             merge = await merging.merge_commit(repository, target, head, f"Merge {branch.identifier}: {branch.title}")
         except merging.MergeConflict as conflict:
             return await self._in_conflict(head, conflict, f"`{self._into}`", target)
-        return await self._carry_out(parent, head, merge, approved=approved)
+        return await self._carry_out(parent, target, head, merge, approved=approved)
 
     async def _still_marked(self, base: str, head: str) -> list[str]:
         """Only where there was a conflict: other files may show markers on purpose."""
@@ -165,16 +165,29 @@ class _Attempt:
             if mask(name) in conflicted
         ]
 
-    async def _carry_out(self, parent: Branch | None, head: str, merge: str, *, approved: bool) -> None:
+    async def _secret_warning(self, target: str, head: str) -> str | None:
+        mask = await mask_of(self._context.db, self._context.settings)
+        known = [target, *filter(None, [self._remote_tip])]
+        names = await leaks.files_given_secrets(self._repository, head, known, mask)
+        return f"Its commits hold a secret, in {', '.join(names[:NAMED_FILES])}." if names else None
+
+    async def _carry_out(self, parent: Branch | None, target: str, head: str, merge: str, *, approved: bool) -> None:
         context, branch, repository = self._context, self._branch, self._repository
         if parent:
             await context.worktree(parent).advance(merge)
         elif context.workspace.finish == "pull_request":
+            if warning := await self._secret_warning(target, head):
+                raise GitError(f"{warning} Nothing was pushed. Reopen it, and have that taken out of every commit.")
             published = await publishing.publish(context, branch, head, self._remote_tip)
             return await self.conclude("pushed", "issue.branch_pushed", published.problem, also=published.record)
         elif not approved:
             lapsed = "Its diff has changed since it was approved. Look at it again." if branch.approved_commit else None
-            return await self.conclude("awaiting_approval", "issue.merge_requested", lapsed)
+            if warning := await self._secret_warning(target, head):
+                warning += (
+                    f" Merging {'pushes it to' if repository.address else 'puts it in'} the history of {self._into}."
+                )
+            detail = " ".join(filter(None, [warning, lapsed])) or None
+            return await self.conclude("awaiting_approval", "issue.merge_requested", detail)
         elif repository.address:
             await merging.push(repository, merge, repository.base)
         else:
