@@ -11,7 +11,7 @@ PLAN = "# Anvils\n\nCast **one** heavy anvil from iron.\n\n## Steps\n\n- Melt\n-
 SVG = b"""<svg xmlns="http://www.w3.org/2000/svg" width="120" height="60"><rect width="120" height="60" fill="teal"/>
 <script>document.documentElement.setAttribute("data-ran", "yes")</script></svg>"""
 # Its one address is the test's own server.
-PROBE = b"""<h1>Report</h1><p id="out"></p><script>
+PROBE = b"""<h1>Report</h1><p id="out"></p><a href="/elsewhere">Away</a> <a href="#out">Up</a><script>
 const tried = (use) => { try { use(); return "open"; } catch { return "shut"; } };
 const seen = [origin, ...[() => parent.document, () => document.cookie, () => localStorage].map(tried)];
 fetch("/api/companies", { mode: "no-cors" }).then(() => "open", () => "shut")
@@ -89,6 +89,9 @@ async def test_what_a_run_delivered_is_previewed_on_its_task_and_on_its_run(page
     page.allow_errors("api/companies")
     await listed.get_by_role("button", name="a.html").click()
     await expect(dialog.frame_locator("iframe").locator("#out")).to_have_text("null shut shut shut shut")
+    for name in ("Away", "Up"):
+        await dialog.frame_locator("iframe").get_by_role("link", name=name).click()
+    await expect(dialog.frame_locator("iframe").locator("#out:target")).to_be_visible()
     await screenshot(page, "preview-html")
     # Nor can it leave for another origin, here the same server under its other name.
     page.allow_errors("frame-src")
@@ -118,8 +121,14 @@ async def test_a_document_is_written_compared_and_restored_and_a_conflict_loses_
     await button(page, "New document").click()
     await dialog.get_by_label("Title").fill("Plan")
     await dialog.get_by_label("Text").fill(PLAN)
+    await button(dialog, "Close").click()
+    await button(page, "Keep it").click()
     await button(dialog, "Create document").click()
     await page.get_by_role("button", name="Plan Revision 1").click()
+    await button(dialog, "Edit").click()
+    await dialog.get_by_label("Text").fill("Never mind")
+    await button(dialog, "Cancel").click()
+    await button(page, "Discard").click()
     await button(dialog, "Edit").click()
     await dialog.get_by_label("Text").fill(PLAN.replace("iron", "steel"))
     await board.put(path, body=PLAN + "- Cool\n", baseRevisionId=(await board.get(path))["latestRevisionId"])
@@ -127,6 +136,8 @@ async def test_a_document_is_written_compared_and_restored_and_a_conflict_loses_
     page.allow_errors("status of 409")
     await button(dialog, "Save").click()
     await expect(dialog.get_by_role("alert").locator("ins")).to_have_text("- Cool")
+    for shown in (dialog.get_by_role("alert"), button(dialog, "Save")):
+        await expect(shown).to_be_in_viewport(ratio=1)
     await screenshot(page, "document-conflict")
     await dialog.get_by_label("Save mine after it").check()
     await button(dialog, "Save").click()

@@ -48,8 +48,13 @@ async def test_a_project_binds_a_secret_of_the_instance_whose_master_key_is_repl
     page, own = desktop_page, await store_secret(acme, "Own", "made-up-own-value")
     shared = await board.post("/instance/secrets", name="Shared", value="made-up-shared-value")
     project = await acme.project("Site", env={"KEY": bound_to(own)})
-    await page.goto("/ACM/projects")
-    await page.get_by_text("Site", exact=True).click()
+    await board.patch(f"/secrets/{own['id']}", status="disabled")
+    await acme.issue(to=await acme.agent("Ada"), projectId=project["id"])
+    await page.goto("/ACM/tasks/ACM-1")
+    await expect(link := page.get_by_role("link", name="Project settings")).to_have_attribute(
+        "href", f"/ACM/projects?edit={project['id']}"
+    )
+    await link.click()
     await page.get_by_label("Source 1").select_option(label="Shared")
     await check_accessibility(page)
     await screenshot(page, "secret-project")

@@ -7,6 +7,11 @@ from playwright.async_api import expect
 
 from tests.support.browser import check_accessibility, screenshot
 
+# Just after a click on this button: what a second click would land on.
+SEE_WHAT_IS_UNDER_THE_POINTER = """() => addEventListener("click", ({ x, y }) => {
+    window.underPointer = document.elementFromPoint(x, y).tagName;
+}, { once: true })"""
+
 
 def region(page, name):
     return page.get_by_role("region", name=name, exact=True)
@@ -123,7 +128,9 @@ async def test_work_is_sent_back_approved_and_reopened(page, acme):
     await expect(page.get_by_role("article")).to_contain_text("Make it heavier")
     assert "Make it heavier" in (await submit()).env["PAPERCLIP_WAKE_PAYLOAD_JSON"]
 
+    await button(page, "Accept").evaluate(SEE_WHAT_IS_UNDER_THE_POINTER)
     await button(page, "Accept").click()
+    assert await page.evaluate("window.underPointer") == "DIV"
     await expect(button(page, "Status: Done")).to_be_visible()
     await button(page, "Reopen").click()
     assert (await ada.next_run()).mode == "work"

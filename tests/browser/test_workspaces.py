@@ -43,6 +43,7 @@ async def test_a_workspace_is_set_changed_and_removed(desktop_page, acme, tmp_pa
     await page.get_by_label("Files to copy").fill(".env\n*.pem")
     await button(page, "Save").click()
     await expect(alert).to_have_text("Folder or git address: must be a full path")
+    await expect(alert).to_be_in_viewport(ratio=1)
     await check_accessibility(page)
     await screenshot(page, "workspace-form")
     await source.fill(str(repository))
@@ -87,7 +88,7 @@ async def test_a_reviewer_comments_on_a_line_and_merges_what_comes_back(page, ac
     code = await Code.create(acme, cwd=str(repository))
     issue, first = await code.start("Add tax")
     git(folder_of(first), "mv", "notes.txt", "todo.txt")
-    commit(folder_of(first), {"src/cart.py": TAXED, "logo.png": b"\x89PNG\0", "a.html": "<script>alert(1)</script>"})
+    commit(folder_of(first), {"src/cart.py": TAXED, "logo.png": b"\x89PNG\0", "web.html": "<script>alert(1)</script>"})
     await first.update(issue, status="in_review", comment="Tax is added.")
     await first.finish()
 
@@ -103,6 +104,11 @@ async def test_a_reviewer_comments_on_a_line_and_merges_what_comes_back(page, ac
     await page.get_by_role("navigation", name="Changed files").get_by_text("cart.py").click()
     await diff.get_by_text("round").click()
     await page.get_by_role("textbox", name="Comment on line 8").fill("Use a Decimal")
+    await diff.get_by_text("alert").click()
+    await page.get_by_role("textbox", name="Comment on line 1").fill("Drop this")
+    await expect(diff.get_by_role("group", name="Draft")).to_contain_text("Use a Decimal")
+    await button(diff, "Edit").click()
+    await expect(page.get_by_role("textbox", name="Comment on line 8")).to_have_value("Use a Decimal")
     await check_accessibility(page)
     await screenshot(page, "changes")
     await button(page, "Request changes").click()
@@ -111,12 +117,23 @@ async def test_a_reviewer_comments_on_a_line_and_merges_what_comes_back(page, ac
     said = (await acme.board.get(f"/issues/{issue['id']}/comments"))[0]
     line, head = "    return round(sum(prices) * (1 + TAX))", git(folder_of(first), "rev-parse", "HEAD")
     assert said["anchor"] == {"path": "src/cart.py", "line": 8, "side": "new", "text": line, "commit": head}
-    assert second.mode == "work"
+    assert said["body"] == "Use a Decimal\n\n> On ` web.html `, line 1: ` <script>alert(1)</script> `\n\nDrop this"
+    assert (second.mode, len(await code.dev.runs())) == ("work", 2)
+    await expect(diff.get_by_role("group", name="Draft")).to_have_count(0)
+    await expect(page.get_by_text("Dev is working on your comment")).to_be_visible()
+    await acme.comment(issue, "Will do", by=second)
+    await expect(page.get_by_text("Dev has answered")).to_be_visible()
 
+    await acme.board.post(f"{acme.path}/secrets", name="KEY", value="correct-horse-battery")
+    write(folder_of(second), {"web.html": "correct-horse-battery"})
     head = commit(folder_of(second), {"src/cart.py": TAXED.replace("(1 + TAX)", "Decimal(1 + TAX)")})
     await code.close(issue, second)
-    await expect(diff.get_by_role("article")).to_contain_text(re.compile("on a line that is not shown.*src/cart.py"))
+    await expect(diff.get_by_role("article")).to_contain_text(
+        re.compile("on a line that has since changed.*src/cart.py")
+    )
     await expect(region(page, "Delivery")).to_contain_text(f"Commit {head[:7]} is ready to be merged into main")
+    await expect(region(page, "Delivery")).to_contain_text("Its commits hold a secret, in web.html")
+    await expect(page.get_by_role("alert")).to_contain_text("A secret is written in web.html")
     await screenshot(page, "changes-to-merge")
     async with page.expect_request("**/merge") as sent:
         await button(page, "Merge").click()
@@ -197,13 +214,16 @@ async def test_merges_are_settled_in_the_inbox(desktop_page, acme, tmp_path):
         await button(rows.filter(has_text="ACM-1"), "Merge").click()
     assert len((await sent.value).post_data_json["headCommit"]) == 40
     await expect(rows.filter(has_text="ACM-1")).to_contain_text(re.compile("uncommitted.*Not delivered"))
+    await expect(page.get_by_text("ACM-1 could not be delivered")).to_be_visible()
     await check_accessibility(page)
     await screenshot(page, "inbox-merges")
     await button(rows.filter(has_text="ACM-2"), "Decline").click()
     (repository / "mine.txt").unlink()
     await button(page, "Try again").click()
     await expect(page.get_by_text("Nothing needs you")).to_be_visible()
-    assert files_on(repository, "main") == {path.name for path in folder_of(await code.dev.next_run()).glob("*.txt")}
+    await expect(page.get_by_text("ACM-1 is merged into main")).to_be_visible()
+    folder = folder_of(await code.dev.next_run())
+    assert files_on(repository, "main") == {path.name for path in folder.glob("*.txt")}
     assert files_on(repository, "main") == {"wanted.txt"}
 
 

@@ -1,6 +1,7 @@
 import clsx from "clsx";
 import { LoaderCircle, type LucideIcon } from "lucide-react";
-import type { ComponentProps } from "react";
+import type { ComponentProps, MouseEvent } from "react";
+import { shield } from "./shield";
 
 const LOOKS = {
   primary: "bg-solid text-white hover:brightness-110",
@@ -20,11 +21,27 @@ export function buttonClass(look: Look = "plain") {
   );
 }
 
-type Props = ComponentProps<"button"> & { look?: Look; icon?: LucideIcon; busy?: boolean };
+type Props = ComponentProps<"button"> & {
+  look?: Look;
+  icon?: LucideIcon;
+  /** Given, even as false, for a button that changes something. A double click then counts once. */
+  busy?: boolean;
+};
 
-export function Button({ look, icon: Icon, busy, className, children, disabled, ...rest }: Props) {
+export function Button({ look, icon: Icon, busy, className, children, disabled, onClick, ...rest }: Props) {
+  function press(event: MouseEvent<HTMLButtonElement>) {
+    const byPointer = event.detail > 0;
+    if (onClick && busy !== undefined && byPointer) shield(event.currentTarget);
+    onClick?.(event);
+  }
   return (
-    <button type="button" className={clsx(buttonClass(look), className)} disabled={disabled || busy} {...rest}>
+    <button
+      type="button"
+      className={clsx(buttonClass(look), className)}
+      disabled={disabled || busy}
+      onClick={press}
+      {...rest}
+    >
       {busy ? <LoaderCircle size={14} className="animate-spin" /> : Icon && <Icon size={14} />}
       {children}
     </button>

@@ -1,7 +1,7 @@
 import clsx from "clsx";
 import { X } from "lucide-react";
 import { Dialog as Radix } from "radix-ui";
-import { useRef, useState, type ReactNode } from "react";
+import { createContext, use, useRef, useState, type ReactNode } from "react";
 import { Button, IconButton } from "./Button";
 import { toast } from "./Toasts";
 
@@ -14,12 +14,30 @@ type Props = {
   wide?: boolean;
 };
 
+const AskFirst = createContext((discard: () => void) => discard());
+
+/** Leaves a dialog's form, and asks first if that would lose what was typed. */
+export function CancelButton({ onCancel }: { onCancel: () => void }) {
+  const askFirst = use(AskFirst);
+  return <Button onClick={() => askFirst(onCancel)}>Cancel</Button>;
+}
+
 /** Open for as long as it is rendered. A click outside does not close one that may hold typed text. */
 export function Dialog({ title, onClose, children, bare, wide }: Props) {
   const [opener] = useState(() => document.activeElement);
   const typedInto = useRef(false);
   const content = useRef<HTMLDivElement>(null);
   const isOnlyRead = () => wide && !content.current?.querySelector("form");
+  const edited = useRef<{ form: Element | null; submitted?: boolean }>({ form: null });
+  const [asking, setAsking] = useState<{ discard: () => void }>();
+
+  function askFirst(discard: () => void) {
+    const { form, submitted } = edited.current;
+    const isUnsaved = form?.isConnected && (!submitted || form.querySelector("[role=alert]"));
+    if (isUnsaved) setAsking({ discard });
+    else discard();
+  }
+
   return (
     <Radix.Root open onOpenChange={onClose}>
       <Radix.Portal>
@@ -28,7 +46,12 @@ export function Dialog({ title, onClose, children, bare, wide }: Props) {
           ref={content}
           aria-describedby={undefined}
           onInteractOutside={(event) => bare || isOnlyRead() || event.preventDefault()}
-          onInput={() => (typedInto.current = !bare)}
+          onInput={({ target, currentTarget }) => {
+            typedInto.current = !bare;
+            if (currentTarget.contains(target as Element))
+              edited.current = { form: (target as Element).closest("form") };
+          }}
+          onSubmitCapture={({ target }) => target === edited.current.form && (edited.current.submitted = true)}
           onEscapeKeyDown={(event) => {
             if (!typedInto.current || isOnlyRead()) return;
             event.preventDefault();
@@ -42,14 +65,34 @@ export function Dialog({ title, onClose, children, bare, wide }: Props) {
           className={clsx(
             "float fixed inset-x-3 top-3 mx-auto max-h-[calc(100dvh-1.5rem)] overflow-y-auto outline-none",
             wide ? "max-w-4xl md:top-[5vh] md:max-h-[90vh]" : "max-w-xl md:top-[10vh] md:max-h-[82vh]",
-            !bare && "p-4 md:p-5",
+            !bare && "padded-dialog",
           )}
         >
           <Radix.Title className={bare ? "sr-only" : "mb-4 pr-8 text-base font-semibold wrap-anywhere"}>
             {title}
           </Radix.Title>
-          {children}
-          {!bare && <IconButton label="Close" icon={X} onClick={onClose} className="absolute top-2.5 right-2.5" />}
+          <AskFirst value={askFirst}>{children}</AskFirst>
+          {!bare && (
+            <IconButton
+              label="Close"
+              icon={X}
+              onClick={() => askFirst(onClose)}
+              className="absolute top-2.5 right-2.5"
+            />
+          )}
+          {asking && (
+            <Confirm
+              title="Discard what you typed?"
+              action="Discard"
+              onConfirm={() => {
+                setAsking(undefined);
+                asking.discard();
+              }}
+              onClose={() => setAsking(undefined)}
+            >
+              It has not been saved.
+            </Confirm>
+          )}
         </Radix.Content>
       </Radix.Portal>
     </Radix.Root>

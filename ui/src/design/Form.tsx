@@ -129,12 +129,14 @@ export function Form({ onSubmit, error, buttons, guarded, unsaved, children }: F
     >
       {children}
       {guarded && (edited || error || unsaved) && <UnsavedGuard />}
-      {error && (
-        <p role="alert" className="wrap-anywhere text-bad">
-          {error.message}
-        </p>
-      )}
-      <div className="flex flex-wrap justify-end gap-2">{buttons}</div>
+      <div className="form-end space-y-4">
+        {error && (
+          <p role="alert" className="wrap-anywhere text-bad">
+            {error.message}
+          </p>
+        )}
+        <div className="flex flex-wrap justify-end gap-2">{buttons}</div>
+      </div>
     </form>
   );
 }

@@ -3,6 +3,7 @@ import { useAction } from "@/api/actions";
 import { api, ok } from "@/api/client";
 import type { Schemas } from "@/api/types";
 import { Button, type Look } from "@/design/Button";
+import { reportOutcome } from "./deliveryOutcome";
 
 type Props = {
   issueId: string;
@@ -17,7 +18,7 @@ export function MergeButtons({ issueId, delivery, headCommit, look }: Props) {
   const params = { path: { issueId } };
   const failed = delivery === "failed";
   const merge = useAction(() => ok(api.POST("/api/issues/{issueId}/merge", { params, body: { headCommit } })), {
-    done: (branch) => `Delivering ${branch.issueIdentifier}`,
+    onDone: reportOutcome,
   });
   const decline = useAction(() => ok(api.POST("/api/issues/{issueId}/decline-merge", { params })), {
     done: (branch) => `${branch.issueIdentifier} stays on its branch`,

@@ -87,10 +87,18 @@ export function NoProgressButtons({ issueId, identifier }: Task) {
   });
   return (
     <>
-      <Button disabled={decide.isPending} onClick={() => decide.mutate("stop")}>
+      <Button
+        disabled={decide.isPending}
+        busy={decide.isPending && decide.variables === "stop"}
+        onClick={() => decide.mutate("stop")}
+      >
         Stop
       </Button>
-      <Button disabled={decide.isPending} onClick={() => decide.mutate("continue")}>
+      <Button
+        disabled={decide.isPending}
+        busy={decide.isPending && decide.variables === "continue"}
+        onClick={() => decide.mutate("continue")}
+      >
         Continue
       </Button>
     </>

@@ -2,11 +2,11 @@ import { Link } from "@tanstack/react-router";
 import { RotateCw } from "lucide-react";
 import { useAction } from "@/api/actions";
 import { api, ok } from "@/api/client";
-import { useLiveQuery } from "@/api/queries";
+import { useLiveQuery, useProjects } from "@/api/queries";
 import type { Schemas } from "@/api/types";
 import { Button, buttonClass } from "@/design/Button";
 import { usePaths } from "@/lib/paths";
-import { advice, failedInWorkspace } from "@/lib/words";
+import { advice, failedInWorkspace, failedOnProjectVariable } from "@/lib/words";
 import { WithCode } from "./WithCode";
 
 export function useRun(runId: string) {
@@ -30,6 +30,16 @@ export function useWake(onQueued?: (run: Schemas["RunDetail"]) => void) {
       return reply;
     },
     { done: (run) => `${run.agentName} is woken`, onDone: onQueued },
+  );
+}
+
+/** A run does not know its project, but this error names it. */
+function ProjectSettings({ namedIn: error }: { namedIn: string }) {
+  const project = useProjects().data?.find(({ name }) => error.includes(` of the project ${name} is `));
+  return (
+    <Link to={usePaths().projects} search={{ edit: project?.id }} className={buttonClass()}>
+      Project settings
+    </Link>
   );
 }
 
@@ -72,6 +82,8 @@ export function RunFailure({
           <Link to={paths.projects} search={{ workspace: run.projectWorkspaceId }} className={buttonClass()}>
             Workspace settings
           </Link>
+        ) : failedOnProjectVariable(run) ? (
+          <ProjectSettings namedIn={run.error!} />
         ) : (
           <Link to={paths.agent(run.agentId)} search={{ view: "settings" }} className={buttonClass()}>
             Agent settings

@@ -97,9 +97,14 @@ export function failedInWorkspace(run: Pick<Run, "errorCode" | "error">) {
   return run.errorCode === "setup_failed" && Boolean(run.error?.startsWith("The workspace"));
 }
 
+export function failedOnProjectVariable(run: Pick<Run, "errorCode" | "error">) {
+  return run.errorCode === "setup_failed" && /^The variable \S+ of the project /.test(run.error ?? "");
+}
+
 /** What a person can do about a failed run. */
 export function advice(run: Pick<Run, "errorCode" | "error">) {
   if (failedInWorkspace(run)) return "Correct the project's workspace, then try again.";
+  if (failedOnProjectVariable(run)) return "Correct the project's variables, then try again.";
   return ADVICE.get(run.errorCode ?? "") ?? "Read its last output, fix the cause, then try again.";
 }
 

@@ -29,6 +29,11 @@ addEventListener("message", ({ source, data }) => {
   delete self.RTCPeerConnection;
   delete self.webkitRTCPeerConnection;
   document.open();
+  // Following a link would be refused, and leave the browser's error page in the preview's place.
+  addEventListener("click", (event) => {
+    const link = event.composedPath().find((node) => node.matches?.(":any-link"));
+    if (link && !/^(#|javascript:)/i.test(link.getAttribute("href"))) event.preventDefault();
+  }, true);
   document.write(data);
   document.close();
 });

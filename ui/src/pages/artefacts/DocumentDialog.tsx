@@ -1,12 +1,12 @@
 import { Pencil, Trash2 } from "lucide-react";
-import { useState } from "react";
+import { useEffect, useRef, useState } from "react";
 import { useAction } from "@/api/actions";
 import { cache, changed } from "@/api/cache";
 import { api, ApiError, ok } from "@/api/client";
 import { useAgentLookup, useLiveQuery } from "@/api/queries";
 import type { Document } from "@/api/types";
 import { Button, IconButton } from "@/design/Button";
-import { Confirm, Dialog } from "@/design/Dialog";
+import { CancelButton, Confirm, Dialog } from "@/design/Dialog";
 import { Checkbox } from "@/design/Form";
 import { Markdown } from "@/design/Markdown";
 import { ViewSwitch } from "@/design/Page";
@@ -117,6 +117,9 @@ function Editor({ base, latest, onDone }: EditorProps) {
   const isStale = save.error instanceof ApiError && save.error.status === 409;
   const unseen = refused && latest?.latestRevisionId !== seen.id;
 
+  const conflict = useRef<HTMLDivElement>(null);
+  useEffect(() => void conflict.current?.scrollIntoView({ block: "nearest" }), [refused, latest?.latestRevisionId]);
+
   function onError(error: Error) {
     if (!(error instanceof ApiError && error.status === 409)) return;
     setRefused(true);
@@ -131,7 +134,7 @@ function Editor({ base, latest, onDone }: EditorProps) {
       unsaved={refused}
       buttons={
         <>
-          <Button onClick={() => onDone()}>Cancel</Button>
+          <CancelButton onCancel={() => onDone()} />
           <Button type="submit" look="primary" busy={save.isPending} disabled={unseen}>
             Save
           </Button>
@@ -139,7 +142,7 @@ function Editor({ base, latest, onDone }: EditorProps) {
       }
     >
       {refused && (
-        <div role="alert" className="space-y-2 rounded-md border border-warn p-3">
+        <div ref={conflict} role="alert" className="space-y-2 rounded-md border border-warn p-3">
           <p className="font-medium">
             {latest
               ? `Revision ${latest.latestRevisionNumber} was saved while you were editing. Yours is not saved yet.`

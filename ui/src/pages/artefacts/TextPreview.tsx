@@ -8,7 +8,7 @@ import { Loaded } from "@/design/States";
 import { counted } from "@/lib/format";
 import { NoPreview, readStart } from "./content";
 import { kindOf } from "./files";
-import { decode, readTable } from "./reading";
+import { decode, MAX_COLUMNS, readTable } from "./reading";
 
 const MAX_BYTES = 200_000;
 // A page is shown whole or not at all, and one with a chart library in it is large.
@@ -77,7 +77,9 @@ function Source({ text, filename, isCut }: { text: string; filename: string; isC
 function Table({ text, isCut }: { text: string; isCut: boolean }) {
   const { rows, isPart } = useMemo(() => readTable(text, isCut), [text, isCut]);
   const [heading = [], ...body] = rows;
-  const size = `${counted(body.length, "row")} and ${counted(heading.length, "column")}`;
+  const length = counted(body.length, "row");
+  const size = `${length} and ${counted(heading.length, "column")}`;
+  const part = heading.length < MAX_COLUMNS ? length : size;
   return (
     <>
       <div role="region" aria-label="Table" tabIndex={0} className="max-h-[60dvh] overflow-auto rounded-md border">
@@ -104,7 +106,7 @@ function Table({ text, isCut }: { text: string; isCut: boolean }) {
           </tbody>
         </table>
       </div>
-      {isPart ? <Partly>{`These are the first ${size}.`}</Partly> : <p className="text-xs text-muted">{size}</p>}
+      {isPart ? <Partly>{`These are the first ${part}.`}</Partly> : <p className="text-xs text-muted">{size}</p>}
     </>
   );
 }
@@ -125,7 +127,9 @@ function Sandboxed({ html, title }: { html: string; title: string }) {
           sent.current = true;
         }}
       />
-      <p className="text-xs text-muted">This page is sealed off: it cannot load anything or use your session.</p>
+      <p className="text-xs text-muted">
+        This page is sealed off: it cannot load anything, follow a link or use your session.
+      </p>
     </>
   );
 }

@@ -8,9 +8,11 @@ import { useHighlighter } from "@/design/Code";
 import { Empty, Loaded } from "@/design/States";
 import { counted } from "@/lib/format";
 import { useUrlState } from "@/lib/url";
+import { Answer } from "./Answer";
 import { tokensOf } from "./colours";
 import { DiffList, type DiffListHandle } from "./DiffList";
-import { CodeLine, FileHeading, FileNote, LineComment } from "./DiffRows";
+import { CodeLine, FileHeading, FileNote, LineComment, LineDraft } from "./DiffRows";
+import { dropDrafts, isWritten, placeOf, useDrafts } from "./drafts";
 import { FileList } from "./FileList";
 import { LineEditor } from "./LineEditor";
 import { Size } from "./marks";
@@ -71,10 +73,18 @@ function Files({ diff, subject, reference, onRefresh }: FilesProps) {
   const [current, setCurrent] = useState<string>();
   // On a narrow screen, the list of files takes the diff's place.
   const [listing, setListing] = useState(false);
+  const drafts = useDrafts(subject.issueId, writing?.anchor);
   const keepOutdated = !subject.runId;
   const rows = useMemo(
-    () => rowsOf(files, { folded, comments: comments ?? [], keepOutdated, writingAt: writing?.anchor }),
-    [files, folded, comments, keepOutdated, writing],
+    () =>
+      rowsOf(files, {
+        folded,
+        comments: comments ?? [],
+        keepOutdated,
+        drafts: drafts.filter(isWritten),
+        writingAt: writing?.anchor,
+      }),
+    [files, folded, comments, keepOutdated, drafts, writing],
   );
 
   // A comment on the timeline leads here.
@@ -94,6 +104,11 @@ function Files({ diff, subject, reference, onRefresh }: FilesProps) {
     if (row.kind === "file") fold(row.file.path, !row.folded);
     if (row.kind === "line")
       setWriting({ anchor: anchorOf(row.file.path, row.line, diff.headCommit), lineKey: row.key });
+  }
+
+  function edit(row: Row & { kind: "draft" }) {
+    const above = rows.slice(0, rows.indexOf(row)).findLast(({ kind }) => kind === "line" || kind === "file");
+    setWriting({ anchor: row.draft.anchor, lineKey: above!.key });
   }
 
   function open(path: string) {
@@ -122,14 +137,25 @@ function Files({ diff, subject, reference, onRefresh }: FilesProps) {
       case "comment":
         return (
           <div className="bg-sunken px-3 py-2">
-            <LineComment comment={row.comment} outdated={row.outdated} />
+            <LineComment comment={row.comment} file={row.file} outdated={row.outdated} />
+          </div>
+        );
+      case "draft":
+        return (
+          <div className="bg-sunken px-3 py-2">
+            <LineDraft
+              draft={row.draft}
+              outdated={row.outdated}
+              onEdit={() => edit(row)}
+              onDiscard={() => dropDrafts(subject.issueId, [row.draft])}
+            />
           </div>
         );
       case "editor":
         return (
           <div className="border-y bg-sunken px-3 py-2">
             <LineEditor
-              key={writing!.lineKey}
+              key={placeOf(row.anchor)}
               issueId={subject.issueId}
               reference={reference}
               anchor={row.anchor}
@@ -142,8 +168,19 @@ function Files({ diff, subject, reference, onRefresh }: FilesProps) {
   }
 
   const allFolded = files.every((file) => folded.has(file.path));
+  const leaking = files.filter((file) => file.hasSecret);
+  const asked = !subject.runId && comments?.findLast(({ authorType }) => authorType === "user");
   return (
     <>
+      {leaking.length > 0 && (
+        <p role="alert" className="shrink-0 border-b bg-bad/8 px-4 py-1.5 wrap-anywhere">
+          <span className="font-medium text-bad">
+            A secret is written in {leaking.length > 1 ? counted(leaking.length, "file") : leaking[0]!.path}.
+          </span>{" "}
+          It reads [redacted] only here: the real value goes wherever this work is merged.
+        </p>
+      )}
+      {asked && <Answer to={asked} reference={reference} />}
       <div className="flex shrink-0 items-center gap-2 border-b py-1 pr-2 pl-4">
         <span className="font-medium whitespace-nowrap">{counted(diff.fileCount, "file")}</span>
         <Size {...diff} />

@@ -15,7 +15,15 @@ import { useShortcuts } from "@/lib/keys";
 import { FileHeading } from "./DiffRows";
 import type { Row } from "./rows";
 
-const HEIGHTS: Record<Row["kind"], number> = { file: 36, hunk: 28, line: 20, note: 52, comment: 90, editor: 130 };
+const HEIGHTS: Record<Row["kind"], number> = {
+  file: 36,
+  hunk: 28,
+  line: 20,
+  note: 52,
+  comment: 90,
+  draft: 84,
+  editor: 130,
+};
 /** Up to here every row is drawn, so that the browser's own search finds it. */
 const DRAWN_WHOLE = 400;
 const SPARE_ROWS = 25;

@@ -8,7 +8,8 @@ import { Avatar } from "@/design/Marks";
 import { Ago } from "@/design/Time";
 import { counted } from "@/lib/format";
 import { BOARD_NAME } from "../tasks/TaskMarks";
-import { ChangeIcon, Path, Size } from "./marks";
+import type { Draft } from "./drafts";
+import { ChangeIcon, Path, SecretMark, Size } from "./marks";
 import type { ChangedFile, Line } from "./patch";
 import { Quote } from "./Quote";
 import type { Comment } from "./rows";
@@ -35,6 +36,12 @@ export function FileHeading({ file, folded, tabIndex }: { file: ChangedFile; fol
       <ChevronRight size={14} className={clsx("shrink-0 text-muted", !folded && "rotate-90")} />
       <ChangeIcon file={file} />
       <Path path={file.path} />
+      <SecretMark file={file} />
+      {file.hasSecret && (
+        <span aria-hidden className="shrink-0 text-xs text-bad">
+          Holds a secret
+        </span>
+      )}
       <span className="min-w-0 flex-1 truncate text-xs font-normal text-muted">
         {file.oldPath && `was ${file.oldPath}`}
       </span>
@@ -116,14 +123,18 @@ export function FileNote({ file, load, onLoad }: NoteProps) {
   );
 }
 
-export function LineComment({ comment, outdated }: { comment: Comment; outdated: boolean }) {
+type CommentProps = { comment: Comment; file: ChangedFile; outdated: boolean };
+
+export function LineComment({ comment, file, outdated }: CommentProps) {
+  // Without the patch, or what the line said, there is nothing to compare.
+  const fate = file.patch && typeof comment.anchor!.text === "string" ? "has since changed" : "is not shown";
   const author = comment.authorType === "user" ? BOARD_NAME : (comment.authorName ?? "An agent");
   return (
     <article className="max-w-2xl rounded-lg border bg-raised px-3 py-2">
       <header className="mb-1.5 flex items-center gap-1.5">
         <Avatar name={author} />
         <span className="font-medium">{author}</span>
-        <span className="flex-1 text-xs text-muted">{outdated && "on a line that is not shown"}</span>
+        <span className="flex-1 text-xs text-muted">{outdated && `on a line that ${fate}`}</span>
         <Ago time={comment.createdAt} />
       </header>
       {outdated && <Quote anchor={comment.anchor!} />}
@@ -131,5 +142,29 @@ export function LineComment({ comment, outdated }: { comment: Comment; outdated:
         <Markdown>{comment.body}</Markdown>
       </Suspense>
     </article>
+  );
+}
+
+type DraftProps = { draft: Draft; outdated: boolean; onEdit: () => void; onDiscard: () => void };
+
+export function LineDraft({ draft, outdated, onEdit, onDiscard }: DraftProps) {
+  return (
+    <div
+      role="group"
+      aria-label="Draft"
+      className="max-w-2xl rounded-lg border border-dashed border-edge bg-raised px-3 py-2"
+    >
+      <div className="flex items-center gap-1">
+        <span className="flex-1 text-xs font-medium text-warn">Draft, not sent yet</span>
+        <Button look="quiet" onClick={onDiscard}>
+          Discard
+        </Button>
+        <Button look="quiet" onClick={onEdit}>
+          Edit
+        </Button>
+      </div>
+      {outdated && <Quote anchor={draft.anchor} />}
+      <p className="wrap-anywhere whitespace-pre-wrap">{draft.text}</p>
+    </div>
   );
 }

@@ -1,7 +1,7 @@
 import { useVirtualizer } from "@tanstack/react-virtual";
 import { useEffect, useRef, useState } from "react";
 import { CODE_INPUT } from "../workspace/source";
-import { ChangeIcon, Path, Size } from "./marks";
+import { ChangeIcon, Path, SecretMark, Size } from "./marks";
 import type { ChangedFile } from "./patch";
 
 const FILTER_ABOVE = 12;
@@ -53,6 +53,7 @@ export function FileList({ files, current, onPick }: Props) {
                 >
                   <ChangeIcon file={file} />
                   <Path path={file.path} />
+                  <SecretMark file={file} />
                   <span className="flex-1" />
                   <Size {...file} />
                 </button>

@@ -2,11 +2,12 @@ import { useEffect, useRef, type KeyboardEvent } from "react";
 import { useAction } from "@/api/actions";
 import { api, newKey, ok } from "@/api/client";
 import { Button } from "@/design/Button";
+import { counted } from "@/lib/format";
 import { MODIFIER } from "@/lib/keys";
 import { MentionBox } from "../task/MentionBox";
 import { useTaskContext } from "../task/queries";
-import { useDraft } from "../task/useDraft";
 import { isClosed, updateTask } from "../tasks/updateTask";
+import { asOneComment, dropDrafts, isWritten, keepDraft, placeOf, useDrafts } from "./drafts";
 import type { Anchor } from "./patch";
 import { Quote } from "./Quote";
 
@@ -21,7 +22,10 @@ type Props = {
 };
 
 export function LineEditor({ issueId, reference, anchor, outdated, onClose }: Props) {
-  const [text, setText] = useDraft(`line:${issueId}:${anchor.side}:${anchor.line}:${anchor.path}`);
+  const drafts = useDrafts(issueId);
+  const text = drafts.find((draft) => placeOf(draft.anchor) === placeOf(anchor))?.text ?? "";
+  const setText = (text: string) => keepDraft(issueId, { anchor, text });
+  const written = drafts.filter(isWritten);
   const task = useTaskContext(reference).data?.issue;
   const box = useRef<HTMLDivElement>(null);
   // One key for one text: a retry posts it once, and an edited text is not taken for the earlier one.
@@ -36,9 +40,9 @@ export function LineEditor({ issueId, reference, anchor, outdated, onClose }: Pr
       if (attempt.current.text !== text) attempt.current = { text, key: newKey() };
       const body = { body: text, anchor, idempotencyKey: attempt.current.key };
       if (asksForChanges)
-        await updateTask(issueId, { status: "todo", comment: text, anchor, reopen: isClosed(task!.status) });
+        await updateTask(issueId, { status: "todo", ...asOneComment(written), reopen: isClosed(task!.status) });
       else await ok(api.POST("/api/issues/{issueId}/comments", { params: { path: { issueId } }, body }));
-      setText("");
+      dropDrafts(issueId, asksForChanges ? drafts : [{ anchor, text }]);
       return asksForChanges;
     },
     {
@@ -80,7 +84,12 @@ export function LineEditor({ issueId, reference, anchor, outdated, onClose }: Pr
       )}
       <div className="flex flex-wrap items-center justify-end gap-2">
         {isHandedIn && (
-          <p className="flex-1 basis-72 text-xs text-muted">A comment only gets an answer, not new work.</p>
+          <p className="flex-1 basis-72 text-xs text-muted">
+            A comment only gets an answer, not new work.{" "}
+            {written.length > 1
+              ? `Request changes sends your ${counted(written.length, "draft")}.`
+              : "Click another line to keep this as a draft."}
+          </p>
         )}
         <div className="flex gap-2">
           <Button look="quiet" onClick={discard}>
@@ -98,7 +107,8 @@ export function LineEditor({ issueId, reference, anchor, outdated, onClose }: Pr
             <Button
               look="primary"
               title={`${MODIFIER}-Shift-Enter`}
-              disabled={disabled}
+              disabled={!written.length || send.isPending}
+              busy={send.isPending && send.variables}
               onClick={() => send.mutate(true)}
             >
               Request changes

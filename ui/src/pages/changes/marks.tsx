@@ -1,4 +1,4 @@
-import { FileMinus, FilePen, FilePlus, FileSymlink, type LucideIcon } from "lucide-react";
+import { FileMinus, FilePen, FilePlus, FileSymlink, KeyRound, type LucideIcon } from "lucide-react";
 import { TEXT_TONES, type Tone } from "@/design/Marks";
 import { words } from "@/lib/words";
 import type { ChangedFile } from "./patch";
@@ -13,6 +13,10 @@ const CHANGES: Record<ChangedFile["change"], [LucideIcon, Tone]> = {
 export function ChangeIcon({ file }: { file: ChangedFile }) {
   const [Icon, tone] = CHANGES[file.change];
   return <Icon size={14} role="img" aria-label={words(file.change)} className={`shrink-0 ${TEXT_TONES[tone]}`} />;
+}
+
+export function SecretMark({ file }: { file: ChangedFile }) {
+  return file.hasSecret && <KeyRound size={14} role="img" aria-label="Holds a secret" className="shrink-0 text-bad" />;
 }
 
 export function Size({ additions, deletions, binary }: { additions: number; deletions: number; binary?: boolean }) {

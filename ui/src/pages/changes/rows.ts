@@ -1,6 +1,7 @@
 /** A whole diff as one flat list, of which only the rows on screen are ever drawn. */
 
 import type { Schemas } from "@/api/types";
+import { placeOf, type Draft } from "./drafts";
 import { findLine, parsePatch, type Anchor, type ChangedFile, type Hunk, type Line } from "./patch";
 
 export type Comment = Schemas["Comment"];
@@ -13,6 +14,7 @@ export type Row = { key: string; file: ChangedFile } & (
   /** In place of lines that there are none of, or that have not been loaded. */
   | { kind: "note" }
   | { kind: "comment"; comment: Comment; outdated: boolean }
+  | { kind: "draft"; draft: Draft; outdated: boolean }
   | { kind: "editor"; anchor: Anchor; outdated: boolean }
 );
 
@@ -44,12 +46,17 @@ type Extras = {
   comments: Comment[];
   /** Show the comments whose lines are gone, under their file's name. */
   keepOutdated: boolean;
+  drafts: Draft[];
   /** Where a comment is being written. */
   writingAt?: Anchor;
 };
 
-export function rowsOf(files: ChangedFile[], { folded, comments, keepOutdated, writingAt }: Extras): Row[] {
+export function rowsOf(files: ChangedFile[], { folded, comments, keepOutdated, drafts, writingAt }: Extras): Row[] {
   const byPath = Map.groupBy(comments, (comment) => comment.anchor!.path);
+  // What is unsent stays in sight even if its file has left the diff: under the first file's name.
+  const homeOf = ({ path }: Anchor) => files.find((file) => file.path === path) ?? files[0];
+  const draftsOf = Map.groupBy(drafts, ({ anchor }) => homeOf(anchor));
+  const writingIn = writingAt && homeOf(writingAt);
   return files.flatMap((file) => {
     const head: Row = { kind: "file", key: `file ${file.path}`, file, folded: folded.has(file.path) };
     if (head.folded) return [head];
@@ -60,8 +67,13 @@ export function rowsOf(files: ChangedFile[], { folded, comments, keepOutdated, w
       const line = findLine(hunks, comment.anchor!);
       if (line || keepOutdated) put(line, { kind: "comment", key: comment.id, file, comment, outdated: !line });
     }
-    if (writingAt?.path === file.path) {
-      const line = findLine(hunks, writingAt);
+    const lineOf = (anchor: Anchor) => (anchor.path === file.path ? findLine(hunks, anchor) : undefined);
+    for (const draft of draftsOf.get(file) ?? []) {
+      const line = lineOf(draft.anchor);
+      put(line, { kind: "draft", key: `draft ${placeOf(draft.anchor)}`, file, draft, outdated: !line });
+    }
+    if (writingAt && writingIn === file) {
+      const line = lineOf(writingAt);
       put(line, { kind: "editor", key: "editor", file, anchor: writingAt, outdated: !line });
     }
     if (!under.size) return [head, ...body];

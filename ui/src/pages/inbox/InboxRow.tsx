@@ -46,6 +46,9 @@ const KINDS: Record<InboxItem["kind"], [string, LucideIcon, Tone]> = {
   account_limit: ["Account over its limit", Hourglass, "bad"],
 };
 
+/** The server may have been upgraded while this page was open. */
+const UNKNOWN: (typeof KINDS)["help"] = ["Needs you", CircleHelp, "muted"];
+
 export function keyOf(item: InboxItem) {
   return [item.kind, item.issueId, item.agentId, item.incidentId, item.escalationId, item.chainId, item.holdId].join();
 }
@@ -53,7 +56,7 @@ export function keyOf(item: InboxItem) {
 /** One thing that needs a person, with what resolves it. */
 export function InboxRow({ item }: { item: InboxItem }) {
   const paths = usePaths();
-  const [kind, Icon, tone] = KINDS[item.kind];
+  const [kind, Icon, tone] = KINDS[item.kind] ?? UNKNOWN;
   const escalation = useAttention().data?.escalations.find(({ id }) => id === item.escalationId);
   const steps = item.steps ?? [];
   const runId = item.runId ?? steps.at(-1)?.runId;

@@ -21,8 +21,9 @@ export default function ProjectsPage() {
   const progress = useProgress().data;
   const open = useOpen();
   const [editing, setEditing] = useState<{ project?: Project }>();
-  // The id of a project, or of its workspace, which is all that a run knows.
-  const [url, setUrl] = useUrlState<"workspace">();
+  // `workspace` is the id of a project, or of its workspace, which is all that a run knows.
+  const [url, setUrl] = useUrlState<"workspace" | "edit">();
+  const linked = projects.data?.find(({ id }) => id === url.edit);
   const housing =
     url.workspace && projects.data?.find((each) => [each.id, each.primaryWorkspace?.id].includes(url.workspace));
   const create = (
@@ -91,6 +92,7 @@ export default function ProjectsPage() {
         </Loaded>
       </div>
       {editing && <ProjectDialog {...editing} onClose={() => setEditing(undefined)} />}
+      {linked && <ProjectDialog project={linked} onClose={() => setUrl({ edit: "" })} />}
       {housing && <WorkspaceDialog project={housing} onClose={() => setUrl({ workspace: "" })} />}
     </Page>
   );

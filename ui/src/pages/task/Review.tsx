@@ -4,12 +4,15 @@ import type { Issue } from "@/api/types";
 import { Button } from "@/design/Button";
 import { Dialog } from "@/design/Dialog";
 import { Field, Form } from "@/design/Form";
+import { counted } from "@/lib/format";
+import { asOneComment, dropDrafts, isWritten, useDrafts } from "../changes/drafts";
 import { useUpdate } from "./queries";
 
 export function ReviewButtons({ task }: { task: Issue }) {
   const [asking, setAsking] = useState(false);
   const approve = useUpdate(task);
-  const sendBack = useUpdate(task, { inline: true });
+  const drafts = useDrafts(task.id).filter(isWritten);
+  const sendBack = useUpdate(task, { inline: true, onDone: () => dropDrafts(task.id, drafts) });
   return (
     <>
       <Button onClick={() => setAsking(true)}>Send back</Button>
@@ -19,7 +22,7 @@ export function ReviewButtons({ task }: { task: Issue }) {
       {asking && (
         <Dialog title={`Send ${task.identifier} back`} onClose={() => setAsking(false)}>
           <Form
-            onSubmit={(values) => sendBack.mutate({ status: "todo", comment: values.text("comment") })}
+            onSubmit={(values) => sendBack.mutate({ status: "todo", ...asOneComment(drafts, values.text("comment")) })}
             error={sendBack.error}
             buttons={
               <Button type="submit" look="primary" busy={sendBack.isPending}>
@@ -27,8 +30,11 @@ export function ReviewButtons({ task }: { task: Issue }) {
               </Button>
             }
           >
-            <Field label="What must change?">
-              <textarea name="comment" required className="control field-sizing-content min-h-28!" />
+            <Field
+              label="What must change?"
+              hint={drafts.length > 0 && `This also sends your ${counted(drafts.length, "draft")} on the changes.`}
+            >
+              <textarea name="comment" required={!drafts.length} className="control field-sizing-content min-h-28!" />
             </Field>
           </Form>
         </Dialog>

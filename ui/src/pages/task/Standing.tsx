@@ -9,7 +9,7 @@ import { ChangesLink } from "@/domain/ChangesLink";
 import { WithCode } from "@/domain/WithCode";
 import { hasFailed } from "@/lib/words";
 import { isClosed } from "../tasks/updateTask";
-import { Delivery } from "../workspace/Delivery";
+import { Delivery, hasDelivery } from "../workspace/Delivery";
 import { Notice } from "./Notice";
 import { useUpdate, type Context } from "./queries";
 import { Remedy } from "./Remedy";
@@ -28,9 +28,9 @@ export function Standing({ context, why, runs }: Props) {
   const isAboutDelivery = why.state === "closed" || why.reason.startsWith("merge_");
   return (
     <div className="space-y-3">
-      {!(place?.delivery && isAboutDelivery) && <Wait {...{ context, why, runs }} />}
+      {!(hasDelivery(place, task.status) && isAboutDelivery) && <Wait {...{ context, why, runs }} />}
       <Suspense>{!closed && last && hasFailed(last) && <RunFailure runId={last.id} onlyEvidence />}</Suspense>
-      {place?.delivery && (
+      {hasDelivery(place, task.status) && (
         <Delivery place={place} note={isAboutDelivery && <Span why={why} />}>
           {place.delivery === "awaiting_approval" && <ChangesLink task={task.identifier} />}
           {closed && <Reopen task={task} />}

@@ -3,7 +3,7 @@ import { Page, ViewSwitch } from "@/design/Page";
 import { Loaded, Loading } from "@/design/States";
 import { usePaths } from "@/lib/paths";
 import { usePathId, useUrlState } from "@/lib/url";
-import { Delivery } from "../workspace/Delivery";
+import { Delivery, hasDelivery } from "../workspace/Delivery";
 import { Notice } from "./Notice";
 import { useTaskContext, type Context } from "./queries";
 import { ReviewButtons } from "./Review";
@@ -65,7 +65,7 @@ function TaskChanges({ context: { issue: task, currentExecutionWorkspace: place 
           actions={<ReviewButtons task={task} />}
         />
       )}
-      <Delivery place={place!} shownCommit={shownCommit} />
+      {hasDelivery(place, task.status) && <Delivery place={place} shownCommit={shownCommit} />}
     </div>
   );
   return <Changes issueId={task.id} reference={reference} above={decision} />;

@@ -1,5 +1,6 @@
 import { ExternalLink } from "lucide-react";
 import type { ReactNode } from "react";
+import type { IssueStatus } from "@/api/types";
 import { buttonClass } from "@/design/Button";
 import { MergeButtons } from "@/domain/MergeButtons";
 import { WithCode } from "@/domain/WithCode";
@@ -15,6 +16,11 @@ type Props = {
   children?: ReactNode;
 };
 
+/** The server keeps `conflict` until the task is accepted again, but it is old news once the work is handed in. */
+export function hasDelivery(place: Place | null, status: IssueStatus): place is Place {
+  return Boolean(place?.delivery) && !(place!.delivery === "conflict" && status === "in_review");
+}
+
 /** How far a finished task's work has come on its way to the parent's branch or the base. */
 export function Delivery({ place, shownCommit, note, children }: Props) {
   const { delivery, deliveryDetail, pullRequestUrl } = place;
@@ -29,7 +35,7 @@ export function Delivery({ place, shownCommit, note, children }: Props) {
         Done. Commit {code(headCommit?.slice(0, 7) ?? "")} is ready to be merged into {into}.
       </>
     ),
-    conflict: <>Its work conflicts with {into}, so it went back to its assignee.</>,
+    conflict: <>It went back to its assignee.</>,
     failed: <>Done, but its work could not be delivered to {into}.</>,
     declined: <>Done, and not merged. Its work stays on its branch.</>,
     merged: <>Done, and merged into {into}.</>,
@@ -55,7 +61,9 @@ export function Delivery({ place, shownCommit, note, children }: Props) {
       }
     >
       {deliveryDetail && (
-        <p className={`wrap-anywhere whitespace-pre-wrap ${delivery === "failed" ? "text-bad" : "text-muted"}`}>
+        <p
+          className={`wrap-anywhere whitespace-pre-wrap ${delivery === "failed" ? "text-bad" : delivery === "awaiting_approval" ? "text-warn" : "text-muted"}`}
+        >
           <WithCode text={deliveryDetail} />
         </p>
       )}

@@ -41,7 +41,13 @@ export default function TaskWorkspace({ place }: { place: Place }) {
   );
 }
 
+/** A clean-up also deletes a branch that has nothing left to deliver. */
+function isOver({ cwd, delivery }: Place) {
+  return !cwd && (delivery === "merged" || delivery === "unchanged");
+}
+
 function Branch({ place }: { place: Place }) {
+  if (isOver(place)) return <p className="text-muted">Its branch and worktree are cleaned up.</p>;
   return (
     <div className="grid grid-cols-[auto_minmax(0,1fr)] gap-x-1.5 gap-y-1 text-xs wrap-anywhere">
       <GitBranch size={14} className="mt-px text-muted" />
@@ -60,7 +66,7 @@ function Upkeep({ place }: { place: Place }) {
   const restore = useRestore(place);
   return (
     <>
-      {!place.cwd && <p className="text-muted">It has no worktree now. Its next run makes one.</p>}
+      {!place.cwd && !isOver(place) && <p className="text-muted">It has no worktree now. Its next run makes one.</p>}
       {place.cleanUpProblem && (
         <p className="wrap-anywhere text-warn">It could not be cleaned up. {place.cleanUpProblem}</p>
       )}

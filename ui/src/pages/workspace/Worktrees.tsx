@@ -15,7 +15,7 @@ const PAGE = 50;
 const DELIVERIES: Record<NonNullable<Place["delivery"]>, [string, Tone]> = {
   pending: ["Being delivered", "accent"],
   awaiting_approval: ["Ready to merge", "accent"],
-  conflict: ["Conflict", "warn"],
+  conflict: ["Sent back", "warn"],
   failed: ["Not delivered", "bad"],
   declined: ["Declined", "muted"],
   merged: ["Merged", "good"],
