@@ -46,7 +46,7 @@ async def test_every_reference_between_company_tables_includes_the_company(datab
         database_url,
         """SELECT conname FROM pg_constraint
         WHERE contype = 'f' AND confrelid::regclass::text NOT IN ('companies', 'users')
-            AND conrelid::regclass::text NOT IN ('sign_in_links', 'browser_sessions')
+            AND conrelid::regclass::text NOT IN ('sign_in_links', 'browser_sessions', 'secret_versions')
             AND pg_get_constraintdef(oid) NOT LIKE 'FOREIGN KEY (company_id, %'""",
     )
     assert loose == []
@@ -61,6 +61,13 @@ async def test_every_reference_between_company_tables_includes_the_company(datab
         "schema_migrations",
         "sign_in_links",
         "browser_sessions",
+        # A secret may be the instance's, and one master key seals them all.
+        "secret_versions",
+        "secrets_revision",
+        "instance",
+        "hosts",
+        "account_holds",
+        "set_aside",
     }
 
 

@@ -61,6 +61,10 @@ async def test_an_issue_is_free_as_soon_as_its_run_ends(acme, board, ending):
     holder = await agent.next_run()
     if ending == "cancelled":
         await board.post(f"/heartbeat-runs/{holder.id}/cancel")
+        # What a person stopped is for a run that a person has woken since.
+        assert (await waiting.check_out(issue, expect=409))["code"] == "held"
+        await waiting.finish()
+        waiting = await agent.start()
     else:
         await (holder.finish(1) if ending == "failed" else holder.ended())
 

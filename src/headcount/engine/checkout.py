@@ -39,7 +39,7 @@ async def check_out(tx: Tx, issue_id: UUID, request: Checkout) -> IssueDetail | 
 
     if tx.actor.run_id and issue_id != tx.actor.run_issue_id:
         # Admission did not judge this issue, so what would have held its own run back is judged here.
-        if await is_left_to_a_person(tx, issue_id):
+        if await is_left_to_a_person(tx, issue_id, tx.actor.run_id):
             raise Conflict(f"{issue.identifier} is waiting for a person's word. Do not retry.", code="held")
         if await needs_own_run(tx, tx.actor.run_id, issue_id):
             return await _leave_for_own_run(tx, issue, agent.id)

@@ -10,6 +10,7 @@ from headcount.base.database import Reader
 from headcount.base.settings import Settings
 from headcount.domain.agents.store import ACCOUNT, stop_reason
 from headcount.domain.issues.waiting import BREAKER
+from headcount.domain.runs.reasons import Reason
 from headcount.domain.workspaces.execution_store import AWAITS_DELIVERY
 from headcount.runtimes.registry import ADAPTERS
 
@@ -126,13 +127,16 @@ async def passed_over(db: Reader, host: Host, since: datetime) -> list[UUID]:
     return await db.column(sql, *_queue_args(db, host), since)
 
 
-async def is_left_to_a_person(db: Reader, issue_id: UUID) -> bool:
-    """A person stopped it or is asked about it, or it has had all its runs without progress."""
+async def is_left_to_a_person(db: Reader, issue_id: UUID, run_id: UUID) -> bool:
+    """It has had all its runs without progress, or a person stopped it and has not woken this run since."""
     sql = """
         SELECT i.runs_without_progress >= c.max_runs_without_progress
-            OR i.unblock_descriptor IS NOT NULL AND i.escalation_id IS NULL
+            OR i.unblock_descriptor IS NOT NULL AND i.escalation_id IS NULL AND NOT EXISTS (
+                SELECT FROM wakes w WHERE w.run_id = $2 AND w.reason = $3 AND w.caused_by_run_id IS NULL
+                    AND w.created_at >= (SELECT created_at FROM activity
+                        WHERE issue_id = i.id AND details->'changes' ? 'status' ORDER BY seq DESC LIMIT 1))
         FROM issues i JOIN companies c ON c.id = i.company_id WHERE i.id = $1"""
-    return bool(await db.value(sql, issue_id))
+    return bool(await db.value(sql, issue_id, run_id, Reason.ON_DEMAND))
 
 
 async def pause_over(db: Reader, issue_id: UUID) -> str | None:

@@ -5,8 +5,8 @@ async def populate(world):
     looping = await company.issue("Looping", to=looper)
     await company.held_for(await company.issue("Limited", to=limited), "rate_limit")
     run = await looper.next_run()
-    await company.comment(looping, "@Limited", by=run)
     await run.finish()
+    await company.comment(looping, "Well?", by=world.run)
     chain_id = (await company.held_for(looping, "no_progress"))["chainId"]
     stuck = await company.issue("Stuck", to=await company.agent("Unready", adapterConfig={"command": ""}))
     paused = await company.project("Paused")
