@@ -115,3 +115,20 @@ async def test_settings_follow_changes_from_elsewhere_until_they_are_touched(des
     await board.patch(ada.path, name="Ada L")
     await expect(page.get_by_role("heading", name="Ada L")).to_be_visible()
     await expect(page.get_by_label("Title")).to_have_value("Half typ")
+
+
+async def test_an_external_agent_s_page_makes_a_key_and_shows_its_last_contact(desktop_page, acme, board):
+    page, eve = desktop_page, await acme.agent("Eve", adapterType="external")
+    await page.goto(f"/ACM{eve.path}")
+    await expect(page.get_by_text("Never", exact=True)).to_be_visible()
+    await expect(button(page, "Wake")).to_have_count(0)
+    await screenshot(page, "agent-external")
+    await button(page, "New key").click()
+    await page.get_by_label("Name").fill("Laptop")
+    await button(page, "Make key").click()
+    line = await page.get_by_text("export PAPERCLIP_API_URL").inner_text()
+    assert (await board.with_token(line.rpartition("=")[2]).get("/agents/me"))["name"] == "Eve"
+    await button(page, "Done").click()
+    await button(page, "Check contact").click()
+    await expect(page.get_by_text("Never", exact=True)).to_have_count(0)
+    await check_accessibility(page)

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from headcount.base.http.routing import Who
 from headcount.server.routes import ROUTES
-from tests.server.examples import artefacts, secrets, skills, unattended, workspaces
+from tests.server.examples import artefacts, remote, secrets, skills, unattended, workspaces
 from tests.support.api import File
 from tests.support.company import Company
 from tests.support.waiting import until
@@ -21,6 +21,7 @@ FEATURES = {
     "Skills": skills,
     "Workspaces": workspaces,
     "Unattended": unattended,
+    "Remote agents": remote,
 }
 
 _numbers = count()

@@ -22,6 +22,13 @@ class Actor:
     status_only: bool = False
     # An ended run that a key's holder still names. It gives no authority, and only places a late cost.
     ended_run_id: UUID | None = None
+    # The agent's long-lived key, if that is what it came with, and when that was last noted as used.
+    key_id: UUID | None = None
+    key_used_at: str | None = None
+    # Its run was opened by a key's checkout, and has no process here.
+    run_is_external: bool = False
+    # It named no run, and acts as the one that its key has open. Other processes may share that key.
+    run_is_implied: bool = False
 
     @property
     def type(self) -> ActorType:

@@ -5,15 +5,19 @@ from uuid import UUID
 
 from headcount.base.actor import Actor
 from headcount.base.database import Tx
+from headcount.domain.activity.model import differing
 from headcount.domain.identity.tokens import new_run_token, token_hash
+from headcount.domain.issues import escalations
 from headcount.domain.issues import store as issues
+from headcount.domain.issues.change import write_change
+from headcount.domain.issues.model import IssueDetail
 from headcount.domain.runs import accounts
 from headcount.domain.runs import store as runs
 from headcount.domain.runs.lifecycle import announce
 from headcount.domain.runs.model import Run
 from headcount.domain.runs.wakes import settle_mode
 from headcount.engine import breakers, store
-from headcount.engine.checkout import take
+from headcount.runtimes.external import EXTERNAL
 
 
 @dataclass(frozen=True)
@@ -22,13 +26,14 @@ class Admitted:
     token: str
 
 
-async def admit(tx: Tx, host: store.Host, run_id: UUID) -> Admitted | None:
-    """Start a queued run, unless something holds it back or it is no longer needed."""
+async def admit(tx: Tx, host: store.Host, run_id: UUID, *, key_id: UUID | None = None) -> Admitted | None:
+    """Start a queued run, unless something holds it back or it is no longer needed. A key's run is external."""
     queued = await store.in_queue(tx, host, run_id)
     if queued is None or queued["held_by"]:
         return None
-    agent_id, issue_id, adapter_type = queued["agent_id"], queued["issue_id"], queued["adapter_type"]
-    mode = await settle_mode(tx, run_id, agent_id, issue_id)
+    agent_id, issue_id = queued["agent_id"], queued["issue_id"]
+    adapter_type = EXTERNAL if key_id else queued["adapter_type"]
+    mode = "work" if key_id else await settle_mode(tx, run_id, agent_id, issue_id)
     if mode is None or (queued["hold_id"] and not await accounts.claim_probe(tx, queued["account"], run_id)):
         return None
     token = new_run_token(
@@ -46,6 +51,8 @@ async def admit(tx: Tx, host: store.Host, run_id: UUID) -> Admitted | None:
         "token_hash": token_hash(token),
         "started_at": tx.now,
     }
+    if key_id:
+        started |= {"host_id": None, "folder": None, "workspace_id": None, "key_id": key_id, "heard_at": tx.now}
     await runs.update(tx, run_id, started)
     run = await announce(tx, run_id)
     await breakers.count(tx, run)
@@ -53,3 +60,11 @@ async def admit(tx: Tx, host: store.Host, run_id: UUID) -> Admitted | None:
         with tx.acting_as(Actor(agent_id=agent_id, company_id=tx.company_id, run_id=run_id, run_issue_id=issue_id)):
             await take(tx, await issues.get(tx, issue_id), agent_id)
     return Admitted(run, token)
+
+
+async def take(tx: Tx, issue: IssueDetail, agent_id: UUID) -> None:
+    """Put the issue in progress with this agent, locked to the acting run if there is one."""
+    if tx.actor.run_id:
+        await runs.lock_issue(tx, issue.id, tx.actor.run_id)
+    values = differing(issue, {"status": "in_progress", "assignee_agent_id": agent_id})
+    await escalations.release_issue(tx, await write_change(tx, issue, values, "issue.checked_out"), take_up=False)

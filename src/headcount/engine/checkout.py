@@ -4,20 +4,22 @@ from uuid import UUID
 
 from headcount.base.database import Tx
 from headcount.base.errors import Conflict, Forbidden
+from headcount.base.settings import Settings
 from headcount.domain.activity.model import differing
 from headcount.domain.agents import checks
-from headcount.domain.issues import access, escalations, progress, rules, store
+from headcount.domain.issues import access, progress, rules, store
 from headcount.domain.issues.change import write_change
 from headcount.domain.issues.model import Checkout, IssueDetail
 from headcount.domain.issues.statuses import ACTIVE, CLOSED
-from headcount.domain.runs import store as runs
-from headcount.domain.runs import wake_store, wakes
+from headcount.domain.runs import external_store, wake_store, wakes
 from headcount.domain.runs.reasons import CALLS_TO_TAKE, Reason
+from headcount.engine import external
+from headcount.engine.admit import take
 from headcount.engine.store import is_left_to_a_person, needs_own_run, pause_over
 
 
-async def check_out(tx: Tx, issue_id: UUID, request: Checkout) -> IssueDetail | Conflict:
-    """An agent takes the issue for its run. The board hands it to an agent, whose next run takes it.
+async def check_out(tx: Tx, settings: Settings, issue_id: UUID, request: Checkout) -> IssueDetail | Conflict:
+    """An agent takes the issue for its run, which a key opens by this. The board hands it to an agent's next run.
 
     A refusal that is returned, not raised, has left a wake that must be committed.
     """
@@ -26,17 +28,25 @@ async def check_out(tx: Tx, issue_id: UUID, request: Checkout) -> IssueDetail | 
     agent = await checks.named_in(tx, "agentId", request.agent_id)
     issue = await store.get(tx, issue_id)
     if tx.actor.run_id and issue.checkout_run_id == tx.actor.run_id:
+        # Of two processes that share a key, only one may be told that the issue is its own.
+        if tx.actor.run_is_implied and not await external_store.is_same_checkout(tx, issue_id, request.idempotency_key):
+            message = (
+                f"{issue.identifier} is already checked out with this key. "
+                "If that was you, carry on, or repeat this with X-Paperclip-Run-Id. Otherwise do not retry."
+            )
+            raise Conflict(message, code="checkout_conflict", details=access.ownership(issue))
         return issue
     checks.require_able_to_work(agent)
     if paused := await pause_over(tx, issue_id):
         raise Conflict(f"{issue.identifier} cannot be checked out: {paused} is paused. Do not retry.", code="paused")
-    if tx.actor.agent_id:
-        access.require_run(tx)
     if obstacle := _obstacle(issue, request):
         message = f"{issue.identifier} cannot be checked out: {obstacle}. Do not retry."
         raise Conflict(message, code="checkout_conflict", details=access.ownership(issue))
     rules.require_no_open_blockers(issue)
 
+    if tx.actor.key_id and not tx.actor.run_id:
+        await external.open_run(tx, settings, issue, agent.name)
+        return await _taken(tx, issue_id, request)
     if tx.actor.run_id and issue_id != tx.actor.run_issue_id:
         # Admission did not judge this issue, so what would have held its own run back is judged here.
         if await is_left_to_a_person(tx, issue_id, tx.actor.run_id):
@@ -49,6 +59,12 @@ async def check_out(tx: Tx, issue_id: UUID, request: Checkout) -> IssueDetail | 
         await wake_store.supersede(tx, agent.id, issue_id, CALLS_TO_TAKE)
     else:
         await wakes.wake(tx, agent.id, issue_id, Reason.CHECKED_OUT)
+    return await _taken(tx, issue_id, request)
+
+
+async def _taken(tx: Tx, issue_id: UUID, request: Checkout) -> IssueDetail:
+    if tx.actor.run_is_external and request.idempotency_key:
+        await external_store.mark_checkout(tx, issue_id, request.idempotency_key)
     await wakes.drop_pointless_runs(tx, issue_id)
     return await store.get(tx, issue_id)
 
@@ -75,11 +91,3 @@ def _obstacle(issue: IssueDetail, request: Checkout) -> str | None:
     if issue.status not in (*request.expected_statuses, "in_progress"):
         return f"it is {issue.status}, which is not among expectedStatuses"
     return None
-
-
-async def take(tx: Tx, issue: IssueDetail, agent_id: UUID) -> None:
-    """Put the issue in progress with this agent, locked to the acting run if there is one."""
-    if tx.actor.run_id:
-        await runs.lock_issue(tx, issue.id, tx.actor.run_id)
-    values = differing(issue, {"status": "in_progress", "assignee_agent_id": agent_id})
-    await escalations.release_issue(tx, await write_change(tx, issue, values, "issue.checked_out"), take_up=False)

@@ -1,6 +1,7 @@
 """The last transaction of a run, once none of its processes is left."""
 
 from dataclasses import replace
+from datetime import timedelta
 from uuid import UUID
 
 from headcount.base.database import Tx
@@ -9,10 +10,10 @@ from headcount.base.settings import Settings
 from headcount.base.signals import RUNS, WORKSPACES
 from headcount.domain.budgets.charge import charge_usage
 from headcount.domain.issues import escalations, progress
-from headcount.domain.runs import accounts, wakes
+from headcount.domain.runs import accounts, event_store, external_store, wakes
 from headcount.domain.runs import store as runs
 from headcount.domain.runs.lifecycle import end_run
-from headcount.domain.runs.model import Run
+from headcount.domain.runs.model import Run, RunEvent, RunReport
 from headcount.domain.runs.wake_store import Again
 from headcount.engine import next_move
 from headcount.engine.failures import after_failure, after_success
@@ -33,6 +34,9 @@ async def finish(
     """A run that was already ended, by a cancel or a budget, keeps that status and gains only the facts of its exit."""
     outcome = replace(outcome, error=outcome.error and shorten(outcome.error, 2000))
     held = await end_run(tx, run.id, outcome.status, outcome.error_code, outcome.error)
+    if held is None and (reported := await external_store.report_of(tx, run.id)) and await runs.is_live(tx, run.id):
+        # It ended itself, and left what follows until now.
+        outcome, held = outcome_of_report(reported.report), reported.held
     # After the end, so that a budget which these charges exhaust does not interrupt work that is complete.
     for usage in last_usage:
         await charge_usage(tx, run.id, usage)
@@ -58,6 +62,27 @@ async def finish(
     tx.notify(RUNS)
     if run.project_workspace_id:
         tx.notify(WORKSPACES)
+
+
+def outcome_of_report(report: RunReport) -> Outcome:
+    if report.status == "succeeded":
+        return Outcome(status="succeeded", final_text=report.summary)
+    return Outcome(
+        status="failed",
+        error_code=report.error_code or ("rate_limited" if report.retry_after_sec else "adapter_failed"),
+        error=report.error or "The agent reported that it failed.",
+        final_text=report.summary,
+        resets=timedelta(seconds=report.retry_after_sec) if report.retry_after_sec else None,
+    )
+
+
+async def close_transcript(tx: Tx, run_id: UUID, transcript: Transcript) -> list[RunEvent]:
+    ended = await runs.get(tx, run_id)
+    message = f"Run {ended.status.replace('_', ' ')}" + (f": {ended.error}" if ended.error else "")
+    payload = {"status": ended.status, "exitCode": ended.exit_code}
+    failed = ended.status in ("failed", "timed_out")
+    entry = transcript.entry("lifecycle", message, payload, "error" if failed else "info")
+    return await event_store.append(tx, ended, [entry])
 
 
 async def _decide_what_follows(tx: Tx, settings: Settings, run: Run, outcome: Outcome, held: list[UUID] | None) -> None:

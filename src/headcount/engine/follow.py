@@ -7,21 +7,22 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from typing import Any, TypeVar
 
-from headcount.base.database import DATABASE_AWAY, Tx
+from headcount.base.database import DATABASE_AWAY
 from headcount.domain.budgets.charge import charge_usage
-from headcount.domain.runs import accounts, event_store
+from headcount.domain.runs import accounts, event_store, external_store
 from headcount.domain.runs import store as runs
 from headcount.domain.runs.event_store import NewEvent
 from headcount.domain.runs.model import Run, RunEvent
 from headcount.engine.admit import Admitted
 from headcount.engine.commits import committed_outside_worktree
-from headcount.engine.finish import finish
+from headcount.engine.finish import close_transcript, finish
 from headcount.engine.prepare import prepare
 from headcount.engine.transcript import Transcript
 from headcount.engine.workplace import Workplace
 from headcount.engine.workspaces.visits import depart
 from headcount.runtimes.contract import Adapter, Outcome, Output, SetupError, Usage
 from headcount.runtimes.registry import ADAPTERS
+from headcount.runtimes.reporting import TakesReports
 from headcount.runtimes.supervisor.protocol import read_json, write_json
 
 log = logging.getLogger(__name__)
@@ -79,7 +80,7 @@ class Follower:
                 self._last_usage,
                 has_committed=has_committed,
             )
-            stored = await self._close_transcript(tx)
+            stored = await close_transcript(tx, self._run.id, self._transcript)
         self._publish(stored)
 
     async def _start_and_follow(self, token: str, stop: asyncio.Event) -> Outcome:
@@ -130,13 +131,22 @@ class Follower:
     async def _follow_until_stopped(self, stop: asyncio.Event) -> Outcome:
         async def cancel_when_told() -> None:
             await stop.wait()
-            await self._adapter.cancel(self._run_dir)
+            if isinstance(self._adapter, TakesReports) and await self._has_reported():
+                await self._adapter.dismiss(self._run_dir)
+            else:
+                await self._adapter.cancel(self._run_dir)
 
         canceller = asyncio.create_task(cancel_when_told())
         try:
             return await self._follow()
         finally:
             canceller.cancel()
+
+    async def _has_reported(self) -> bool:
+        try:
+            return bool(await external_store.report_of(self._database.reader(), self._run.id))
+        except DATABASE_AWAY:
+            return False
 
     async def _follow(self) -> Outcome:
         run = self._run
@@ -157,14 +167,6 @@ class Follower:
         if self._transcript.outcome is None:
             raise RuntimeError("The adapter's events ended without an outcome")
         return self._transcript.outcome
-
-    async def _close_transcript(self, tx: Tx) -> list[RunEvent]:
-        ended = await runs.get(tx, self._run.id)
-        message = f"Run {ended.status.replace('_', ' ')}" + (f": {ended.error}" if ended.error else "")
-        payload = {"status": ended.status, "exitCode": ended.exit_code}
-        failed = ended.status in ("failed", "timed_out")
-        entry = self._transcript.entry("lifecycle", message, payload, "error" if failed else "info")
-        return await event_store.append(tx, ended, [entry])
 
     def _publish(self, items: Sequence[Output | RunEvent]) -> None:
         if items:

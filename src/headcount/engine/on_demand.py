@@ -21,6 +21,7 @@ from headcount.domain.runs import wake_store, wakes
 from headcount.domain.runs.lifecycle import end_run
 from headcount.domain.runs.model import RunDetail, Skipped, WakeRequest
 from headcount.domain.runs.reasons import Reason
+from headcount.runtimes.external import EXTERNAL
 
 MAX_PAYLOAD_BYTES = 8000
 
@@ -50,6 +51,9 @@ async def wake_agent(tx: Tx, agent_id: UUID, request: WakeRequest) -> RunDetail 
             await progress.note(tx, issue_id)
     if run_id := await wakes.wake(tx, agent_id, issue_id, Reason.ON_DEMAND, request=request):
         return await runs.get(tx, run_id)
+    if agent.adapter_type == EXTERNAL:
+        message = f"{agent.name} runs elsewhere, so nothing here can start it. Assign it a task, which it will pick up."
+        return Skipped("skipped", "wakeup_skipped", message, issue_id)
     return Skipped("skipped", "issue_execution_deferred", "It will be queued when your present run ends.", issue_id)
 
 

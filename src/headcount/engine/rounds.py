@@ -11,7 +11,7 @@ from headcount.base.settings import Settings
 from headcount.base.signals import ROUNDS
 from headcount.domain.issues import escalation_store, escalations
 from headcount.domain.runs import wake_store, wakes
-from headcount.engine import breakers, next_move, timers
+from headcount.engine import breakers, external, next_move, timers
 from headcount.engine.background import for_each, keep_making_passes
 
 TIMERS_EVERY = timedelta(seconds=4)
@@ -43,6 +43,7 @@ class Rounds:
             SELECT id, company_id FROM runs
             WHERE live AND status = 'running' AND (SELECT pause_mode FROM instance) = 'stop'"""
         await for_each(database, "stop run", await reader().rows(stopping), _stop_for_instance)
+        await external.settle_those_over(database, self._settings)
         await for_each(database, "wake agent", await wake_store.agents_with_ready_wakes(reader()), _queue_wakes)
         escalating = {row["company_id"] for row in await escalation_store.due(reader(), None)}
         await for_each(database, "escalate in company", [(each, each) for each in escalating], _escalate)

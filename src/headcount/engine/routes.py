@@ -14,9 +14,9 @@ route = Router("Runs")
 
 
 @route("POST", "/issues/{issueId}/checkout", Who.MEMBER)
-async def check_out_issue(write: Write, issue_id: UUID, body: Checkout) -> IssueDetail:
-    """Take an issue for the calling run. A 409 means that it is someone else's: do not retry."""
-    taken = await write(lambda tx: check_out(tx, issue_id, body))
+async def check_out_issue(write: Write, settings: Settings, issue_id: UUID, body: Checkout) -> IssueDetail:
+    """Take an issue for the calling run. A key with no run opens an external one. On a 409, take another issue."""
+    taken = await write(lambda tx: check_out(tx, settings, issue_id, body))
     if isinstance(taken, Conflict):
         raise taken
     return taken

@@ -8,7 +8,7 @@ from asyncpg import Record
 
 from headcount.base.database import Reader
 from headcount.base.settings import Settings
-from headcount.domain.agents.store import ACCOUNT, stop_reason
+from headcount.domain.agents.store import ACCOUNT, IS_EXTERNAL, stop_reason
 from headcount.domain.issues.waiting import BREAKER
 from headcount.domain.runs.reasons import Reason
 from headcount.domain.workspaces.execution_store import AWAITS_DELIVERY
@@ -32,6 +32,12 @@ class Host:
         return cls(settings.home.host_id(), settings.runs_per_host, settings.coding_runs_per_host)
 
 
+# Where external runs are. No run has this host, so none of a host's limits is ever reached.
+ELSEWHERE = Host(UUID(int=0), max_runs=1, max_coding_runs=1)
+_IS_ELSEWHERE = f"$2 = '{ELSEWHERE.id}'::uuid"
+# An external run always takes its issue, also one that is not yet its agent's.
+_TAKES_ISSUE = f"(i.assignee_agent_id = a.id OR {_IS_ELSEWHERE})"
+
 # Queued runs, each with what holds it back, or null if nothing does. This is the only statement of those conditions.
 # What needs a person comes first, since `why` shows only one.
 _QUEUE = f"""
@@ -48,21 +54,24 @@ _QUEUE = f"""
         coalesce({stop_reason("$1")}, CASE
             WHEN (SELECT paused_at FROM instance) IS NOT NULL THEN 'instance_paused'
             WHEN p.paused_at IS NOT NULL THEN 'project_paused'
-            WHEN a.escalation_id IS NOT NULL AND (a.strikes = 0 OR need.resting) THEN 'agent_failing'
+            -- With no strikes it is a fault in the set-up here, which an external run does not use.
+            WHEN a.escalation_id IS NOT NULL AND (a.strikes = 0 AND NOT {_IS_ELSEWHERE} OR need.resting)
+                THEN 'agent_failing'
             WHEN need.resting THEN 'agent_resting'
         END, {BREAKER}, CASE
             WHEN EXISTS (SELECT FROM set_aside WHERE id = r.id AND retry_at > $5) THEN 'set_aside'
             WHEN hold.held_until > $5 THEN 'rate_limit'
             WHEN hold.probe_run_id IS NOT NULL THEN 'probing'
-            WHEN i.assignee_agent_id = a.id AND {AWAITS_DELIVERY} THEN 'awaits_merge'
+            WHEN {_TAKES_ISSUE} AND {AWAITS_DELIVERY} THEN 'awaits_merge'
             WHEN EXISTS (
                 SELECT FROM runs WHERE live AND agent_id = a.id AND issue_id IS NOT DISTINCT FROM r.issue_id
             ) THEN 'earlier_run'
-            WHEN i.assignee_agent_id = a.id AND EXISTS (
+            WHEN {_TAKES_ISSUE} AND EXISTS (
                 SELECT FROM checkouts JOIN runs holder ON holder.id = run_id WHERE checkouts.issue_id = i.id AND live
             ) THEN 'issue_held'
             WHEN need.agent_slots <= 0 THEN 'agent_at_limit'
             WHEN need.company_slots <= 0 THEN 'company_at_limit'
+            WHEN {IS_EXTERNAL} AND NOT {_IS_ELSEWHERE} THEN 'awaits_pickup'
             WHEN here.slots <= 0 OR need.coding AND here.coding_slots <= 0 THEN 'host_at_limit'
             WHEN need.folder IN (SELECT folder FROM live WHERE host_id = $2) THEN 'folder_in_use'
         END) AS held_by
@@ -155,8 +164,9 @@ async def live_on(db: Reader, host: Host) -> list[Record]:
 async def needs_own_run(db: Reader, run_id: UUID, issue_id: UUID) -> bool:
     """Whether a run that was prepared for something else lacks this issue's folder, variables or merged work."""
     sql = f"""
-        SELECT w.id IS DISTINCT FROM r.workspace_id OR w.kind IS NOT DISTINCT FROM 'repository' OR {AWAITS_DELIVERY}
-            OR coalesce(wanted.env, '{{}}') <> coalesce(present.env, '{{}}')
+        SELECT {AWAITS_DELIVERY} OR r.key_id IS NULL AND (
+            w.id IS DISTINCT FROM r.workspace_id OR w.kind IS NOT DISTINCT FROM 'repository'
+            OR coalesce(wanted.env, '{{}}') <> coalesce(present.env, '{{}}'))
         FROM runs r LEFT JOIN issues own ON own.id = r.issue_id
             LEFT JOIN projects present ON present.id = own.project_id,
             issues i LEFT JOIN projects wanted ON wanted.id = i.project_id

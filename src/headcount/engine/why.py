@@ -7,7 +7,7 @@ from asyncpg import Record
 
 from headcount.base.database import Reader
 from headcount.base.http.shapes import Reply, Timestamp
-from headcount.domain.agents.store import ACCOUNT, TAKES_EVENTS, stop_reason
+from headcount.domain.agents.store import ACCOUNT, LAST_CONTACT, TAKES_EVENTS, stop_reason
 from headcount.domain.issues import escalation_store
 from headcount.domain.issues import store as issues
 from headcount.domain.issues.model import IssueDetail
@@ -111,7 +111,7 @@ _WAITING_WAKE = f"""
 
 _UNFINISHED_RUN = f"""
     SELECT r.id, r.status, r.agent_id, a.name, a.escalation_id, a.rests_until, h.id AS hold_id, h.held_until,
-        (SELECT id FROM chains WHERE id = r.chain_id) AS chain_id,
+        (SELECT id FROM chains WHERE id = r.chain_id) AS chain_id, {LAST_CONTACT} AS last_contact,
         coalesce(r.finished_at, r.started_at, r.created_at) AS since
     FROM issues i JOIN runs r ON r.id IN (
         SELECT id FROM runs WHERE issue_id = i.id AND (live OR status = 'queued')
@@ -139,6 +139,9 @@ async def _of_run(db: Reader, host: store.Host, issue: IssueDetail, run: Record,
         queued = await store.in_queue(db, host, run["id"])
         reason = (queued and queued["held_by"]) or "starting"
     links = {"run_id": run["id"], "agent_id": run["agent_id"], "chain_id": run["chain_id"]}
+    if reason == "awaits_pickup":
+        heard = run["last_contact"] and f"{run['last_contact'][:10]} at {run['last_contact'][11:16]} UTC"
+        facts["heard"] = f"It was last heard from on {heard}." if heard else "It has never connected."
     if reason == "agent_resting":
         links["until"] = run["rests_until"]
     if reason == "agent_failing" and run["escalation_id"]:

@@ -29,6 +29,10 @@ WORDS = {
     "stopping": Words("running", "{agent}'s run has ended, and its program is being stopped.", "run", "{agent}'s run"),
     # A run is queued. These are admission's reasons.
     "starting": _agent("{agent}'s run is about to start.", state="queued"),
+    "awaits_pickup": _agent(
+        "It waits for {agent}, which runs elsewhere, to pick it up. {heard}",
+        "See that the agent is running and has a key, or give the task to another.",
+    ),
     "earlier_run": Words("queued", "Another run has to end before {agent} starts.", "run", "An earlier run"),
     "issue_held": Words("queued", "The run that held it has to end before {agent} starts.", "run", "An earlier run"),
     "agent_at_limit": _agent("{agent} has as many runs as it may at once.", "Raise its limit on runs.", "queued"),

@@ -13,8 +13,9 @@ from headcount.base.database import Reader
 from headcount.base.errors import BadRequest, Forbidden, NotFound, Unauthorized, Unprocessable
 from headcount.base.http.routing import Who
 from headcount.base.names import shorten, url_key
-from headcount.domain.identity.authenticate import Credentials, Target, authenticate
+from headcount.domain.identity.authenticate import Credentials, Target, authenticate, note_contact
 from headcount.domain.identity.store import NOTHING, Lookup
+from headcount.domain.runs import external_store
 from headcount.server.cookie import SessionCookie
 from headcount.server.origins import check_cookie_use
 
@@ -110,6 +111,11 @@ async def authorize(
     if who is Who.AGENT and not actor.agent_id:
         raise Unauthorized("This needs an agent's key or a run's token.")
     if scope is None or (target and actor.company_id in (None, target.company_id)):
+        await note_contact(db, actor)
+        # A read keeps a run open only if it names the run. Otherwise a restarted agent that polls for work would
+        # keep its dead predecessor's issue locked for ever.
+        if actor.run_id and actor.run_is_external and not actor.run_is_implied:
+            await external_store.hear(db, actor.run_id)
         return actor, target
     if scope.table == "companies" and actor.agent_id:
         raise Forbidden("An agent can reach only its own company.")

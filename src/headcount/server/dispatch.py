@@ -31,6 +31,7 @@ from headcount.base.http.transfer import Download, Upload
 from headcount.base.names import shorten
 from headcount.base.settings import Settings
 from headcount.domain.identity.authenticate import Credentials, Target, confirm_for_write
+from headcount.engine import external
 from headcount.server import access
 from headcount.server.body_masking import BodyMasking, masked_body
 from headcount.server.compression import compress_if_worthwhile
@@ -166,11 +167,14 @@ class Endpoint:
         route, target, body = call.route, call.target, call.body
         async with self._services.database.transaction(target.company_id if target else None, call.actor) as tx:
             tx.warnings = call.warnings
-            await confirm_for_write(tx, call.credentials, call.actor, after_run=route.after_run)
+            tx.actor = await confirm_for_write(tx, call.credentials, call.actor, after_run=route.after_run)
             if isinstance(body, Create) and body.idempotency_key:
                 target_id = target.id if target else None
-                return await create_once(tx, route, target_id, body, lambda: change(tx))
-            return await change(tx)
+                result = await create_once(tx, route, target_id, body, lambda: change(tx))
+            else:
+                result = await change(tx)
+            await external.after_write(tx, self._services.settings)
+            return result
 
 
 async def explaining_failure(answer: Callable[[Request], Awaitable[Response]], request: Request) -> Response:

@@ -24,7 +24,7 @@ from headcount.domain.runs import routes as runs
 from headcount.domain.secrets import routes as secrets
 from headcount.domain.skills import routes as skills
 from headcount.domain.workspaces import routes as workspaces
-from headcount.engine import app_routes, unattended_routes
+from headcount.engine import app_routes, remote_routes, unattended_routes
 from headcount.engine import routes as engine
 from headcount.engine.background import complaints
 from headcount.engine.workspaces import routes as worktrees
@@ -92,6 +92,7 @@ _ROUTERS = (
     runs.route,
     engine.route,
     unattended_routes.route,
+    remote_routes.route,
     governance.brake_route,
     budgets.route,
     app_routes.route,

@@ -39,6 +39,7 @@ export const ROLES: Agent["role"][] = [
 
 const WAKE_REASONS = new Map([
   ["issue_assigned", "Assigned the task"],
+  ["external_checkout", "Picked the task up with its key"],
   ["issue_checked_out", "Handed the task by the board"],
   ["issue_status_changed", "Task moved back to its queue"],
   ["issue_reopened_via_comment", "Task reopened"],

@@ -57,6 +57,8 @@ def create(
     cli.out.say(f"{words.created(agent)} {agent['name']}, who reports to {_managers(agent)[0]}.")
     if agent["status"] == "pending_approval":
         cli.out.say("It starts work when the board approves.")
+    elif agent["adapterType"] == "external":
+        cli.out.say(f"It connects with a key. Make one with: headcount agent keys create {agent['urlKey']}")
     elif agent["adapterType"] == "process" and not agent["adapterConfig"].get("command"):
         cli.warn("it has nothing to run yet. Give it --command or --adapter with `headcount agent update`.")
     return agent
@@ -80,6 +82,7 @@ def show(cli: Session, name: AgentName) -> Json:
             "Reports to": ", then ".join(_managers(agent)),
             "May": words.listed(text for key, text in _PERMISSIONS.items() if agent["permissions"][key]),
             "Last run": words.moment(agent["lastHeartbeatAt"]),
+            "Last contact": words.moment(agent["lastContactAt"]),
             "Runs at once": heartbeat.get("maxConcurrentRuns"),
             "Wakes": None
             if heartbeat.get("wakeOnDemand", True)

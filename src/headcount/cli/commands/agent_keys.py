@@ -20,6 +20,7 @@ def list_keys(cli: Session, agent: AgentName, limit: inputs.Limit = 100, offset:
         "KEY ID": lambda key: short_id(key["id"]),
         "NAME": lambda key: key["name"],
         "MADE": lambda key: moment(key["createdAt"]),
+        "LAST USED": lambda key: moment(key["lastUsedAt"]),
         "REVOKED": lambda key: moment(key["revokedAt"]),
     }
     cli.out.table(columns, keys, empty="No keys.")

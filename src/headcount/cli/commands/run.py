@@ -10,7 +10,7 @@ from headcount.cli.client.api import LARGEST_PAGE, Json
 from headcount.cli.client.matching import short_id
 from headcount.cli.command import Commands
 from headcount.cli.failure import Failure, Refusal
-from headcount.cli.inputs import argument, choice, flag, option
+from headcount.cli.inputs import argument, choice, flag, given, long_text, option
 from headcount.cli.output import tables, words
 from headcount.cli.output.caveats import ALL_TIME, print_caveats
 from headcount.cli.session import Session
@@ -192,4 +192,18 @@ def cancel(cli: Session, name: RunName) -> Json:
     cli.out.say(f"Cancelled run {short_id(run['id'])} of {run['agentName']}.")
     if run["issueId"] and cli.names.issue(run["issueId"])["status"] == "blocked":
         cli.out.say(f"To let its work go on: headcount issue unblock {run['issueIdentifier']}")
+    return run
+
+
+@app.add("finish")
+def finish(
+    cli: Session,
+    name: RunName,
+    summary: Annotated[str | None, option("TEXT", "What was done, or - for stdin.")] = None,
+    error: Annotated[str | None, option("TEXT", "Why it failed. With this, it counts as failed.")] = None,
+) -> Json:
+    """End an external run, or an http run that waits for a report."""
+    report = given(status="succeeded" if error is None else "failed", summary=long_text(summary), error=error)
+    run: Json = cli.api.post(f"/heartbeat-runs/{cli.names.run(name)['id']}/finish", report)
+    cli.out.say(f"Run {short_id(run['id'])} of {run['agentName']} {words.spoken(run['status'])}.")
     return run

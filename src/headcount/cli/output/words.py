@@ -46,6 +46,7 @@ _COLOURS = {
 
 _WAKE_REASONS = {
     "issue_assigned": "assigned",
+    "external_checkout": "picked up with its key",
     "issue_checked_out": "checked out by the board",
     "issue_status_changed": "moved back into its queue",
     "issue_reopened_via_comment": "reopened",

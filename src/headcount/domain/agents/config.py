@@ -3,6 +3,8 @@
 import os
 from typing import Any, Literal, cast
 
+import msgspec
+
 from headcount.base.errors import Unprocessable
 from headcount.base.http.decoding import convert, without_foreign_fields
 from headcount.base.http.shapes import JsonObject, camel
@@ -21,6 +23,15 @@ def adapter_named(adapter_type: str) -> Adapter[Any]:
     raise Unprocessable(
         f"There is no adapter called {adapter_type!r}. Choose from {', '.join(ADAPTERS)}.", code="unknown_adapter"
     )
+
+
+def schema_of(shape: type[AdapterConfig]) -> JsonObject:
+    """Without the shared settings that this adapter has no use for, so that its form does not ask for them."""
+    schema = msgspec.json.schema(shape)
+    properties = schema["$defs"][schema["$ref"].rpartition("/")[2]]["properties"]
+    for key in shape.ignored:
+        properties.pop(key, None)
+    return schema
 
 
 def redacted(config: JsonObject) -> JsonObject:

@@ -4,6 +4,7 @@ from uuid import UUID
 
 from headcount.base.database import Tx
 from headcount.base.home import new_key
+from headcount.base.signals import ROUNDS
 from headcount.domain.activity.store import record
 from headcount.domain.agents import checks, store
 from headcount.domain.identity import store as identity
@@ -25,3 +26,5 @@ async def revoke(tx: Tx, agent_id: UUID, key_id: UUID) -> None:
     agent = await store.settings(tx, agent_id)
     key = await identity.revoke_key(tx, agent_id, key_id)
     record(tx, "agent.key_revoked", "agent", agent_id, {"name": agent.name, "keyId": key.id, "keyName": key.name})
+    # A run that it has open is over.
+    tx.notify(ROUNDS)

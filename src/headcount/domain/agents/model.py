@@ -69,6 +69,8 @@ class Agent(MonthlyMoney):
 class AgentDetail(Agent):
     # Nearest manager first.
     chain_of_command: list[Manager]
+    # When one of its keys was last used.
+    last_contact_at: Timestamp | None
 
 
 class AgentFilter(Page):

@@ -1,7 +1,5 @@
 from uuid import UUID
 
-import msgspec
-
 from headcount.base.database import Reader, Tx
 from headcount.base.http.routing import Router, Who, Write
 from headcount.base.http.shapes import Input, JsonObject, Ok, Page, Reply
@@ -82,7 +80,7 @@ class RuntimeTest(Input):
 async def list_adapters() -> list[AdapterInfo]:
     """The kinds of runtime that an agent can use, each with the JSON Schema of its config."""
     return [
-        AdapterInfo(name, adapter.label, adapter.capabilities, msgspec.json.schema(adapter.config_type))
+        AdapterInfo(name, adapter.label, adapter.capabilities, config.schema_of(adapter.config_type))
         for name, adapter in ADAPTERS.items()
     ]
 

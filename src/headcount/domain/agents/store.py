@@ -12,6 +12,7 @@ from headcount.base.trees import Tree
 from headcount.domain.agents.config import redacted
 from headcount.domain.agents.model import Agent, AgentDetail, AgentFilter, Permissions, Standing
 from headcount.domain.companies.store import monthly_money
+from headcount.runtimes.external import EXTERNAL
 
 A = TypeVar("A", bound=Agent)
 
@@ -30,6 +31,9 @@ def stop_reason(month: str) -> str:
 # SQL for what agent `a` shares a rate limit by.
 ACCOUNT = "coalesce(a.account, a.id::text)"
 TAKES_EVENTS = "a.runtime_config->'heartbeat'->'wakeOnDemand' <> 'false'"
+# Nothing can start agent `a`. It comes for its own tasks, and is asked for nothing else.
+IS_EXTERNAL = f"a.adapter_type = '{EXTERNAL}'"
+LAST_CONTACT = "(SELECT max(last_used_at) FROM credentials WHERE agent_id = a.id)"
 
 
 def can_be_asked(month: str) -> str:
@@ -63,7 +67,7 @@ _COLUMNS = f"""
     CASE WHEN state.status = 'error' THEN last_run.error END AS error_reason"""
 
 _SELECT_DETAIL = f"""
-    SELECT {_COLUMNS}, (
+    SELECT {_COLUMNS}, {LAST_CONTACT} AS last_contact_at, (
         SELECT coalesce(json_agg(json_build_object('id', m.id, 'name', m.name, 'role', m.role, 'title', m.title)
             ORDER BY above.depth), '[]')
         FROM ({ORG.upward("a.reports_to")}) above JOIN agents m USING (id)
@@ -147,7 +151,7 @@ async def first_able_from(db: Reader, agent_id: UUID | None, other_than: UUID | 
     sql = f"""
         SELECT a.id FROM ({ORG.upward("$1::uuid")}) line JOIN agents a USING (id)
         JOIN companies c ON c.id = a.company_id
-        WHERE {can_be_asked("$2")} AND a.id IS DISTINCT FROM $3 ORDER BY depth LIMIT 1"""
+        WHERE {can_be_asked("$2")} AND NOT {IS_EXTERNAL} AND a.id IS DISTINCT FROM $3 ORDER BY depth LIMIT 1"""
     found: UUID | None = await db.value(sql, agent_id, db.month, other_than)
     return found
 

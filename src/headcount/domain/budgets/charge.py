@@ -75,7 +75,11 @@ async def _who_spent(tx: Tx, report: CostReport) -> tuple[UUID, UUID | None, UUI
     agent_id, issue_id = report.agent_id or actor.agent_id, report.issue_id
     if actor.agent_id not in (None, agent_id):
         raise Forbidden("An agent can report only its own costs.")
-    if run_id := report.heartbeat_run_id or actor.run_id or actor.ended_run_id:
+    run_id = report.heartbeat_run_id or actor.run_id or actor.ended_run_id
+    if actor.key_id and not run_id:
+        # Closing its last issue ends an external run, often just before its cost is known.
+        run_id = await ledger_store.run_just_ended(tx, actor.key_id, issue_id)
+    if run_id:
         run = await ledger_store.find_run(tx, run_id)
         if run is None:
             raise unknown("heartbeatRunId", "run", run_id)

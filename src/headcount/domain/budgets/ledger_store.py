@@ -49,6 +49,16 @@ async def is_charged(db: Reader, run_id: UUID, call_key: str) -> bool:
     return bool(await db.value("SELECT true FROM cost_events WHERE run_id = $1 AND call_key = $2", run_id, call_key))
 
 
+async def run_just_ended(db: Reader, key_id: UUID, issue_id: UUID | None) -> UUID | None:
+    """The key's latest run, on that issue if one is named, of the last quarter of an hour."""
+    sql = """
+        SELECT id FROM runs r WHERE key_id = $1 AND finished_at > $2::timestamptz - interval '15 minutes'
+            AND EXISTS (SELECT FROM checkouts WHERE run_id = r.id AND issue_id = coalesce($3, issue_id))
+        ORDER BY finished_at DESC LIMIT 1"""
+    run_id: UUID | None = await db.value(sql, key_id, db.now, issue_id)
+    return run_id
+
+
 async def find_run(db: Reader, run_id: UUID) -> Record | None:
     """A run's agent, and the issue it is spending on: the one it checked out last, or else the one it woke for."""
     sql = """

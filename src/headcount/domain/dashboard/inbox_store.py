@@ -3,7 +3,7 @@
 from headcount.base.database import Reader
 from headcount.base.http.shapes import Page
 from headcount.base.money import format_dollars
-from headcount.domain.agents.store import TAKES_EVENTS
+from headcount.domain.agents.store import IS_EXTERNAL, LAST_CONTACT, TAKES_EVENTS
 from headcount.domain.dashboard.model import InboxItem
 from headcount.domain.issues.escalation_store import ISSUE_COUNT
 from headcount.domain.issues.waiting import HELD_BY_BREAKERS, WAITS_FOR, WHOSE_MOVE
@@ -28,6 +28,15 @@ _ISSUES = f"""
     WHERE i.company_id = $1 AND i.status IN ('todo', 'in_progress', 'in_review', 'blocked') AND (
         need.kind IN ('review', 'assigned', 'blocked', 'unassigned')
         OR need.kind = 'stalled' AND NOT {TAKES_EVENTS} AND a.timer_sec IS NULL)"""
+
+# One item for an external agent that has stayed away from its work, on the task that has waited longest.
+_ABSENT_AGENTS = f"""
+    SELECT DISTINCT ON (a.id) 'stalled', i.title, r.created_at, i.id, i.identifier, a.id, NULL::uuid, NULL::uuid,
+        format('%s runs elsewhere, and has not connected for 15 minutes or more. Start it, or reassign this.', a.name)
+    FROM agents a JOIN runs r ON r.agent_id = a.id AND r.status = 'queued' JOIN issues i ON i.id = r.issue_id
+    WHERE a.company_id = $1 AND {IS_EXTERNAL}
+        AND greatest(r.created_at, {LAST_CONTACT}) <= $3::timestamptz - interval '15 minutes'
+    ORDER BY a.id, r.seq"""
 
 _ESCALATIONS = f"""
     SELECT CASE e.kind WHEN 'failed' THEN 'run_failed' WHEN 'setup' THEN 'setup_failed' ELSE e.kind END,
@@ -114,7 +123,18 @@ _MERGES = """
     WHERE undelivered.company_id = $1 AND undelivered.delivery IN ('awaiting_approval', 'failed')"""
 
 
-_SOURCES = (_ISSUES, _ESCALATIONS, _OTHER_FAILURES, _NO_PROGRESS, _CHAINS, _LASTING_HOLDS, _BUDGETS, _HIRES, _MERGES)
+_SOURCES = (
+    _ISSUES,
+    _ESCALATIONS,
+    _OTHER_FAILURES,
+    _NO_PROGRESS,
+    _CHAINS,
+    _LASTING_HOLDS,
+    _BUDGETS,
+    _HIRES,
+    _MERGES,
+    _ABSENT_AGENTS,
+)
 
 # Which field of an item names the thing to act on. For the other kinds it is an escalation, if anything.
 _SUBJECTS = {

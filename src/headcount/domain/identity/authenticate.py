@@ -1,13 +1,18 @@
 """From a token to an actor, in the same query that finds the thing that the request is about."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import timedelta
 from uuid import UUID
 
 from headcount.base.actor import Actor
+from headcount.base.clock import timestamp
 from headcount.base.database import Reader
 from headcount.base.errors import Unauthorized, Unprocessable
 from headcount.domain.identity import store
 from headcount.domain.identity.tokens import is_long_lived, token_hash
+
+# A key's use is noted at most this often, so that its reads stay reads.
+_USE_NOTED_EVERY = timedelta(seconds=10)
 
 _REFUSALS: dict[store.TokenKind, str] = {
     "key": "This token is unknown or revoked, or its agent was terminated.",
@@ -48,6 +53,11 @@ async def authenticate(
     live = (row["run_id"], row["run_issue_id"], row["status_only"], None)
     run = (None, None, False, row["run_id"]) if row["run_has_ended"] else live
     actor = Actor(row["user_id"], row["agent_id"], row["company_id"], *run)
+    if kind == "key" and actor.agent_id:
+        is_external = bool(actor.run_id and row["run_is_external"])
+        is_implied = is_external and credentials.stated_run_id is None
+        key = {"key_id": row["key_id"], "key_used_at": row["last_used_at"]}
+        actor = replace(actor, **key, run_is_external=is_external, run_is_implied=is_implied)
     if kind == "run" and credentials.stated_run_id not in (None, actor.run_id):
         raise Unprocessable(
             "X-Paperclip-Run-Id names a different run than this token's.", code="agent_jwt_run_id_mismatch"
@@ -56,10 +66,16 @@ async def authenticate(
     return actor, target
 
 
-async def confirm_for_write(db: Reader, credentials: Credentials, actor: Actor, *, after_run: bool) -> None:
-    """Under the company's lock, check that an agent's authority did not end while its request waited."""
+async def note_contact(db: Reader, actor: Actor) -> None:
+    if actor.key_id and (actor.key_used_at or "") < timestamp(db.now - _USE_NOTED_EVERY):
+        await store.note_use(db, actor.key_id)
+
+
+async def confirm_for_write(db: Reader, credentials: Credentials, actor: Actor, *, after_run: bool) -> Actor:
+    """The actor as it is under the company's lock. A run may have ended, or opened, while the request waited."""
     if actor.agent_id is None:
-        return
+        return actor
     current, _ = await authenticate(db, credentials)
     if credentials.stated_run_id and not (current.run_id or (after_run and current.ended_run_id)):
         raise Unauthorized("X-Paperclip-Run-Id does not name a running run of this agent.", code="run_not_running")
+    return current

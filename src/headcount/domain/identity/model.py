@@ -20,6 +20,8 @@ class Key(Reply):
     id: UUID
     name: str
     created_at: Timestamp
+    # To within ten seconds.
+    last_used_at: Timestamp | None
     revoked_at: Timestamp | None
 
 

@@ -26,10 +26,12 @@ NOTHING = Lookup("SELECT NULL::uuid AS id, NULL::uuid AS company_id")
 _KEY_HOLDER = """
     SELECT credential.user_id, credential.agent_id, credential.company_id,
         run.id AS run_id, run.issue_id AS run_issue_id, run.finished_at IS NOT NULL AS run_has_ended,
-        coalesce(run.status_only, false) AS status_only
+        coalesce(run.status_only, false) AS status_only, run.key_id IS NOT NULL AS run_is_external,
+        credential.id AS key_id, credential.last_used_at
     FROM credentials credential
     LEFT JOIN agents agent ON agent.id = credential.agent_id
-    LEFT JOIN runs run ON run.id = $2 AND run.agent_id = credential.agent_id AND run.started_at IS NOT NULL
+    LEFT JOIN runs run ON run.agent_id = credential.agent_id AND run.started_at IS NOT NULL
+        AND run.id = coalesce($2, (SELECT id FROM runs WHERE key_id = credential.id AND status = 'running'))
     WHERE credential.token_hash = $1 AND credential.revoked_at IS NULL
         AND agent.standing IS DISTINCT FROM 'terminated'"""
 
@@ -82,7 +84,12 @@ async def add_key(tx: Tx, agent_id: UUID, name: str, token_hash: bytes) -> UUID:
     return await tx.insert("credentials", {"agent_id": agent_id, "name": name, "token_hash": token_hash})
 
 
-_SELECT_KEY = "SELECT id, name, created_at, revoked_at FROM credentials"
+async def note_use(db: Reader, key_id: UUID) -> None:
+    """One statement, which needs no lock."""
+    await db.value("UPDATE credentials SET last_used_at = $2 WHERE id = $1", key_id, db.now)
+
+
+_SELECT_KEY = "SELECT id, name, created_at, last_used_at, revoked_at FROM credentials"
 
 
 async def get_key(db: Reader, key_id: UUID) -> IssuedKey:
@@ -99,7 +106,7 @@ async def list_keys(db: Reader, agent_id: UUID, page: Page) -> list[Key]:
 async def revoke_key(tx: Tx, agent_id: UUID, key_id: UUID) -> Key:
     sql = """
         UPDATE credentials SET revoked_at = coalesce(revoked_at, $3) WHERE id = $1 AND agent_id = $2
-        RETURNING id, name, created_at, revoked_at"""
+        RETURNING id, name, created_at, last_used_at, revoked_at"""
     if key := await tx.load(Key, sql, key_id, agent_id, tx.now):
         return key
     raise NotFound(f"This agent has no key {key_id}.")

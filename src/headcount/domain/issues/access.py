@@ -7,7 +7,10 @@ from headcount.base.errors import Conflict, Forbidden, Unauthorized
 from headcount.domain.agents import store as agents
 from headcount.domain.issues.model import Issue
 
-_NEEDS_RUN = "An agent does this from a run: use the run's token, or send X-Paperclip-Run-Id with its key."
+_NEEDS_RUN = (
+    "An agent does this from a run: use the run's token, or send X-Paperclip-Run-Id with its key. "
+    "A key with no run opens one by checking an issue out."
+)
 
 
 def require_run(db: Reader) -> UUID:

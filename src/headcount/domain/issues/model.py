@@ -358,6 +358,8 @@ class CommentPage(Input):
 class Checkout(Input):
     agent_id: UUID
     expected_statuses: Annotated[list[Status], Meta(min_length=1, max_length=20)]
+    # With a key and no run id, only this tells a repeat from another process's attempt.
+    idempotency_key: IdempotencyKey | None = None
 
 
 class IssueFilter(Page):

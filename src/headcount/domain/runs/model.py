@@ -167,6 +167,20 @@ class WakeRequest(Input):
     force_fresh_session: bool = False
 
 
+class RunReport(Input):
+    status: Literal["succeeded", "failed"] = "succeeded"
+    # It becomes a comment on the run's issue, if the run succeeded and left none.
+    summary: Annotated[str, Meta(max_length=16_000)] | None = None
+    error: Annotated[str, Meta(max_length=2000)] | None = None
+    # A limit holds the agent's work, for `retryAfterSec` if that is known, and costs no attempt.
+    error_code: Literal["adapter_failed", "provider_unavailable", "rate_limited", "quota_exhausted"] | None = None
+    retry_after_sec: Annotated[int, Meta(ge=0, le=32 * 86400)] | None = None
+
+    def __post_init__(self) -> None:
+        if self.status == "succeeded" and (self.error or self.error_code or self.retry_after_sec):
+            raise ValueError("`error`, `errorCode` and `retryAfterSec` need the status `failed`")
+
+
 class Skipped(Reply):
     status: Literal["skipped"]
     reason: Literal["wakeup_skipped", "issue_execution_deferred"]

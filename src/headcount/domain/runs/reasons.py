@@ -74,6 +74,7 @@ class Situation:
     superseded: bool
     waited_for_a_run: bool
     agent_takes_wakes: bool
+    agent_is_external: bool
     status: str | None
     assignee_agent_id: UUID | None
     reviewer_agent_id: UUID | None
@@ -89,6 +90,12 @@ class Situation:
 
 def mode_for(now: Situation) -> Mode | None:
     """The kind of run that a wake asks for, or None when its reason no longer holds."""
+    mode = _mode_asked_for(now)
+    # A checkout is the only way in for an external agent, so any other run would wait for ever.
+    return None if now.agent_is_external and not (mode == "work" and now.issue_id) else mode
+
+
+def _mode_asked_for(now: Situation) -> Mode | None:
     if now.superseded or not now.agent_takes_wakes:
         return None
     if now.issue_id is None:

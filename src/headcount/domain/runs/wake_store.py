@@ -10,7 +10,7 @@ from asyncpg import Record
 from headcount.base.database import Reader, Tx
 from headcount.base.http.shapes import JsonObject
 from headcount.base.sql import Conditions
-from headcount.domain.agents.store import TAKES_EVENTS, stop_reason
+from headcount.domain.agents.store import IS_EXTERNAL, TAKES_EVENTS, stop_reason
 from headcount.domain.runs.reasons import Reason, Situation
 
 WAKES = "wakes w JOIN agents a ON a.id = w.agent_id JOIN companies c ON c.id = w.company_id"
@@ -19,6 +19,7 @@ _SITUATIONS = f"""
     SELECT w.id AS wake_id, w.run_id, w.agent_id, w.issue_id, w.reason, w.superseded,
         w.after_run_id IS NOT NULL AS waited_for_a_run,
         a.standing <> 'terminated' AND ({TAKES_EVENTS} OR a.timer_sec IS NOT NULL) AS agent_takes_wakes,
+        {IS_EXTERNAL} AS agent_is_external,
         i.status, i.assignee_agent_id, i.reviewer_agent_id,
         EXISTS (SELECT FROM open_blockers WHERE issue_id = i.id) AS has_open_blockers,
         EXISTS (SELECT FROM open_blockers WHERE issue_id = i.id AND status = 'cancelled') AS has_cancelled_blockers,
@@ -94,6 +95,11 @@ async def for_run(db: Reader, run_id: UUID, agent_id: UUID, issue_id: UUID | Non
         SELECT id FROM wakes
         WHERE run_id IS NULL AND agent_id = $2 AND issue_id IS NOT DISTINCT FROM $3 AND not_before IS NOT NULL)"""
     return await db.load_all(Situation, sql, run_id, agent_id, issue_id)
+
+
+async def waiting_ids(db: Reader, agent_id: UUID, issue_id: UUID) -> list[UUID]:
+    sql = "SELECT id FROM wakes WHERE run_id IS NULL AND agent_id = $1 AND issue_id = $2"
+    return await db.column(sql, agent_id, issue_id)
 
 
 async def reasons_of(db: Reader, run_id: UUID) -> list[str]:

@@ -69,6 +69,29 @@ async def wake(
     return queued[0] if queued else None
 
 
+async def queue_for_checkout(tx: Tx, agent_id: UUID, issue_id: UUID) -> UUID:
+    """The queued run for an agent that has come for an issue by itself. It serves all that was to wake it for that."""
+    run_id, is_new = await store.queued_run_for(tx, agent_id, issue_id)
+    waiting = await wake_store.waiting_ids(tx, agent_id, issue_id)
+    values = {
+        "agent_id": agent_id,
+        "issue_id": issue_id,
+        "reason": Reason.CHECKED_OUT.value,
+        "weight": Reason.CHECKED_OUT.weight,
+        "stated_reason": "external_checkout",
+        "source": "on_demand",
+        "trigger_detail": "callback",
+        "fresh_session": False,
+        # Where it was expected, the wakes that expected it say whether the run counts.
+        "free": bool(waiting) or not is_new,
+    }
+    wake_id = await wake_store.insert(tx, values, await store.behind_issue(tx, issue_id))
+    await wake_store.attach(tx, [*waiting, wake_id], run_id)
+    if is_new:
+        await announce(tx, run_id)
+    return run_id
+
+
 async def queue_waiting(tx: Tx, *, by_timer: bool = False, **only: UUID) -> list[UUID]:
     """Give each wake that need wait no longer to the queued run of its agent and issue. `only` narrows by column."""
     wanted: dict[tuple[UUID, UUID | None], list[UUID]] = defaultdict(list)

@@ -10,7 +10,7 @@ import { Confirm } from "@/design/Dialog";
 import { Menu, MenuDivider, MenuItem } from "@/design/Menu";
 import { useWake } from "@/domain/RunFailure";
 import { usePaths } from "@/lib/paths";
-import { about } from "./agentApi";
+import { about, isExternal } from "./agentApi";
 
 export function AgentActions({ agent }: { agent: Schemas["AgentDetail"] }) {
   const open = useOpen();
@@ -38,7 +38,7 @@ export function AgentActions({ agent }: { agent: Schemas["AgentDetail"] }) {
         </>
       ) : (
         <>
-          {!paused && (
+          {!paused && !isExternal(agent) && (
             <Button icon={Zap} busy={wake.isPending} onClick={() => wake.mutate({ agentId: agent.id })}>
               <span className="max-sm:sr-only">Wake</span>
             </Button>

@@ -11,7 +11,7 @@ import { Field, Form, type Values } from "@/design/Form";
 import { Section } from "@/design/Page";
 import { Empty, Loaded } from "@/design/States";
 import { Ago } from "@/design/Time";
-import { about } from "./agentApi";
+import { about, isExternal } from "./agentApi";
 
 export function KeysView({ agent }: { agent: Agent }) {
   const [making, setMaking] = useState(false);
@@ -36,12 +36,12 @@ export function KeysView({ agent }: { agent: Agent }) {
             </ul>
           ) : (
             <Empty icon={KeyRound} title="No keys">
-              Runs get a token of their own. A key is for a program that acts as {agent.name} outside a run.
+              Runs get a token of their own. A key lets a program elsewhere check tasks out and work as {agent.name}.
             </Empty>
           )
         }
       </Loaded>
-      {making && <NewKeyDialog agentId={agent.id} onClose={() => setMaking(false)} />}
+      {making && <NewKeyDialog agent={agent} onClose={() => setMaking(false)} />}
     </Section>
   );
 }
@@ -57,6 +57,11 @@ function KeyRow({ agentId, apiKey }: { agentId: string; apiKey: Schemas["Key"] }
       <KeyRound size={14} className="shrink-0 text-muted" />
       <span className="min-w-0 flex-1 truncate font-medium">{apiKey.name}</span>
       <span className="text-xs text-muted">
+        {apiKey.lastUsedAt && !apiKey.revokedAt && (
+          <>
+            Used <Ago time={apiKey.lastUsedAt} /> ·{" "}
+          </>
+        )}
         {apiKey.revokedAt ? "Revoked" : "Made"} <Ago time={apiKey.revokedAt ?? apiKey.createdAt} />
       </span>
       {!apiKey.revokedAt && (
@@ -79,11 +84,12 @@ function KeyRow({ agentId, apiKey }: { agentId: string; apiKey: Schemas["Key"] }
   );
 }
 
-function NewKeyDialog({ agentId, onClose }: { agentId: string; onClose: () => void }) {
+export function NewKeyDialog({ agent, onClose }: { agent: Agent; onClose: () => void }) {
+  const external = isExternal(agent);
   // No idempotency key: a repeat would come without its token.
   const make = useAction(
     (values: Values) =>
-      ok(api.POST("/api/agents/{agentId}/keys", { ...about(agentId), body: { name: values.text("name") } })),
+      ok(api.POST("/api/agents/{agentId}/keys", { ...about(agent.id), body: { name: values.text("name") } })),
     { inline: true },
   );
   const button = (
@@ -97,6 +103,15 @@ function NewKeyDialog({ agentId, onClose }: { agentId: string; onClose: () => vo
         <div className="space-y-3">
           <p>Copy it now. It is not shown again.</p>
           <Copyable label="key" text={make.data.token} />
+          {external && (
+            <>
+              <p>The Python client, and other programs written for this API, read it from the environment:</p>
+              <Copyable
+                label="variables"
+                text={`export PAPERCLIP_API_URL=${location.origin} PAPERCLIP_API_KEY=${make.data.token}`}
+              />
+            </>
+          )}
           <div className="flex justify-end">
             <Button look="primary" autoFocus onClick={onClose}>
               Done

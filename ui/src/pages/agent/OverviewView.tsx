@@ -6,10 +6,13 @@ import type { Schemas } from "@/api/types";
 import { Button } from "@/design/Button";
 import { Fact, Facts, Section } from "@/design/Page";
 import { Empty, Loaded } from "@/design/States";
+import { Ago } from "@/design/Time";
 import { AgentLink } from "@/domain/AgentMarks";
 import { RunFailure } from "@/domain/RunFailure";
 import { RunRow } from "@/domain/RunMarks";
 import { hasFailed, words } from "@/lib/words";
+import { isExternal } from "./agentApi";
+import { Connect } from "./Connect";
 import { MonthSpend } from "./MonthSpend";
 import { TimerFact } from "./TimerFact";
 
@@ -36,7 +39,10 @@ export function OverviewView({ agent }: { agent: Schemas["AgentDetail"] }) {
           <Fact label="Runtime">
             {words(agent.adapterType)} <span className="text-muted">{model ?? command?.split("/").at(-1)}</span>
           </Fact>
-          <TimerFact agent={agent} />
+          {!isExternal(agent) && <TimerFact agent={agent} />}
+          {(isExternal(agent) || agent.lastContactAt) && (
+            <Fact label="Last contact">{agent.lastContactAt ? <Ago time={agent.lastContactAt} /> : "Never"}</Fact>
+          )}
           {cwd && <Fact label="Folder">{cwd}</Fact>}
           {agent.capabilities && (
             <Fact label="What it does">
@@ -46,6 +52,7 @@ export function OverviewView({ agent }: { agent: Schemas["AgentDetail"] }) {
         </Facts>
         <MonthSpend agent={agent} />
       </div>
+      {isExternal(agent) && <Connect agent={agent} />}
       <Section title="Runs">
         <Loaded query={runs}>
           {(all) =>
@@ -57,7 +64,9 @@ export function OverviewView({ agent }: { agent: Schemas["AgentDetail"] }) {
               </div>
             ) : (
               <Empty icon={Moon} title="No runs yet">
-                An agent runs when it is given a task, mentioned or woken.
+                {isExternal(agent)
+                  ? "A run opens when it checks a task out."
+                  : "An agent runs when it is given a task, mentioned or woken."}
               </Empty>
             )
           }

@@ -13,3 +13,6 @@ export function useAgent(agentId: string) {
 export function updateAgent(agentId: string, body: Schemas["AgentPatch"]) {
   return ok(api.PATCH("/api/agents/{agentId}", { ...about(agentId), body }));
 }
+
+/** It runs elsewhere and comes for its tasks, so nothing here can start it. */
+export const isExternal = (agent: { adapterType: string }) => agent.adapterType === "external";

@@ -7,6 +7,7 @@ import { Form, type Values } from "@/design/Form";
 import { Badge } from "@/design/Marks";
 import { Loaded } from "@/design/States";
 import { testRuntime, useAdapters, type Adapter } from "@/pages/agent/adapters";
+import { isExternal } from "@/pages/agent/agentApi";
 import { settingsOf } from "@/pages/agent/configSchema";
 import { BudgetField, NameAndRole } from "@/pages/agent/ProfileFields";
 import { RuntimeFields, useRuntime } from "@/pages/agent/RuntimeFields";
@@ -71,11 +72,13 @@ function Presence({ companyId, adapter }: { companyId: string; adapter: Adapter 
   const nothingToFind = settingsOf(adapter.configSchema).some(
     (setting) => setting.key === "command" && !setting.default,
   );
+  const elsewhere = isExternal({ adapterType: adapter.type });
   const { data: report, error } = useQuery({
     queryKey: [FOUND_KEY, companyId, adapter.type],
     queryFn: () => testRuntime(companyId, adapter.type, {}),
-    enabled: !nothingToFind,
+    enabled: !nothingToFind && !elsewhere,
   });
+  if (elsewhere) return <Badge tone="muted">Runs elsewhere</Badge>;
   if (nothingToFind) return <Badge tone="muted">Any program that you name</Badge>;
   if (!report)
     return (
