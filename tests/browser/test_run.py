@@ -8,7 +8,8 @@ from playwright.async_api import expect
 from tests.support.browser import check_accessibility, screenshot
 from tests.support.claude import claude_command, claude_env
 from tests.support.company import run_ended
-from tests.support.model_server import MODEL, Hold, ModelServer, Say, bash, steps
+from tests.support.model_script import MODEL, Hold, Say, bash, steps
+from tests.support.model_server import ModelServer
 from tests.support.waiting import until
 
 ROWS_ON_SCREEN_AT_MOST = 200

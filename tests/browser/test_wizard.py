@@ -8,7 +8,8 @@ from playwright.async_api import expect
 
 from tests.support.browser import check_accessibility, screenshot
 from tests.support.claude import MADE_UP_KEY, claude_command, claude_env
-from tests.support.model_server import Hold, ModelServer, Say, bash, steps
+from tests.support.model_script import Hold, Say, bash, steps
+from tests.support.model_server import ModelServer
 from tests.support.repositories import new_repository
 
 

@@ -4,7 +4,8 @@ import pytest
 
 from headcount.base.signals import ROUNDS
 from tests.support.claude import claude_command, claude_env
-from tests.support.model_server import MODEL, SMALL_MODEL, ModelServer, Say, steps
+from tests.support.model_script import MODEL, SMALL_MODEL, Say, steps
+from tests.support.model_server import ModelServer
 from tests.support.waiting import until
 
 

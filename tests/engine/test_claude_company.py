@@ -9,7 +9,8 @@ import pytest
 
 from tests.support.claude import claude_command, claude_env
 from tests.support.company import run_ended
-from tests.support.model_server import MODEL, Hold, ModelServer, Say, bash, steps
+from tests.support.model_script import MODEL, Hold, Say, bash, steps
+from tests.support.model_server import ModelServer
 from tests.support.waiting import until
 
 USERS_PY = "def get_users():\n    return [{'id': 1}]\n"

@@ -13,12 +13,13 @@ import psutil
 import pytest
 
 from headcount.runtimes.claude import transcript
-from headcount.runtimes.claude.adapter import TESTED_VERSION, ClaudeConfig
+from headcount.runtimes.claude.adapter import ClaudeConfig
 from headcount.runtimes.contract import Problem, Session, SetupError, Text, ToolCall, ToolResult, Usage
 from headcount.runtimes.registry import ADAPTERS
 from tests.runtimes.harness import alive, eventually
 from tests.support.claude import VERSION, claude_command, claude_env
-from tests.support.model_server import MODEL, SMALL_MODEL, Hold, ModelServer, Refuse, Say, Tokens, UseTool, bash, steps
+from tests.support.model_script import MODEL, SMALL_MODEL, Hold, Refuse, Say, Tokens, UseTool, bash, steps
+from tests.support.model_server import ModelServer
 
 CLAUDE = ADAPTERS["claude_local"]
 
@@ -342,7 +343,7 @@ async def test_the_runtime_test_says_what_is_missing_without_calling_a_model(ser
     reports = await asyncio.gather(*(CLAUDE.test_runtime(ClaudeConfig(**config | change)) for change in changes))
     assert [(report.status, report.installed, report.version, report.signed_in) for report in reports] == [
         ("pass", True, VERSION, True),
-        ("fail", True, TESTED_VERSION, False),
+        ("fail", True, CLAUDE.tested_version, False),
         ("fail", False, None, None),
         ("fail", False, None, None),
     ]

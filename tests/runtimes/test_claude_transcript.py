@@ -8,6 +8,7 @@ from headcount.runtimes.claude.meter import plain_name
 from headcount.runtimes.claude.transcript import ClaudeTranscript
 from headcount.runtimes.contract import Output, Text, ToolCall, Usage
 from headcount.runtimes.json_lines import MAX_LINE_CHARS, MAX_TEXT_CHARS
+from headcount.runtimes.stream import Notes
 from headcount.runtimes.supervisor.protocol import Exit
 from tests.runtimes.harness import Events
 
@@ -17,7 +18,7 @@ EXITED = Exit("exited", 0)
 
 def read(*lines, ending=EXITED, chunk_size=7):
     text = "".join((line if isinstance(line, str) else json.dumps(line)) + "\n" for line in lines)
-    transcript, events = ClaudeTranscript(None), Events()
+    transcript, events = ClaudeTranscript(Notes()), Events()
     for start in range(0, len(text), chunk_size):
         events += transcript.read(Output(start, "2026-01-01T00:00:00.000Z", "stdout", text[start : start + chunk_size]))
     return Events(events + transcript.close(ending))

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from headcount.runtimes.coding import gather_skills
+from headcount.runtimes.coding.teaching import gather_skills
 
 
 @pytest.mark.skipif(not shutil.which("curl"), reason="needs curl")

@@ -13,7 +13,8 @@ from mcp.client.streamable_http import streamable_http_client
 
 from tests.support.claude import claude_command, claude_env
 from tests.support.company import run_ended
-from tests.support.model_server import MODEL, Hold, ModelServer, Say, UseTool, steps
+from tests.support.model_script import MODEL, Hold, Say, UseTool, steps
+from tests.support.model_server import ModelServer
 from tests.support.repositories import Code, files_on, new_repository
 from tests.support.waiting import until
 

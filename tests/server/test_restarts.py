@@ -13,7 +13,8 @@ from tests.cli.harness import is_gone
 from tests.support.claude import claude_command, claude_env
 from tests.support.company import PUPPET, Company, run_ended
 from tests.support.instance import Instance
-from tests.support.model_server import MODEL, Hold, ModelServer, Say, bash, steps
+from tests.support.model_script import MODEL, Hold, Say, bash, steps
+from tests.support.model_server import ModelServer
 from tests.support.repositories import Code
 from tests.support.waiting import until
 

@@ -4,10 +4,10 @@ import inspect
 PATIENCE_SECONDS = 60
 
 
-async def until(condition, what="the condition"):
+async def until(condition, what="the condition", patience=PATIENCE_SECONDS):
     """Wait for `condition`, a plain or async callable, to give something true, and return that."""
     try:
-        async with asyncio.timeout(PATIENCE_SECONDS):
+        async with asyncio.timeout(patience):
             while True:
                 result = condition()
                 if result := await result if inspect.isawaitable(result) else result:

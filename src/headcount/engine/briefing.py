@@ -6,7 +6,7 @@ import msgspec
 
 from headcount.base.money import format_dollars
 from headcount.base.names import shorten
-from headcount.domain.issues.model import HeartbeatContext, IssueRef
+from headcount.domain.issues.model import Comment, HeartbeatContext, IssueRef
 from headcount.domain.runs.model import Run
 from headcount.domain.runs.reasons import Reason
 from headcount.engine.wake_payload import MAX_RELATED, News, clipped
@@ -69,6 +69,19 @@ def prompt(news: News, payload: dict[str, Any]) -> str:
         if payload.get(key):
             parts += [f"## {heading}", *map(_comment, payload[key])]
     return "\n\n".join([*parts, *([] if news.is_thin else _about_you(news, payload))]) + "\n"
+
+
+def handover(last_words: list[str], comments: list[Comment], max_chars: int) -> str:
+    parts = [
+        "## Hand-over",
+        "You worked on this before, in a conversation that is no longer here. Check what is done before you go on.",
+    ]
+    if last_words:
+        parts += ["Your latest runs ended by saying:", *map(_quoted, last_words)]
+    posted = {words.strip() for words in last_words}
+    for comment in (each for each in comments if each.body[:max_chars].strip() not in posted):
+        parts.append(f"Earlier, {comment.author_name} wrote:\n{_quoted(clipped(comment.body, max_chars))}")
+    return "\n\n".join(parts) + "\n"
 
 
 def _standing(run: Run) -> str:

@@ -10,7 +10,7 @@ from headcount.base.settings import Settings
 from headcount.base.signals import RUNS, WORKSPACES
 from headcount.domain.budgets.charge import charge_usage
 from headcount.domain.issues import escalations, progress
-from headcount.domain.runs import accounts, event_store, external_store, wakes
+from headcount.domain.runs import accounts, event_store, external_store, session_store, wakes
 from headcount.domain.runs import store as runs
 from headcount.domain.runs.lifecycle import end_run
 from headcount.domain.runs.model import Run, RunEvent, RunReport
@@ -53,7 +53,7 @@ async def finish(
         await runs.update(tx, run.id, facts)
         return
     if change := transcript.session_change:
-        await runs.save_session(tx, run, change.session)
+        await session_store.save(tx, run, change.session)
         facts["session_id_after"] = change.session.id if change.session else None
     await runs.update(tx, run.id, facts | {"live": False})
     if has_committed and run.issue_id:

@@ -17,11 +17,12 @@ from headcount.engine.admit import Admitted
 from headcount.engine.commits import committed_outside_worktree
 from headcount.engine.finish import close_transcript, finish
 from headcount.engine.prepare import prepare
+from headcount.engine.sessions import folder_of
 from headcount.engine.transcript import Transcript
 from headcount.engine.workplace import Workplace
 from headcount.engine.workspaces.visits import depart
 from headcount.runtimes.contract import Adapter, Outcome, Output, SetupError, Usage
-from headcount.runtimes.registry import ADAPTERS
+from headcount.runtimes.registry import adapter_of
 from headcount.runtimes.reporting import TakesReports
 from headcount.runtimes.supervisor.protocol import read_json, write_json
 
@@ -49,7 +50,7 @@ class Follower:
         self._database = place.database
         self._run = run
         self._run_dir = place.home.run_dir(run.id)
-        self._adapter: Adapter[Any] = ADAPTERS[run.adapter_type or ""]
+        self._adapter: Adapter[Any] = adapter_of(run.adapter_type or "")
         self._transcript = Transcript()
         self._last_usage: list[Usage] = []
         self.past_start = asyncio.Event()
@@ -117,6 +118,7 @@ class Follower:
             NewEvent(2, "adapter.invoke", started.description, {"adapterType": run.adapter_type, **started.details}),
         ]
         facts: dict[str, object] = {"process_pid": started.pid, "session_id_before": session_id}
+        facts["cwd"] = folder_of(self._adapter, invocation)
         with suppress(OSError):
             write_json(self._run_dir / _STARTED, {"facts": facts, "opening": [asdict(event) for event in opening]})
         await self._store_start(facts, opening)

@@ -8,13 +8,14 @@ import msgspec
 
 from headcount.domain.agents import store as agents
 from headcount.domain.agents.runtime_config import cheap_profile
-from headcount.domain.runs import store as runs
 from headcount.domain.runs.model import Run
 from headcount.domain.runs.wake_store import Delivery
 from headcount.engine import briefing
 from headcount.engine.admit import Admitted
 from headcount.engine.bindings import bind_for_run
 from headcount.engine.equipment import equip
+from headcount.engine.facts import facts
+from headcount.engine.sessions import with_session
 from headcount.engine.wake_payload import gather, wake_payload
 from headcount.engine.workplace import Workplace
 from headcount.engine.workspaces.visits import Arrival, arrive
@@ -36,14 +37,12 @@ async def prepare(place: Workplace, admitted: Admitted, adapter: Adapter[Any]) -
         raise SetupError("The agent's adapter was changed while this run was starting. Wake the agent again.")
     # Before the workspace, which may be slow to get ready and is of no use to a run that lacks a secret.
     bound = await bind_for_run(place, run, settings.adapter_config)
-    arrival = await arrive(place, run)
+    arrival = None if adapter.capabilities.remote else await arrive(place, run)
     news = await gather(db, run)
     wakes, payload = news.wakes, wake_payload(news)
+    prompt = briefing.prompt(news, payload)
     profile = cheap_profile(settings.runtime_config) if run.status_only else None
     adapter_config = settings.adapter_config | (profile["adapterConfig"] if profile else {}) | {"env": bound.env}
-    session = None
-    if adapter.capabilities.resumes_sessions and not wakes[0].fresh_session:
-        session = await runs.find_session(db, run.agent_id, run.issue_id, adapter.name)
     run_dir = home.run_dir(run.id)
     run_dir.mkdir(parents=True, exist_ok=True)
     invocation = Invocation(
@@ -51,13 +50,13 @@ async def prepare(place: Workplace, admitted: Admitted, adapter: Adapter[Any]) -
         run_dir=run_dir,
         agent_dir=home.agent_dir(run.agent_id),
         env=_environment(run, place.api_url, admitted.token, payload) | _payload_variables(wakes),
-        prompt=briefing.prompt(news, payload),
-        session=session,
+        prompt=prompt,
+        facts=facts(news, payload, prompt),
         secrets=(admitted.token, *bound.hidden),
     )
     if arrival:
         invocation = _in_workspace(invocation, arrival)
-    return await equip(place, run, adapter, invocation)
+    return await equip(place, run, adapter, await with_session(db, news, adapter, invocation))
 
 
 def _in_workspace(invocation: Invocation[Any], arrival: Arrival) -> Invocation[Any]:

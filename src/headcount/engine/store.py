@@ -17,6 +17,8 @@ from headcount.runtimes.registry import ADAPTERS
 CANDIDATES_PER_PASS = 100
 
 _CODING_ADAPTERS = [name for name, adapter in ADAPTERS.items() if adapter.capabilities.coding]
+# The registry allows only plain words as names, so these can stand in a query.
+_REMOTE_ADAPTERS = [name for name, adapter in ADAPTERS.items() if adapter.capabilities.remote]
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,7 @@ _QUEUE = f"""
     LEFT JOIN busy ON busy.agent_id = a.id LEFT JOIN served ON served.company_id = c.id
     LEFT JOIN chains ch ON ch.id = r.chain_id LEFT JOIN account_holds hold ON hold.account = {ACCOUNT}
     LEFT JOIN workspaces w ON w.project_id = i.project_id AND w.retired_at IS NULL
+        AND a.adapter_type <> ALL('{{{",".join(_REMOTE_ADAPTERS)}}}'::text[])
     CROSS JOIN LATERAL (SELECT
         CASE WHEN a.strikes > 0 THEN 1 ELSE (a.runtime_config->'heartbeat'->>'maxConcurrentRuns')::integer END
             - coalesce(busy.runs, 0) AS agent_slots,

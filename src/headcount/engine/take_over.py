@@ -14,11 +14,12 @@ from headcount.domain.issues import store as issues
 from headcount.domain.issues.model import IssueDetail
 from headcount.domain.issues.statuses import CLOSED
 from headcount.domain.issues.update import park_issue
+from headcount.domain.runs import session_store
 from headcount.domain.runs import store as runs
 from headcount.domain.secrets.store import project_variables_of_issue
 from headcount.domain.workspaces import execution_store
 from headcount.engine.on_demand import cancel_run
-from headcount.runtimes.registry import ADAPTERS
+from headcount.runtimes.registry import adapter_of
 
 TAKEN_OVER = "Taken over by the board. Unblock it to hand it back."
 
@@ -57,10 +58,11 @@ async def take_over(tx: Tx, home: Home, issue_id: UUID) -> Handover:
 async def handover(db: Reader, home: Home, issue_id: UUID) -> Handover:
     issue = await issues.get(db, issue_id)
     agent = await agents.settings(db, _assignee(issue))
-    adapter = ADAPTERS[agent.adapter_type]
+    adapter = adapter_of(agent.adapter_type)
     # Read before the session, which is saved in the transaction that makes this false.
     live = await runs.is_live_on(db, agent.id, issue_id)
-    session = None if live else await runs.find_session(db, agent.id, issue_id, adapter.name)
+    saved = None if live else await session_store.find(db, agent.id, issue_id)
+    session = saved.session if saved and saved.adapter_type == adapter.name else None
     config = msgspec.convert(without_values(agent.adapter_config), adapter.config_type)
     if workspace := await execution_store.of_issue(db, issue_id):
         config.cwd = workspace.cwd or ""

@@ -21,6 +21,8 @@ class AdapterConfig(Struct, rename="camel", kw_only=True, forbid_unknown_fields=
 
     # Keys that Paperclip defines and we accept, with a warning, but do not use.
     ignored: ClassVar[frozenset[str]] = frozenset()
+    # Other names that Paperclip has for a key. They are stored under ours.
+    aliases: ClassVar[Mapping[str, str]] = {}
 
     cwd: Annotated[PathText, Meta(description="Working folder. By default the agent has one of its own.")] = ""
     env: Annotated[
@@ -35,6 +37,8 @@ class Capabilities(Struct, rename="camel", frozen=True):
     coding: bool = False
     takes_skills: bool = False
     speaks_mcp: bool = False
+    # It works on another machine, so it gets no folder here.
+    remote: bool = False
 
 
 class Session(Struct, frozen=True):
@@ -68,7 +72,11 @@ class Invocation(Generic[ConfigT]):
     env: Mapping[str, str]
     # Who the agent is and why it woke, in Markdown, for runtimes that take a prompt.
     prompt: str
+    # What a template may name: `agent`, `company`, `run` and `context`, as JSON.
+    facts: Mapping[str, Any] = field(default_factory=dict)
     session: Session | None = None
+    # To follow the prompt if `session` turns out to be lost: what a new session needs to know of the old one.
+    handover: str = ""
     # Gets the working folder ready. It runs first, under the same supervisor.
     set_up_argv: list[str] | None = None
     # What did not go as planned while preparing. The prompt has them too.
@@ -109,6 +117,9 @@ class ToolResult:
     is_error: bool = False
 
 
+Billing = Literal["metered_api", "subscription_included", "unknown"]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Usage:
     """One charge. `key` is unique within the run and the same on every replay, so nothing is counted twice."""
@@ -123,7 +134,7 @@ class Usage:
     output_tokens: int = 0
     # None when the price is unknown.
     cost_micros: int | None = None
-    billing_type: Literal["metered_api", "subscription_included", "unknown"] = "unknown"
+    billing_type: Billing = "unknown"
 
 
 @dataclass(frozen=True)
@@ -249,8 +260,8 @@ class Adapter(ABC, Generic[ConfigT]):
     async def test_runtime(self, config: ConfigT) -> RuntimeReport:
         """Say whether a run with this config could start, without calling a model."""
 
-    def account(self, env: Mapping[str, object]) -> object:
-        """JSON that is equal for agents who share a rate limit, from a config's stored `env`. None for its own."""
+    def account(self, config: Mapping[str, Any]) -> object:
+        """JSON that is equal for agents who share a rate limit, from a config as it is stored. None for its own."""
         return None
 
     def terminal(self, config: ConfigT, agent_dir: Path, session: Session | None) -> Terminal | None:

@@ -2,15 +2,19 @@
 
 import re
 from collections.abc import Iterator
-from typing import Generic, TypeVar
+from typing import Annotated, Generic, TypeVar
 
 import msgspec
+from msgspec import Meta
 
 MAX_LINE_CHARS = 16_000_000
 MAX_TEXT_CHARS = 32_000
 
 # PostgreSQL can store neither a NUL nor half a surrogate pair. The first two branches step over what is harmless.
 _ESCAPES = re.compile(r"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\u0000|\\ud[89a-f]..)", re.IGNORECASE)
+
+Count = Annotated[int, Meta(ge=0, le=10**12)]
+Name = Annotated[str, Meta(max_length=500)]
 
 LineT = TypeVar("LineT")
 

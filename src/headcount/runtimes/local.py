@@ -122,7 +122,7 @@ class LocalAdapter(Adapter[LocalConfigT]):
         return report
 
     def terminal(self, config: LocalConfigT, agent_dir: Path, session: Session | None) -> Terminal:
-        folder = Path(os.path.expanduser(config.cwd)) if config.cwd else agent_dir.absolute()  # noqa: PTH111
+        folder = working_folder(config, agent_dir)
         if session is None or (arguments := self.resume_arguments(config, session)) is None:
             return Terminal(folder)
         # Quoting would keep the shell from expanding a tilde.
@@ -165,6 +165,10 @@ class LocalAdapter(Adapter[LocalConfigT]):
             raise SetupError(f"`{command}` was not found. `command` names only the program; give its arguments apart.")
         problem = "is not an executable file" if "/" in command else "was not found on PATH"
         raise SetupError(f"`{command}` {problem}. {self.install_hint}")
+
+
+def working_folder(config: AdapterConfig, agent_dir: Path) -> Path:
+    return Path(os.path.expanduser(config.cwd)) if config.cwd else agent_dir.absolute()  # noqa: PTH111
 
 
 def _existing_folder(configured: str) -> Path:

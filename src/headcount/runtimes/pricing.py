@@ -53,4 +53,9 @@ def _dollars(provider: str, model: str, counts: Counts, at: datetime) -> Decimal
         output_tokens=counts["output"],
         web_searches=counts["web_searches"],
     )
-    return Decimal(prices.calc_price(usage, model, provider_id=provider, genai_request_timestamp=at).total_price)
+    try:
+        priced = prices.calc_price(usage, model, provider_id=provider or None, genai_request_timestamp=at)
+    except LookupError:
+        # A proxy has a name of its own, and the model's name then says whose it is.
+        priced = prices.calc_price(usage, model, genai_request_timestamp=at)
+    return Decimal(priced.total_price)

@@ -1,13 +1,63 @@
-"""Every adapter, by its `adapterType`."""
+"""Every adapter, by its `adapterType`: ours, and those that installed packages add."""
 
-from collections.abc import Mapping
+import logging
+import re
+from collections.abc import Iterable, Mapping
+from importlib.metadata import EntryPoint, entry_points
 from typing import Any
 
+import msgspec
+
 from headcount.runtimes.claude.adapter import ClaudeAdapter
-from headcount.runtimes.contract import Adapter
+from headcount.runtimes.codex.adapter import CodexAdapter
+from headcount.runtimes.contract import Adapter, AdapterConfig, Capabilities
 from headcount.runtimes.external import ExternalAdapter
+from headcount.runtimes.missing import missing
 from headcount.runtimes.process import ProcessAdapter
 
-ADAPTERS: Mapping[str, Adapter[Any]] = {
-    adapter.name: adapter for adapter in (ProcessAdapter(), ClaudeAdapter(), ExternalAdapter())
-}
+ENTRY_POINT_GROUP = "headcount.adapters"
+
+log = logging.getLogger(__name__)
+
+_BUILT_IN: tuple[type[Adapter[Any]], ...] = (
+    ProcessAdapter,
+    ClaudeAdapter,
+    CodexAdapter,
+    ExternalAdapter,
+)
+
+
+def load(points: Iterable[EntryPoint]) -> tuple[dict[str, Adapter[Any]], dict[str, str]]:
+    """The adapters, and why each of the others could not be used. A broken package must not stop the server."""
+    adapters = {kind.name: kind() for kind in _BUILT_IN}
+    faults = {}
+    for point in points:
+        try:
+            adapter = _checked(point.load()(), adapters)
+        except Exception as error:
+            faults[point.value] = f"{type(error).__name__}: {error}"
+            log.warning("The adapter %s cannot be used. %s", point.value, faults[point.value])
+        else:
+            adapters[adapter.name] = adapter
+    return adapters, faults
+
+
+def _checked(adapter: object, others: Mapping[str, object]) -> Adapter[Any]:
+    if not isinstance(adapter, Adapter):
+        raise TypeError("it is not a subclass of Adapter")
+    if not re.fullmatch(r"[a-z][a-z0-9_]{0,63}", adapter.name) or adapter.name in others:
+        raise ValueError(f"its name {adapter.name!r} is taken, or is not up to 64 of a-z, 0-9 and _")
+    if not (adapter.label and isinstance(adapter.capabilities, Capabilities)):
+        raise TypeError("it needs a `label` and `capabilities`")
+    if not isinstance(msgspec.convert({}, adapter.config_type), AdapterConfig):
+        raise TypeError("its `config_type` is not a subclass of AdapterConfig")
+    msgspec.json.schema(adapter.config_type)
+    return adapter
+
+
+ADAPTERS, UNUSABLE = load(entry_points(group=ENTRY_POINT_GROUP))
+
+
+def adapter_of(stored_type: str) -> Adapter[Any]:
+    """For a name that was valid when it was stored."""
+    return ADAPTERS.get(stored_type) or missing(stored_type)

@@ -51,6 +51,9 @@ def merge_adapter_config(
 ) -> JsonObject:
     """Merge by top-level key, where null removes a key. A redacted value that comes back keeps the stored one."""
     shape = adapter_named(adapter_type).config_type
+    change = {shape.aliases[key]: value for key, value in change.items() if key in shape.aliases} | {
+        key: value for key, value in change.items() if key not in shape.aliases
+    }
     change = without_foreign_fields(change, shape, warnings, ["adapterConfig"])
     if isinstance(env := change.get("env"), dict):
         change = {**change, "env": variables.replacing(stored.get("env", {}), env, warnings, ["adapterConfig"])}

@@ -94,6 +94,16 @@ class PermissionsPatch(Input):
     can_assign_tasks: bool | UnsetType = UNSET
 
 
+class SessionRotation(Input):
+    """A session is replaced once it has reached any of these. 0 turns a limit off."""
+
+    enabled: bool = True
+    max_session_runs: Annotated[int, Meta(ge=0, le=10**6)] = 200
+    # Input that was not read from the cache.
+    max_raw_input_tokens: Annotated[int, Meta(ge=0, le=10**12)] = 2_000_000
+    max_session_age_hours: Annotated[int, Meta(ge=0, le=10**6)] = 72
+
+
 class Heartbeat(Input):
     """`runtimeConfig.heartbeat`."""
 
@@ -108,6 +118,7 @@ class Heartbeat(Input):
     # Off means that events wait for the timer, and with no timer that nothing wakes this agent.
     wake_on_demand: bool = True
     max_concurrent_runs: int = DEFAULT_MAX_CONCURRENT_RUNS
+    session_compaction: SessionRotation | UnsetType = UNSET
 
     def __post_init__(self) -> None:
         if 0 < self.interval_sec < MIN_INTERVAL_SEC:

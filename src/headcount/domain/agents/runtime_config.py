@@ -10,6 +10,7 @@ from headcount.base.http.decoding import convert, invalid
 from headcount.base.http.shapes import JsonObject, camel
 from headcount.domain.agents.config import adapter_named, merge_adapter_config
 from headcount.domain.agents.model import CheapProfile, Heartbeat, ModelProfiles, RuntimeConfig
+from headcount.runtimes.registry import adapter_of
 
 _AT = ["runtimeConfig"]
 
@@ -64,5 +65,5 @@ def account_of(
 ) -> str | None:
     """A digest, since it may be made from a key."""
     named = runtime_config.get("account")
-    shared = [company_id, named] if named else adapter_named(adapter_type).account(adapter_config.get("env", {}))
+    shared = [company_id, named] if named else adapter_of(adapter_type).account(adapter_config)
     return None if shared is None else hashlib.sha256(msgspec.json.encode(shared, order="sorted")).hexdigest()

@@ -2,12 +2,12 @@ from uuid import UUID
 
 from msgspec import UNSET
 
-from headcount.base.database import Reader
+from headcount.base.database import Reader, Tx
 from headcount.base.errors import Forbidden, NotFound
 from headcount.base.http.routing import Router, Who
 from headcount.base.http.shapes import Page
 from headcount.base.settings import Settings
-from headcount.domain.runs import event_store, store
+from headcount.domain.runs import event_store, session_store, sessions, store
 from headcount.domain.runs.model import (
     EventPage,
     IssueRun,
@@ -75,6 +75,20 @@ async def list_issue_runs(db: Reader, issue_id: UUID, query: Page) -> list[Issue
 async def get_active_run(db: Reader, issue_id: UUID) -> Run | None:
     """The run that holds the issue, or else one that is running or queued on it, or null."""
     return await store.active_for_issue(db, issue_id)
+
+
+@route("GET", "/agents/{agentId}/task-sessions", Who.MEMBER)
+async def list_sessions(db: Reader, agent_id: UUID, query: Page) -> list[session_store.TaskSession]:
+    """The conversations that an agent's next runs may resume, the latest first."""
+    if not db.actor.may_see_private(agent_id):
+        raise Forbidden("Sessions are shown only to the board and to their own agent.")
+    return await session_store.of_agent(db, agent_id, query)
+
+
+@route("POST", "/agents/{agentId}/runtime-state/reset-session", Who.MEMBER)
+async def reset_sessions(tx: Tx, agent_id: UUID, body: sessions.SessionChoice) -> sessions.SessionsReset:
+    """Have an agent's next run, on one issue or on each, start a new conversation with a hand-over note."""
+    return await sessions.reset(tx, agent_id, body)
 
 
 async def _own_run(db: Reader, run_id: UUID) -> Run:

@@ -1,4 +1,4 @@
-"""Runs, their locks and their sessions."""
+"""Runs and their locks."""
 
 from collections.abc import Mapping
 from uuid import UUID, uuid4
@@ -10,7 +10,6 @@ from headcount.base.errors import NotFound
 from headcount.base.http.shapes import Page
 from headcount.base.sql import Conditions
 from headcount.domain.runs.model import IssueRun, Run, RunDetail, RunFilter, RunIssue
-from headcount.runtimes.contract import Session
 
 _COLUMNS = """
     r.id, r.company_id, r.agent_id, a.name AS agent_name, r.issue_id, i.identifier AS issue_identifier, r.status,
@@ -226,26 +225,3 @@ async def has_held(db: Reader, run_id: UUID, issue_id: UUID | None) -> bool:
 
 async def unlock_issue(tx: Tx, issue_id: UUID) -> None:
     await tx.execute("DELETE FROM issue_locks WHERE issue_id = $1", issue_id)
-
-
-_SESSION_KEY = "agent_id = $1 AND (issue_id = $2 OR issue_id IS NULL AND $2 IS NULL)"
-
-
-async def find_session(db: Reader, agent_id: UUID, issue_id: UUID | None, adapter_type: str) -> Session | None:
-    sql = f"SELECT session_id AS id, state FROM sessions WHERE {_SESSION_KEY} AND adapter_type = $3"
-    return await db.load(Session, sql, agent_id, issue_id, adapter_type)
-
-
-async def save_session(tx: Tx, run: Run, session: Session | None) -> None:
-    await tx.execute(f"DELETE FROM sessions WHERE {_SESSION_KEY}", run.agent_id, run.issue_id)
-    if session:
-        await tx.execute(
-            """INSERT INTO sessions (company_id, agent_id, issue_id, adapter_type, session_id, state)
-            VALUES ($1, $2, $3, $4, $5, $6)""",
-            tx.company_id,
-            run.agent_id,
-            run.issue_id,
-            run.adapter_type,
-            session.id,
-            session.state,
-        )

@@ -13,7 +13,7 @@ from headcount.domain.activity.store import record
 from headcount.domain.skills import built_in, store
 from headcount.domain.skills.bundles import BUILT_IN
 from headcount.domain.skills.model import MAX_SKILLS_PER_AGENT, AgentSkills, AttachedSkill, SkillSync, key_of
-from headcount.runtimes.registry import ADAPTERS
+from headcount.runtimes.registry import adapter_of
 
 # Skills that ship with Paperclip and teach its API, as our built-in one teaches ours.
 _PAPERCLIPS_OWN = "paperclipai/paperclip/"
@@ -21,7 +21,7 @@ _PAPERCLIPS_OWN = "paperclipai/paperclip/"
 
 async def skills_of(db: Reader, agent_id: UUID, warnings: Sequence[str] = ()) -> AgentSkills:
     agent = await store.holder(db, agent_id)
-    can = ADAPTERS[agent.adapter_type].capabilities
+    can = adapter_of(agent.adapter_type).capabilities
     entries = [
         AttachedSkill(each.id, key_of(db.company_id, each.slug), each.slug, each.name, each.description, False)
         for each in await store.attached_to(db, agent_id)

@@ -8,7 +8,7 @@ from headcount.domain.skills import folders
 from headcount.domain.skills.bundles import BUILT_IN, Bundle, bundle_of
 from headcount.domain.skills.files import ENTRY
 from headcount.domain.skills.model import FileEntry, SkillDetail
-from headcount.runtimes.coding import BUILT_IN_SKILLS
+from headcount.runtimes.coding.teaching import BUILT_IN_SKILLS
 
 
 def id_in(company_id: UUID) -> UUID:

@@ -13,7 +13,7 @@ from headcount.domain.agents.config import without_values
 from headcount.engine.background import complaints
 from headcount.engine.doctor.model import Finding, finding
 from headcount.runtimes.git import GitError
-from headcount.runtimes.registry import ADAPTERS
+from headcount.runtimes.registry import UNUSABLE, adapter_of
 from headcount.runtimes.workspaces import sources
 
 LOW_DISK_BYTES = 1024**3
@@ -102,7 +102,7 @@ async def _runtimes(db: Reader) -> Finding:
     groups = await db.rows(sql)
 
     async def problem(name: str, agents: int, adapter_type: str, config: dict[str, object]) -> str | None:
-        adapter = ADAPTERS[adapter_type]
+        adapter = adapter_of(adapter_type)
         report = await adapter.test_runtime(msgspec.convert(without_values(config), adapter.config_type))
         faults = (each.message for each in report.checks if each.level == "error" and each.code != "signed_out")
         others = f" and {agents - 1} more" if agents > 1 else ""
@@ -115,7 +115,7 @@ async def _runtimes(db: Reader) -> Finding:
         f"Each agent's program and folder are there{some}.",
         "These agents cannot run as they are set up.",
         "Install the program or change the agent. `headcount agent test NAME` also checks its login.",
-        list(filter(None, problems)),
+        [*filter(None, problems), *(f"The adapter {name}: {fault}" for name, fault in UNUSABLE.items())],
     )
 
 

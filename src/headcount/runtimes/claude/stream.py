@@ -7,10 +7,8 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta, Struct, field
 
+from headcount.runtimes.json_lines import Count, Name
 from headcount.runtimes.pricing import Counts
-
-Count = Annotated[int, Meta(ge=0, le=10**12)]
-Name = Annotated[str, Meta(max_length=500)]
 
 
 class _CacheCreation(Struct):

@@ -3,13 +3,12 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
-from typing import Literal
 
 from headcount.runtimes.claude import stream
 from headcount.runtimes.claude.limits import Limits
 from headcount.runtimes.claude.meter import Meter
-from headcount.runtimes.coding import classify
 from headcount.runtimes.contract import (
+    Billing,
     ErrorCode,
     Event,
     Outcome,
@@ -24,6 +23,8 @@ from headcount.runtimes.contract import (
 )
 from headcount.runtimes.json_lines import JsonLines, clip, clip_value
 from headcount.runtimes.pricing import Counts
+from headcount.runtimes.refusals import classify
+from headcount.runtimes.stream import Notes
 from headcount.runtimes.supervisor.protocol import FALLBACK_NOTE, SYSTEM, Exit
 from headcount.runtimes.transcript import Transcript, outcome_of
 
@@ -33,7 +34,6 @@ _BACKGROUND_LINGER_SEC = 300.0
 # Left alone it retries a refused key for three minutes. The first retries may be a login being refreshed.
 _MAX_REFUSALS = 3
 _MAX_ERROR_CHARS = 1000
-_SIGN_IN = "Sign in with `claude auth login`, or set a valid ANTHROPIC_API_KEY in the agent's `env`."
 _ERROR_KINDS: dict[str | None, ErrorCode] = {
     "authentication_failed": "auth_failed",
     "billing_error": "quota_exhausted",
@@ -44,16 +44,17 @@ _ERROR_KINDS: dict[str | None, ErrorCode] = {
 
 
 class ClaudeTranscript(Transcript):
-    def __init__(self, resumed: Session | None) -> None:
+    def __init__(self, notes: Notes) -> None:
+        self._sign_in = notes.sign_in
         self._lines = JsonLines(stream.decoder)
-        self._meter = Meter(resumed.state.get("accounted", {}) if resumed else {})
+        self._meter = Meter(notes.resumed.state.get("accounted", {}) if notes.resumed else {})
         self._now = datetime.now(UTC)
         self._session_id = ""
         self._seen_calls: set[str] = set()
         # The call that is streaming, for the main agent (None) and each subagent: its id, model and counts so far.
         self._open_calls: dict[str | None, tuple[str, str, Counts]] = {}
         # Without an API key, whether a subscription pays shows only after the first call. Its charge waits for that.
-        self._billing: Literal["metered_api", "subscription_included", "unknown"] | None = None
+        self._billing: Billing | None = None
         self._charges: list[Usage] = []
         self._result: stream.Result | None = None
         self._error_kind: str | None = None
@@ -196,10 +197,11 @@ class ClaudeTranscript(Transcript):
             return replace(failed, error_code="rate_limited", error="The provider's rate limit was reached (HTTP 429).")
         if result:
             code = self._error_code(result)
-            advice = f" {_SIGN_IN}" if code == "auth_failed" else ""
+            advice = f" {self._sign_in}" if code == "auth_failed" else ""
             return replace(failed, error_code=code, error=self._describe(result) + advice)
         if self._refusals >= _MAX_REFUSALS:
-            return replace(failed, error_code="auth_failed", error=f"The provider refused the credentials. {_SIGN_IN}")
+            error = f"The provider refused the credentials. {self._sign_in}"
+            return replace(failed, error_code="auth_failed", error=error)
         if by_exit.status == "succeeded":
             return replace(failed, error_code="adapter_failed", error="Claude Code exited without a result.")
         return by_exit

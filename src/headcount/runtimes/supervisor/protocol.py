@@ -58,6 +58,8 @@ class Launch(NamedTuple):
     # Run once in place of `argv`, if that fails without having printed `fallback_unless` on stdout.
     fallback_argv: list[str] | None = None
     fallback_unless: str = ""
+    # By default, the same as `stdin`.
+    fallback_stdin: str | None = None
     # Run first, within the same limits. If it fails, `argv` is not started.
     set_up_argv: list[str] | None = None
     # The run is stopped when this file has not been touched for so long. The launcher sets both.

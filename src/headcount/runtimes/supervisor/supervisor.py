@@ -121,8 +121,9 @@ class Supervisor:
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             signal.signal(number, lambda *_: self._stop("lost", "The run's supervisor was told to stop."))
 
-    def start(self, argv: list[str]) -> int:
+    def start(self, argv: list[str], text: str | None = None) -> int:
         launch = self._launch
+        unsent = bytearray(launch.stdin if text is None else text, "utf-8", "replace")
         os.chdir(launch.cwd)
         (child_in, stdin), (stdout, child_out), (stderr, child_err) = os.pipe(), os.pipe(), os.pipe()
         ends = (child_in, child_out, child_err)
@@ -141,7 +142,7 @@ class Supervisor:
         self._outputs[stderr] = Stream(SET_UP if setting_up else "stderr", launch.secrets)
         for pipe in self._outputs:
             self._watch(pipe, partial(self._read, pipe))
-        self._watch(stdin, partial(self._feed, stdin, bytearray(launch.stdin, "utf-8", "replace")), write=True)
+        self._watch(stdin, partial(self._feed, stdin, unsent), write=True)
         return self._main
 
     def run(self) -> Exit:
@@ -150,7 +151,7 @@ class Supervisor:
         self._see_through()
         if self._fallback and self._status:
             self._log(SYSTEM, FALLBACK_NOTE)
-            self.start(self._fallback)
+            self.start(self._fallback, self._launch.fallback_stdin)
             self._see_through()
         reason, detail = self._stopped or ("exited", "")
         detail = detail or self._last_line("stderr")
