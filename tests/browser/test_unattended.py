@@ -32,6 +32,11 @@ async def test_loops_faults_and_limits_are_settled_from_home_and_on_the_task(pag
     await page.goto("/ACM")
     rows = region(page, "Needs you").get_by_role("listitem")
     await expect(rows.filter(has_text="Not set up")).to_contain_text("Holds upACM-3ACM-4")
+    await expect(
+        rows.filter(has_text="Broken could not run").get_by_role("link", name="Agent settings")
+    ).to_be_visible()
+    await expect(region(page, "Running now")).to_contain_text("Nothing is running")
+    await expect(region(page, "Waiting to start")).to_contain_text("ResearchLimited · Retry of an earlier run")
     await expect(region(page, "On hold")).to_contain_text(re.compile(r"Limited has met its rate limit.*Resets: .*\d:"))
     await rows.filter(has_text="Tidy up").get_by_text("Latest runs").click()
     await expect(page.get_by_role("list", name="Latest runs")).to_contain_text("Mute on ACM-1 · Reminded to report")
@@ -55,7 +60,7 @@ async def test_loops_faults_and_limits_are_settled_from_home_and_on_the_task(pag
     await later()
     await expect(region(page, "Timeline")).to_contain_text(re.compile("go on.*Headcount held this task"))
     await button(standing, "Stop").click()
-    await expect(standing).to_contain_text("Stopped by the board")
+    await expect(standing).to_contain_text("It is parked in the backlog")
 
     await page.goto(f"/ACM{broken.path}")
     await expect(region(page, "Held")).to_contain_text("cannot run as it is set up")
@@ -65,6 +70,25 @@ async def test_loops_faults_and_limits_are_settled_from_home_and_on_the_task(pag
     await page.goto("/ACM/activity")
     await expect(page.get_by_role("main")).to_contain_text("The board had Broken try again on ACM-3")
     await expect(page.get_by_role("main")).not_to_contain_text(re.compile("recorded “|undefined|null"))
+
+
+async def test_a_grouped_item_names_the_task_that_it_cancels_and_unblocks_all_the_rest(desktop_page, acme):
+    page, ada = desktop_page, await acme.agent("Ada")
+    for _ in range(3):
+        issue, run = await acme.issue(to=ada), await ada.next_run()
+        await run.update(issue, status="blocked", unblockDescriptor={"owner": "board", "action": "I need the logo"})
+        await run.finish()
+    await page.goto("/ACM/inbox")
+
+    await button(page, "Cancel ACM-1").click()
+    await expect(button(page, "Cancel ACM-2")).to_be_visible()
+    await screenshot(page, "inbox-grouped")
+    await button(page, "Unblock all 2 tasks").click()
+    await page.get_by_role("textbox").fill("In /brand")
+    await button(page.get_by_role("dialog"), "Unblock all 2 tasks").click()
+
+    assert [(await ada.next_run()).told["comments"][-1]["body"] for _ in range(2)] == ["In /brand"] * 2
+    assert (await acme.read({"id": "ACM-1"}))["status"] == "cancelled"
 
 
 async def test_a_role_is_assigned_and_a_project_and_the_instance_are_paused(desktop_page, acme):

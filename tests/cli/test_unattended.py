@@ -10,6 +10,28 @@ async def test_an_agent_s_options_change_only_what_they_name(cli, acme):
     assert "account" not in config
 
 
+async def test_a_held_wake_a_retry_and_an_answer_say_what_they_are(cli, acme, later):
+    ada = await acme.agent("Ada")
+    await acme.board.post("/instance/pause")
+    said = await cli("agent", "wake", "ada")
+    assert all(words in said for words in ("cannot start yet", "All of Headcount is paused", "headcount resume"))
+    await acme.board.post("/instance/resume")
+    await (await ada.next_run()).finish()
+
+    issue = await acme.issue(to=ada)
+    await (await ada.next_run()).finish(1)
+    await later(minutes=11)
+    run = await ada.next_run()
+    for line in (("run", "show", run.id), ("why", "--run", run.id), ("activity",)):
+        assert "retry, attempt 2" in await cli(*line), line
+
+    await run.update(issue, status="blocked", unblockDescriptor={"owner": "board", "action": "I need the logo"})
+    await run.finish()
+    assert "headcount escalation retry" in await cli("inbox")
+    await cli("escalation", "retry", "1", "-m", "In /brand")
+    assert (await ada.next_run()).told["comments"][-1]["body"] == "In /brand"
+
+
 async def test_mistakes_are_explained(cli, acme):
     await acme.agent("Ada")
     await acme.issue()

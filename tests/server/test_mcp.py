@@ -149,14 +149,15 @@ async def test_trouble_goes_up_the_chart_and_an_assistant_settles_it(acme, serve
         await asked.finish()
         why = await tools("why", task="ACM-1")
         assert (why["message"], why["waitingOn"]) == ("Ada is blocked. Which alloy?", "The board")
-        await tools("retry_escalation", escalation=why["escalation"])
-        assert (await ada.next_run()).mode == "work"
+        await tools("retry_escalation", escalation=why["escalation"], comment="Bronze")
+        run = await ada.next_run()
+        assert (run.mode, run.told["comments"][-1]["body"]) == ("work", "Bronze")
 
         await acme.held_for(await acme.issue(to=mute), "no_progress")
         await acme.held_for(await acme.issue(to=mute, runAllowance=1), "chain_spent")
         circling, spent = (await tools("dashboard"))["inbox"]
         assert "chain" not in circling
-        assert (await tools("continue_or_stop", decision="stop", task="ACM-2"))["status"] == "blocked"
+        assert (await tools("continue_or_stop", decision="stop", task="ACM-2"))["status"] == "backlog"
         assert (await tools("continue_or_stop", decision="continue", chain=spent["chain"]))["allowance"] == 201
         assert "either" in await tools("continue_or_stop", decision="stop", refused=True)
 

@@ -12,14 +12,16 @@ from headcount.domain.issues import progress
 from headcount.domain.issues import store as issues
 from headcount.domain.issues.change import change_issue
 from headcount.domain.issues.model import IssueDetail
+from headcount.domain.issues.statuses import ACTIVE
 from headcount.domain.issues.waiting import HELD_BY_BREAKERS
 from headcount.domain.runs import chain_store, wake_store
 from headcount.domain.runs import store as runs
 from headcount.domain.runs.lifecycle import end_run
 from headcount.domain.runs.model import Chain, Run
-from headcount.engine.on_demand import cancel_run, leave_to_board
+from headcount.engine.on_demand import leave_to_board
 
-_STOPPED = "Stopped by the board, after runs that made no progress. Unblock it to go on."
+_STOPPED = "Stopped by the board, after runs that made no progress."
+_STOPPED_WITH = "Its run was stopped together with {}. Unblock it to go on."
 
 
 async def count(tx: Tx, run: Run) -> None:
@@ -87,12 +89,19 @@ async def continue_issue(tx: Tx, issue_id: UUID) -> IssueDetail:
 
 
 async def stop_issue(tx: Tx, issue_id: UUID) -> IssueDetail:
+    """It goes to the backlog, where it asks nothing more of the person who has just stopped it."""
     issue = await _held_issue(tx, issue_id)
     record(tx, "issue.stopped", "issue", issue_id, {"identifier": issue.identifier})
     await wake_store.delete_waiting_on_issue(tx, issue_id)
     for run_id in await runs.unfinished_ids(tx, issue_id=issue_id):
-        await cancel_run(tx, run_id, _STOPPED)
-    await leave_to_board(tx, issue_id, None, _STOPPED)
+        for other_id in await end_run(tx, run_id, "cancelled", "cancelled", _STOPPED) or []:
+            if other_id != issue_id:
+                await leave_to_board(tx, other_id, None, _STOPPED_WITH.format(issue.identifier))
+    if issue.assignee_agent_id and issue.status in ACTIVE:
+        await change_issue(tx, await issues.get(tx, issue_id), {"status": "backlog"})
+        await progress.use_up(tx, issue_id)
+    else:
+        await leave_to_board(tx, issue_id, None, _STOPPED)
     return await issues.get(tx, issue_id)
 
 

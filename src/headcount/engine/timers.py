@@ -8,7 +8,7 @@ from asyncpg import Record
 from headcount.base.database import Reader, Tx
 from headcount.base.http.shapes import Reply, Timestamp
 from headcount.domain.agents.model import STOP_REASONS
-from headcount.domain.agents.store import stop_reason
+from headcount.domain.agents.store import ACCOUNT, stop_reason
 from headcount.domain.issues.waiting import WAITS_FOR, WHOSE_MOVE
 from headcount.domain.runs import wake_store, wakes
 from headcount.domain.runs.reasons import Reason
@@ -17,6 +17,8 @@ _SKIPS = STOP_REASONS | {
     "instance_paused": "is paused with all of Headcount",
     "agent_failing": "is held, because its runs fail",
     "already_running": "is already running",
+    "account_held": "is on an account that has met its rate or quota limit",
+    "run_queued": "already has a run waiting to start",
     "nothing_to_do": "has nothing to do",
 }
 
@@ -42,10 +44,14 @@ _TIMERS = f"""
         coalesce({stop_reason("$1")}, CASE
             WHEN (SELECT paused_at FROM instance) IS NOT NULL THEN 'instance_paused'
             WHEN a.escalation_id IS NOT NULL THEN 'agent_failing'
-            WHEN EXISTS (SELECT FROM runs WHERE agent_id = a.id AND live)
-                OR EXISTS (SELECT FROM runs WHERE agent_id = a.id AND status = 'queued' AND issue_id IS NULL)
-                THEN 'already_running'
-            WHEN best.has_work IS NULL AND NOT {_WAKES_WHEN_IDLE} THEN 'nothing_to_do'
+            WHEN EXISTS (SELECT FROM runs WHERE agent_id = a.id AND live) THEN 'already_running'
+            WHEN EXISTS (SELECT FROM account_holds WHERE account = {ACCOUNT} AND held_until > $2) THEN 'account_held'
+            WHEN EXISTS (SELECT FROM runs WHERE agent_id = a.id AND status = 'queued' AND issue_id IS NULL)
+                THEN 'run_queued'
+            WHEN best.has_work OR {_WAKES_WHEN_IDLE} THEN NULL
+            WHEN EXISTS (SELECT FROM runs WHERE agent_id = a.id AND status = 'queued')
+                OR EXISTS (SELECT FROM wakes WHERE agent_id = a.id AND run_id IS NULL) THEN 'run_queued'
+            ELSE 'nothing_to_do'
         END) AS skipped
     FROM agents a JOIN companies c ON c.id = a.company_id LEFT JOIN LATERAL ({_BEST_WORK}) best ON true"""
 

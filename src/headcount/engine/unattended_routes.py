@@ -7,9 +7,9 @@ from headcount.base.settings import Settings
 from headcount.domain.companies.model import RunCount
 from headcount.domain.issues import asking, escalation_store
 from headcount.domain.issues.escalation_store import Escalation
-from headcount.domain.issues.model import CallForHelp, IssueDetail
+from headcount.domain.issues.model import CallForHelp, IssueDetail, Retry
 from headcount.domain.runs import accounts, chain_store
-from headcount.domain.runs.model import AccountHold, Causes, Chain
+from headcount.domain.runs.model import AccountHold, Chain
 from headcount.engine import breakers, timers, why
 from headcount.engine.store import Host
 
@@ -28,9 +28,9 @@ async def why_issue_waits(db: Reader, settings: Settings, issue_id: UUID) -> why
 
 
 @route("GET", "/heartbeat-runs/{runId}/why", Who.MEMBER)
-async def why_run_happened(db: Reader, run_id: UUID) -> Causes:
-    """The runs that led to this one, back to the person or trigger that started it."""
-    return await chain_store.causes(db, run_id)
+async def why_run_happened(db: Reader, settings: Settings, run_id: UUID) -> why.RunWhy:
+    """The runs that led to this one, back to the person or trigger that started it, and what a queued one waits on."""
+    return await why.of_run(db, Host.of(settings), run_id)
 
 
 @route("GET", "/agents/{agentId}/timer", Who.MEMBER)
@@ -58,9 +58,9 @@ async def get_escalation(db: Reader, escalation_id: UUID) -> Escalation:
 
 
 @route("POST", "/escalations/{escalationId}/retry", Who.BOARD)
-async def retry_escalation(tx: Tx, escalation_id: UUID) -> Escalation:
-    """Let all that an escalation holds up go on."""
-    return await asking.retry(tx, escalation_id)
+async def retry_escalation(tx: Tx, escalation_id: UUID, body: Retry) -> Escalation:
+    """Let all that an escalation holds up go on, with the same comment on each issue if one is given."""
+    return await asking.retry(tx, escalation_id, body.comment)
 
 
 @route("POST", "/issues/{issueId}/continue", Who.BOARD)
@@ -71,7 +71,7 @@ async def continue_issue(tx: Tx, issue_id: UUID) -> IssueDetail:
 
 @route("POST", "/issues/{issueId}/stop", Who.BOARD)
 async def stop_issue(tx: Tx, issue_id: UUID) -> IssueDetail:
-    """Cancel the runs of an issue that is held for lack of progress, and leave it to the board."""
+    """Cancel the runs of an issue that is held for lack of progress, and move it to the backlog."""
     return await breakers.stop_issue(tx, issue_id)
 
 

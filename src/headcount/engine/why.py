@@ -4,6 +4,7 @@ from typing import Any
 from uuid import UUID
 
 from asyncpg import Record
+from msgspec.structs import asdict, replace
 
 from headcount.base.database import Reader
 from headcount.base.http.shapes import Reply, Timestamp
@@ -11,7 +12,9 @@ from headcount.domain.agents.store import ACCOUNT, LAST_CONTACT, TAKES_EVENTS, s
 from headcount.domain.issues import escalation_store
 from headcount.domain.issues import store as issues
 from headcount.domain.issues.model import IssueDetail
-from headcount.domain.issues.waiting import AWAITED_CHILDREN, AWAITS_RUN, WAITS_FOR, WHOSE_MOVE
+from headcount.domain.issues.waiting import AWAITED_CHILDREN, AWAITS_RUN, HELD_BY_BREAKERS, WAITS_FOR, WHOSE_MOVE
+from headcount.domain.runs import chain_store
+from headcount.domain.runs.model import Causes
 from headcount.domain.workspaces import execution_store
 from headcount.engine import store
 from headcount.engine.why_words import WORDS, Kind, State
@@ -44,6 +47,11 @@ class Why(Reply):
     hold_id: UUID | None = None
 
 
+class RunWhy(Causes):
+    # What it waits on, while it is queued.
+    wait: Why | None
+
+
 def _answer(reason: str, since: str, facts: dict[str, Any], awaited: object = None, **more: Any) -> Why:
     words = WORDS[reason]
     on = words.waits_on and Awaited(words.waits_on, str(awaited) if awaited else None, words.name.format_map(facts))
@@ -54,6 +62,13 @@ def _answer(reason: str, since: str, facts: dict[str, Any], awaited: object = No
 async def of_issue(db: Reader, host: store.Host, issue_id: UUID) -> Why:
     async with db.at_one_moment() as moment:
         return await _of_issue(moment, host, issue_id)
+
+
+async def of_run(db: Reader, host: store.Host, run_id: UUID) -> RunWhy:
+    async with db.at_one_moment() as moment:
+        run = await moment.row(f"{_RUNS} WHERE r.id = $1 AND r.status = 'queued'", run_id)
+        wait = await _of_run(moment, host, run) if run else None
+        return RunWhy(**asdict(await chain_store.causes(moment, run_id)), wait=wait)
 
 
 async def _of_issue(db: Reader, host: store.Host, issue_id: UUID) -> Why:
@@ -74,6 +89,10 @@ async def _of_issue(db: Reader, host: store.Host, issue_id: UUID) -> Why:
         others = now["children"] if reason == "subtasks" else _in_the_way(issue, reason)
         more = " and others" if len(others) > _NAMED_ISSUES else ""
         facts["others"] = ", ".join(each["identifier"] for each in others[:_NAMED_ISSUES]) + more
+        if reason == "subtasks" and (held := await db.row(_SPENT_BELOW, issue_id)):
+            answer = _answer("chain_spent_below", held["since"], facts | dict(held), chain_id=held["chain_id"])
+            # It has the same remedy as the subtask.
+            return replace(answer, reason="chain_spent")
         return _answer("dead_blocker" if reason == "blocked" else reason, since, facts, others[0]["id"])
     if reason == "blocked":
         facts["need"] = (issue.unblock_descriptor or {}).get("action", "Nothing blocks it any more.")
@@ -98,9 +117,18 @@ _STANDING = f"""
             ORDER BY seq DESC LIMIT 1), i.created_at) AS since
     FROM issues i LEFT JOIN agents a ON a.id = {WHOSE_MOVE} WHERE i.id = $1"""
 
+_SPENT_BELOW = f"""
+    SELECT r.chain_id, r.created_at AS since, i.identifier AS held, ch.runs,
+        coalesce((SELECT identifier FROM issues WHERE id = ch.issue_id), 'a wake') AS origin
+    FROM {HELD_BY_BREAKERS} AND breaker.kind = 'chain_spent' AND r.issue_id <> $1
+        AND r.issue_id IN (SELECT id FROM ({issues.ISSUES.downward("$1::uuid")}) below)
+    ORDER BY r.seq LIMIT 1"""
+
 _WAITING_WAKE = f"""
     SELECT a.id AS agent_id, a.name, w.created_at, w.not_before, w.attempt, w.after_run_id,
         coalesce({stop_reason("$2")}, CASE
+        WHEN (SELECT paused_at FROM instance) IS NOT NULL THEN 'instance_paused'
+        WHEN (SELECT paused_at FROM projects WHERE id = i.project_id) IS NOT NULL THEN 'project_paused'
         WHEN NOT {TAKES_EVENTS} THEN 'timer'
         WHEN EXISTS (SELECT FROM runs WHERE id = w.after_run_id AND live) THEN 'earlier_run'
         WHEN w.attempt > 1 THEN 'retry' ELSE 'next_move' END) AS reason,
@@ -109,31 +137,42 @@ _WAITING_WAKE = f"""
     JOIN issues i ON i.id = w.issue_id
     WHERE w.issue_id = $1 AND w.run_id IS NULL AND a.id = {WHOSE_MOVE} ORDER BY w.seq LIMIT 1"""
 
-_UNFINISHED_RUN = f"""
+_RUNS = f"""
     SELECT r.id, r.status, r.agent_id, a.name, a.escalation_id, a.rests_until, h.id AS hold_id, h.held_until,
         (SELECT id FROM chains WHERE id = r.chain_id) AS chain_id, {LAST_CONTACT} AS last_contact,
+        r.issue_id, p.id AS project_id, p.name AS project,
         coalesce(r.finished_at, r.started_at, r.created_at) AS since
-    FROM issues i JOIN runs r ON r.id IN (
-        SELECT id FROM runs WHERE issue_id = i.id AND (live OR status = 'queued')
-        UNION SELECT run_id FROM issue_locks WHERE issue_id = i.id)
-    JOIN agents a ON a.id = r.agent_id LEFT JOIN account_holds h ON h.account = {ACCOUNT}
-    WHERE i.id = $1 AND ({AWAITS_RUN} OR r.status = 'running')
+    FROM runs r JOIN agents a ON a.id = r.agent_id LEFT JOIN account_holds h ON h.account = {ACCOUNT}
+    LEFT JOIN projects p ON p.id = (SELECT project_id FROM issues WHERE id = r.issue_id)"""
+
+_UNFINISHED_RUN = f"""
+    {_RUNS} JOIN issues i ON i.id = $1
+    WHERE r.id IN (
+        SELECT id FROM runs WHERE issue_id = $1 AND (live OR status = 'queued')
+        UNION SELECT run_id FROM issue_locks WHERE issue_id = $1)
+        AND ({AWAITS_RUN} OR r.status = 'running')
     ORDER BY r.status = 'running' DESC, r.status = 'queued' DESC, r.mode = 'work' DESC NULLS LAST,
         a.id IS NOT DISTINCT FROM {WHOSE_MOVE} DESC, r.seq LIMIT 1"""
 
 
 async def _of_coming_run(db: Reader, host: store.Host, issue: IssueDetail, facts: dict[str, Any]) -> Why | None:
     if run := await db.row(_UNFINISHED_RUN, issue.id):
-        return await _of_run(db, host, issue, run, facts | {"agent": run["name"]})
+        return await _of_run(db, host, run)
     if wake := await db.row(_WAITING_WAKE, issue.id, db.month):
         facts = facts | {"agent": wake["name"], "attempt": wake["attempt"]}
-        awaited = {"agent": wake["agent_id"], "run": wake["after_run_id"]}.get(WORDS[wake["reason"]].waits_on or "")
+        words = WORDS[wake["reason"]]
+        ids = {"agent": wake["agent_id"], "run": wake["after_run_id"], "project": issue.project_id}
+        # A pause does not end when the wake falls due.
+        until = wake["not_before"] if words.state == "queued" else None
         since = wake["retried_at"] or wake["created_at"]
-        return _answer(wake["reason"], since, facts, awaited, until=wake["not_before"], agent_id=wake["agent_id"])
+        return _answer(
+            wake["reason"], since, facts, ids.get(words.waits_on or ""), until=until, agent_id=wake["agent_id"]
+        )
     return None
 
 
-async def _of_run(db: Reader, host: store.Host, issue: IssueDetail, run: Record, facts: dict[str, Any]) -> Why:
+async def _of_run(db: Reader, host: store.Host, run: Record) -> Why:
+    facts = {"agent": run["name"], "project": run["project"], "need": ""}
     reason = "running" if run["status"] == "running" else "stopping"
     if run["status"] == "queued":
         queued = await store.in_queue(db, host, run["id"])
@@ -149,12 +188,12 @@ async def _of_run(db: Reader, host: store.Host, issue: IssueDetail, run: Record,
         facts["need"] = (await escalation_store.get(db, run["escalation_id"])).detail
     if reason in ("rate_limit", "probing"):
         links |= {"hold_id": run["hold_id"], "until": run["held_until"] if reason == "rate_limit" else None}
-    awaited = {"agent": run["agent_id"], "account": run["hold_id"], "project": issue.project_id}
+    awaited = {"agent": run["agent_id"], "account": run["hold_id"], "project": run["project_id"]}
     if reason == "awaits_merge":
-        awaited["issue"], facts["others"] = await execution_store.awaited_by(db, issue.id)
+        awaited["issue"], facts["others"] = await execution_store.awaited_by(db, run["issue_id"])
     if reason in ("running", "stopping"):
         awaited["run"] = run["id"]
-    return _answer(reason, run["since"], {"need": ""} | facts, awaited.get(WORDS[reason].waits_on or ""), **links)
+    return _answer(reason, run["since"], facts, awaited.get(WORDS[reason].waits_on or ""), **links)
 
 
 async def _of_escalation(db: Reader, escalation_id: UUID, facts: dict[str, Any]) -> Why:

@@ -98,9 +98,15 @@ WORDS = {
     "terminated": _agent("{agent} was terminated, so its wake is being dropped."),
     # No run is queued yet.
     "retry": Words(
-        "queued", "{agent}'s run failed, and attempt {attempt} is coming.", "time", "A pause", "Wake it now."
+        "queued",
+        "{agent}'s run failed, and attempt {attempt} is coming.",
+        "time",
+        "The delay between attempts",
+        "Wake it now.",
     ),
-    "next_move": Words("queued", "{agent} is about to be woken to carry on.", "time", "A pause", "Wake it now."),
+    "next_move": Words(
+        "queued", "{agent} is about to be woken to carry on.", "time", "The delay between runs", "Wake it now."
+    ),
     "timer": _agent("It waits for {agent}'s timer.", "Shorten the interval, or let events wake it.", "queued"),
     "takes_no_wakes": _agent(
         "Nothing wakes {agent}: it takes no events and has no timer.", "Turn one on, or reassign."
@@ -110,6 +116,11 @@ WORDS = {
         "waiting", "It is blocked by {others}.", "issue", "{others}", "Finish them, or remove them as blockers."
     ),
     "subtasks": Words("waiting", "It waits for its subtasks: {others}.", "issue", "{others}"),
+    "chain_spent_below": _board(
+        "It waits for its subtasks: {others}. {held} is held, because the chain of work that began with {origin} has "
+        "used all its runs ({runs}).",
+        "Continue the chain, or stop it.",
+    ),
     "dead_blocker": Words(
         "waiting",
         "It is blocked by {others}, which nobody is going to finish.",

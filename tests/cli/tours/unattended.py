@@ -33,7 +33,7 @@ BRAKES = {
 IN_A_RUN = {"issue escalate 1 'Which broom?'": "Asked the board for help"}
 # A word in braces is the id that the inbox gives in that command.
 HELD = {
-    "inbox": "Which broom? headcount issue comment ACM-1 TEXT",
+    "inbox": "Which broom? headcount escalation retry",
     "escalation list": "Ada needs help",
     "escalation show 1": "Holds up ACM-1 Tidy",
     "escalation retry {escalation}": "Broken will try again",
@@ -41,7 +41,7 @@ HELD = {
     "chain show 2": "Runs 1 of 1",
     "chain continue {chain} --runs 1": "1 of 2 runs",
     "why 2": "headcount issue continue ACM-2",
-    "issue stop 2": "Stopped ACM-2",
+    "issue stop 2": "Stopped ACM-2, which is now in the backlog",
     "chain stop 2": "Stopped the chain",
     "issue continue 3": "ACM-3 goes on",
     "hold list": "Limited resets 2031-03-14",

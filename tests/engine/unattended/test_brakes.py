@@ -8,7 +8,7 @@ from headcount.domain.agents.model import STOP_REASONS
 from headcount.domain.issues import waiting
 from headcount.engine import store, timers
 from headcount.engine.why_words import WORDS
-from tests.support.waiting import until
+from tests.support.waiting import between_passes, until
 
 
 async def statuses(company):
@@ -88,7 +88,7 @@ async def test_a_row_that_always_throws_is_set_aside_and_named_while_the_rest_ru
     assert ((await ada.next_run()).issue_id, (await acme.board.get("/health"))["status"]) == (poisoned["id"], "ok")
 
 
-async def test_health_reports_a_loop_that_is_stuck(acme, clock, monkeypatch):
+async def test_health_reports_a_loop_that_is_stuck(acme, server, clock, monkeypatch):
     entered, released = asyncio.Event(), asyncio.Event()
 
     async def hang(_):
@@ -96,6 +96,7 @@ async def test_health_reports_a_loop_that_is_stuck(acme, clock, monkeypatch):
         await released.wait()
         return []
 
+    await between_passes(server)
     monkeypatch.setattr(timers, "due", hang)
     clock.advance(minutes=1)
     await acme.board.post("/instance/pause")

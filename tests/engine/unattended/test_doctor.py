@@ -1,6 +1,7 @@
 import shutil
 
 from tests.support.repositories import Code, new_repository
+from tests.support.waiting import between_passes
 
 # Each breaks one promise behind the engine's back.
 DAMAGE = {
@@ -43,6 +44,7 @@ async def test_the_doctor_passes_a_healthy_company_and_finds_each_broken_promise
     await acme.issue(to=bob, projectId=paused["id"])
     await acme.engine_has_looked()
     await board.patch(f"/companies/{(await board.get('/companies'))[-1]['id']}", status="archived")
+    await between_passes(server)
     clock.advance(minutes=5)
     assert await troubles(board) == set()
 
@@ -51,6 +53,7 @@ async def test_the_doctor_passes_a_healthy_company_and_finds_each_broken_promise
         async with server.database.transaction(None) as tx:
             await tx.execute(sql)
         if check == "ended_runs_stop":
+            await between_passes(server)
             clock.advance(minutes=15)
         found.add(check)
         assert await troubles(board) == found
@@ -64,6 +67,7 @@ async def test_the_doctor_finds_what_is_missing_from_the_machine(acme, board, se
     await acme.agent("Ada", adapterConfig={"command": "no-such-program"})
     shutil.rmtree(tmp_path / "shop")
     settings.home.path.chmod(0o755)
+    await board.post("/instance/pause")
 
-    assert await troubles(board) == {"runtimes", "workspaces", "home"}
+    assert await troubles(board) == {"runtimes", "workspaces", "home", "pause"}
     assert (await board.get("/instance/doctor"))["level"] == "fail"

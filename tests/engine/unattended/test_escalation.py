@@ -126,7 +126,7 @@ async def test_a_role_goes_to_the_least_loaded_able_agent_below_the_assigner(acm
     _, cto, _ = line
     busy, paused, free = [await acme.agent(name, role="engineer", manager=cto) for name in ("Busy", "Paused", "Free")]
     outsider = await acme.agent("Outsider", role="engineer")
-    await acme.issue(to=busy)
+    await acme.issue(to=busy, status="blocked", blocked_by=[await acme.issue()])
     await acme.board.post(f"{paused.path}/pause")
     run = await cto.start()
 
@@ -183,6 +183,30 @@ async def test_one_need_that_blocks_many_issues_is_one_item_and_a_new_need_repla
     await (await ada.next_run()).update(issues[2], unblockDescriptor={"owner": "manager", "action": "And the font"})
 
     assert [item["detail"] for item in await acme.inbox()] == ["I need the logo", "And the font"]
+
+
+async def test_a_grouped_escalation_follows_the_issues_that_it_still_holds_and_one_answer_reaches_them_all(acme):
+    boss = await acme.agent("Boss")
+    ada = await acme.agent("Ada", manager=boss)
+    first, second, third, *rest = [await block(acme, ada, "manager") for _ in range(5)]
+    asked = await boss.next_run()
+
+    await asked.update(first, status="cancelled")
+    await asked.finish()
+    asked = await boss.next_run()
+    assert (asked.issue_id, asked.reason, await acme.inbox()) == (second["id"], "issue_escalated", [])
+    await asked.finish()
+    await acme.held_for(second, "escalated_blocked")
+    await acme.update(second, status="cancelled")
+    (item,) = await acme.inbox()
+    assert (item["issueId"], item["title"]) == (third["id"], "3 tasks are blocked by one thing")
+
+    await acme.board.post(f"/escalations/{item['escalationId']}/retry", comment="It is in /brand")
+
+    runs = [await ada.next_run() for _ in range(3)]
+    told = {run.issue_id: [each["body"] for each in run.told["comments"]] for run in runs}
+    assert told == {issue["id"]: ["It is in /brand"] for issue in (third, *rest)}
+    assert ((await acme.read(second))["status"], await acme.inbox(), len(await boss.runs())) == ("cancelled", [], 2)
 
 
 async def test_mentioning_an_agent_who_cannot_answer_neither_stops_the_work_nor_hides_it(acme, later):

@@ -23,6 +23,13 @@ async def test_a_passing_fault_gets_three_attempts_with_growing_pauses_and_then_
         "Ada's run failed, and attempt 2 is coming.",
         [],
     )
+    project = await acme.project()
+    await acme.update(issue, projectId=project["id"])
+    for scope, path in {"project": f"/projects/{project['id']}", "instance": "/instance"}.items():
+        await acme.board.post(f"{path}/pause")
+        why = await acme.why(issue)
+        assert (why["reason"], why["until"]) == (f"{scope}_paused", None)
+        await acme.board.post(f"{path}/resume")
     await later(seconds=590)
     assert len(await acme.runs()) == 1
     await later(seconds=20)
@@ -151,17 +158,21 @@ async def test_one_error_is_one_escalation_across_agents_and_another_error_is_an
     assert [item["title"] for item in await acme.inbox()] == ["2 tasks are failing in the same way", "A task"]
 
 
-async def test_a_missing_command_is_one_item_for_all_its_agents_and_mending_it_resumes_the_work(acme):
+async def test_a_missing_command_is_one_item_for_all_its_agents_and_mending_it_resumes_the_work(acme, later):
     boss = await acme.agent("Boss")
     agents = [await acme.agent(name, manager=boss, adapterConfig={"command": "no-such-program"}) for name in "AB"]
     issues = [await acme.issue(to=agent) for agent in agents]
     for issue in issues:
         await acme.held_for(issue, "agent_failing")
-    await acme.issue(to=agents[0])
+    newest = await acme.issue(to=agents[0])
 
     (item,) = await acme.inbox()
     assert (item["kind"], item["title"]) == ("setup_failed", "3 tasks cannot run as they are set up")
-    assert await boss.runs() == []
+    assert (item["detail"].startswith("A, B could not run. "), await boss.runs()) == (True, [])
+    await acme.update({"id": item["issueId"]}, status="cancelled")
+    await later()
+    assert (await acme.inbox())[0]["issueId"] in {each["id"] for each in (*issues, newest)} - {item["issueId"]}
+    await acme.update({"id": item["issueId"]}, status="todo")
     for agent in agents:
         await acme.board.patch(agent.path, adapterConfig={"command": "/bin/sh"})
         assert (await agent.next_run()).told["attempt"] == 1

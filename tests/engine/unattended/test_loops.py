@@ -55,7 +55,8 @@ async def test_two_agents_who_always_mention_each_other_stop_and_a_person_sees_t
     assert len(await started(acme)) == 12
     stopped = await acme.board.post(f"/issues/{issue['id']}/stop")
     await later(hours=1)
-    assert (stopped["status"], await acme.board.get(f"{acme.path}/live-runs")) == ("blocked", [])
+    assert (stopped["status"], await acme.board.get(f"{acme.path}/live-runs")) == ("backlog", [])
+    assert await acme.inbox() == []
     await acme.board.post(f"/issues/{issue['id']}/continue", expect=409)
 
 
@@ -115,6 +116,9 @@ async def test_work_that_feeds_itself_runs_out_of_allowance_however_much_progres
     item = await item_of(acme, "chain_spent")
 
     assert (item["issueId"], len(await started(acme))) == (root["id"], 10)
+    why = await acme.why(root)
+    assert (why["reason"], why["chainId"], "ACM-11 is held" in why["message"]) == ("chain_spent", item["chainId"], True)
+    assert "Last: Breeder (10 runs)." in item["detail"]
     (warning,) = await acme.activity(action="chain.warned")
     assert (warning["details"]["runs"], (await acme.why({"id": "ACM-11"}))["reason"]) == (8, "chain_spent")
     await acme.board.post(f"/chains/{item['chainId']}/continue")

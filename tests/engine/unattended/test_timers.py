@@ -22,6 +22,18 @@ async def test_fifty_idle_agents_on_timers_cost_nothing_for_a_day(acme, server, 
     assert (said["state"], said["skipReason"]) == ("skipping", "nothing_to_do")
 
 
+async def test_a_timer_does_not_call_an_agent_idle_whose_run_has_to_wait(acme):
+    ada, project = await acme.agent("Ada", runtimeConfig=timer()), await acme.project()
+    await acme.board.post(f"/projects/{project['id']}/pause")
+    await acme.issue(to=ada, projectId=project["id"])
+    assert (await acme.board.get(f"{ada.path}/timer"))["skipReason"] == "run_queued"
+
+    await acme.board.post(f"/projects/{project['id']}/resume")
+    await (await ada.next_run()).finish(75)
+
+    assert (await acme.board.get(f"{ada.path}/timer"))["skipReason"] == "account_held"
+
+
 async def test_a_timer_takes_up_the_best_of_the_events_that_waited_for_it(acme, later):
     ada = await acme.agent("Ada", runtimeConfig=timer(wakeOnDemand=False))
     low, high = await acme.issue(to=ada, priority="low"), await acme.issue(to=ada, priority="high")

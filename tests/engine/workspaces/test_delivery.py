@@ -73,7 +73,11 @@ async def test_a_conflict_goes_back_to_the_assignee_and_holds_the_parent_back(ac
     assert (await code.workspace(parent))["delivery"] == "pending"
     git(folder_of(again), *re.search(r"`git (merge \w+)`", comment["body"])[1].split(), check=False)
     commit(folder_of(again), {"README.md": "Both\n"})
-    await code.close(late, again)
+    assert (await code.workspace(late))["deliveryDetail"]
+    await again.update(late, status="in_review", comment="Resolved")
+    await again.finish()
+    assert {"delivery": "conflict", "deliveryDetail": None}.items() <= (await code.workspace(late)).items()
+    await acme.update(late, status="done")
 
     await code.delivered(late, "merged")
     await code.delivered(parent, "awaiting_approval")

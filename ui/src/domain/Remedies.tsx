@@ -3,7 +3,7 @@ import { useState } from "react";
 import { useAction } from "@/api/actions";
 import { api, ok } from "@/api/client";
 import { useCompany } from "@/api/company";
-import { employed, useAgents } from "@/api/queries";
+import { employed, useAgents, useAttention } from "@/api/queries";
 import { Button } from "@/design/Button";
 import { Confirm } from "@/design/Dialog";
 import { Field } from "@/design/Form";
@@ -15,9 +15,24 @@ import { Picker } from "@/design/Picker";
 
 type Task = { issueId: string; identifier: string };
 
+export function retryEscalation(escalationId: string, comment: string | null = null) {
+  return ok(
+    api.POST("/api/escalations/{escalationId}/retry", { params: { path: { escalationId } }, body: { comment } }),
+  );
+}
+
+export function useEscalation(escalationId: string | null | undefined) {
+  return useAttention().data?.escalations.find(({ id }) => id === escalationId);
+}
+
+/** "all 3 tasks", when an escalation holds up more than one. */
+export function useGroup(escalationId: string | null | undefined) {
+  const count = useEscalation(escalationId)?.issueCount ?? 0;
+  return count > 1 ? `all ${count.toLocaleString("en-US")} tasks` : null;
+}
+
 export function RetryButton({ escalationId }: { escalationId: string }) {
-  const params = { path: { escalationId } };
-  const retry = useAction(() => ok(api.POST("/api/escalations/{escalationId}/retry", { params })), {
+  const retry = useAction(() => retryEscalation(escalationId), {
     done: "The work that it held up goes on",
   });
   return (
@@ -27,11 +42,18 @@ export function RetryButton({ escalationId }: { escalationId: string }) {
   );
 }
 
+type Question = Task & {
+  question: string;
+  /** The answer is for all that this holds up. */ escalationId?: string | null;
+};
+
 /** A comment is an answer, and a blocked task must also be moved. */
-export function AnswerButton({ issueId, identifier, question }: Task & { question: string }) {
+export function AnswerButton({ issueId, identifier, question, escalationId }: Question) {
+  const group = useGroup(escalationId);
   const [open, setOpen] = useState(false);
   const params = { path: { issueId } };
   async function answer(comment: string) {
+    if (escalationId) return retryEscalation(escalationId, comment);
     const { status } = await ok(api.GET("/api/issues/{issueId}", { params }));
     const body = { comment, ...(status === "blocked" && { status: "todo" as const }) };
     return ok(api.PATCH("/api/issues/{issueId}", { params, body }));
@@ -41,7 +63,7 @@ export function AnswerButton({ issueId, identifier, question }: Task & { questio
       <Button onClick={() => setOpen(true)}>Answer</Button>
       {open && (
         <FormDialog
-          title={`Answer on ${identifier}`}
+          title={`Answer on ${group ?? identifier}`}
           action="Answer"
           save={(values) => answer(values.text("comment"))}
           onClose={() => setOpen(false)}
@@ -82,9 +104,13 @@ export function AssignButton({ issueId, identifier }: Task) {
 /** For a task that is held because its runs make no progress. */
 export function NoProgressButtons({ issueId, identifier }: Task) {
   const params = { path: { issueId } };
-  const decide = useAction((verb: "continue" | "stop") => ok(api.POST(`/api/issues/{issueId}/${verb}`, { params })), {
-    done: (task) => `${identifier} ${task.unblockDescriptor ? "is blocked until you move it" : "goes on"}`,
-  });
+  const decide = useAction(
+    async (verb: "continue" | "stop") => {
+      const { status } = await ok(api.POST(`/api/issues/{issueId}/${verb}`, { params }));
+      return verb === "continue" ? "goes on" : status === "backlog" ? "is stopped, and in the backlog" : "is stopped";
+    },
+    { done: (outcome) => `${identifier} ${outcome}` },
+  );
   return (
     <>
       <Button

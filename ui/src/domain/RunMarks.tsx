@@ -35,7 +35,7 @@ export function RunRow({ run }: { run: Run }) {
           <span className="font-medium">{run.issueTitle ?? "No particular task"}</span>
         </span>
         <span className="block truncate text-xs text-muted">
-          {run.agentName} · {wakeReason(run.contextSnapshot.wakeReason)}
+          {run.agentName} · {wakeReason(run.contextSnapshot.wakeReason, run)}
         </span>
       </span>
       <span className="flex shrink-0 flex-col items-end gap-0.5">

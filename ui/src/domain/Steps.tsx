@@ -16,7 +16,7 @@ export function Steps({ steps, label }: { steps: Schemas["Step"][]; label: strin
             <Avatar name={step.agentName} size={16} />
             <span className="min-w-0 flex-1 wrap-anywhere text-muted">
               <span className="font-medium text-ink">{step.agentName}</span>
-              {step.issueIdentifier && ` on ${step.issueIdentifier}`} · {wakeReason(step.reason)}
+              {step.issueIdentifier && ` on ${step.issueIdentifier}`} · {wakeReason(step.reason, step)}
             </span>
             {step.costMicros > 0 && <span className="text-muted tabular-nums">{dollars(step.costMicros)}</span>}
           </Link>

@@ -18,8 +18,8 @@ type Changes = Record<string, { from: unknown; to: unknown }>;
 type Details = Partial<Record<"name" | "title" | "identifier" | "keyName" | "model" | "action" | "error", string>> &
   Partial<Record<"status" | "costStatus" | "wakeReason" | "agentId" | "agentName", string>> &
   Partial<Record<"branch" | "into" | "workspace" | "kind" | "until", string>> &
-  Partial<Record<"askedAgentId" | "askedAgentName", string | null>> &
-  Partial<Record<"runs" | "allowance", number>> &
+  Partial<Record<"askedAgentId" | "askedAgentName" | "retryOfRunId", string | null>> &
+  Partial<Record<"runs" | "allowance" | "attempt", number>> &
   Partial<Record<"assigneeAgentId" | "assigneeUserId" | "parentId", string | null>> &
   Partial<Record<"costMicros" | "amountMicros" | "limitMicros" | "observedMicros", number>> & {
     changes?: Changes;
@@ -242,7 +242,7 @@ function changes(details: Details, subject: string | Mention, names: Names): Sen
 function aboutRun(entry: Activity, details: Details, where: Sentence): Sentence {
   const agent: Mention = { page: "agent", id: details.agentId!, text: details.agentName! };
   const run: Mention = { page: "run", id: entry.entityId, text: "run" };
-  const reason = wakeReason(details.wakeReason);
+  const reason = wakeReason(details.wakeReason, details);
   const why = ` (${reason.charAt(0).toLowerCase()}${reason.slice(1)})`;
   if (details.status === "queued") return [agent, " is queued for a ", run, ...where, why];
   if (details.status === "running") return [agent, " started a ", run, ...where, why];

@@ -58,8 +58,12 @@ const WAKE_REASONS = new Map([
   ["on_demand", "Woken on request"],
 ]);
 
-/** A reason that is not ours was typed by whoever woke the agent. */
-export function wakeReason(reason: string | null | undefined) {
+type Repeat = { attempt?: number; retryOfRunId?: string | null };
+
+/** A retry has the reason of the run that it repeats. A reason that is not ours was typed by whoever woke the agent. */
+export function wakeReason(reason: string | null | undefined, { attempt = 1, retryOfRunId }: Repeat) {
+  if (attempt > 1) return `Retry, attempt ${attempt}`;
+  if (retryOfRunId) return "Retry of an earlier run";
   return WAKE_REASONS.get(reason ?? "on_demand") ?? `Woken on request: ${reason}`;
 }
 

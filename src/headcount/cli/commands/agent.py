@@ -15,6 +15,7 @@ from headcount.cli.inputs import AgentName, argument, flag, given, option
 from headcount.cli.output import words
 from headcount.cli.output.caveats import print_caveats
 from headcount.cli.output.printer import Cell, Columns
+from headcount.cli.output.unattended import why_facts
 from headcount.cli.session import Session
 
 app = Commands("agent", "Hire, change, pause and wake agents.")
@@ -200,8 +201,14 @@ def wake(
     run: Json = cli.api.post(f"{cli.names.path('agent', name)}/wakeup", body)
     if run["status"] == "skipped":
         cli.out.say(f"No run was queued. {run['message']}")
+        return run
+    follow = f"To follow the run: headcount run log {short_id(run['id'])} --follow"
+    wait = cli.api.get(f"/heartbeat-runs/{run['id']}/why")["wait"]
+    if wait and wait["reason"] != "starting":
+        cli.out.say(f"Woke {run['agentName']}, but the run cannot start yet. {follow}")
+        cli.out.facts(why_facts(cli, {"identifier": run["issueIdentifier"]}, wait))
     else:
-        cli.out.say(f"Woke {run['agentName']}. To follow the run: headcount run log {short_id(run['id'])} --follow")
+        cli.out.say(f"Woke {run['agentName']}. {follow}")
     return run
 
 

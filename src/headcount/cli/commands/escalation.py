@@ -5,7 +5,7 @@ from headcount.cli.client.api import Json
 from headcount.cli.client.matching import is_id, is_short_id, short_id
 from headcount.cli.command import Commands
 from headcount.cli.failure import Failure
-from headcount.cli.inputs import argument
+from headcount.cli.inputs import argument, given, long_text, option
 from headcount.cli.output.printer import Columns
 from headcount.cli.output.words import TROUBLES, counted, listed, moment
 from headcount.cli.session import Session
@@ -51,9 +51,15 @@ def show(cli: Session, name: EscalationName) -> Json:
 
 
 @app.add("retry")
-def retry(cli: Session, name: EscalationName) -> Json:
+def retry(
+    cli: Session,
+    name: EscalationName,
+    comment: Annotated[
+        str | None, option("TEXT", "An answer to post on each issue, or - for stdin.", "--comment", "-m")
+    ] = None,
+) -> Json:
     """Let all that an escalation holds up go on."""
-    found: Json = cli.api.post(f"{_path(cli, name)}/retry")
+    found: Json = cli.api.post(f"{_path(cli, name)}/retry", given(comment=long_text(comment)))
     cli.out.say(f"{found['agentName']} will try again, and all else that this held up goes on.")
     return found
 

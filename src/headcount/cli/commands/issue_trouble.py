@@ -31,7 +31,8 @@ def continue_issue(cli: Session, name: IssueName) -> Json:
 
 @app.add("stop")
 def stop(cli: Session, name: IssueName) -> Json:
-    """End the runs of an issue that is held for lack of progress."""
+    """End the runs of an issue that is held for lack of progress, and move it to the backlog."""
     issue: Json = cli.api.post(f"{cli.names.path('issue', name)}/stop")
-    cli.out.say(f"Stopped {issue['identifier']}. To see what would move it: headcount why {issue['identifier']}")
+    where = ", which is now in the backlog" if issue["status"] == "backlog" else ""
+    cli.out.say(f"Stopped {issue['identifier']}{where}. To see what would move it: headcount why {issue['identifier']}")
     return issue

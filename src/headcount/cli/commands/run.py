@@ -71,10 +71,9 @@ def show(cli: Session, name: RunName) -> Json:
             "Problem": run["error"],
             "Issue": run["issueIdentifier"],
             "Mode": run["mode"],
-            "Why": words.wake_reason(run["contextSnapshot"].get("wakeReason")),
+            "Why": words.wake_reason(run["contextSnapshot"].get("wakeReason"), run),
             "Caused by": run["causedByRunId"] and f"run {short_id(run['causedByRunId'])}",
             "Carries on": run["retryOfRunId"] and f"run {short_id(run['retryOfRunId'])}",
-            "Attempt": run["attempt"] if run["attempt"] > 1 else None,
             "Purpose": "only to report its status" if run["statusOnly"] else None,
             "Allowance": "not counted: it makes up for a restart, a pause or a limit" if run["free"] else None,
             "Started": words.moment(run["startedAt"]),
@@ -159,7 +158,7 @@ def _event_text(event: Json, run: Json, full: bool) -> str:
     text: str = event["message"]
     if event["eventType"] == "lifecycle" and (reason := run["contextSnapshot"].get("wakeReason")):
         warnings = (event["payload"] or {}).get("warnings", [])
-        return "\n".join([text.replace(reason, words.wake_reason(reason)), *warnings])
+        return "\n".join([text.replace(reason, words.wake_reason(reason, run)), *warnings])
     if event["eventType"] == "tool.call":
         text += " " + words.literal(event["payload"]["input"])
     return shorten(text, _EVENT_CHARS) if event["eventType"].startswith("tool.") and not full else text

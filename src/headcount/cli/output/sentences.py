@@ -193,10 +193,11 @@ def _assignee(values: Json, names: Directory) -> str | None:
 def _run(run_id: str, details: Json) -> str:
     agent, status = details["agentName"], details["status"]
     where = f" on {details['identifier']}" if details["identifier"] else ""
+    why = wake_reason(details["wakeReason"], details)
     if status == "queued":
-        return f"{agent} is queued for a run{where} ({wake_reason(details['wakeReason'])})"
+        return f"{agent} is queued for a run{where} ({why})"
     if status == "running":
-        return f"{agent} started {details['mode']} run {short_id(run_id)}{where} ({wake_reason(details['wakeReason'])})"
+        return f"{agent} started {details['mode']} run {short_id(run_id)}{where} ({why})"
     ending = f"was {status}" if status in ("cancelled", "interrupted") else spoken(status)
     return f"{agent}'s run {short_id(run_id)}{where} {ending}" + (f": {details['error']}" if details["error"] else "")
 

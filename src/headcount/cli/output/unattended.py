@@ -19,15 +19,16 @@ _REMEDIES = {
     "running": "run log {run} --follow",
     "retry": "agent wake {agent} --issue {issue}",
     "next_move": "agent wake {agent} --issue {issue}",
+    "agent_resting": "agent wake {agent} --issue {issue}",
     "agent_at_limit": "agent update {agent} --max-runs N",
     "company_at_limit": "company update --max-runs N",
     "rate_limit": "hold lift {hold}",
     "agent_failing": "escalation retry {escalation}",
     "escalated_failed": "escalation retry {escalation}",
     "escalated_setup": "escalation retry {escalation}",
-    "escalated_help": "issue comment {issue} TEXT",
+    "escalated_help": "escalation retry {escalation} -m TEXT",
     "escalated": "escalation show {escalation}",
-    "escalated_blocked": "issue unblock {issue} -m TEXT",
+    "escalated_blocked": "escalation retry {escalation} -m TEXT",
     "blocked": "issue unblock {issue} -m TEXT",
     "no_progress": "issue continue {issue} (or stop)",
     "chain_spent": "chain continue {chain} (or stop)",
@@ -63,6 +64,7 @@ _REASON_OF_KIND = {
 
 
 def why_facts(cli: Session, issue: Json, why: Json) -> dict[str, Cell]:
+    """Of the issue, only `identifier` is needed when `why` names an agent."""
     awaited = why["waitingOn"] or {"name": "", "id": None, "type": None}
     agent_id = why.get("agentId") or issue["reviewerAgentId"] or issue["assigneeAgentId"]
     names = {"issue": issue["identifier"], "awaited": awaited["name"], "first": awaited["name"].partition(",")[0]}
@@ -84,6 +86,8 @@ def command_for_item(cli: Session, item: Json) -> str | None:
         return f"headcount budget resolve{f' --agent {shlex.quote(agent)}' if agent else ''} --raise-to DOLLARS"
     if kind == "run_failed" and not item.get("escalationId"):
         return f"headcount run show {short_id(item['runId'])}"
+    if kind == "blocked" and item.get("escalationId"):
+        kind = "escalated_blocked"
     return _command(cli, _REASON_OF_KIND.get(kind, kind), item, item["agentId"], {"issue": item["issueIdentifier"]})
 
 
@@ -101,7 +105,7 @@ def print_steps(cli: Session, steps: Sequence[Json]) -> None:
         "RUN ID": lambda step: short_id(step["runId"]),
         "AGENT": lambda step: step["agentName"],
         "ISSUE": lambda step: step["issueIdentifier"],
-        "WHY": lambda step: wake_reason(step["reason"]),
+        "WHY": lambda step: wake_reason(step["reason"], step),
         "STATUS": lambda step: state(step["status"]),
         "COST": lambda step: format_dollars(step["costMicros"]),
     }

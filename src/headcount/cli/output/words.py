@@ -87,7 +87,12 @@ def standing(row: dict[str, Any]) -> Styled:
     return state(row["status"], None if reason == "manual" else reason)
 
 
-def wake_reason(value: str | None) -> str:
+def wake_reason(value: str | None, run: dict[str, Any]) -> str:
+    """A retry has the reason of the run that it repeats, so `attempt` and `retryOfRunId` come first."""
+    if run.get("attempt", 1) > 1:
+        return f"retry, attempt {run['attempt']}"
+    if run.get("retryOfRunId"):
+        return "retry of an earlier run"
     return _WAKE_REASONS.get(value or "on_demand") or spoken(value or "")
 
 

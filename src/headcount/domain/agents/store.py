@@ -176,7 +176,8 @@ async def with_role(db: Reader, role: str, under: UUID | None) -> list[Record]:
         WHERE c.id = $1 AND a.role = $3 AND a.standing <> 'terminated'
             AND ($4::uuid IS NULL OR a.id IN (SELECT id FROM ({ORG.downward("$4::uuid")}) team WHERE depth > 1))
         ORDER BY is_able DESC, EXISTS (SELECT FROM account_holds WHERE account = {ACCOUNT}),
-            (SELECT count(*) FROM issues WHERE assignee_agent_id = a.id AND status IN ('todo', 'in_progress')), a.seq
+            (SELECT count(*) FROM issues WHERE assignee_agent_id = a.id
+                AND status IN ('todo', 'in_progress', 'blocked')), a.seq
         LIMIT 5"""
     return await db.rows(sql, db.company_id, db.month, role, under)
 

@@ -1,5 +1,7 @@
 """What needs a person. Nothing is stored: an item is there for exactly as long as its cause."""
 
+from itertools import groupby
+
 from headcount.base.database import Reader
 from headcount.base.http.shapes import Page
 from headcount.base.money import format_dollars
@@ -45,10 +47,15 @@ _ESCALATIONS = f"""
             WHEN e.kind = 'setup' THEN format('%s tasks cannot run as they are set up', hit.issues)
             WHEN e.kind = 'blocked' THEN format('%s tasks are blocked by one thing', hit.issues)
             ELSE format('%s tasks are failing in the same way', hit.issues) END,
-        e.created_at, i.id, i.identifier, a.id, e.run_id, e.id,
-        CASE e.kind WHEN 'failed' THEN format('%s is out of attempts. %s', a.name, e.detail) ELSE e.detail END
+        e.created_at, i.id, i.identifier, coalesce(held.ids[1], a.id), e.run_id, e.id,
+        CASE e.kind WHEN 'failed' THEN format('%s is out of attempts. %s', a.name, e.detail)
+            WHEN 'setup' THEN format('%s%s could not run. %s', coalesce(array_to_string(held.names[:3], ', '), a.name),
+                CASE WHEN cardinality(held.names) > 3 THEN ' and others' END, e.detail)
+            ELSE e.detail END
     FROM escalations e JOIN agents a ON a.id = e.agent_id LEFT JOIN issues i ON i.id = e.issue_id,
-        LATERAL (SELECT {ISSUE_COUNT} AS issues OFFSET 0) hit
+        LATERAL (SELECT {ISSUE_COUNT} AS issues OFFSET 0) hit,
+        LATERAL (SELECT array_agg(id ORDER BY seq) AS ids, array_agg(name ORDER BY seq) AS names
+            FROM agents WHERE escalation_id = e.id) held
     WHERE e.company_id = $1 AND e.resolved_at IS NULL AND e.with_board"""
 
 # An agent's last run failed for good, and nothing was left waiting on it: it was a consult, or it had taken no issue.
@@ -169,6 +176,7 @@ async def _with_chain(db: Reader, item: InboxItem) -> InboxItem:
     item.steps, item.cost_micros = chain.steps[-_SHOWN_STEPS:], chain.cost_micros
     if item.kind == "no_progress" and item.issue_id:
         item.steps = await chain_store.latest_steps(db, "issue_id", item.issue_id, _SHOWN_STEPS)
-    names = " → ".join(step.agent_name for step in item.steps)
+    turns = [(name, len(list(same))) for name, same in groupby(step.agent_name for step in item.steps)]
+    names = " → ".join(name if times == 1 else f"{name} ({times} runs)" for name, times in turns)
     item.detail += f" Last: {names}. The chain has cost {format_dollars(chain.cost_micros)}."
     return item

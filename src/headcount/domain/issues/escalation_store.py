@@ -9,6 +9,7 @@ from headcount.base.database import Reader, Tx
 from headcount.base.errors import NotFound
 from headcount.base.http.shapes import Page, Reply, Timestamp
 from headcount.domain.agents.store import can_be_asked
+from headcount.domain.issues.waiting import WHOSE_MOVE
 
 EscalationKind = Literal["blocked", "help", "failed", "setup"]
 
@@ -27,7 +28,7 @@ class Escalation(Reply):
     company_id: UUID
     kind: EscalationKind
     detail: str
-    # The agent that was first stuck, the issue where it is discussed, and the run that showed it.
+    # The issue where it is discussed, the agent that is stuck there, and the run that showed it.
     agent_id: UUID
     agent_name: str
     issue_id: UUID | None
@@ -93,8 +94,10 @@ async def open_on(db: Reader, issue_id: UUID, holding_it: UUID | None) -> list[E
     return await db.load_all(Escalation, sql, db.company_id, issue_id, holding_it)
 
 
-async def issue_ids(db: Reader, escalation_id: UUID) -> list[UUID]:
-    return await db.column("SELECT id FROM issues WHERE escalation_id = $1 ORDER BY issue_number", escalation_id)
+async def held_issue_ids(db: Reader, escalation_id: UUID) -> list[UUID]:
+    sql = f"""
+        SELECT i.id FROM escalations e JOIN issues i ON i.id IN {_HELD_ISSUES} WHERE e.id = $1 ORDER BY issue_number"""
+    return await db.column(sql, escalation_id)
 
 
 def _work_for(agents: str, issue: str = "true") -> str:
@@ -116,12 +119,26 @@ _IS_UNANSWERED = f"""e.asked_agent_id IS NOT NULL
         OR NOT {_work_for("(agent_id = a.id OR e.kind = 'blocked')", "issue_id = e.issue_id")})"""
 
 
+_LAID_DOWN = "('backlog', 'done', 'cancelled')"
+
+_NEXT_VENUE = f"""(
+    SELECT id FROM issues WHERE id IN {_HELD_ISSUES} AND status NOT IN {_LAID_DOWN}
+    ORDER BY escalation_id IS DISTINCT FROM e.id, issue_number LIMIT 1)"""
+
+# The issue where it is discussed has left it, or was deleted. Only the board can be asked about no issue at all.
+_MUST_MOVE = f"""CASE WHEN e.issue_id IS NULL THEN EXISTS (SELECT FROM issues WHERE escalation_id = e.id)
+    WHEN EXISTS (SELECT FROM issues WHERE id = e.issue_id AND escalation_id IS DISTINCT FROM e.id
+        AND (status IN {_LAID_DOWN} OR NOT EXISTS (SELECT FROM agents WHERE escalation_id = e.id)))
+    THEN e.asked_agent_id IS NULL OR {_NEXT_VENUE} IS NOT NULL ELSE false END"""
+
+
 async def due(db: Reader, company_id: UUID | None) -> list[Record]:
-    """Open escalations that are over, or must go up a level."""
+    """Open escalations that are over, must move to another issue, or must go up a level."""
     sql = f"""
-        SELECT e.id, e.company_id, {_IS_OVER} AS is_over
+        SELECT e.id, e.company_id, {_IS_OVER} AS is_over, {_MUST_MOVE} AS must_move
         FROM escalations e JOIN companies c ON c.id = e.company_id LEFT JOIN agents a ON a.id = e.asked_agent_id
-        WHERE e.resolved_at IS NULL AND e.company_id = coalesce($1, e.company_id) AND ({_IS_OVER} OR {_IS_UNANSWERED})
+        WHERE e.resolved_at IS NULL AND e.company_id = coalesce($1, e.company_id)
+            AND ({_IS_OVER} OR {_MUST_MOVE} OR {_IS_UNANSWERED})
         ORDER BY e.seq"""
     return await db.rows(sql, company_id, db.month, db.now - TIME_TO_ANSWER)
 
@@ -129,6 +146,15 @@ async def due(db: Reader, company_id: UUID | None) -> list[Record]:
 async def is_over(db: Reader, escalation_id: UUID) -> bool:
     sql = f"SELECT {_IS_OVER} FROM escalations e WHERE id = $1 AND resolved_at IS NULL"
     return bool(await db.value(sql, escalation_id))
+
+
+async def next_venue(db: Reader, escalation_id: UUID) -> Record | None:
+    """If it must move: the `issue_id` to move to, which may be null, and the `agent_id` that is stuck there."""
+    sql = f"""
+        SELECT i.id AS issue_id, CASE WHEN i.escalation_id = e.id THEN {WHOSE_MOVE} END AS agent_id
+        FROM escalations e LEFT JOIN issues i ON i.id = {_NEXT_VENUE}
+        WHERE e.id = $1 AND e.resolved_at IS NULL AND {_MUST_MOVE}"""
+    return await db.row(sql, escalation_id)
 
 
 async def insert(tx: Tx, values: Mapping[str, object]) -> UUID:

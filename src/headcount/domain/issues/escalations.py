@@ -133,8 +133,8 @@ async def go_up(tx: Tx, escalation_id: UUID, *, to_board: bool = False) -> None:
 
 async def advance_all(tx: Tx) -> None:
     with tx.acting_as(SYSTEM):
-        for escalation_id, _, is_over in await escalation_store.due(tx, tx.company_id):
-            await (_close if is_over else go_up)(tx, escalation_id)
+        for escalation_id, _, is_over, must_move in await escalation_store.due(tx, tx.company_id):
+            await (_close if is_over else _move_if_left if must_move else go_up)(tx, escalation_id)
 
 
 async def hear_comment(tx: Tx, issue: IssueDetail) -> bool:
@@ -176,14 +176,14 @@ async def release_issue(tx: Tx, issue: IssueDetail, *, take_up: bool) -> None:
         run = await runs.get(tx, run_id)
         if run.status in ("failed", "timed_out") and run.issue_id == issue.id:
             await wakes.take_up_again(tx, run, [], Again())
-    await _close_if_over(tx, issue.escalation_id)
+    await _close_or_move(tx, issue.escalation_id)
 
 
 async def release_agent(tx: Tx, agent: agents.Settings) -> None:
     if agent.escalation_id or agent.strikes:
         await _forgive(tx, agent.id)
     if agent.escalation_id:
-        await _close_if_over(tx, agent.escalation_id)
+        await _close_or_move(tx, agent.escalation_id)
 
 
 async def _forgive(tx: Tx, agent_id: UUID) -> None:
@@ -191,9 +191,25 @@ async def _forgive(tx: Tx, agent_id: UUID) -> None:
     tx.notify(RUNS)
 
 
-async def _close_if_over(tx: Tx, escalation_id: UUID) -> None:
-    if await escalation_store.is_over(tx, escalation_id):
-        await _close(tx, escalation_id)
+async def _close_or_move(tx: Tx, escalation_id: UUID) -> None:
+    await (_close if await escalation_store.is_over(tx, escalation_id) else _move_if_left)(tx, escalation_id)
+
+
+async def _move_if_left(tx: Tx, escalation_id: UUID) -> None:
+    """It is discussed on an issue that it still holds up, so whoever is being asked is asked again there."""
+    if (venue := await escalation_store.next_venue(tx, escalation_id)) is None:
+        return
+    before = await escalation_store.get(tx, escalation_id)
+    issue_id, agent_id = venue
+    values: dict[str, object] = {"issue_id": issue_id}
+    if agent_id:
+        values |= {"agent_id": agent_id, "run_id": await runs.last_on_issue(tx, issue_id, agent_id)}
+    if before.asked_agent_id:
+        values["asked_at"] = tx.now
+    await escalation_store.update(tx, escalation_id, values)
+    if before.issue_id:
+        await wakes.drop_pointless_runs(tx, before.issue_id)
+    await _ask(tx, await escalation_store.get(tx, escalation_id))
 
 
 async def _close(tx: Tx, escalation_id: UUID) -> None:

@@ -347,6 +347,11 @@ class CallForHelp(Input):
     message: Message
 
 
+class Retry(Input):
+    # Posted on each issue that is held up, and given to its agent.
+    comment: Message | None = None
+
+
 class CommentPage(Input):
     order: Literal["asc", "desc"] = "desc"
     # The last comment of the previous page.

@@ -12,6 +12,14 @@ async def count_run(tx: Tx, issue_id: UUID) -> None:
     await tx.execute("UPDATE issues SET runs_without_progress = runs_without_progress + 1 WHERE id = $1", issue_id)
 
 
+async def use_up(tx: Tx, issue_id: UUID) -> None:
+    """So that no agent can take the issue up again before a person has said so."""
+    sql = """
+        UPDATE issues i SET runs_without_progress = c.max_runs_without_progress
+        FROM companies c WHERE i.id = $1 AND c.id = i.company_id"""
+    await tx.execute(sql, issue_id)
+
+
 async def note(tx: Tx, issue_id: UUID) -> None:
     sql = """
         UPDATE issues SET runs_without_progress = 0, reminded = false, answered_by = NULL

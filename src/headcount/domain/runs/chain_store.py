@@ -27,6 +27,7 @@ def _steps(source: str, order: str) -> str:
     return f"""
         SELECT r.id AS run_id, r.agent_id, a.name AS agent_name, r.issue_id, i.identifier AS issue_identifier, r.status,
             coalesce(link.stated_reason, link.reason) AS reason, link.comment_id, link.user_id, r.created_at,
+            r.attempt, link.retry_of_run_id,
             (SELECT coalesce(sum(cost_micros), 0)::bigint FROM cost_events WHERE run_id = r.id) AS cost_micros
         FROM {source} JOIN agents a ON a.id = r.agent_id LEFT JOIN issues i ON i.id = r.issue_id
         CROSS JOIN LATERAL ({_LINK}) link ORDER BY {order}"""

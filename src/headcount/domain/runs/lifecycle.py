@@ -21,6 +21,8 @@ async def announce(tx: Tx, run_id: UUID) -> RunDetail:
         "identifier": run.issue_identifier,
         "mode": run.mode,
         "wakeReason": run.context_snapshot.get("wakeReason"),
+        "attempt": run.attempt,
+        "retryOfRunId": run.retry_of_run_id,
         "invocationSource": run.invocation_source,
         "triggerDetail": run.trigger_detail,
         "wakeupRequestId": run.wakeup_request_id,

@@ -198,6 +198,8 @@ class Step(Reply):
     issue_identifier: str | None
     status: RunStatus
     reason: str
+    attempt: int
+    retry_of_run_id: UUID | None
     comment_id: UUID | None
     # The person who woke it, if one did.
     user_id: str | None

@@ -46,6 +46,9 @@ async def follow_issue(
     # A conflict stands while it is being resolved, so that the parent is not delivered without this work.
     elif found.delivery and (found.delivery != "conflict" or status == "cancelled"):
         await set_delivery(tx, found.id, None)
+    elif found.delivery == "conflict" and status == "in_review":
+        # The detail told the assignee what to resolve, and it has now handed its work in again.
+        await execution_store.update(tx, found.id, {"delivery_detail": None})
 
 
 async def _leave_source(tx: Tx, found: ExecutionWorkspace) -> None:

@@ -26,6 +26,7 @@ async def check(database: Database, settings: Settings) -> list[Finding]:
     return [
         await _database(db),
         await _loops(database, db),
+        await _pause(db),
         *_home(settings.home.path),
         _access(settings),
         await _runtimes(db),
@@ -56,6 +57,17 @@ async def _loops(database: Database, db: Reader) -> Finding:
         "The background loops are in trouble.",
         "The server's log has the cause. `headcount restart` loses nothing.",
         [*stuck, *await complaints(db)],
+    )
+
+
+async def _pause(db: Reader) -> Finding:
+    return finding(
+        "pause",
+        "Headcount is not paused.",
+        "All of Headcount is paused, so no run starts in any company.",
+        "Run `headcount resume`.",
+        [f"since {at}" for at in await db.column("SELECT paused_at FROM instance WHERE paused_at IS NOT NULL")],
+        "warn",
     )
 
 

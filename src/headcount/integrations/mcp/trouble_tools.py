@@ -3,7 +3,7 @@
 from typing import Annotated, Literal
 
 from headcount.base.http.routing import Who
-from headcount.base.http.shapes import Input, JsonObject
+from headcount.base.http.shapes import Input, JsonObject, Message
 from headcount.base.money import format_dollars
 from headcount.integrations.mcp import brief
 from headcount.integrations.mcp.api import Refusal
@@ -47,7 +47,7 @@ class Verdict(Input):
 @tool(Who.BOARD, "changes")
 async def continue_or_stop(caller: Caller, arguments: Verdict) -> JsonObject:
     """Decide on work that is held because it may be looping. Continue allows as many paid runs again. Stop cancels
-    its runs, and blocks the task or moves the chain's tasks to the backlog."""
+    its runs, and moves the task or the chain's tasks to the backlog."""
     if bool(arguments.task) == bool(arguments.chain):
         raise Refusal("Give either task or chain.")
     if arguments.task:
@@ -59,10 +59,11 @@ async def continue_or_stop(caller: Caller, arguments: Verdict) -> JsonObject:
 
 class OnEscalation(Input):
     escalation: Annotated[Step, about("From dashboard or why.")]
+    comment: Annotated[Message | None, about("An answer, posted on each task that it holds up.")] = None
 
 
 @tool(Who.BOARD, "changes")
 async def retry_escalation(caller: Caller, arguments: OnEscalation) -> JsonObject:
-    """Once the cause is fixed, let all that an escalation holds up run again. To answer a question, comment."""
-    found = await caller.api.post(f"/escalations/{arguments.escalation}/retry")
+    """Once the cause is fixed, let all that an escalation holds up run again."""
+    found = await caller.api.post(f"/escalations/{arguments.escalation}/retry", {"comment": arguments.comment})
     return {"agent": found["agentName"], "retried": True}

@@ -62,13 +62,26 @@ function Runs() {
     { on: ["run"] },
   );
   const finished = latest.data?.filter((run) => run.startedAt && run.finishedAt) ?? [];
+  const running = live.data?.filter((run) => run.status !== "queued") ?? [];
+  const queued = live.data?.filter((run) => run.status === "queued") ?? [];
   return (
     <div className="min-w-0 space-y-7">
       <Section title="Running now">
         <div className="card overflow-hidden">
-          <Loaded query={live}>{(runs) => (runs.length ? <Running runs={runs} /> : <NothingRunning />)}</Loaded>
+          <Loaded query={live}>
+            {() =>
+              running.length ? <FirstRuns runs={running} state="running" /> : <NothingRunning isIdle={!queued.length} />
+            }
+          </Loaded>
         </div>
       </Section>
+      {queued.length > 0 && (
+        <Section title="Waiting to start">
+          <div className="card overflow-hidden">
+            <FirstRuns runs={queued} state="waiting" />
+          </div>
+        </Section>
+      )}
       {finished.length > 0 && (
         <Section title="Just finished">
           <div className="card divide-y overflow-hidden">
@@ -82,24 +95,25 @@ function Runs() {
   );
 }
 
-function Running({ runs }: { runs: Run[] }) {
+function FirstRuns({ runs, state }: { runs: Run[]; state: string }) {
   const paths = usePaths();
-  const runningFirst = runs.toSorted((a, b) => Number(a.status === "queued") - Number(b.status === "queued"));
   return (
     <div className="divide-y">
-      {runningFirst.slice(0, RUNS_SHOWN).map((run) => (
+      {runs.slice(0, RUNS_SHOWN).map((run) => (
         <RunRow key={run.id} run={run} />
       ))}
       {runs.length > RUNS_SHOWN && (
         <p className="row">
-          <More to={paths.org}>{runs.length - RUNS_SHOWN} more running or queued</More>
+          <More to={paths.org}>
+            {runs.length - RUNS_SHOWN} more {state}
+          </More>
         </p>
       )}
     </div>
   );
 }
 
-function NothingRunning() {
+function NothingRunning({ isIdle }: { isIdle: boolean }) {
   const open = useOpen();
   const agents = useAgents().data;
   if (agents && !employed(agents).length) {
@@ -112,7 +126,9 @@ function NothingRunning() {
   }
   return (
     <Empty icon={Moon} title="Nothing is running">
-      Agents wake when they are given a task, and cost nothing until then.
+      {isIdle
+        ? "Agents wake when they are given a task, and cost nothing until then."
+        : "The runs below have not started. Each one's task says what it waits on."}
     </Empty>
   );
 }

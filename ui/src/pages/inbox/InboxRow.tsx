@@ -15,12 +15,12 @@ import {
   Wrench,
   type LucideIcon,
 } from "lucide-react";
-import { useAttention } from "@/api/queries";
 import type { InboxItem } from "@/api/types";
 import { TEXT_TONES, type Tone } from "@/design/Marks";
 import { Ago } from "@/design/Time";
 import { ChangesLink } from "@/domain/ChangesLink";
 import { HeldTasks } from "@/domain/HeldTasks";
+import { useEscalation } from "@/domain/Remedies";
 import { Steps } from "@/domain/Steps";
 import { WithCode } from "@/domain/WithCode";
 import { usePaths } from "@/lib/paths";
@@ -57,7 +57,7 @@ export function keyOf(item: InboxItem) {
 export function InboxRow({ item }: { item: InboxItem }) {
   const paths = usePaths();
   const [kind, Icon, tone] = KINDS[item.kind] ?? UNKNOWN;
-  const escalation = useAttention().data?.escalations.find(({ id }) => id === item.escalationId);
+  const escalation = useEscalation(item.escalationId);
   const steps = item.steps ?? [];
   const runId = item.runId ?? steps.at(-1)?.runId;
   const ofAgent = item.agentId ? paths.agent(item.agentId) : item.holdId ? paths.home : paths.costs;

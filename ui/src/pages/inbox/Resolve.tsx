@@ -13,6 +13,8 @@ import {
   LiftButton,
   NoProgressButtons,
   RetryButton,
+  useEscalation,
+  useGroup,
 } from "@/domain/Remedies";
 import { useWake } from "@/domain/RunFailure";
 import { usePaths } from "@/lib/paths";
@@ -23,6 +25,7 @@ type Props = { item: InboxItem };
 /** The buttons that settle an item without leaving the page. */
 export function Resolve({ item }: Props) {
   const task = { issueId: item.issueId!, identifier: item.issueIdentifier! };
+  const group = useGroup(item.escalationId);
   switch (item.kind) {
     case "budget_stop":
     case "budget_warning":
@@ -46,8 +49,17 @@ export function Resolve({ item }: Props) {
     case "blocked":
       return (
         <>
-          <Move item={item} label="Cancel task" change={{ status: "cancelled" }} done="is cancelled" />
-          <Reply item={item} label="Unblock" asks="What should its assignee know?" />
+          <Move
+            item={item}
+            label={group ? `Cancel ${item.issueIdentifier}` : "Cancel task"}
+            change={{ status: "cancelled" }}
+            done="is cancelled"
+          />
+          <Reply
+            item={item}
+            label={group ? `Unblock ${group}` : "Unblock"}
+            asks={`What should ${group ? "their assignees" : "its assignee"} know?`}
+          />
         </>
       );
     case "unassigned":
@@ -61,7 +73,7 @@ export function Resolve({ item }: Props) {
       return (
         <>
           <AssignButton {...task} />
-          <AnswerButton {...task} question={item.detail} />
+          <AnswerButton {...task} question={item.detail} escalationId={item.escalationId} />
         </>
       );
     case "run_failed":
@@ -128,6 +140,8 @@ function AgentSettings({ item }: Props) {
 
 function ResolveFailure({ item }: Props) {
   const paths = usePaths();
+  // A fault of the project holds no agent, and is not mended in an agent's settings.
+  const holdsAgent = Boolean(useEscalation(item.escalationId)?.heldAgentIds.length);
   const task = item.kind === "run_failed" &&
     item.issueId && { issueId: item.issueId, identifier: item.issueIdentifier! };
   return (
@@ -137,10 +151,11 @@ function ResolveFailure({ item }: Props) {
           See the run
         </Link>
       )}
+      {item.kind === "setup_failed" && holdsAgent && <AgentSettings item={item} />}
       {task && (
         <>
           <AssignButton {...task} />
-          <AnswerButton {...task} question={item.detail} />
+          <AnswerButton {...task} question={item.detail} escalationId={item.escalationId} />
         </>
       )}
       {item.escalationId ? <RetryButton escalationId={item.escalationId} /> : <RunAgain item={item} />}

@@ -8,13 +8,14 @@ import { Dialog } from "@/design/Dialog";
 import { BudgetInput, Field, Form } from "@/design/Form";
 import { Fact, Facts } from "@/design/Page";
 import { Loading } from "@/design/States";
+import { retryEscalation, useGroup } from "@/domain/Remedies";
 import { spendInWords } from "@/domain/Spend";
 import { dollars } from "@/lib/format";
 import { words } from "@/lib/words";
 
 type Props = { item: InboxItem; onClose: () => void };
 
-/** Returns a task to its assignee with a comment, clearing the blockers that will never finish. */
+/** Returns a task, or all that an escalation holds up, with a comment, clearing the blockers that will never finish. */
 export function ReplyDialog({
   item,
   onClose,
@@ -23,8 +24,13 @@ export function ReplyDialog({
   required,
 }: Props & { label: string; asks: string; required?: boolean }) {
   const params = { path: { issueId: item.issueId! } };
+  const group = useGroup(item.escalationId);
+  const done = group
+    ? "The tasks are back in their assignees' queues"
+    : `${item.issueIdentifier} is back in its assignee's queue`;
   const reply = useAction(
     async (comment: string | null) => {
+      if (item.escalationId) return retryEscalation(item.escalationId, comment);
       const { blockedBy } = await ok(api.GET("/api/issues/{issueId}", { params }));
       const kept = blockedBy.filter(
         ({ status }) => item.kind !== "blocked" || !["cancelled", "backlog"].includes(status),
@@ -32,11 +38,11 @@ export function ReplyDialog({
       const body = { status: "todo" as const, comment, blockedByIssueIds: kept.map((blocker) => blocker.id) };
       return ok(api.PATCH("/api/issues/{issueId}", { params, body }));
     },
-    { inline: true, done: `${item.issueIdentifier} is back in its assignee's queue`, onDone: onClose },
+    { inline: true, done, onDone: onClose },
   );
   const hint = item.kind === "blocked" && "Any blocker that is cancelled or in the backlog is removed.";
   return (
-    <Dialog title={`${item.issueIdentifier} ${item.title}`} onClose={onClose}>
+    <Dialog title={group ? item.title : `${item.issueIdentifier} ${item.title}`} onClose={onClose}>
       <Form
         onSubmit={(values) => reply.mutate(values.optional("comment"))}
         error={reply.error}

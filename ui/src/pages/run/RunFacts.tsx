@@ -49,14 +49,13 @@ export function RunFacts({ run }: { run: Run }) {
               </Link>
             </Fact>
           )}
-          <Fact label="Why it woke">{wakeReason(run.contextSnapshot.wakeReason)}</Fact>
+          <Fact label="Why it woke">{wakeReason(run.contextSnapshot.wakeReason, run)}</Fact>
           {run.causedByRunId && <Fact label="Caused by">{runLink(run.causedByRunId, "An earlier run")}</Fact>}
           {run.retryOfRunId && (
             <Fact label="Continues">
               {runLink(run.retryOfRunId, run.attempt > 1 ? "A failed run" : "An interrupted run")}
             </Fact>
           )}
-          {run.attempt > 1 && <Fact label="Attempt">{run.attempt}</Fact>}
           {run.statusOnly ? (
             <Fact label="Purpose">Only to report its status</Fact>
           ) : (

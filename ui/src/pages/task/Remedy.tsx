@@ -41,6 +41,7 @@ export function Remedy({ context, why }: { context: Context; why: Why }) {
       return <Go to={paths.run(why.runId!)}>Watch</Go>;
     case "retry":
     case "next_move":
+    case "agent_resting":
       return agent && <WakeNow agentId={agent.id} issueId={issue.id} />;
     case "no_progress":
       return <NoProgressButtons {...task} />;

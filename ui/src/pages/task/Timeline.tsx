@@ -67,7 +67,7 @@ function RunLine({ run }: { run: Run }) {
         <span className="font-medium">{run.agentName}'s run</span>
         <RunState run={run} />
         <span className="text-xs wrap-anywhere text-muted tabular-nums">
-          {wakeReason(run.contextSnapshot.wakeReason)}
+          {wakeReason(run.contextSnapshot.wakeReason, run)}
           {run.startedAt && " · "}
           {run.startedAt && <Elapsed from={run.startedAt} to={run.finishedAt} />}
           {run.costMicros > 0 && ` · ${dollars(run.costMicros)}`}
