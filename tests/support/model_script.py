@@ -7,11 +7,13 @@ from dataclasses import dataclass, field, replace
 MODEL = "claude-sonnet-4-5"
 SMALL_MODEL = "claude-haiku-4-5"
 OPENAI_MODEL = "gpt-5.5"
+GEMINI_MODEL = "gemini-2.5-flash"
 # Nano-dollars per token of fresh input, cache read, cache write and output.
 PRICES = {
     MODEL: (3000, 300, 3750, 15_000),
     SMALL_MODEL: (1000, 100, 1250, 5000),
     OPENAI_MODEL: (5000, 500, 0, 30_000),
+    GEMINI_MODEL: (300, 30, 0, 2500),
 }
 
 

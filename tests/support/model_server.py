@@ -20,9 +20,10 @@ from urllib.parse import urlsplit
 
 from tests.support.model_script import Call, Hold, Refuse, Reply, Request, Say, UseTool, in_terms_of
 from tests.support.wires.anthropic import AnthropicMessages
+from tests.support.wires.gemini import GeminiContent
 from tests.support.wires.responses import OpenAiResponses
 
-WIRES = [AnthropicMessages(), OpenAiResponses()]
+WIRES = [AnthropicMessages(), OpenAiResponses(), GeminiContent()]
 
 
 class ModelServer:
@@ -92,8 +93,7 @@ class _Handler(BaseHTTPRequestHandler):
         if isinstance(reply, Refuse):
             self._send(reply.status, "application/json", json.dumps(wire.error(reply)), reply.headers)
         elif reply and request.body.get("stream"):
-            events = (f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in wire.stream(request, reply))
-            self._send(200, "text/event-stream", "".join(events), {})
+            self._send(200, "text/event-stream", "".join(map(_event, wire.stream(request, reply))), {})
         elif reply:
             self._send(200, "application/json", json.dumps(wire.whole(request, reply)), {})
 
@@ -111,3 +111,8 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *_: object) -> None:
         pass
+
+
+def _event(event: dict) -> str:
+    name = f"event: {event['type']}\n" if "type" in event else ""
+    return f"{name}data: {json.dumps(event)}\n\n"
