@@ -40,6 +40,8 @@ SETTING_UP = {
     "agent keys create temp --name laptop": "pcp_",
     "agent keys list temp": "laptop",
     "agent keys revoke temp laptop": "Revoked",
+    "agent sessions list temp": "No sessions",
+    "agent sessions reset temp --issue none": "no session to reset",
     "agent delete temp": "Deleted Temp",
     "goal create 'Sell anvils' --owner boss": "company goal",
     "goal create 'Find coyotes' --parent sell": "team goal",

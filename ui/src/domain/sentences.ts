@@ -37,6 +37,7 @@ const VERBS = new Map([
   ["agent.terminated", "terminated"],
   ["agent.deleted", "deleted"],
   ["agent.wake_requested", "woke"],
+  ["agent.session_reset", "reset a session of"],
   ["agent.key_created", "made a key for"],
   ["agent.key_revoked", "revoked a key of"],
   ["goal.created", "set the goal"],

@@ -11,6 +11,13 @@ const SPECIAL: Record<string, string> = {
   todo: "To do",
   pending_approval: "Awaiting approval",
   claude_local: "Claude Code",
+  codex_local: "Codex",
+  gemini_local: "Gemini CLI",
+  opencode_local: "OpenCode",
+  pi_local: "Pi",
+  hermes_local: "Hermes",
+  openclaw_gateway: "OpenClaw",
+  acp: "ACP",
   process: "Command",
 };
 
@@ -130,4 +137,8 @@ export const SETTING_LABELS = new Map([
   ["instructionsFilePath", "Instructions file"],
   ["maxTurnsPerRun", "Turns per run"],
   ["dangerouslySkipPermissions", "Act without asking permission"],
+  ["dangerouslyBypassApprovalsAndSandbox", "Act outside the sandbox"],
+  ["modelReasoningEffort", "Effort"],
+  ["search", "Web search"],
+  ["bootstrapPromptTemplate", "First prompt template"],
 ]);

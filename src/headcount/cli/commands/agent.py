@@ -7,7 +7,7 @@ from headcount.cli import inputs
 from headcount.cli.client.api import Json
 from headcount.cli.client.matching import short_id
 from headcount.cli.command import Commands
-from headcount.cli.commands import agent_keys
+from headcount.cli.commands import agent_keys, agent_sessions
 from headcount.cli.commands.adapter import print_report
 from headcount.cli.commands.agent_options import AgentOptions
 from headcount.cli.commands.variables import describe_variables
@@ -20,6 +20,7 @@ from headcount.cli.session import Session
 
 app = Commands("agent", "Hire, change, pause and wake agents.")
 app.add_typer(agent_keys.app)
+app.add_typer(agent_sessions.app)
 
 _PERMISSIONS = {"canAssignTasks": "assign tasks", "canCreateAgents": "propose hires"}
 

@@ -41,7 +41,7 @@ class RuntimeOptions(VariableOptions):
             program, *arguments = _words(self.command)
             if is_local and "/" in program and not config.get("cwd", stored.get("cwd")):
                 program = _absolute(program)
-            config |= {"command": program, "args" if adapter == "process" else "extraArgs": arguments}
+            config |= {"command": program, "args" if adapter in ("process", "acp") else "extraArgs": arguments}
         if self.changes_variables:
             if not isinstance(before := config.get("env", stored.get("env")) or {}, dict):
                 raise Failure("In --config, env must be a JSON object.")

@@ -18,6 +18,7 @@ _DEEDS = {
     "agent.terminated": "terminated {name}",
     "agent.deleted": "deleted the agent {name}",
     "agent.wake_requested": "woke {name}",
+    "agent.session_reset": "reset a session of {name}",
     "agent.key_created": 'made the key "{keyName}" for {name}',
     "agent.key_revoked": 'revoked the key "{keyName}" of {name}',
     "goal.created": 'set the goal "{title}"',

@@ -12,6 +12,7 @@ import { Held } from "./Held";
 import { InstructionsView } from "./InstructionsView";
 import { KeysView } from "./KeysView";
 import { OverviewView } from "./OverviewView";
+import { SessionsView } from "./SessionsView";
 import { SettingsView } from "./SettingsView";
 import { SpendView } from "./SpendView";
 import { UntilTouched } from "@/design/UntilTouched";
@@ -25,6 +26,7 @@ const HISTORY = [
 const SETUP = [
   { value: "instructions", label: "Instructions", View: InstructionsView },
   { value: "skills", label: "Skills", View: AgentSkillsView },
+  { value: "sessions", label: "Sessions", View: SessionsView },
   { value: "keys", label: "Keys", View: KeysView },
   { value: "settings", label: "Settings", View: SettingsView },
 ];

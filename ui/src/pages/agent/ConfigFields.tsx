@@ -39,7 +39,7 @@ export function ConfigFields({ adapter, config, onChange }: Props) {
 }
 
 // A schema lists choices by the alphabet, which is no order for a scale.
-const SCALE = ["minimal", "low", "medium", "high", "xhigh", "max"];
+const SCALE = ["off", "minimal", "low", "medium", "high", "xhigh", "max"];
 
 function choicesOf(setting: Setting) {
   return (setting.enum as string[])

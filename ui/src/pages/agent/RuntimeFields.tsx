@@ -6,11 +6,14 @@ import { ConfigFields } from "./ConfigFields";
 export type Runtime = ReturnType<typeof useRuntime>;
 
 /** The runtime being chosen and set up. Looking at another one loses nothing that was typed for this one. */
-export function useRuntime(adapters: Adapter[], agent?: Agent) {
+export function useRuntime(installed: Adapter[], agent?: Agent) {
   const [type, setType] = useState(agent?.adapterType);
   const [configs, setConfigs] = useState<Record<string, Config>>(
     agent ? { [agent.adapterType]: agent.adapterConfig } : {},
   );
+  // An agent whose adapter was uninstalled keeps it, and its settings, until another is chosen.
+  const isKnown = !agent || installed.some((each) => each.type === agent.adapterType);
+  const adapters = isKnown ? installed : [...installed, uninstalled(agent.adapterType, installed[0]!)];
   const adapter = adapters.find((each) => each.type === type) ?? adapters[0]!;
   const config = configs[adapter.type] ?? {};
   return {
@@ -24,6 +27,10 @@ export function useRuntime(adapters: Adapter[], agent?: Agent) {
     },
     configure: (next: Config) => setConfigs({ ...configs, [adapter.type]: next }),
   };
+}
+
+function uninstalled(type: string, like: Adapter): Adapter {
+  return { ...like, type, label: `${type} (not installed)`, configSchema: {} };
 }
 
 type Props = { runtime: Runtime; /** Shown under each runtime's name. */ note?: (adapter: Adapter) => ReactNode };

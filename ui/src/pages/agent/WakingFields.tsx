@@ -9,12 +9,20 @@ export type RuntimeConfig = {
     wakeWhenIdle?: boolean;
     wakeOnDemand: boolean;
     maxConcurrentRuns: number;
+    sessionCompaction?: Partial<typeof SESSION_LIMITS> & { enabled?: boolean };
   };
   contextMode?: "thin" | "fat";
   // A runtime with no model setting has it beside its config.
   modelProfiles?: { cheap?: { enabled: boolean; model?: string; adapterConfig: { model?: string } } };
   account?: string;
 };
+
+const SESSION_LIMITS = { maxSessionRuns: 200, maxRawInputTokens: 2_000_000, maxSessionAgeHours: 72 };
+const SESSION_FIELDS = [
+  { name: "maxSessionRuns", label: "Runs in a session", max: 1e6 },
+  { name: "maxRawInputTokens", label: "Input tokens in a session", max: 1e12 },
+  { name: "maxSessionAgeHours", label: "Hours that a session lasts", max: 1e6 },
+] as const;
 
 const CONTEXTS = [
   { value: "fat", label: "Full" },
@@ -25,8 +33,11 @@ const CONTEXTS = [
 function shownOf(agent: Agent) {
   const { heartbeat, contextMode = "fat", modelProfiles, account } = agent.runtimeConfig as RuntimeConfig;
   const cheap = modelProfiles?.cheap;
+  const { enabled = true, ...limits } = heartbeat.sessionCompaction ?? {};
+  const noLimits = { maxSessionRuns: 0, maxRawInputTokens: 0, maxSessionAgeHours: 0 };
   return {
     heartbeat,
+    sessionLimits: enabled ? { ...SESSION_LIMITS, ...limits } : noLimits,
     hasTimer: Boolean(heartbeat.enabled && heartbeat.intervalSec),
     contextMode,
     account,
@@ -42,14 +53,16 @@ export function wakingEdits(agent: Agent, values: Values) {
   // The profile is replaced whole, so what the form does not show goes with it.
   const others = Object.entries(shown.cheap?.adapterConfig ?? {}).filter(([name]) => name !== "model");
   const cheap = { adapterConfig: Object.fromEntries(others), ...(model && { model }) };
+  const limits = Object.fromEntries(SESSION_FIELDS.map(({ name }) => [name, values.count(name)]));
+  const hasNewLimits = SESSION_FIELDS.some(({ name }) => limits[name] !== shown.sessionLimits[name]);
   return {
-    heartbeat: editsTo(shown.heartbeat, {
+    heartbeat: { ...editsTo(shown.heartbeat, {
       wakeOnDemand: values.checked("wakes"),
       enabled: values.checked("timer"),
       intervalSec: values.count("interval"),
       wakeWhenIdle: values.checked("whenIdle"),
       maxConcurrentRuns: values.count("runs"),
-    }),
+    }), ...(hasNewLimits && { sessionCompaction: limits }) },
     ...editsTo(shown, { contextMode: values.text("context"), account: values.optional("account") }),
     ...(model !== shown.cheapModel && { modelProfiles: model || others.length ? { cheap } : null }),
   };
@@ -57,7 +70,7 @@ export function wakingEdits(agent: Agent, values: Values) {
 
 /** When an agent runs, and what each run is given. */
 export function WakingFields({ agent }: { agent: Agent }) {
-  const { heartbeat, hasTimer, contextMode, account, cheapModel } = shownOf(agent);
+  const { heartbeat, hasTimer, contextMode, account, cheapModel, sessionLimits } = shownOf(agent);
   return (
     <>
       <div>
@@ -111,6 +124,11 @@ export function WakingFields({ agent }: { agent: Agent }) {
             defaultValue={account}
           />
         </Field>
+        {SESSION_FIELDS.map(({ name, label, max }) => (
+          <Field key={name} label={label} hint="Then a new one starts. 0 means no limit.">
+            <CountInput name={name} required min={0} max={max} defaultValue={sessionLimits[name]} />
+          </Field>
+        ))}
       </div>
     </>
   );

@@ -4,7 +4,7 @@ import { useLiveQuery } from "@/api/queries";
 import { WithCode } from "@/domain/WithCode";
 import type { RunEvent } from "./useRunOutput";
 
-/** What did not go as planned while a run's workspace was prepared. Its first event tells. */
+/** What did not go as planned while a run was prepared. Its first event tells. */
 export function Warnings({ first }: { first: RunEvent | undefined }) {
   const warnings = first?.payload?.warnings as string[] | undefined;
   if (!warnings) return null;
