@@ -99,12 +99,11 @@ async def test_health_reports_a_loop_that_is_stuck(acme, server, clock, monkeypa
     await between_passes(server)
     monkeypatch.setattr(timers, "due", hang)
     clock.advance(minutes=1)
-    await acme.board.post("/instance/pause")
-    await entered.wait()
-    await acme.board.get("/health")
-
-    clock.advance(minutes=2)
     try:
+        await acme.board.post("/instance/pause")
+        await entered.wait()
+        await acme.board.get("/health")
+        clock.advance(minutes=2)
         assert "`rounds` has been stuck" in (await acme.board.get("/health", expect=503))["error"]
     finally:
         released.set()
