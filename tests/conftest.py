@@ -44,7 +44,7 @@ def url_of_database(cluster_url, name):
 async def scratch_database(cluster_url, template):
     name = "test_" + os.urandom(6).hex()
     admin = await asyncpg.connect(url_of_database(cluster_url, "postgres"))
-    await admin.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
+    await admin.execute(f"CREATE DATABASE {name} TEMPLATE {template} STRATEGY file_copy")
     try:
         yield url_of_database(cluster_url, name)
     finally:

@@ -59,8 +59,9 @@ def git_url(_uv, repository):
     return f"git+{repository.as_uri()}"
 
 
+@pytest.mark.slow
 @pytest.mark.timeout(900)
-@pytest.mark.parametrize("source", [wheel_from_the_sdist, pytest.param(git_url, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("source", [wheel_from_the_sdist, git_url])
 async def test_an_install_serves_the_app(source, uv, repository, path_without_node, database_url, tmp_path):
     venv, home = tmp_path / "venv", tmp_path / "home"
     uv("venv", "--python", sys.executable, venv)

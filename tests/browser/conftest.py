@@ -29,7 +29,9 @@ def clock():
 @pytest.fixture(scope="session")
 def chromium(tmp_path_factory):
     """One browser for each test process. Each test has its own event loop, and so its own connection to it."""
-    with running_chromium(tmp_path_factory.mktemp("chromium")) as address:
+    with running_chromium(tmp_path_factory.mktemp("chromium")) as address, pytest.MonkeyPatch.context() as patch:
+        # Playwright's driver starts again for each connection.
+        patch.setenv("NODE_COMPILE_CACHE", str(tmp_path_factory.mktemp("node-cache")))
         yield address
 
 

@@ -2,7 +2,7 @@ import re
 
 from playwright.async_api import expect
 
-from tests.support.browser import check_accessibility, screenshot
+from tests.support.browser import check_accessibility, phone_is_slow, screenshot
 from tests.support.waiting import until
 
 
@@ -50,6 +50,7 @@ async def test_an_agent_is_woken_paused_resumed_and_terminated(page, acme):
     assert (await ada.record())["status"] == "terminated"
 
 
+@phone_is_slow
 async def test_hidden_values_survive_a_save(page, acme):
     env = {"KEPT": "first secret", "REPLACED": "second secret", "REMOVED": "third secret"}
     ada = await acme.agent("Ada", adapterConfig={"env": env, "timeoutSec": 500})
@@ -78,6 +79,7 @@ async def test_hidden_values_survive_a_save(page, acme):
     assert [seen.get(name) for name in (*env, "ADDED")] == ["first secret", "new secret", None, "fourth secret"]
 
 
+@phone_is_slow
 async def test_a_proposed_hire_is_approved_instructed_and_given_a_key(page, acme, board):
     ceo = await (await acme.agent("Grace", role="ceo")).key()
     hire = await ceo.post(f"{acme.path}/agent-hires", name="Ada", adapterType="claude_local")

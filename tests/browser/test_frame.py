@@ -4,7 +4,7 @@ import re
 
 from playwright.async_api import expect
 
-from tests.support.browser import check_accessibility, screenshot
+from tests.support.browser import check_accessibility, phone_is_slow, screenshot
 
 
 async def open_menu(page):
@@ -51,6 +51,7 @@ async def test_settings_change_pause_and_archive_the_company(page, acme, board):
     assert (await board.get(acme.path))["status"] == "active"
 
 
+@phone_is_slow
 async def test_switching_company_shows_only_its_own_and_is_remembered(page, acme, rival):
     await acme.issue("Only at Acme", status="todo")
     await page.goto("/")

@@ -1,7 +1,7 @@
 import pytest
 from playwright.async_api import expect
 
-from tests.support.browser import check_accessibility, screenshot
+from tests.support.browser import check_accessibility, phone_is_slow, screenshot
 from tests.support.waiting import until
 
 
@@ -78,6 +78,7 @@ async def test_every_kind_of_task_in_the_inbox_is_resolved_in_place(page, acme):
     await until(five_are_running)
 
 
+@phone_is_slow
 async def test_a_spent_budget_is_raised_and_a_hire_is_decided_in_place(page, acme, board):
     ceo, spender = await acme.agent("CEO", role="ceo"), await acme.agent("Ada", budgetMonthlyCents=100)
     config = {"command": "review.sh", "args": ["--strict"]}

@@ -2,7 +2,7 @@ import re
 
 from playwright.async_api import expect
 
-from tests.support.browser import check_accessibility, screenshot
+from tests.support.browser import check_accessibility, phone_is_slow, screenshot
 from tests.support.waiting import until
 
 CARD_WIDTH = 232
@@ -55,6 +55,7 @@ async def test_the_chart_is_live_and_hires(page, acme, board):
     assert ken["adapterConfig"] == {"command": "/bin/echo", "args": ["two words"]}
 
 
+@phone_is_slow
 async def test_170_agents_under_one_manager_stay_readable(page, acme):
     boss = await acme.agent("Boss", role="ceo")
     for number in range(1, 170):

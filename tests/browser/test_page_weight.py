@@ -1,6 +1,5 @@
 import gzip
 
-import pytest
 from playwright.async_api import expect
 
 from tests.server.world import World
@@ -29,8 +28,8 @@ PAGES = {
 
 async def check_weight(responses):
     scripts = [await each.body() for each in responses if each.url.endswith((".js", ".mjs"))]
-    assert 50_000 < sum(len(gzip.compress(script)) for script in scripts) <= 250_000
-    assert 0 < len([each for each in responses if "/api/" in each.url]) <= 6
+    assert 50_000 < sum(len(gzip.compress(script)) for script in scripts) <= 250_000, responses[0].url
+    assert 0 < len([each for each in responses if "/api/" in each.url]) <= 6, responses[0].url
 
 
 async def test_a_diff_that_is_opened_directly_is_small_too(desktop_page, acme, tmp_path):
@@ -47,16 +46,22 @@ async def test_a_diff_that_is_opened_directly_is_small_too(desktop_page, acme, t
     await check_weight(responses)
 
 
-@pytest.mark.parametrize("path", PAGES)
-async def test_a_first_load_is_small_and_an_idle_tab_then_makes_no_request(desktop_page, acme, path):
-    page, responses, sockets, later = desktop_page, [], [], []
+async def test_a_first_load_is_small_and_an_idle_tab_then_makes_no_request(open_page, acme):
     world = await World.build(acme, ["Artefacts", "Secrets", "Skills"])
+    for path, words in PAGES.items():
+        page = await open_page()
+        await check_first_load(page, path.format(**world.ids), words)
+        await page.close()
+
+
+async def check_first_load(page, path, words):
+    responses, sockets, later = [], [], []
     page.on("response", lambda response: responses.append(response))
     page.on("websocket", lambda socket: sockets.append(socket))
     await page.clock.install()
 
-    await page.goto(path.format(**world.ids))
-    await expect(page.get_by_role("main").get_by_text(PAGES[path]).filter(visible=True).first).to_be_visible()
+    await page.goto(path)
+    await expect(page.get_by_role("main").get_by_text(words).filter(visible=True).first).to_be_visible()
     await page.wait_for_load_state("networkidle")
 
     await check_weight(responses)
@@ -66,4 +71,4 @@ async def test_a_first_load_is_small_and_an_idle_tab_then_makes_no_request(deskt
     await page.evaluate("for (const name of ['focus', 'visibilitychange', 'online']) dispatchEvent(new Event(name))")
     # A request of our own shows that any others would have been seen by now.
     await page.evaluate("fetch('/api/health')")
-    assert (later, len(sockets)) == (["health"], 1)
+    assert (later, len(sockets)) == (["health"], 1), path

@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.async_api import expect
 
-from tests.support.browser import check_accessibility, screenshot
+from tests.support.browser import check_accessibility, phone_is_slow, screenshot
 from tests.support.claude import claude_command, claude_env
 from tests.support.company import run_ended
 from tests.support.model_script import MODEL, Hold, Say, bash, steps
@@ -121,6 +121,7 @@ async def test_output_is_followed_until_one_scrolls_up_and_the_run_can_be_cancel
         await expect(page.get_by_text("Cancelled", exact=True)).to_be_visible()
 
 
+@phone_is_slow
 async def test_a_failure_says_why_and_the_details_lead_to_its_cause(page, acme, board):
     grace = await acme.agent("Grace")
     cause = await grace.start()

@@ -5,7 +5,7 @@ import re
 
 from playwright.async_api import expect
 
-from tests.support.browser import check_accessibility, screenshot
+from tests.support.browser import check_accessibility, phone_is_slow, screenshot
 
 # Just after a click on this button: what a second click would land on.
 SEE_WHAT_IS_UNDER_THE_POINTER = """() => addEventListener("click", ({ x, y }) => {
@@ -59,6 +59,7 @@ async def test_a_task_is_edited_in_place(page, acme):
     await expect(region(page, "Timeline")).to_contain_text("moved this task to To do and assigned it to Ada")
 
 
+@phone_is_slow
 async def test_a_comment_completes_a_mention_and_its_draft_is_kept(page, acme):
     await acme.agent("Ada Lovelace")
     grace = await acme.agent("Grace Hopper")
@@ -81,6 +82,7 @@ async def test_a_comment_completes_a_mention_and_its_draft_is_kept(page, acme):
     assert (await grace.next_run()).reason == "issue_comment_mentioned"
 
 
+@phone_is_slow
 async def test_a_running_agent_is_steered_taken_over_and_handed_back(page, acme, tmp_path):
     ada = await acme.agent("Ada", adapterConfig={"cwd": str(tmp_path)})
     await acme.issue(to=ada)
@@ -110,6 +112,7 @@ async def test_a_running_agent_is_steered_taken_over_and_handed_back(page, acme,
     await expect(region(page, "Standing")).to_contain_text("Ada is running")
 
 
+@phone_is_slow
 async def test_work_is_sent_back_approved_and_reopened(page, acme):
     ada = await acme.agent("Ada")
     issue = await acme.issue(to=ada)

@@ -4,7 +4,7 @@ import re
 
 from playwright.async_api import expect
 
-from tests.support.browser import check_accessibility, screenshot
+from tests.support.browser import check_accessibility, phone_is_slow, screenshot
 from tests.support.waiting import until
 
 
@@ -136,6 +136,7 @@ async def test_cards_move_and_a_refused_move_is_undone(page, acme):
     assert (await acme.read(issue))["unblockDescriptor"]["action"] == "The iron to arrive"
 
 
+@phone_is_slow
 async def test_a_new_task_survives_a_refusal_and_a_lost_reply(page, acme, board):
     page.allow_errors("status of 422|ERR_FAILED")
     ada = await acme.agent("Ada")

@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.async_api import expect
 
-from tests.support.browser import check_accessibility, screenshot
+from tests.support.browser import check_accessibility, phone_is_slow, screenshot
 from tests.support.waiting import until
 
 
@@ -18,6 +18,7 @@ def button(page, name):
 
 
 @pytest.mark.parametrize("setting_overrides", [{"continue_after_sec": 0}])
+@phone_is_slow
 async def test_loops_faults_and_limits_are_settled_from_home_and_on_the_task(page, acme, later):
     await acme.board.patch(acme.path, maxRunsWithoutProgress=2)
     mute = await acme.agent("Mute", script="true")

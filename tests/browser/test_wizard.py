@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from playwright.async_api import expect
 
-from tests.support.browser import check_accessibility, screenshot
+from tests.support.browser import check_accessibility, phone_is_slow, screenshot
 from tests.support.claude import MADE_UP_KEY, claude_command, claude_env
 from tests.support.model_script import Hold, Say, bash, steps
 from tests.support.model_server import ModelServer
@@ -126,6 +126,7 @@ async def test_going_back_a_reload_and_a_lost_reply_duplicate_nothing(desktop_pa
     await expect(page.get_by_text("This run changed no file")).to_be_visible()
 
 
+@phone_is_slow
 async def test_one_click_runs_the_sample_company(page, board):
     await page.goto("/")
     await button(page, "Run the sample company").click()

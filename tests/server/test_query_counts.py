@@ -1,24 +1,20 @@
-import pytest
-
 from headcount.base.database import Reader
 
+PATHS = [
+    "/issues/{issueId}",
+    "/issues/ACM-1/comments",
+    "/companies/{companyId}/issues?status=todo,in_progress&assigneeAgentId=me",
+    "/agents/me",
+    "/agents/me/inbox-lite",
+    "/companies/{companyId}/agents",
+    "/companies/{companyId}/org",
+    "/companies/{companyId}/heartbeat-runs",
+    "/heartbeat-runs/{runId}",
+    "/companies/{companyId}/activity",
+]
 
-@pytest.mark.parametrize(
-    "path",
-    [
-        "/issues/{issueId}",
-        "/issues/ACM-1/comments",
-        "/companies/{companyId}/issues?status=todo,in_progress&assigneeAgentId=me",
-        "/agents/me",
-        "/agents/me/inbox-lite",
-        "/companies/{companyId}/agents",
-        "/companies/{companyId}/org",
-        "/companies/{companyId}/heartbeat-runs",
-        "/heartbeat-runs/{runId}",
-        "/companies/{companyId}/activity",
-    ],
-)
-async def test_a_common_read_takes_two_queries_with_its_authentication(world, monkeypatch, path):
+
+async def test_a_common_read_takes_two_queries_with_its_authentication(world, monkeypatch):
     await world.company.engine_has_looked()
     queries = []
 
@@ -33,5 +29,9 @@ async def test_a_common_read_takes_two_queries_with_its_authentication(world, mo
 
     for name in ("rows", "row", "value"):
         monkeypatch.setattr(Reader, name, counted(getattr(Reader, name)))
-    await world.run.api.get(path.format(**world.ids))
-    assert len(queries) == 2
+    counts = {}
+    for path in PATHS:
+        queries.clear()
+        await world.run.api.get(path.format(**world.ids))
+        counts[path] = len(queries)
+    assert counts == dict.fromkeys(PATHS, 2)

@@ -28,10 +28,10 @@ def test_only_health_and_the_api_description_are_public():
     }
 
 
-@pytest.mark.parametrize("token", [None, "nonsense", "pcp_" + "0" * 48])
-async def test_every_route_refuses_a_missing_or_unknown_token(world, board, server, token):
+async def test_every_route_refuses_a_missing_or_unknown_token(world, board, server):
     before = await contents(server)
-    assert await statuses(world, board.with_token(token), PROTECTED) == {str(route): 401 for route in PROTECTED}
+    for token in (None, "nonsense", "pcp_" + "0" * 48):
+        assert await statuses(world, board.with_token(token), PROTECTED) == {str(route): 401 for route in PROTECTED}
     assert await contents(server) == before
 
 

@@ -5,7 +5,14 @@ import re
 from functools import cache
 from pathlib import Path
 
+import pytest
+
 AXE = Path(__file__).parents[2] / "ui" / "node_modules" / "axe-core" / "axe.min.js"
+
+# For a scenario that is not its page's main action: the phone's turn comes only under `--all`.
+phone_is_slow = pytest.mark.parametrize(
+    "page", ["desktop", pytest.param("phone", marks=pytest.mark.slow)], indirect=True
+)
 
 _REPORT_POLICY_VIOLATIONS = """addEventListener("securitypolicyviolation", (event) =>
     console.error(`Content Security Policy: ${event.effectiveDirective} blocked ${event.blockedURI}`))"""

@@ -29,6 +29,10 @@ FLAGS = (
     "--no-first-run",
     "--no-proxy-server",
     "--disable-gpu",
+    "--disable-software-rasterizer",
+    # Each test's window would otherwise start two more renderers to draw a toolbar that nobody sees.
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,WebUIReloadButton,"
+    "PreloadTopChromeWebUI,SpareRendererForSitePerProcess",
     "--disable-quic",
     "--disable-sync",
     "--disable-extensions",

@@ -1,5 +1,6 @@
 import asyncio
 import inspect
+from itertools import chain, repeat
 
 PATIENCE_SECONDS = 60
 
@@ -8,11 +9,12 @@ async def until(condition, what="the condition", patience=PATIENCE_SECONDS):
     """Wait for `condition`, a plain or async callable, to give something true, and return that."""
     try:
         async with asyncio.timeout(patience):
-            while True:
+            for pause in chain((0.005, 0.01, 0.02), repeat(0.04)):
                 result = condition()
                 if result := await result if inspect.isawaitable(result) else result:
                     return result
-                await asyncio.sleep(0.005)
+                # Asking too often takes the processor from what is being waited for.
+                await asyncio.sleep(pause)
     except TimeoutError:
         raise AssertionError(f"Gave up waiting for {what}") from None
 

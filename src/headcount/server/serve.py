@@ -39,6 +39,7 @@ from headcount.server.cookie import SessionCookie
 from headcount.server.dispatch import Services
 from headcount.server.restart import RESTART, Handover
 from headcount.server.sign_in import create_sign_in_link
+from headcount.server.websocket import WebSocketProtocol
 
 log = logging.getLogger(__name__)
 
@@ -195,7 +196,7 @@ async def _serving(app: ASGIApp, listener: socket.socket, restarting: asyncio.Ev
     config = uvicorn.Config(
         app,
         http="httptools",
-        ws="websockets-sansio",
+        ws=WebSocketProtocol,
         ws_max_size=4096,
         lifespan="off",
         log_config=None,

@@ -56,13 +56,16 @@ export function wakingEdits(agent: Agent, values: Values) {
   const limits = Object.fromEntries(SESSION_FIELDS.map(({ name }) => [name, values.count(name)]));
   const hasNewLimits = SESSION_FIELDS.some(({ name }) => limits[name] !== shown.sessionLimits[name]);
   return {
-    heartbeat: { ...editsTo(shown.heartbeat, {
-      wakeOnDemand: values.checked("wakes"),
-      enabled: values.checked("timer"),
-      intervalSec: values.count("interval"),
-      wakeWhenIdle: values.checked("whenIdle"),
-      maxConcurrentRuns: values.count("runs"),
-    }), ...(hasNewLimits && { sessionCompaction: limits }) },
+    heartbeat: {
+      ...editsTo(shown.heartbeat, {
+        wakeOnDemand: values.checked("wakes"),
+        enabled: values.checked("timer"),
+        intervalSec: values.count("interval"),
+        wakeWhenIdle: values.checked("whenIdle"),
+        maxConcurrentRuns: values.count("runs"),
+      }),
+      ...(hasNewLimits && { sessionCompaction: limits }),
+    },
     ...editsTo(shown, { contextMode: values.text("context"), account: values.optional("account") }),
     ...(model !== shown.cheapModel && { modelProfiles: model || others.length ? { cheap } : null }),
   };

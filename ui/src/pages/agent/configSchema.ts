@@ -23,7 +23,18 @@ export type Kind = "switch" | "choice" | "number" | "line" | "text" | "list" | "
 export type Setting = Schema & { key: string; label: string; kind: Kind; advanced: boolean };
 
 const FIRST = ["command", "args", "cwd", "model", "effort", "instructions"];
-const RARELY_NEEDED = ["effort", "modelReasoningEffort", "thinking", "variant", "search", "fastMode", "extraArgs", "instructionsFilePath", "promptTemplate", "bootstrapPromptTemplate"];
+const RARELY_NEEDED = [
+  "effort",
+  "modelReasoningEffort",
+  "thinking",
+  "variant",
+  "search",
+  "fastMode",
+  "extraArgs",
+  "instructionsFilePath",
+  "promptTemplate",
+  "bootstrapPromptTemplate",
+];
 const LONGEST_LINE = 10_000;
 
 function kindOf(schema: Schema): Kind {
