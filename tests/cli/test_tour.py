@@ -17,7 +17,7 @@ TOURS = (company, artefacts, secrets, skills, workspaces, unattended, remote)
 
 UUID = r"[0-9a-f]{8}-[0-9a-f]{4}-"
 # Adapters' names are the only words with an underscore that a person has to type.
-RAW_ENUM = r"\b(?!claude_local|pcp_)[a-z]+_[a-z_]+\b"
+RAW_ENUM = r"\b(?![a-z]+_local|openclaw_gateway|pcp_)[a-z]+_[a-z_]+\b"
 
 
 each_tour = pytest.mark.parametrize("tour", TOURS, ids=lambda tour: tour.__name__.rpartition(".")[2])

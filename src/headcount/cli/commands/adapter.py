@@ -6,13 +6,14 @@ from headcount.cli.command import Commands
 from headcount.cli.commands.agent_options import RuntimeOptions
 from headcount.cli.inputs import argument, choice
 from headcount.cli.output.printer import Columns
-from headcount.cli.output.words import Styled, literal, spoken, state
+from headcount.cli.output.words import Styled, literal, state
 from headcount.cli.session import Session
 
 app = Commands("adapter", "See and test the runtimes that agents can use.")
 
 AdapterType = Annotated[str, argument("TYPE", "Such as process or claude_local.")]
 
+_FEATURES = {"resumesSessions": "sessions", "reportsUsage": "usage", "takesSkills": "skills", "speaksMcp": "MCP"}
 _VERDICTS = {"pass": "is ready", "warn": "may work, with a warning", "fail": "is not ready"}
 _LEVELS = {"info": "ok", "warn": "warning", "error": "error"}
 
@@ -24,7 +25,9 @@ def list_adapters(cli: Session) -> list[Json]:
     columns: Columns = {
         "TYPE": lambda adapter: adapter["type"],
         "RUNS": lambda adapter: adapter["label"],
-        "FEATURES": lambda adapter: ", ".join(spoken(name) for name, can in adapter["capabilities"].items() if can),
+        "FEATURES": lambda adapter: ", ".join(
+            word for name, word in _FEATURES.items() if adapter["capabilities"][name]
+        ),
     }
     cli.out.table(columns, adapters)
     return adapters
