@@ -1,8 +1,11 @@
 import re
 
+import pytest
 from playwright.async_api import expect
 
+from headcount.client import verify
 from tests.support.browser import check_accessibility, phone_is_slow, screenshot
+from tests.support.receiver import Receiver
 from tests.support.waiting import until
 
 
@@ -119,6 +122,7 @@ async def test_settings_follow_changes_from_elsewhere_until_they_are_touched(des
     await expect(page.get_by_label("Title")).to_have_value("Half typ")
 
 
+@pytest.mark.slow
 async def test_an_external_agent_s_page_makes_a_key_and_shows_its_last_contact(desktop_page, acme, board):
     page, eve = desktop_page, await acme.agent("Eve", adapterType="external")
     await page.goto(f"/ACM{eve.path}")
@@ -129,8 +133,50 @@ async def test_an_external_agent_s_page_makes_a_key_and_shows_its_last_contact(d
     await page.get_by_label("Name").fill("Laptop")
     await button(page, "Make key").click()
     line = await page.get_by_text("export PAPERCLIP_API_URL").inner_text()
-    assert (await board.with_token(line.rpartition("=")[2]).get("/agents/me"))["name"] == "Eve"
+    key = board.with_token(line.rpartition("=")[2])
+    assert (await key.get("/agents/me"))["name"] == "Eve"
     await button(page, "Done").click()
     await button(page, "Check contact").click()
     await expect(page.get_by_text("Never", exact=True)).to_have_count(0)
     await check_accessibility(page)
+
+    await acme.issue(to=eve)
+    taken = await key.post("/issues/ACM-1/checkout", agentId=eve.id, expectedStatuses=["todo"])
+    await page.goto(f"/ACM/runs/{taken['checkoutRunId']}")
+    await expect(page.get_by_text("Picked the task up with its key").first).to_be_visible()
+    await screenshot(page, "run-external")
+
+
+@pytest.mark.slow
+async def test_an_http_agent_is_set_up_in_the_form_and_given_a_signing_secret(desktop_page, acme, board):
+    page, hook, service = desktop_page, await acme.agent("Hook"), Receiver().start()
+    try:
+        await board.post(f"{acme.path}/secrets", name="Token", value="Bearer made-up-value")
+        await page.goto(f"/ACM{hook.path}?view=settings")
+        await page.get_by_label("HTTP service").check()
+        await expect(page.get_by_label("Working folder")).to_have_count(0)
+        await page.get_by_label("URL", exact=True).fill(f"{service.url}/run")
+        await page.get_by_label("Payload template").fill('{"who": {"name": "{{agent.name}}"}}')
+        for number, name in enumerate(("Authorization", "X-Team"), start=1):
+            await button(page, "Add to headers").click()
+            await page.get_by_label(f"Name {number}").fill(name)
+        await page.get_by_label("Source 1").select_option(label="Token")
+        await page.get_by_label("Value 2").fill("Anvils")
+        await button(page, "Save and test runtime").click()
+        await expect(page.get_by_role("status", name="Runtime test")).to_contain_text("Ready")
+        await page.get_by_text("Advanced").click()
+        await check_accessibility(page)
+        await screenshot(page, "agent-http")
+
+        await button(page, "Overview").click()
+        await button(page, "Make a secret").click()
+        secret = await page.get_by_role("dialog").locator("code").inner_text()
+        await button(page, "Done").click()
+        await button(page, "Wake").click()
+        request = await service.next("run")
+        await expect(page.get_by_text("Succeeded").first).to_be_visible()
+        await screenshot(page, "run-http")
+    finally:
+        service.close()
+    assert verify(secret, request.headers, request.body)["who"] == {"name": "Hook"}
+    assert (request.headers["authorization"], request.headers["x-team"]) == ("Bearer made-up-value", "Anvils")

@@ -19,6 +19,8 @@ from headcount.client import (
     Unauthorized,
     Unreachable,
 )
+from tests.support.company import Company
+from tests.support.instance import Instance
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -66,6 +68,7 @@ async def test_the_example_agent_does_its_tasks(acme, board, server, eve):
     assert [run["status"] for run in await eve.runs()] == ["succeeded", "succeeded"]
 
 
+@pytest.mark.slow
 async def test_each_write_happens_once_although_its_reply_is_lost(acme, board, server, eve):
     for _ in range(3):
         await acme.issue(to=eve)
@@ -89,6 +92,7 @@ async def test_each_write_happens_once_although_its_reply_is_lost(acme, board, s
     assert runs == [("succeeded", 1500), ("succeeded", 0), ("failed", 0)]
 
 
+@pytest.mark.slow
 async def test_refusals_are_typed(acme, board, server, eve):
     await acme.issue(to=eve)
 
@@ -123,3 +127,21 @@ def test_it_says_what_is_missing_and_gives_up_on_a_server_that_stays_away(monkey
     client = Client("http://127.0.0.1", "pcp_x", patience=0.1, transport=away)
     with pytest.raises(Unreachable, match="answered 503"):
         client.inbox()
+
+
+@pytest.mark.slow
+async def test_a_client_works_on_through_a_real_restart(tmp_path):
+    async with Instance(tmp_path).running() as instance:
+        acme = await Company.create(instance.board, tmp_path)
+        eve = await acme.agent("Eve", adapterType="external")
+        await acme.issue(to=eve)
+        with Client(instance.url, (await eve.key()).token) as client:
+            task = await to_thread(client.next_task)
+            restart, said = asyncio.ensure_future(instance.restart()), []
+            while not restart.done():
+                said.append((await to_thread(client.comment, task, f"Step {len(said)}"))["body"])
+                await asyncio.wait([restart], timeout=0.02)
+            await to_thread(client.update, task, status="done")
+        comments = await instance.board.get("/issues/ACM-1/comments", order="asc", limit=500)
+        assert [each["body"] for each in comments] == said[:500]
+        assert [run["status"] for run in await eve.runs()] == ["succeeded"]

@@ -96,6 +96,7 @@ async def test_a_refusal_by_admission_names_its_reason_and_leaves_nothing_behind
     assert (await acme.runs(), (await acme.read(issue))["status"]) == (before, "backlog")
 
 
+@pytest.mark.slow
 async def test_an_issue_waits_for_the_run_that_gave_it_up_to_end(acme, eve):
     issue = await acme.issue(to=(ada := await acme.agent("Ada")))
     run = await ada.next_run()
@@ -106,6 +107,7 @@ async def test_an_issue_waits_for_the_run_that_gave_it_up_to_end(acme, eve):
 
 
 @pytest.mark.parametrize("setting_overrides", [{"runs_per_host": 1}])
+@pytest.mark.slow
 async def test_the_key_of_any_agent_opens_a_run_whatever_is_wrong_on_this_host(acme):
     unready = await Visitor.hire(acme, adapterType="process", adapterConfig={"command": ""})
     issue = await acme.issue(to=unready)
@@ -120,6 +122,7 @@ async def test_the_key_of_any_agent_opens_a_run_whatever_is_wrong_on_this_host(a
     await asleep.open(await acme.issue(to=asleep))
 
 
+@pytest.mark.slow
 async def test_a_cancel_parks_the_issue_until_a_person_moves_it(acme, board, eve):
     issue = await acme.issue(to=eve)
     run_id = await eve.open(issue)
@@ -133,6 +136,7 @@ async def test_a_cancel_parks_the_issue_until_a_person_moves_it(acme, board, eve
 
 
 @pytest.mark.parametrize("stop", ["paused", "budget"])
+@pytest.mark.slow
 async def test_a_pause_or_a_spent_budget_ends_the_run_and_the_work_goes_on_afterwards(acme, board, stop):
     eve = await Visitor.hire(acme, budgetMonthlyCents=100)
     issue = await acme.issue(to=eve)
@@ -173,6 +177,7 @@ async def test_silence_ends_a_run_and_three_such_ask_a_person(acme, eve, later):
     )
 
 
+@pytest.mark.slow
 async def test_a_run_outlives_the_server_and_its_absence_is_not_the_agent_s_silence(settings, clock, tmp_path):
     async with httpx.AsyncClient(trust_env=False, verify=False) as http:
         async with running_server(settings, clock) as server:
@@ -189,6 +194,7 @@ async def test_a_run_outlives_the_server_and_its_absence_is_not_the_agent_s_sile
             assert await eve.statuses() == ["succeeded"]
 
 
+@pytest.mark.slow
 async def test_revoking_the_key_ends_its_run(acme, board, eve):
     issue = await acme.issue(to=eve)
     run_id = await eve.open(issue)
@@ -199,6 +205,7 @@ async def test_revoking_the_key_ends_its_run(acme, board, eve):
     await acme.held_for(issue, "awaits_pickup")
 
 
+@pytest.mark.slow
 async def test_work_for_an_agent_that_stays_away_says_so_and_reaches_the_inbox(acme, board, eve, later):
     issue, _ = await acme.issue(to=eve), await acme.issue(to=eve)
     await acme.engine_has_looked()
@@ -218,6 +225,7 @@ async def test_work_for_an_agent_that_stays_away_says_so_and_reaches_the_inbox(a
     assert [each for each in (await board.get("/instance/doctor"))["findings"] if each["level"] == "fail"] == []
 
 
+@pytest.mark.slow
 async def test_an_external_agent_is_not_asked_what_it_could_never_answer(acme, eve):
     ada = await acme.agent("Ada", manager=eve)
     issue = await acme.issue(to=ada)
@@ -230,6 +238,7 @@ async def test_an_external_agent_is_not_asked_what_it_could_never_answer(acme, e
     assert [item["kind"] for item in await acme.inbox()] == ["blocked"]
 
 
+@pytest.mark.slow
 async def test_a_report_ends_the_run_as_any_other_ends(acme, board, eve, later):
     issue = await acme.issue(to=eve)
     path = f"/heartbeat-runs/{await eve.open(issue)}/finish"
@@ -248,3 +257,20 @@ async def test_a_report_ends_the_run_as_any_other_ends(acme, board, eve, later):
 
     local = await (await acme.agent("Ada")).start()
     assert (await local.api.post(f"/heartbeat-runs/{local.id}/finish", expect=409))["code"] == "ends_by_itself"
+
+
+@pytest.mark.slow
+async def test_a_review_that_an_external_agent_is_not_there_for_goes_up(acme, eve, later):
+    ada = await acme.agent("Ada")
+    issue = await acme.issue(to=ada, by=eve)
+    run = await ada.next_run()
+    await run.update(issue, status="in_review", comment="Have a look")
+    await run.finish()
+    assert [(item["kind"], item["issueId"]) for item in await acme.inbox()] == [("review", issue["id"])]
+
+    # One that names it as the reviewer goes up once the reminder has had no effect.
+    await acme.update(issue, assigneeAgentId=eve.id)
+    assert await acme.inbox() == []
+    for _ in range(2):
+        await later(minutes=11)
+    assert [item["kind"] for item in await acme.inbox()] == ["review"]

@@ -20,6 +20,8 @@ class Settings:
     storage_url: str | None = None
     # Treat a request from this machine that has no token as the board's.
     trust_loopback: bool = False
+    # Where requests of the `http` adapter may go, besides public addresses and loopback.
+    private_networks: tuple[str, ...] = ()
     runs_per_host: int = 500
     coding_runs_per_host: int = 8
     # The pause before unfinished work is continued, and those before the second and third attempts at a failed run.

@@ -5,6 +5,7 @@ What this imports stays in the server's memory and delays each start, so it uses
 
 import argparse
 import asyncio
+import ipaddress
 import os
 import re
 import sys
@@ -57,6 +58,14 @@ def _up_parser() -> argparse.ArgumentParser:
         metavar="NAME",
         help="also answer to this name, such as a proxy's; may be repeated",
     )
+    add(
+        "--allow-private",
+        type=_network,
+        action="append",
+        default=[],
+        metavar="NETWORK",
+        help="let http agents call this private address or network, such as 10.0.0.0/8; may be repeated",
+    )
     add("--no-open", action="store_true", help="do not open a browser")
     add("--demo", action="store_true", help="run a sample company of scripted agents")
     add("--trust-loopback", action="store_true", help="treat a request from this machine with no token as the board's")
@@ -91,6 +100,13 @@ def _number(least: int, most: int) -> Callable[[str], int]:
     return parse
 
 
+def _network(text: str) -> str:
+    try:
+        return str(ipaddress.ip_network(text, strict=False))
+    except ValueError:
+        raise argparse.ArgumentTypeError("must be an address or a network, such as 192.168.1.7 or 10.0.0.0/8") from None
+
+
 def _host_name(text: str) -> str:
     if not re.fullmatch(r"[A-Za-z0-9_.-]{1,253}", text):
         raise argparse.ArgumentTypeError("must be a name such as headcount.example.com, with no scheme or port")
@@ -107,6 +123,7 @@ def _up(options: argparse.Namespace) -> None:
         host=options.host,
         port=options.port,
         allowed_hosts=tuple(options.allow_host),
+        private_networks=tuple(options.allow_private),
         database_url=os.environ.get("DATABASE_URL") or None,
         master_key=os.environ.get("HEADCOUNT_MASTER_KEY") or None,
         storage_url=os.environ.get("HEADCOUNT_STORAGE_URL") or None,

@@ -3,6 +3,7 @@
 from headcount.client.agent import Client
 from headcount.client.errors import (
     ApiError,
+    BadSignature,
     CheckoutConflict,
     CheckoutRefused,
     Forbidden,
@@ -13,10 +14,12 @@ from headcount.client.errors import (
     Unreachable,
 )
 from headcount.client.shapes import Agent, Comment, InboxIssue, Issue
+from headcount.client.webhooks import verify
 
 __all__ = [
     "Agent",
     "ApiError",
+    "BadSignature",
     "CheckoutConflict",
     "CheckoutRefused",
     "Client",
@@ -29,4 +32,5 @@ __all__ = [
     "RunEnded",
     "Unauthorized",
     "Unreachable",
+    "verify",
 ]

@@ -1,7 +1,7 @@
 """What an agent does: find a task, take it, talk, hand it in."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Self, cast
 from urllib.parse import quote
@@ -38,6 +38,11 @@ class Client:
         self._held: set[str] = set()
         url, key = url or _variable("PAPERCLIP_API_URL", "url"), key or _variable("PAPERCLIP_API_KEY", "key")
         self._transport = Transport(url, key, patience, transport)
+
+    @classmethod
+    def for_request(cls, body: Mapping[str, Any]) -> Self:
+        """For the run that a request of the `http` adapter announces. Take `body` from `verify`."""
+        return cls(body["apiUrl"], body["apiKey"], body["runId"])
 
     def __enter__(self) -> Self:
         return self

@@ -9,6 +9,10 @@ class Unreachable(HeadcountError):
     """The server gave no answer for as long as the client kept trying."""
 
 
+class BadSignature(HeadcountError):
+    """The request did not come from Headcount, or not just now. Answer it with 401."""
+
+
 class ApiError(HeadcountError):
     """The server refused. `code` is for programs and the message for people."""
 

@@ -6,6 +6,7 @@ from headcount.base.actor import Actor
 from headcount.base.database import Tx
 from headcount.base.http.shapes import JsonObject
 from headcount.base.settings import Settings
+from headcount.domain.agents.hidden_settings import as_variables
 from headcount.domain.runs.model import Run
 from headcount.domain.secrets import store as secrets
 from headcount.domain.secrets.resolve import Bound, Layer, record_uses, resolve
@@ -14,11 +15,11 @@ from headcount.engine.workplace import Workplace
 __all__ = ["Bound", "bind_for_project", "bind_for_run"]
 
 
-async def bind_for_run(place: Workplace, run: Run, adapter_config: JsonObject) -> Bound:
+async def bind_for_run(place: Workplace, run: Run, adapter_config: JsonObject, *, takes_env: bool = True) -> Bound:
     """The agent's variables, then its project's over them. Raises SetupError if a secret cannot be had."""
     db = place.database.reader(run.company_id)
-    layers = [Layer(f"the agent {run.agent_name}", adapter_config.get("env", {}))]
-    if run.issue_id and (project := await secrets.project_variables_of_issue(db, run.issue_id)):
+    layers = [Layer(f"the agent {run.agent_name}", as_variables(adapter_config))]
+    if takes_env and run.issue_id and (project := await secrets.project_variables_of_issue(db, run.issue_id)):
         layers.append(_project_layer(*project))
     bound = await resolve(db, place.settings, layers)
     if bound.uses:

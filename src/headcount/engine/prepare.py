@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 import msgspec
 
 from headcount.domain.agents import store as agents
+from headcount.domain.agents.hidden_settings import with_values
 from headcount.domain.agents.runtime_config import cheap_profile
 from headcount.domain.runs.model import Run
 from headcount.domain.runs.wake_store import Delivery
@@ -36,13 +37,13 @@ async def prepare(place: Workplace, admitted: Admitted, adapter: Adapter[Any]) -
     if settings.adapter_type != adapter.name:
         raise SetupError("The agent's adapter was changed while this run was starting. Wake the agent again.")
     # Before the workspace, which may be slow to get ready and is of no use to a run that lacks a secret.
-    bound = await bind_for_run(place, run, settings.adapter_config)
+    bound = await bind_for_run(place, run, settings.adapter_config, takes_env="env" not in adapter.config_type.unused)
     arrival = None if adapter.capabilities.remote else await arrive(place, run)
     news = await gather(db, run)
     wakes, payload = news.wakes, wake_payload(news)
     prompt = briefing.prompt(news, payload)
     profile = cheap_profile(settings.runtime_config) if run.status_only else None
-    adapter_config = settings.adapter_config | (profile["adapterConfig"] if profile else {}) | {"env": bound.env}
+    adapter_config = with_values(settings.adapter_config, bound.env) | (profile["adapterConfig"] if profile else {})
     run_dir = home.run_dir(run.id)
     run_dir.mkdir(parents=True, exist_ok=True)
     invocation = Invocation(
@@ -53,6 +54,7 @@ async def prepare(place: Workplace, admitted: Admitted, adapter: Adapter[Any]) -
         prompt=prompt,
         facts=facts(news, payload, prompt),
         secrets=(admitted.token, *bound.hidden),
+        private_networks=place.settings.private_networks,
     )
     if arrival:
         invocation = _in_workspace(invocation, arrival)

@@ -9,7 +9,7 @@ from headcount.base.errors import Conflict
 from headcount.base.home import Home
 from headcount.base.http.shapes import Reply
 from headcount.domain.agents import store as agents
-from headcount.domain.agents.config import without_values
+from headcount.domain.agents.hidden_settings import without_values
 from headcount.domain.issues import store as issues
 from headcount.domain.issues.model import IssueDetail
 from headcount.domain.issues.statuses import CLOSED

@@ -21,6 +21,8 @@ class AdapterConfig(Struct, rename="camel", kw_only=True, forbid_unknown_fields=
 
     # Keys that Paperclip defines and we accept, with a warning, but do not use.
     ignored: ClassVar[frozenset[str]] = frozenset()
+    # Those of `cwd` and `env` that mean nothing to this adapter. Its form leaves them out, and they are not stored.
+    unused: ClassVar[frozenset[str]] = frozenset()
     # Other names that Paperclip has for a key. They are stored under ours.
     aliases: ClassVar[Mapping[str, str]] = {}
 
@@ -86,6 +88,8 @@ class Invocation(Generic[ConfigT]):
     # In the run's scratch folder, with a folder for each skill attached to the agent. None when it has none.
     skills_dir: Path | None = None
     mcp: McpServer | None = None
+    # The private networks that the server's owner lets a run's requests go to.
+    private_networks: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

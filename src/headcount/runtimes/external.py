@@ -24,7 +24,7 @@ _STARTS_NOTHING = "Headcount starts nothing for this agent. It connects with a k
 
 
 class ExternalConfig(AdapterConfig):
-    ignored = frozenset({"cwd", "env"})
+    unused = frozenset({"cwd", "env"})
 
 
 class ExternalAdapter(Adapter[ExternalConfig]):
@@ -32,7 +32,7 @@ class ExternalAdapter(Adapter[ExternalConfig]):
 
     name = EXTERNAL
     label = "External agent"
-    capabilities = Capabilities()
+    capabilities = Capabilities(remote=True)
     config_type = ExternalConfig
 
     async def invoke(self, invocation: Invocation[ExternalConfig], launcher: Launcher) -> Started:

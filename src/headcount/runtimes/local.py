@@ -90,13 +90,9 @@ class LocalAdapter(Adapter[LocalConfigT]):
     async def follow(self, run_dir: Path) -> AsyncGenerator[list[Event]]:
         if self.capabilities.reports_usage:
             await asyncio.to_thread(pricing.load)
-        transcript = self.transcript(run_dir)
-        async with aclosing(follower.follow(run_dir, transcript.patience)) as batches:
+        async with aclosing(follow_transcript(run_dir, self.transcript(run_dir))) as batches:
             async for batch in batches:
-                if isinstance(batch, Exit):
-                    yield transcript.close(batch)
-                else:
-                    yield [event for output in _outputs(batch) for event in (output, *transcript.read(output))]
+                yield batch
 
     async def cancel(self, run_dir: Path) -> None:
         await follower.stop(run_dir, "cancelled")
@@ -165,6 +161,15 @@ class LocalAdapter(Adapter[LocalConfigT]):
             raise SetupError(f"`{command}` was not found. `command` names only the program; give its arguments apart.")
         problem = "is not an executable file" if "/" in command else "was not found on PATH"
         raise SetupError(f"`{command}` {problem}. {self.install_hint}")
+
+
+async def follow_transcript(run_dir: Path, transcript: Transcript) -> AsyncGenerator[list[Event]]:
+    async with aclosing(follower.follow(run_dir, transcript.patience)) as batches:
+        async for batch in batches:
+            if isinstance(batch, Exit):
+                yield transcript.close(batch)
+            else:
+                yield [event for output in _outputs(batch) for event in (output, *transcript.read(output))]
 
 
 def working_folder(config: AdapterConfig, agent_dir: Path) -> Path:

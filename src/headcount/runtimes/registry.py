@@ -12,6 +12,7 @@ from headcount.runtimes.claude.adapter import ClaudeAdapter
 from headcount.runtimes.codex.adapter import CodexAdapter
 from headcount.runtimes.contract import Adapter, AdapterConfig, Capabilities
 from headcount.runtimes.external import ExternalAdapter
+from headcount.runtimes.http.adapter import HttpAdapter
 from headcount.runtimes.missing import missing
 from headcount.runtimes.process import ProcessAdapter
 
@@ -23,6 +24,7 @@ _BUILT_IN: tuple[type[Adapter[Any]], ...] = (
     ProcessAdapter,
     ClaudeAdapter,
     CodexAdapter,
+    HttpAdapter,
     ExternalAdapter,
 )
 

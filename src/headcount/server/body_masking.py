@@ -24,7 +24,7 @@ _ANY = inspect.AnyType()
 # Decoding admits only what the server itself defines to these, so masking could only spoil them.
 _CLOSED_TYPES = (inspect.LiteralType, inspect.EnumType, inspect.UUIDType, inspect.DateType, inspect.DateTimeType)
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
-_ENVIRONMENTS = (("env",), ("adapterConfig", "env"))
+_ENVIRONMENTS = (("env",), ("adapterConfig", "env"), ("adapterConfig", "headers"))
 
 
 class BodyMasking:
@@ -98,6 +98,8 @@ class _Walk:
         if path in _ENVIRONMENTS:
             self._refuse_plain_copies(value, path)
             return value
+        if path == ("adapterConfig",) and "signingSecret" in value:
+            self._refuse_plain_copies({"signingSecret": value["signingSecret"]}, path)
         structs = [each for each in options if isinstance(each, inspect.StructType)]
         fields = {field.encode_name: field.type for struct in structs for field in struct.fields}
         write_only = {name for struct in structs for name in getattr(struct.cls, "write_only", ())}

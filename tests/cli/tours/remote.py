@@ -2,13 +2,17 @@ import shlex
 
 TAGS = ("Remote agents",)
 UNREACHED = ()
-VERBATIM = ()
+VERBATIM = ("agent signing-secret",)
 COMMANDS = {
     "agent create Eve --adapter external": "headcount agent keys create eve",
     "issue create Count --assignee eve": "ACM-1",
     "why ACM-1": "It has never connected",
     "agent show eve": "Last contact",
     "run finish ACM-1 --summary Counted": "of Eve succeeded",
+    "agent create Hook --adapter http --call http://127.0.0.1/run --header X-Old=1 --timeout 5": "Created Hook",
+    "agent signing-secret hook": "whsec_",
+    "agent update hook --unset-header X-Old --header X-Team=a --secret-header X-Key=signing": "Hook",
+    "agent show hook": "X-Key (secret Signing secret of Hook",
 }
 
 

@@ -123,6 +123,9 @@ def _settings(cli: Session, config: Json) -> dict[str, Cell]:
         "Command": shlex.join(line if line[0] else line[1:]),
         "Folder": rest.pop("cwd", None),
         "Variables": describe_variables(cli, rest.pop("env", {})),
+        "URL": rest.pop("url", None),
+        "Headers": describe_variables(cli, rest.pop("headers", {})),
+        "Signing secret": "set" if rest.pop("signingSecret", None) else None,
         **{words.spoken(key).capitalize(): shorten(words.literal(value), 300) for key, value in rest.items()},
     }
 
@@ -217,3 +220,12 @@ def wake(
 def test(cli: Session, name: AgentName) -> Json:
     """Check that an agent's runtime is installed and signed in."""
     return print_report(cli, cli.api.post(f"{cli.names.path('agent', name)}/test-environment"))
+
+
+@app.add("signing-secret")
+def signing_secret(cli: Session, name: AgentName) -> Json:
+    """Give an http agent a new signing secret, and print it this once."""
+    made: Json = cli.api.post(f"{cli.names.path('agent', name)}/signing-secret")
+    cli.out.raw(made["value"] + "\n")
+    cli.out.note("Give this to the service now. It replaces any earlier one, and is not shown again.")
+    return made

@@ -10,7 +10,7 @@ from typer import Option
 
 from headcount.cli import inputs
 from headcount.cli.client.api import Json
-from headcount.cli.commands.variables import VariableOptions
+from headcount.cli.commands.variables import VariableOptions, binding_to
 from headcount.cli.failure import Failure
 from headcount.cli.inputs import NULL, budget_cents, choice, given, is_none, json_object, long_text, option
 from headcount.cli.output.words import SECONDS_IN
@@ -27,12 +27,20 @@ class RuntimeOptions(VariableOptions):
     instructions: Annotated[str | None, option("TEXT", "A coding agent's standing orders, or - for stdin.")] = None
     instructions_file: Annotated[Path | None, option("FILE", "Copy the instructions from a file.")] = None
     timeout: Annotated[int | None, option("SECONDS", "How long a run may take. 0 means no limit.")] = None
+    call: Annotated[str | None, option("URL", "What an http agent's requests go to.")] = None
+    header: Annotated[list[str] | None, option("NAME=VALUE", "A header of those requests; repeatable.")] = None
+    secret_header: Annotated[list[str] | None, option("NAME=SECRET[@N]", "Bind a header to a stored secret.")] = None
+    unset_header: Annotated[list[str] | None, option("NAME", "Remove a header; repeatable.")] = None
     config: Annotated[str | None, option("JSON", "Any of the adapter's settings, or @FILE. Other options win.")] = None
 
     def adapter_config(self, cli: Session, adapter: str, stored: Json) -> Json:
         config = json_object("--config", self.config) or {}
         instructions = long_text(self.instructions, self.instructions_file)
-        config |= given(model=self.model, instructions=instructions, timeoutSec=self.timeout)
+        config |= given(model=self.model, instructions=instructions, url=self.call)
+        if self.timeout is not None:
+            config |= {"timeoutMs": self.timeout * 1000} if adapter == "http" else {"timeoutSec": self.timeout}
+        if self.header or self.secret_header or self.unset_header:
+            config["headers"] = self._headers(cli, config.get("headers", stored.get("headers")) or {})
         # A relative path means something only on this machine.
         is_local = cli.api.connection.is_local
         if self.cwd is not None:
@@ -47,6 +55,20 @@ class RuntimeOptions(VariableOptions):
                 raise Failure("In --config, env must be a JSON object.")
             config["env"] = self.variables(cli, before)
         return config
+
+    def _headers(self, cli: Session, before: object) -> Json:
+        if not isinstance(before, dict):
+            raise Failure("In --config, headers must be a JSON object.")
+        headers = dict(before)
+        for name in self.unset_header or ():
+            if headers.pop(name, None) is None:
+                raise Failure(f"It has no header {name}.")
+        for settings, is_secret in ((self.header, False), (self.secret_header, True)):
+            for name, has_value, value in (setting.partition("=") for setting in settings or ()):
+                if not has_value:
+                    raise Failure("Write a header as NAME=VALUE, or with --secret-header as NAME=SECRET.")
+                headers[name] = binding_to(cli, value) if is_secret else value
+        return headers
 
 
 @dataclass(frozen=True, kw_only=True)

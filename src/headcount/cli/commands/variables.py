@@ -39,11 +39,11 @@ class VariableOptions:
             variables[name] = value if has_value else os.environ[name]
         for setting in self.secret or ():
             name, _, typed = setting.partition("=")
-            variables[name] = _binding(cli, typed or name)
+            variables[name] = binding_to(cli, typed or name)
         return variables
 
 
-def _binding(cli: Session, typed: str) -> Json:
+def binding_to(cli: Session, typed: str) -> Json:
     pinned = re.fullmatch(r"(.+)@([0-9]{1,9})", typed)
     secret = cli.names.secret(pinned[1] if pinned else typed)
     return {"type": "secret_ref", "secretId": secret["id"], "version": int(pinned[2]) if pinned else "latest"}

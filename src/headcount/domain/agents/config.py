@@ -8,8 +8,8 @@ import msgspec
 from headcount.base.errors import Unprocessable
 from headcount.base.http.decoding import convert, without_foreign_fields
 from headcount.base.http.shapes import JsonObject, camel
+from headcount.domain.agents import hidden_settings
 from headcount.domain.agents.model import Permissions, PermissionsPatch
-from headcount.domain.secrets import variables
 from headcount.runtimes.contract import Adapter, AdapterConfig
 from headcount.runtimes.registry import ADAPTERS
 
@@ -29,21 +29,9 @@ def schema_of(shape: type[AdapterConfig]) -> JsonObject:
     """Without the shared settings that this adapter has no use for, so that its form does not ask for them."""
     schema = msgspec.json.schema(shape)
     properties = schema["$defs"][schema["$ref"].rpartition("/")[2]]["properties"]
-    for key in shape.ignored:
+    for key in shape.unused:
         properties.pop(key, None)
     return schema
-
-
-def redacted(config: JsonObject) -> JsonObject:
-    if not config.get("env"):
-        return config
-    return {**config, "env": variables.redacted(config["env"])}
-
-
-def without_values(config: JsonObject) -> JsonObject:
-    """A config that fits its adapter's type although no secret was read."""
-    env = config.get("env")
-    return {**config, "env": variables.without_secrets(env)} if isinstance(env, dict) else config
 
 
 def merge_adapter_config(
@@ -55,12 +43,12 @@ def merge_adapter_config(
         key: value for key, value in change.items() if key not in shape.aliases
     }
     change = without_foreign_fields(change, shape, warnings, ["adapterConfig"])
-    if isinstance(env := change.get("env"), dict):
-        change = {**change, "env": variables.replacing(stored.get("env", {}), env, warnings, ["adapterConfig"])}
+    change = hidden_settings.replacing(stored, change, warnings)
     kept_keys = {"all": stored, "shared": AdapterConfig.__struct_encode_fields__, "none": ()}[keep]
     kept = {key: value for key, value in stored.items() if key in kept_keys}
-    merged = {key: value for key, value in (kept | change).items() if value is not None}
-    convert(without_values(merged), shape, warnings, at=["adapterConfig"])
+    warnings += [f"adapterConfig.{key} is ignored" for key in sorted(shape.unused) if change.get(key)]
+    merged = {key: value for key, value in (kept | change).items() if value is not None and key not in shape.unused}
+    convert(hidden_settings.without_values(merged), shape, warnings, at=["adapterConfig"])
     return merged
 
 

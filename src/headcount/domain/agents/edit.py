@@ -11,8 +11,8 @@ from headcount.base.names import unused_name, url_key
 from headcount.domain.activity.model import describe_changes, differing
 from headcount.domain.activity.store import record
 from headcount.domain.agents import checks, config, runtime_config, store
+from headcount.domain.agents.hidden_settings import check_bindings
 from headcount.domain.agents.model import AgentPatch, NewAgent, Standing, default_permissions
-from headcount.domain.secrets.variables import check_bindings
 
 
 async def create(tx: Tx, new: NewAgent, standing: Standing) -> UUID:
@@ -28,7 +28,7 @@ async def create(tx: Tx, new: NewAgent, standing: Standing) -> UUID:
         "runtime_config": runtime_config.merge(new.adapter_type, {}, run_settings, tx.warnings),
         "permissions": config.merge_permissions(default_permissions(new.role), new.permissions, tx.warnings),
     }
-    await check_bindings(tx, "adapterConfig.env", {}, values["adapter_config"].get("env", {}))
+    await check_bindings(tx, {}, values["adapter_config"])
     values["account"] = runtime_config.account_of(
         tx.company_id, new.adapter_type, values["adapter_config"], values["runtime_config"]
     )
@@ -72,7 +72,7 @@ async def update(tx: Tx, agent_id: UUID, patch: AgentPatch) -> None:
             keep="none" if patch.replace_adapter_config else "shared" if "adapter_type" in values else "all",
         )
         if new != old:
-            await check_bindings(tx, "adapterConfig.env", old.get("env", {}), new.get("env", {}))
+            await check_bindings(tx, old, new)
             values |= {"adapter_config": new, "folder": config.folder_of(new)}
             # Colleagues can read the log, so it names the keys and not their values.
             details["adapterConfigKeys"] = sorted(key for key in old | new if old.get(key) != new.get(key))

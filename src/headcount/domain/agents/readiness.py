@@ -7,6 +7,7 @@ from headcount.base.http.routing import Write
 from headcount.base.http.shapes import JsonObject
 from headcount.base.settings import Settings
 from headcount.domain.agents.config import adapter_named
+from headcount.domain.agents.hidden_settings import as_variables, with_values
 from headcount.domain.secrets.hidden import mask_text
 from headcount.domain.secrets.resolve import Layer, record_uses, resolve
 from headcount.runtimes.contract import Check, RuntimeReport, SetupError
@@ -17,13 +18,13 @@ async def try_runtime(
 ) -> RuntimeReport:
     adapter = adapter_named(adapter_type)
     try:
-        bound = await resolve(db, settings, [Layer(owner, adapter_config.get("env", {}))])
+        bound = await resolve(db, settings, [Layer(owner, as_variables(adapter_config))])
     except SetupError as error:
         check = Check("secret_unusable", "error", str(error))
         return RuntimeReport(adapter_type=adapter_type, status="fail", installed=False, checks=[check])
     if bound.uses:
         await write(lambda tx: record_uses(tx, bound.uses, purpose="runtime test"))
-    report = await adapter.test_runtime(msgspec.convert(adapter_config | {"env": bound.env}, adapter.config_type))
+    report = await adapter.test_runtime(msgspec.convert(with_values(adapter_config, bound.env), adapter.config_type))
     report.version = report.version and mask_text(report.version, bound.hidden)
     for check in report.checks:
         check.message = mask_text(check.message, bound.hidden)

@@ -8,6 +8,7 @@ from msgspec import UNSET
 
 from headcount.base.http.decoding import convert, invalid
 from headcount.base.http.shapes import JsonObject, camel
+from headcount.domain.agents import hidden_settings
 from headcount.domain.agents.config import adapter_named, merge_adapter_config
 from headcount.domain.agents.model import CheapProfile, Heartbeat, ModelProfiles, RuntimeConfig
 from headcount.runtimes.registry import adapter_of
@@ -44,7 +45,7 @@ def _cheap_profile(adapter_type: str, sent: JsonObject, warnings: list[str]) -> 
     at = [*_AT, "modelProfiles", "cheap"]
     profile = convert(sent, CheapProfile, warnings, at=at)
     changes = profile.adapter_config | ({} if profile.model is UNSET else {"model": profile.model})
-    if fixed := sorted(changes.keys() & {"env", "cwd"}):
+    if fixed := sorted(changes.keys() & {*hidden_settings.KEYS, "cwd"}):
         raise invalid([*at, "adapterConfig", fixed[0]], "is the same for all of an agent's runs")
     if "model" in changes and "model" not in adapter_named(adapter_type).config_type.__struct_fields__:
         # Such a program picks its own model, and is told of this one in its context.

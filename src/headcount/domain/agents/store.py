@@ -9,7 +9,7 @@ from headcount.base.database import Reader, Tx
 from headcount.base.errors import NotFound
 from headcount.base.http.shapes import JsonObject
 from headcount.base.trees import Tree
-from headcount.domain.agents.config import redacted
+from headcount.domain.agents.hidden_settings import redacted
 from headcount.domain.agents.model import Agent, AgentDetail, AgentFilter, Permissions, Standing
 from headcount.domain.companies.store import monthly_money
 from headcount.runtimes.external import EXTERNAL

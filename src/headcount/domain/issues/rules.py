@@ -12,6 +12,7 @@ from headcount.domain.agents.checks import employee_named_in, named_in
 from headcount.domain.issues import access, store
 from headcount.domain.issues.model import IssueDetail
 from headcount.domain.issues.statuses import Status
+from headcount.runtimes.external import EXTERNAL
 
 
 async def check_references(tx: Tx, issue_id: UUID | None, values: Mapping[str, Any]) -> None:
@@ -88,6 +89,7 @@ async def choose_reviewer(tx: Tx, issue: IssueDetail) -> UUID | None:
     if issue.created_by_agent_id is None:
         return None
     creator = await agents.settings(tx, issue.created_by_agent_id)
-    if creator.id == issue.assignee_agent_id or creator.standing == "terminated":
+    is_unreachable = creator.standing == "terminated" or creator.adapter_type == EXTERNAL
+    if creator.id == issue.assignee_agent_id or is_unreachable:
         return creator.reports_to if creator.reports_to != issue.assignee_agent_id else None
     return creator.id

@@ -42,11 +42,18 @@ async def names_and_keys(db: Reader, company_id: UUID | None, other_than: UUID |
     return [(row[0], row[1]) for row in await db.rows(sql, company_id, other_than)]
 
 
+async def id_with_key(db: Reader, key: str) -> UUID | None:
+    secret_id: UUID | None = await db.value(
+        "SELECT id FROM secrets WHERE company_id = $1 AND key = $2", db.company_id, key
+    )
+    return secret_id
+
+
 async def bindings(db: Reader, secret_id: UUID, page: Page) -> list[Binding]:
     sql = """
         SELECT company_id, companies.name AS company_name, target_type, target_id, variable, version_selector,
             json_build_object('type', target_type, 'id', target_id, 'label', target_name) AS target,
-            'env.' || variable AS config_path
+            config_path
         FROM secret_bindings JOIN companies ON companies.id = company_id WHERE secret_id = $1
         ORDER BY companies.seq, target_type, target_name, variable LIMIT $2 OFFSET $3"""
     return await db.load_all(Binding, sql, secret_id, page.limit, page.offset)

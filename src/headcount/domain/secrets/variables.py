@@ -48,9 +48,14 @@ def without_secrets(env: JsonObject) -> dict[str, Any]:
 
 def replacing(stored: JsonObject, sent: JsonObject, warnings: list[str], at: Sequence[str] = ()) -> JsonObject:
     """The environment to store for one that was sent. A redacted value that comes back keeps the stored one."""
-    env = {name: _entry(entry, stored.get(name), warnings, [*at, "env", name]) for name, entry in sent.items()}
+    env = entries(stored, sent, warnings, [*at, "env"])
     convert({"env": without_secrets(env)}, _Environment, warnings, at=at)
     return env
+
+
+def entries(stored: JsonObject, sent: JsonObject, warnings: list[str], at: Sequence[str]) -> JsonObject:
+    """The same, whatever the names are."""
+    return {name: _entry(entry, stored.get(name), warnings, [*at, name]) for name, entry in sent.items()}
 
 
 def _entry(sent: object, stored: object, warnings: list[str], path: list[str]) -> object:

@@ -9,7 +9,7 @@ import msgspec
 
 from headcount.base.database import Database, Reader
 from headcount.base.settings import Settings
-from headcount.domain.agents.config import without_values
+from headcount.domain.agents.hidden_settings import without_values
 from headcount.engine.background import complaints
 from headcount.engine.doctor.model import Finding, finding
 from headcount.runtimes.git import GitError
@@ -109,7 +109,8 @@ async def _runtimes(db: Reader) -> Finding:
         SELECT (array_agg(a.name ORDER BY a.seq))[1] AS name, count(*) AS agents, adapter_type,
             (array_agg(adapter_config ORDER BY a.seq))[1] AS config
         FROM agents a JOIN companies c ON c.id = a.company_id WHERE standing = 'active' AND c.status <> 'archived'
-        GROUP BY adapter_type, adapter_config->'command', adapter_config->'cwd', adapter_config->'env'->'PATH'
+        GROUP BY adapter_type, adapter_config->'command', adapter_config->'cwd', adapter_config->'url',
+            adapter_config->'env'->'PATH'
         ORDER BY count(*) DESC, 1"""
     groups = await db.rows(sql)
 

@@ -3,7 +3,7 @@ import { Checkbox, Field, Select } from "@/design/Form";
 import { words } from "@/lib/words";
 import { VariablesInput } from "@/pages/secrets/VariablesInput";
 import type { Adapter, Config } from "./adapters";
-import { ListInput, PairsInput } from "./ConfigLists";
+import { ListInput, PairsInput, VERBATIM } from "./ConfigLists";
 import { settingsOf, type Setting } from "./configSchema";
 import { WithCode } from "@/domain/WithCode";
 
@@ -45,7 +45,10 @@ function choicesOf(setting: Setting) {
   return (setting.enum as string[])
     .filter(Boolean)
     .sort((a, b) => SCALE.indexOf(a) - SCALE.indexOf(b))
-    .map((value) => ({ value, label: value === "xhigh" ? "Extra high" : words(value) }));
+    .map((value) => ({
+      value,
+      label: value === "xhigh" ? "Extra high" : /^[A-Z]+$/.test(value) ? value : words(value),
+    }));
 }
 
 type InputProps = { setting: Setting; value: unknown; onChange: (value: unknown) => void };
@@ -108,11 +111,25 @@ function SettingInput({ setting, value, onChange }: InputProps) {
       return <PairsInput {...about} value={(value ?? setting.default ?? {}) as Config} onChange={onChange} />;
     case "variables":
       return <VariablesInput {...about} value={(value ?? {}) as Config} onChange={onChange} />;
+    case "secret":
+      // What is stored comes as an object, and is kept until something is typed over it.
+      return (
+        <Field {...about}>
+          <input
+            {...typed}
+            {...VERBATIM}
+            value={typeof value === "string" ? value : ""}
+            placeholder={value ? "Hidden" : "None"}
+          />
+        </Field>
+      );
     case "json":
       return (
         <Field {...about} label={`${label} (JSON)`}>
           <textarea
             className="control font-mono"
+            rows={4}
+            {...VERBATIM}
             defaultValue={JSON.stringify(value, null, 2)}
             placeholder={JSON.stringify(setting.default)}
             onChange={({ target }) => {

@@ -14,6 +14,7 @@ import { hasFailed, words } from "@/lib/words";
 import { isExternal } from "./agentApi";
 import { Connect } from "./Connect";
 import { MonthSpend } from "./MonthSpend";
+import { Signing } from "./Signing";
 import { TimerFact } from "./TimerFact";
 
 const RUNS_AT_A_TIME = 50;
@@ -53,6 +54,7 @@ export function OverviewView({ agent }: { agent: Schemas["AgentDetail"] }) {
         <MonthSpend agent={agent} />
       </div>
       {isExternal(agent) && <Connect agent={agent} />}
+      {agent.adapterType === "http" && <Signing agent={agent} />}
       <Section title="Runs">
         <Loaded query={runs}>
           {(all) =>

@@ -7,6 +7,7 @@ test("an adapter that the app has never heard of gets a form", () => {
     method: { $ref: "#/$defs/Method" },
     retries: { anyOf: [{ type: "integer" }, { type: "null" }] },
     headers: { type: "object", additionalProperties: { type: "string" } },
+    labels: { type: "object", additionalProperties: { type: "string" } },
     payload: { type: "object" },
   };
   const $defs = { Config: { properties }, Method: { title: "HttpMethod", enum: ["get", "post"] } };
@@ -14,7 +15,8 @@ test("an adapter that the app has never heard of gets a form", () => {
     ["Webhook url", "line", false],
     ["Method", "choice", false],
     ["Retries", "number", true],
-    ["Headers", "pairs", false],
+    ["Headers", "variables", false],
+    ["Labels", "pairs", false],
     ["Payload", "json", false],
   ]);
 });

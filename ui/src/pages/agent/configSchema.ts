@@ -19,11 +19,22 @@ type Schema = {
   additionalProperties?: Schema | boolean;
 };
 
-export type Kind = "switch" | "choice" | "number" | "line" | "text" | "list" | "pairs" | "variables" | "json";
+export type Kind =
+  "switch" | "choice" | "number" | "line" | "text" | "list" | "pairs" | "variables" | "secret" | "json";
 export type Setting = Schema & { key: string; label: string; kind: Kind; advanced: boolean };
 
-const FIRST = ["command", "args", "cwd", "model", "effort", "instructions"];
+// The server hides these whatever the adapter, and lets them be bound to secrets.
+const HIDDEN = new Map<string, Kind>([
+  ["env", "variables"],
+  ["headers", "variables"],
+  ["signingSecret", "secret"],
+]);
+const FIRST = ["url", "command", "args", "cwd", "model", "effort", "instructions"];
 const RARELY_NEEDED = [
+  "signingSecret",
+  "statusUrl",
+  "cancelUrl",
+  "apiUrl",
   "effort",
   "modelReasoningEffort",
   "thinking",
@@ -60,8 +71,7 @@ export function settingsOf(root: Schema): Setting[] {
   return Object.entries(resolve(root).properties ?? {})
     .map(([key, property]): Setting => {
       const schema = resolve(property);
-      // Every adapter has `env`, whose values may also be bound to secrets.
-      const kind = key === "env" ? "variables" : kindOf(schema);
+      const kind = HIDDEN.get(key) ?? kindOf(schema);
       const worksAsItIs = kind === "number" || (kind === "line" && Boolean(schema.default));
       const label = schema.title ?? SETTING_LABELS.get(key) ?? words(key);
       const description = schema.description?.replace(`${label}. `, "");

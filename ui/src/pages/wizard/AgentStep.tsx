@@ -7,7 +7,6 @@ import { Form, type Values } from "@/design/Form";
 import { Badge } from "@/design/Marks";
 import { Loaded } from "@/design/States";
 import { testRuntime, useAdapters, type Adapter } from "@/pages/agent/adapters";
-import { isExternal } from "@/pages/agent/agentApi";
 import { settingsOf } from "@/pages/agent/configSchema";
 import { BudgetField, NameAndRole } from "@/pages/agent/ProfileFields";
 import { RuntimeFields, useRuntime } from "@/pages/agent/RuntimeFields";
@@ -72,7 +71,7 @@ function Presence({ companyId, adapter }: { companyId: string; adapter: Adapter 
   const nothingToFind = settingsOf(adapter.configSchema).some(
     (setting) => setting.key === "command" && !setting.default,
   );
-  const elsewhere = isExternal({ adapterType: adapter.type });
+  const elsewhere = adapter.capabilities.remote;
   const { data: report, error } = useQuery({
     queryKey: [FOUND_KEY, companyId, adapter.type],
     queryFn: () => testRuntime(companyId, adapter.type, {}),
