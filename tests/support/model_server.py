@@ -20,10 +20,11 @@ from urllib.parse import urlsplit
 
 from tests.support.model_script import Call, Hold, Refuse, Reply, Request, Say, UseTool, in_terms_of
 from tests.support.wires.anthropic import AnthropicMessages
+from tests.support.wires.chat import ChatCompletions
 from tests.support.wires.gemini import GeminiContent
 from tests.support.wires.responses import OpenAiResponses
 
-WIRES = [AnthropicMessages(), OpenAiResponses(), GeminiContent()]
+WIRES = [AnthropicMessages(), OpenAiResponses(), GeminiContent(), ChatCompletions()]
 
 
 class ModelServer:

@@ -3,6 +3,7 @@
 import fcntl
 import os
 import subprocess
+import venv
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -24,6 +25,16 @@ def from_npm(package: str, version: str, program: str) -> Path:
     return installed(f"{package.rpartition('/')[2]}-{version}", install) / "node_modules" / ".bin" / program
 
 
+@cache
+def from_pypi(requirement: str, version: str, program: str) -> Path:
+    def install(prefix: Path) -> None:
+        venv.create(prefix / "venv", clear=True, symlinks=True, with_pip=True)
+        pip = [prefix / "venv" / "bin" / "python", "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
+        subprocess.run([*pip, f"{requirement}=={version}"], check=True)
+
+    return installed(f"{requirement.partition('[')[0]}-{version}", install) / "venv" / "bin" / program
+
+
 def installed(name: str, install: Callable[[Path], None]) -> Path:
     prefix = TOOLS / name
     prefix.mkdir(parents=True, exist_ok=True)
@@ -38,6 +49,11 @@ def installed(name: str, install: Callable[[Path], None]) -> Path:
 def path_with_node() -> str:
     """The programs and their install scripts call `node`, which the machine may not have."""
     return f"{_NODE_HOME / 'bin'}{os.pathsep}{os.environ.get('PATH', os.defpath)}"
+
+
+def only_to(server) -> dict[str, str]:
+    """For a program that fetches catalogues with no switch to stop it. As a proxy, the server passes nothing on."""
+    return dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"), server.url)
 
 
 def scratch_env(home: Path) -> dict[str, str]:

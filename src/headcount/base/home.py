@@ -52,9 +52,13 @@ class Home:
     def run_dir(self, run_id: UUID) -> Path:
         return self.path / "runs" / str(run_id)
 
+    @property
+    def agents_dir(self) -> Path:
+        return self.path / "agents"
+
     def agent_dir(self, agent_id: UUID) -> Path:
         """Where an agent works when its config names no folder."""
-        return self.path / "agents" / str(agent_id)
+        return self.agents_dir / str(agent_id)
 
     def sample_repository(self, issue_prefix: str) -> Path:
         """Where the agents of one sample company work."""

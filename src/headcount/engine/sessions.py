@@ -33,7 +33,8 @@ async def with_session(db: Reader, news: News, adapter: Adapter[Any], invocation
     handover = await _handover(db, news)
     if why := _why_not_resumed(news, saved, adapter.name, folder_of(adapter, invocation)):
         notice = f"This run starts a new session, with a hand-over note, because {why}."
-        return replace(invocation, prompt=f"{invocation.prompt}\n{handover}", warnings=(*invocation.warnings, notice))
+        prompt, warnings = f"{invocation.prompt}\n{handover}", (*invocation.warnings, notice)
+        return replace(invocation, prompt=prompt, warnings=warnings, ends_session=True)
     return replace(invocation, session=saved.session, handover=handover)
 
 

@@ -79,6 +79,8 @@ class Invocation(Generic[ConfigT]):
     session: Session | None = None
     # To follow the prompt if `session` turns out to be lost: what a new session needs to know of the old one.
     handover: str = ""
+    # There is a saved session, and it is over: it was reset or rotated, or belongs elsewhere.
+    ends_session: bool = False
     # Gets the working folder ready. It runs first, under the same supervisor.
     set_up_argv: list[str] | None = None
     # What did not go as planned while preparing. The prompt has them too.
@@ -216,6 +218,21 @@ class RuntimeReport(Struct, rename="camel", kw_only=True):
     signed_in: bool | None = None
     checks: list[Check] = []
 
+    def judged(self) -> "RuntimeReport":
+        """With the status that its checks add up to."""
+        levels = {check.level for check in self.checks}
+        self.status = "fail" if "error" in levels else "warn" if "warn" in levels else "pass"
+        return self
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """What a runtime test needs of the server to connect as a run would."""
+
+    # Holds each agent's own folder.
+    agents_dir: Path
+    private_networks: tuple[str, ...] = ()
+
 
 @dataclass(frozen=True)
 class Started:
@@ -263,6 +280,10 @@ class Adapter(ABC, Generic[ConfigT]):
     @abstractmethod
     async def test_runtime(self, config: ConfigT) -> RuntimeReport:
         """Say whether a run with this config could start, without calling a model."""
+
+    async def test_connection(self, config: ConfigT, surroundings: Surroundings) -> RuntimeReport:
+        """The test that a person asks for. Its config has the values of secrets, so it may sign in elsewhere."""
+        return await self.test_runtime(config)
 
     def account(self, config: Mapping[str, Any]) -> object:
         """JSON that is equal for agents who share a rate limit, from a config as it is stored. None for its own."""

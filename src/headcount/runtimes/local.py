@@ -87,12 +87,9 @@ class LocalAdapter(Adapter[LocalConfigT]):
         description = shlex.join(_masked(argument, invocation.secrets) for argument in launch.argv)
         return Started(description[:_MAX_DESCRIPTION_CHARS], pid, {"cwd": _masked(launch.cwd, invocation.secrets)})
 
-    async def follow(self, run_dir: Path) -> AsyncGenerator[list[Event]]:
-        if self.capabilities.reports_usage:
-            await asyncio.to_thread(pricing.load)
-        async with aclosing(follow_transcript(run_dir, self.transcript(run_dir))) as batches:
-            async for batch in batches:
-                yield batch
+    def follow(self, run_dir: Path) -> AsyncGenerator[list[Event]]:
+        follow = follow_priced if self.capabilities.reports_usage else follow_transcript
+        return follow(run_dir, self.transcript(run_dir))
 
     async def cancel(self, run_dir: Path) -> None:
         await follower.stop(run_dir, "cancelled")
@@ -113,9 +110,7 @@ class LocalAdapter(Adapter[LocalConfigT]):
             report.installed = True
             report.checks.append(Check("command_found", "info", f"Found {program}."))
             await self.examine(report, config, program)
-        levels = {check.level for check in report.checks}
-        report.status = "fail" if "error" in levels else "warn" if "warn" in levels else "pass"
-        return report
+        return report.judged()
 
     def terminal(self, config: LocalConfigT, agent_dir: Path, session: Session | None) -> Terminal:
         folder = working_folder(config, agent_dir)
@@ -170,6 +165,13 @@ async def follow_transcript(run_dir: Path, transcript: Transcript) -> AsyncGener
                 yield transcript.close(batch)
             else:
                 yield [event for output in _outputs(batch) for event in (output, *transcript.read(output))]
+
+
+async def follow_priced(run_dir: Path, transcript: Transcript) -> AsyncGenerator[list[Event]]:
+    await asyncio.to_thread(pricing.load)
+    async with aclosing(follow_transcript(run_dir, transcript)) as batches:
+        async for batch in batches:
+            yield batch
 
 
 def working_folder(config: AdapterConfig, agent_dir: Path) -> Path:

@@ -8,10 +8,12 @@ from typing import Any
 
 import msgspec
 
+from headcount.runtimes.acp.adapter import AcpAdapter
 from headcount.runtimes.claude.adapter import ClaudeAdapter
 from headcount.runtimes.codex.adapter import CodexAdapter
 from headcount.runtimes.contract import Adapter, AdapterConfig, Capabilities
 from headcount.runtimes.external import ExternalAdapter
+from headcount.runtimes.hermes.adapter import HermesAdapter
 from headcount.runtimes.http.adapter import HttpAdapter
 from headcount.runtimes.missing import missing
 from headcount.runtimes.process import ProcessAdapter
@@ -25,6 +27,8 @@ _BUILT_IN: tuple[type[Adapter[Any]], ...] = (
     ClaudeAdapter,
     CodexAdapter,
     HttpAdapter,
+    HermesAdapter,
+    AcpAdapter,
     ExternalAdapter,
 )
 

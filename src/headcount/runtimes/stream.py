@@ -180,7 +180,7 @@ class StreamTranscript(Transcript):
             cached_input_tokens=usage.cache_read,
             cache_write_tokens=usage.cache_write,
             output_tokens=usage.output,
-            cost_micros=cost,
+            cost_micros=0 if usage.is_paid_for else cost,
             billing_type=usage.billing or self.notes.billing,
         )
 

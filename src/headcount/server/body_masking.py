@@ -14,6 +14,7 @@ from headcount.base.errors import Unprocessable
 from headcount.base.http.shapes import Input
 from headcount.base.names import shorten
 from headcount.base.settings import Settings
+from headcount.domain.agents.hidden_settings import CREDENTIALS
 from headcount.domain.identity.authenticate import Target
 from headcount.domain.secrets.hidden import hidden_values_of
 from headcount.domain.secrets.variables import REDACTED
@@ -98,8 +99,9 @@ class _Walk:
         if path in _ENVIRONMENTS:
             self._refuse_plain_copies(value, path)
             return value
-        if path == ("adapterConfig",) and "signingSecret" in value:
-            self._refuse_plain_copies({"signingSecret": value["signingSecret"]}, path)
+        if path == ("adapterConfig",):
+            # `token` is another name for `authToken`.
+            self._refuse_plain_copies({key: value[key] for key in (*CREDENTIALS, "token") if key in value}, path)
         structs = [each for each in options if isinstance(each, inspect.StructType)]
         fields = {field.encode_name: field.type for struct in structs for field in struct.fields}
         write_only = {name for struct in structs for name in getattr(struct.cls, "write_only", ())}

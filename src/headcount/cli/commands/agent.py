@@ -18,6 +18,8 @@ from headcount.cli.output.printer import Cell, Columns
 from headcount.cli.output.unattended import why_facts
 from headcount.cli.session import Session
 
+_CREDENTIALS = ("authToken", "password", "deviceToken", "devicePrivateKeyPem")
+
 app = Commands("agent", "Hire, change, pause and wake agents.")
 app.add_typer(agent_keys.app)
 app.add_typer(agent_sessions.app)
@@ -126,6 +128,7 @@ def _settings(cli: Session, config: Json) -> dict[str, Cell]:
         "URL": rest.pop("url", None),
         "Headers": describe_variables(cli, rest.pop("headers", {})),
         "Signing secret": "set" if rest.pop("signingSecret", None) else None,
+        **{words.spoken(key).capitalize(): "set" for key in _CREDENTIALS if rest.pop(key, None)},
         **{words.spoken(key).capitalize(): shorten(words.literal(value), 300) for key, value in rest.items()},
     }
 

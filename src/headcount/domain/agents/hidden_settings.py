@@ -7,9 +7,10 @@ from headcount.base.http.decoding import invalid
 from headcount.base.http.shapes import JsonObject
 from headcount.domain.secrets import variables
 
-# Beside `env`. The view `secret_bindings` and the server's masking of bodies name them too.
+# Beside `env`. The view `secret_bindings` and the web app's form name them too.
 HEADERS, SIGNING_SECRET = "headers", "signingSecret"
-KEYS = ("env", HEADERS, SIGNING_SECRET)
+CREDENTIALS = (SIGNING_SECRET, "authToken", "password", "deviceToken", "devicePrivateKeyPem")
+KEYS = ("env", HEADERS, *CREDENTIALS)
 
 _AT = "adapterConfig"
 _MAPS = ("env", HEADERS)
@@ -65,4 +66,4 @@ def _maps(config: JsonObject) -> dict[str, JsonObject]:
 
 
 def _single(config: JsonObject) -> JsonObject:
-    return {SIGNING_SECRET: config[SIGNING_SECRET]} if config.get(SIGNING_SECRET) else {}
+    return {key: config[key] for key in CREDENTIALS if config.get(key)}

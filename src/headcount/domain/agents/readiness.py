@@ -10,7 +10,7 @@ from headcount.domain.agents.config import adapter_named
 from headcount.domain.agents.hidden_settings import as_variables, with_values
 from headcount.domain.secrets.hidden import mask_text
 from headcount.domain.secrets.resolve import Layer, record_uses, resolve
-from headcount.runtimes.contract import Check, RuntimeReport, SetupError
+from headcount.runtimes.contract import Check, RuntimeReport, SetupError, Surroundings
 
 
 async def try_runtime(
@@ -24,7 +24,8 @@ async def try_runtime(
         return RuntimeReport(adapter_type=adapter_type, status="fail", installed=False, checks=[check])
     if bound.uses:
         await write(lambda tx: record_uses(tx, bound.uses, purpose="runtime test"))
-    report = await adapter.test_runtime(msgspec.convert(with_values(adapter_config, bound.env), adapter.config_type))
+    config = msgspec.convert(with_values(adapter_config, bound.env), adapter.config_type)
+    report = await adapter.test_connection(config, Surroundings(settings.home.agents_dir, settings.private_networks))
     report.version = report.version and mask_text(report.version, bound.hidden)
     for check in report.checks:
         check.message = mask_text(check.message, bound.hidden)

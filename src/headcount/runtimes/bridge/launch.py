@@ -14,10 +14,13 @@ def own_program(module: str) -> list[str]:
     return [sys.executable, "-I", "-m", module]
 
 
-def with_libraries(launch: Launch) -> Launch:
+def library_paths() -> dict[str, str]:
     """Some builds of Python do not start without these."""
-    paths = {name: value for name, value in os.environ.items() if name.endswith("LD_LIBRARY_PATH")}
-    return launch._replace(env=paths | launch.env)
+    return {name: value for name, value in os.environ.items() if name.endswith("LD_LIBRARY_PATH")}
+
+
+def with_libraries(launch: Launch) -> Launch:
+    return launch._replace(env=library_paths() | launch.env)
 
 
 def bridged(launch: Launch, module: str, order: object) -> Launch:

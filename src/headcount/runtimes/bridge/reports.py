@@ -42,6 +42,8 @@ class Usage(Struct, tag="headcount.usage"):
     # The runtime's own figure, for a model that the price list lacks.
     dollars: Decimal | None = None
     billing: Billing | None = None
+    # The tokens' cost has been reported apart from them.
+    is_paid_for: bool = False
 
     def counts(self) -> Counts:
         return Counter(

@@ -5,7 +5,17 @@ import sys
 from typing import Any, Literal
 
 Kind = Literal[
-    "text", "tool_call", "tool_result", "usage", "session", "fresh_start", "problem", "limit", "result", "pulse"
+    "text",
+    "tool_call",
+    "tool_result",
+    "usage",
+    "session",
+    "fresh_start",
+    "problem",
+    "limit",
+    "result",
+    "pulse",
+    "greeting",
 ]
 
 PULSE = '{"type": "headcount.pulse"'

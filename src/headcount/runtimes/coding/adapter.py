@@ -5,7 +5,7 @@ import hashlib
 import os
 import re
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
@@ -151,14 +151,16 @@ class CodingAdapter(LocalAdapter[CodingConfigT]):
             report.checks.append(Check("wrong_program", "error", message, self.install_hint))
             return
         report.version, report.signed_in = version[1], signed_in
-        if self.tested_version and _numbers(report.version) < _numbers(self.tested_version):
-            message = f"Version {report.version} is older than the tested {self.tested_version} and may lack options."
-            report.checks.append(Check("version_old", "warn", message, f"Update {self.label}."))
-        report.checks.append(self._login_check(signed_in))
+        report.checks += [self._login_check(signed_in), *self.set_up_checks(config, report.version)]
+
+    def set_up_checks(self, config: CodingConfigT, version: str | None) -> Iterator[Check]:
+        if version and self.tested_version and _numbers(version) < _numbers(self.tested_version):
+            message = f"Version {version} is older than the tested {self.tested_version} and may lack options."
+            yield Check("version_old", "warn", message, f"Update {self.label}.")
         try:
             system_prompt(config, Path(os.path.expanduser(config.cwd)))  # noqa: PTH111
         except SetupError as error:
-            report.checks.append(Check("instructions_unusable", "error", str(error)))
+            yield Check("instructions_unusable", "error", str(error))
 
     def _login_check(self, signed_in: bool | None) -> Check:
         if signed_in:

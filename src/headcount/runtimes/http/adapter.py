@@ -117,9 +117,6 @@ def _order(invocation: Invocation[HttpConfig]) -> program.Order:
     }
     body = templates.render_json(config.payload_template, {**invocation.facts, **ours}, "payloadTemplate") | ours
     headers = _headers(config)
-    credentials = [value for name, value in headers.items() if _CREDENTIAL.search(name)]
-    # A service that refuses "Bearer abc" is likely to quote only the abc.
-    bare = [value.rpartition(" ")[2] for value in credentials]
     return program.Order(
         run_id=run_id,
         agent_id=ours["agentId"],
@@ -134,9 +131,15 @@ def _order(invocation: Invocation[HttpConfig]) -> program.Order:
         status_interval_sec=config.status_interval_sec,
         cancel_url=config.cancel_url.replace(RUN_ID, run_id),
         private_networks=list(invocation.private_networks),
-        secrets=[*invocation.secrets, *credentials, *bare],
+        secrets=[*invocation.secrets, *credentials_in(headers)],
         dismissed_file=str(invocation.run_dir.absolute() / _DISMISSED),
     )
+
+
+def credentials_in(headers: dict[str, str]) -> list[str]:
+    credentials = [value.strip() for name, value in headers.items() if _CREDENTIAL.search(name)]
+    # A service that refuses "Bearer abc" is likely to quote only the abc.
+    return [*credentials, *(value.rpartition(" ")[2] for value in credentials)]
 
 
 def _headers(config: HttpConfig) -> dict[str, str]:

@@ -58,10 +58,9 @@ class HttpConfig(AdapterConfig, kw_only=True):
     def __post_init__(self) -> None:
         for name, url in (self.urls() | {"apiUrl": self.api_url}).items():
             if url:
-                _check_url(name, url.replace(RUN_ID, "id"))
+                check_url(name, url.replace(RUN_ID, "id"))
         for name in self.headers:
-            if not _HEADER_NAME.fullmatch(name):
-                raise ValueError(f"{name[:200]!r} is not the name of a header")
+            check_header_name(name)
             if name.lower() in _OUR_HEADERS:
                 raise ValueError(f"Headcount sets the header {name} itself")
         if len(msgspec.json.encode(self.payload_template)) > MAX_TEMPLATE_BYTES:
@@ -74,14 +73,19 @@ class HttpConfig(AdapterConfig, kw_only=True):
         return {name: url for name, url in named.items() if url}
 
 
-def _check_url(name: str, url: str) -> None:
+def check_header_name(name: str) -> None:
+    if not _HEADER_NAME.fullmatch(name):
+        raise ValueError(f"{name[:200]!r} is not the name of a header")
+
+
+def check_url(name: str, url: str, schemes: tuple[str, str] = ("http", "https")) -> None:
     try:
         parts = urlsplit(url)
-        is_valid = parts.scheme in ("http", "https") and (parts.hostname or "").encode("idna") and parts.port != 0
+        is_valid = parts.scheme in schemes and (parts.hostname or "").encode("idna") and parts.port != 0
     except ValueError:
         is_valid = False
     if not is_valid or re.search(r"[\x00-\x20\x7f\\]", url):
-        raise ValueError(f"`{name}` must be a URL that starts with http:// or https://, with no spaces")
+        raise ValueError(f"`{name}` must be a URL that starts with {schemes[0]}:// or {schemes[1]}://, with no spaces")
     if "@" in parts.netloc:
         raise ValueError(f"`{name}` cannot hold a user or a password. Put them in an Authorization header")
     if "{{" in url:

@@ -53,7 +53,7 @@ def _exchange(request: Request, seconds: float, private_networks: Sequence[str])
     url = urlsplit(request.url)
     host, is_secure = url.hostname or "", url.scheme == "https"
     port = url.port or (443 if is_secure else 80)
-    link = _connect(host, port, seconds, private_networks)
+    link = checked_socket(host, port, seconds, private_networks)
     if is_secure:
         context = ssl.create_default_context()
         link = context.wrap_socket(link, server_hostname=host)
@@ -69,7 +69,7 @@ def _exchange(request: Request, seconds: float, private_networks: Sequence[str])
             return Reply(response.status, response.getheader("Retry-After", ""), text, len(body) > MAX_REPLY_BYTES)
 
 
-def _connect(host: str, port: int, seconds: float, private_networks: Sequence[str]) -> socket.socket:
+def checked_socket(host: str, port: int, seconds: float, private_networks: Sequence[str]) -> socket.socket:
     found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
     addresses = list(dict.fromkeys(str(each[4][0]) for each in found))
     require_allowed(host, addresses, private_networks)

@@ -28,6 +28,10 @@ const HIDDEN = new Map<string, Kind>([
   ["env", "variables"],
   ["headers", "variables"],
   ["signingSecret", "secret"],
+  ["authToken", "secret"],
+  ["password", "secret"],
+  ["deviceToken", "secret"],
+  ["devicePrivateKeyPem", "secret"],
 ]);
 const FIRST = ["url", "command", "args", "cwd", "model", "effort", "instructions"];
 const RARELY_NEEDED = [
@@ -45,6 +49,15 @@ const RARELY_NEEDED = [
   "instructionsFilePath",
   "promptTemplate",
   "bootstrapPromptTemplate",
+  "authMethod",
+  "password",
+  "sessionKey",
+  "deviceToken",
+  "devicePrivateKeyPem",
+  "disableDeviceAuth",
+  "deviceFamily",
+  "scopes",
+  "clientVersion",
 ];
 const LONGEST_LINE = 10_000;
 

@@ -1,0 +1,1 @@
+"""The `acp` adapter, for any agent that speaks the Agent Client Protocol."""

@@ -1,0 +1,1 @@
+"""The `hermes_local` adapter."""
