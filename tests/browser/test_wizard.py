@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from playwright.async_api import expect
 
+from headcount.runtimes.registry import ADAPTERS
 from tests.support.browser import check_accessibility, phone_is_slow, screenshot
 from tests.support.claude import MADE_UP_KEY, claude_command, claude_env
 from tests.support.model_script import Hold, Say, bash, steps
@@ -15,11 +16,12 @@ from tests.support.repositories import new_repository
 
 @pytest.fixture(autouse=True)
 def programs(monkeypatch, tmp_path):
-    """The wizard runs whatever `claude` the server's PATH leads to, so it leads only to what a test puts here."""
+    """The wizard runs the agent programs that the server's PATH leads to, so it leads only to those put here."""
     claude_command()
     folder = tmp_path / "bin"
     folder.mkdir()
-    others = [each for each in os.get_exec_path() if not Path(each, "claude").exists()]
+    names = {getattr(adapter.config_type(), "command", "") for adapter in ADAPTERS.values()} - {""}
+    others = [each for each in os.get_exec_path() if not any(Path(each, name).exists() for name in names)]
     monkeypatch.setenv("PATH", os.pathsep.join([str(folder), *others]))
     monkeypatch.setenv("HOME", str(tmp_path))
     return folder
@@ -88,7 +90,7 @@ async def test_going_back_a_reload_and_a_lost_reply_duplicate_nothing(desktop_pa
 
     await page.goto("/new-company")
     await name_the_company(page, "Acne", "Sell anvil")
-    await expect(page.get_by_text("Not found on this machine")).to_be_visible()
+    await expect(page.get_by_role("radio", name="Claude Code Not found on this machine")).to_be_visible()
     await page.reload()
     await expect(page.get_by_role("heading", name="Hire your first agent")).to_be_visible()
     await page.get_by_role("radio", name="Command").check()
