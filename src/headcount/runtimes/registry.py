@@ -16,6 +16,7 @@ from headcount.runtimes.external import ExternalAdapter
 from headcount.runtimes.hermes.adapter import HermesAdapter
 from headcount.runtimes.http.adapter import HttpAdapter
 from headcount.runtimes.missing import missing
+from headcount.runtimes.openclaw.adapter import OpenClawAdapter
 from headcount.runtimes.process import ProcessAdapter
 
 ENTRY_POINT_GROUP = "headcount.adapters"
@@ -26,6 +27,7 @@ _BUILT_IN: tuple[type[Adapter[Any]], ...] = (
     ProcessAdapter,
     ClaudeAdapter,
     CodexAdapter,
+    OpenClawAdapter,
     HttpAdapter,
     HermesAdapter,
     AcpAdapter,

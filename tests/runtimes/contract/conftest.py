@@ -25,6 +25,7 @@ def model():
 @pytest.fixture
 async def rig(request, runtime_type, model, acme, settings, tmp_path):
     runtime = runtime_type(model, tmp_path)
+    request.config.add_cleanup(runtime_type.close_shared)
     try:
         yield Rig(runtime, acme, settings.home, request.function.__name__.removeprefix("test_"))
     finally:

@@ -15,6 +15,8 @@ class Runtime:
     charges_cancelled_runs = True
     # Its events name the tools that it used.
     shows_tools = True
+    # It works on this machine, in the worktree of its issue.
+    has_worktree = True
 
     def __init__(self, server, scratch: Path):
         self.server = server
@@ -26,6 +28,14 @@ class Runtime:
 
     def close(self) -> None:
         """Stops whatever `config` started."""
+
+    @classmethod
+    def close_shared(cls) -> None:
+        """Stops what its tests share, when the last has ended."""
+
+    def with_variables(self, script):
+        """For a runtime that has no environment of ours: the script, setting the variables as its prompt says."""
+        return script
 
     def lose_sessions(self) -> None:
         raise NotImplementedError

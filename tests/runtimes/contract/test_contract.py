@@ -29,14 +29,18 @@ async def test_a_task(rig, tmp_path):
         await rig.board.post(f"{company.path}/skills", name="forging", markdown=SKILL)
         await rig.board.post(f"{ada.path}/skills/sync", mode="add", desiredSkills=["forging"])
     finish = call_api("PATCH", "/issues/$PAPERCLIP_TASK_ID", '{"status": "done", "comment": "Made."}')
-    work = [bash(f"{COMMIT} && echo committed-$((6 * 7))", "Making it."), finish]
+    commit = COMMIT if rig.runtime.has_worktree else "true"
+    work = [bash(f"{commit} && echo committed-$((6 * 7))", "Making it."), finish]
     model.script = steps(*work, *([headcount_tool("whoami")] if rig.can.speaks_mcp else []), Say("All done."))
+    model.script = rig.runtime.with_variables(model.script)
 
     issue = await company.issue("Forge an anvil", to=ada, projectId=project["id"])
     run = await rig.settled()
 
     assert (await company.read(issue))["status"] == "done"
-    assert git(repository, "log", "--all", "--format=%s", "--", "made.txt") == "Make it"
+    assert git(repository, "log", "--all", "--format=%s", "--", "made.txt") == (
+        "Make it" if rig.runtime.has_worktree else ""
+    )
     assert not (repository / "made.txt").exists()
     assert run["resultJson"]["summary"] == "All done."
     first, last = model.calls[0].request, model.calls[-1].request

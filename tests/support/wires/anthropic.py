@@ -77,8 +77,8 @@ class AnthropicMessages:
         yield {"type": "message_stop"}
 
     def _has_prompt(self, blocks: list[dict]) -> bool:
-        # Claude Code adds text of its own beside tool results.
-        added = ("<system-reminder>", "Base directory for this skill")
+        # Claude Code and OpenClaw add text of their own beside tool results.
+        added = ("<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>", "<system-reminder>", "Base directory for this skill")
         return any(block["type"] == "text" and not block["text"].startswith(added) for block in blocks)
 
     def _result(self, block: dict) -> str:
