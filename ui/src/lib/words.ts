@@ -18,9 +18,6 @@ const SPECIAL: Record<string, string> = {
   hermes_local: "Hermes",
   openclaw_gateway: "OpenClaw",
   acp: "ACP",
-  hermes_local: "Hermes",
-  openclaw_gateway: "OpenClaw gateway",
-  acp: "ACP agent",
   process: "Command",
 };
 
