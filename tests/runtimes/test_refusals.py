@@ -1,6 +1,6 @@
 import pytest
 
-from headcount.runtimes.refusals import classify
+from headcount.runtimes.refusals import classify, wait_in
 
 
 @pytest.mark.parametrize(
@@ -16,3 +16,18 @@ from headcount.runtimes.refusals import classify
 )
 def test_a_refusal_is_classified_by_its_status_or_else_its_words(status, message, code):
     assert classify(status, message) == code
+
+
+@pytest.mark.parametrize(
+    ("message", "seconds"),
+    [
+        ("Your quota will reset after 2h3m4s.", 7384),
+        ("Try again in ~5 min.", 300),
+        ("It will reset in 1 day 2 hours. To continue", 93_600),
+        ("Please retry in 250ms", 0.25),
+        ('{"retryDelay":"41.5s"}', 41.5),
+        ("Try again in a while, or after 5 attempts.", None),
+    ],
+)
+def test_a_stated_wait_is_found(message, seconds):
+    assert wait_in(message) == seconds

@@ -21,10 +21,10 @@ from urllib.parse import urlsplit
 from tests.support.model_script import Call, Hold, Refuse, Reply, Request, Say, UseTool, in_terms_of
 from tests.support.wires.anthropic import AnthropicMessages
 from tests.support.wires.chat import ChatCompletions
-from tests.support.wires.gemini import GeminiContent
+from tests.support.wires.gemini import CodeAssist, GeminiContent
 from tests.support.wires.responses import OpenAiResponses
 
-WIRES = [AnthropicMessages(), OpenAiResponses(), GeminiContent(), ChatCompletions()]
+WIRES = [AnthropicMessages(), OpenAiResponses(), GeminiContent(), CodeAssist(), ChatCompletions()]
 
 
 class ModelServer:
@@ -37,6 +37,8 @@ class ModelServer:
         self.script = script
         self.requests: list[Request] = []
         self.calls: list[Call] = []
+        # JSON for a POST to any other path, such as one that checks a login.
+        self.answers: dict[str, object] = {}
         self._errors: list[Exception] = []
         self._closed = threading.Event()
         self._http = ThreadingHTTPServer(("127.0.0.1", 0), lambda *args: _Handler(self, *args))
@@ -86,6 +88,9 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         body = self.rfile.read(int(self.headers.get("content-length", 0)))
         path = urlsplit(self.path).path
+        if path in self._model.answers:
+            self._send(200, "application/json", json.dumps(self._model.answers[path]), {})
+            return
         if not (wire := next((each for each in WIRES if re.fullmatch(each.path, path)), None)):
             self.send_error(404)
             return

@@ -24,6 +24,15 @@ _BY_WORDS: dict[ErrorCode, str] = {
     "provider_unavailable": r"overloaded|high demand|service unavailable|connection (error|refused|failed)"
     r"|stream disconnected|fetch failed|ECONN(REFUSED|RESET)|ETIMEDOUT",
 }
+_WAIT = re.compile(
+    r"""(?:(?:try again|retry|resets?) (?:in|after)|retryDelay)[\s:~"\\]*((?:\d{1,9}(?:\.\d+)? ?[a-z]+ ?){1,4})""",
+    re.IGNORECASE,
+)
+_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86_400}
+
+# A program may sit out a rate limit for this long. After that its account is better put on hold.
+MAX_RETRY_WAIT_SEC = 30
+MAX_REFUSALS = 3
 
 
 def classify(http_status: int | None, message: str = "") -> ErrorCode:
@@ -38,3 +47,10 @@ def classify(http_status: int | None, message: str = "") -> ErrorCode:
 
 def status_in(message: str) -> int | None:
     return int(found[1]) if (found := _STATUS.search(message)) else None
+
+
+def wait_in(message: str) -> float | None:
+    """The seconds after which a message says to come back, as in "reset after 2h3m" or "try again in ~5 min"."""
+    found = _WAIT.search(message)
+    parts = re.findall(r"([\d.]+) ?(ms|[smhd])", found[1].lower()) if found else []
+    return min(sum(float(number) * _SECONDS[unit] for number, unit in parts), 10**8) or None

@@ -12,11 +12,15 @@ from headcount.runtimes.acp.adapter import AcpAdapter
 from headcount.runtimes.claude.adapter import ClaudeAdapter
 from headcount.runtimes.codex.adapter import CodexAdapter
 from headcount.runtimes.contract import Adapter, AdapterConfig, Capabilities
+from headcount.runtimes.cursor.adapter import CursorAdapter
 from headcount.runtimes.external import ExternalAdapter
+from headcount.runtimes.gemini.adapter import GeminiAdapter
 from headcount.runtimes.hermes.adapter import HermesAdapter
 from headcount.runtimes.http.adapter import HttpAdapter
 from headcount.runtimes.missing import missing
 from headcount.runtimes.openclaw.adapter import OpenClawAdapter
+from headcount.runtimes.opencode.adapter import OpenCodeAdapter
+from headcount.runtimes.pi.adapter import PiAdapter
 from headcount.runtimes.process import ProcessAdapter
 
 ENTRY_POINT_GROUP = "headcount.adapters"
@@ -27,6 +31,10 @@ _BUILT_IN: tuple[type[Adapter[Any]], ...] = (
     ProcessAdapter,
     ClaudeAdapter,
     CodexAdapter,
+    GeminiAdapter,
+    OpenCodeAdapter,
+    PiAdapter,
+    CursorAdapter,
     OpenClawAdapter,
     HttpAdapter,
     HermesAdapter,

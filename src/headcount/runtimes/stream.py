@@ -1,5 +1,6 @@
 """Reads a run whose output is one JSON object to a line: the program's own, reports of ours, or both."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
@@ -38,6 +39,7 @@ NOTES = "notes.json"
 
 _MAX_ERROR_CHARS = 1000
 _STDERR_CHARS = 4000
+_COLOURS = re.compile(r"\x1b\[[\d;]*m")
 _LIMITS = ("rate_limited", "quota_exhausted")
 
 
@@ -106,8 +108,9 @@ class StreamTranscript(Transcript):
             for line in self._lines.feed(output.chunk):
                 yield from self._events([line] if isinstance(line, reports.Report) else self.translate(line))
         elif output.stream == "stderr":
-            self._stderr = (self._stderr + output.chunk)[-_STDERR_CHARS:]
-            yield from self._events(self.overhear(output.chunk))
+            plain = _COLOURS.sub("", output.chunk)
+            self._stderr = (self._stderr + plain)[-_STDERR_CHARS:]
+            yield from self._events(self.overhear(plain))
         elif (output.stream, output.chunk) == (SYSTEM, FALLBACK_NOTE):
             why = self._failure.message if self._failure else self._last_words()
             yield from self._events([reports.FreshStart(why)])
@@ -161,7 +164,7 @@ class StreamTranscript(Transcript):
         self._final_text = clip(result.text) if result.text else self._final_text
         if result.error is not None:
             code = result.code or classify(result.status, result.error)
-            resets = None if result.resets_in_sec is None else self.now + timedelta(seconds=result.resets_in_sec)
+            resets = None if result.resets_in_sec is None else timedelta(seconds=result.resets_in_sec)
             self._failure = _Failure(code, result.error[:_MAX_ERROR_CHARS] or "It failed and gave no reason.", resets)
 
     def _charge(self, usage: reports.Usage) -> Usage:
@@ -202,7 +205,7 @@ class StreamTranscript(Transcript):
             by_exit,
             status="timed_out" if failure.code == "timeout" else "failed",
             error_code=failure.code,
-            error=(failure.message + advice).strip(),
+            error=_COLOURS.sub("", failure.message + advice).strip(),
             resets=failure.resets or (self._limit_ends if failure.code in _LIMITS else None),
         )
 

@@ -3,6 +3,7 @@
 import os
 import shlex
 from dataclasses import astuple
+from datetime import datetime
 
 from headcount.runtimes.registry import ADAPTERS
 from tests.runtimes.contract import recordings
@@ -64,6 +65,13 @@ class Rig:
         if self.runtime.slow and os.environ.get("HEADCOUNT_RECORD"):
             recordings.save(self.runtime, f"{self.case}-{len(self._seen)}", self._home.run_dir(run["id"]), run)
         return run
+
+    async def hold_seconds(self, clock):
+        (hold,) = await self.board.get(f"{self.company.path}/holds")
+        return (datetime.fromisoformat(hold["until"]) - clock.now).total_seconds()
+
+    def billing(self, run):
+        return {event["payload"]["billingType"] for event in run["events"] if event["eventType"] == "usage"}
 
 
 def said(run, event_type):

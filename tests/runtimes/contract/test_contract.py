@@ -117,6 +117,14 @@ async def test_a_prompt_of_200_kb(rig):
 
 
 @pytest.mark.slow
+async def test_instructions_of_200_kb(rig):
+    words = " ".join(f"é{number:05}" for number in range(25_000))
+    await (await rig.hire(instructions=words)).wake()
+    await rig.settled()
+    assert words in all_of(rig.model.calls[0].request)
+
+
+@pytest.mark.slow
 async def test_eight_runs_on_one_login(rig, tmp_path):
     if not (login := rig.runtime.sign_in(rig.config)):
         pytest.skip("This runtime's login cannot be pointed at a scripted server.")

@@ -56,5 +56,20 @@ class GeminiContent:
         yield GeminiContent.whole(self, request, replace(reply, text=reply.text[half:]))
 
 
+class CodeAssist(GeminiContent):
+    """The same in an envelope, for those who sign in with Google."""
+
+    path = r"/v1internal:(streamG|g)enerateContent"
+
+    def parse(self, path: str, headers: dict[str, str], body: dict) -> Request:
+        return super().parse(path.replace("v1internal", f"models/{body['model']}"), headers, body["request"])
+
+    def whole(self, request: Request, reply: Say | UseTool) -> dict:
+        return {"response": super().whole(request, reply)}
+
+    def stream(self, request: Request, reply: Say | UseTool) -> Iterator[dict]:
+        return ({"response": event} for event in super().stream(request, reply))
+
+
 def _text(content: dict) -> str:
     return "\n".join(part["text"] for part in content.get("parts", []) if "text" in part)

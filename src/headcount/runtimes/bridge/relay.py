@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from typing import NoReturn, Protocol
 
@@ -23,7 +24,8 @@ class Tap(Protocol):
         """Report what is new. Called often, and a last time when the program has ended."""
 
 
-def relay(argv: list[str], tap: Tap) -> NoReturn:
+def relay(argv: list[str], tap: Tap, keep: Callable[[bytes], bool] = lambda _: True) -> NoReturn:
+    """`keep` sees each line first, and says whether to pass it on."""
     stopped_at: list[float] = []
     signal.signal(signal.SIGTERM, lambda *_: stopped_at.append(time.monotonic()))
     try:
@@ -32,7 +34,7 @@ def relay(argv: list[str], tap: Tap) -> NoReturn:
         print(f"Cannot start {argv[0]}: {error.strerror}.", file=sys.stderr)
         sys.exit(127)
     assert program.stdout
-    output = _Output(program.stdout.fileno(), tap)
+    output = _Output(program.stdout.fileno(), tap, keep)
     while program.poll() is None:
         output.pass_on(_LOOK_EVERY_SEC)
         if output.is_closed:
@@ -57,9 +59,9 @@ def relay(argv: list[str], tap: Tap) -> NoReturn:
 class _Output:
     """Whole lines only, so that a report never lands in the middle of one."""
 
-    def __init__(self, pipe: int, tap: Tap) -> None:
+    def __init__(self, pipe: int, tap: Tap, keep: Callable[[bytes], bool]) -> None:
         self.is_closed = False
-        self._pipe, self._tap = pipe, tap
+        self._pipe, self._tap, self._keep = pipe, tap, keep
         self._unfinished = bytearray()
         self._selector = selectors.DefaultSelector()
         self._selector.register(pipe, selectors.EVENT_READ)
@@ -80,6 +82,7 @@ class _Output:
     def end_line(self) -> None:
         if line := bytes(self._unfinished):
             self._unfinished.clear()
-            sys.stdout.buffer.write(line + b"\n")
-            sys.stdout.buffer.flush()
-            self._tap.notice(line)
+            if self._keep(line):
+                sys.stdout.buffer.write(line + b"\n")
+                sys.stdout.buffer.flush()
+                self._tap.notice(line)

@@ -68,7 +68,7 @@ class Command:
     opened: str
     env: Mapping[str, str] = field(default_factory=dict)
     # Lines that start with this are signs of life but are not kept. In fragments, a secret could not be masked.
-    omit_lines: str = ""
+    omit_lines: str | tuple[str, ...] = ""
     # A module that calls `relay` with its arguments, for a program that keeps its usage to itself.
     tap: str | None = None
 

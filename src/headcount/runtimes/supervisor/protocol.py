@@ -53,8 +53,8 @@ class Launch(NamedTuple):
     max_log_bytes: int = MAX_LOG_BYTES
     # For a program that reports its spending in its output, and so must not go on unheard.
     stop_when_log_is_full: bool = False
-    # Lines of stdout that start with this count as signs of life but are not kept.
-    omit_lines: str = ""
+    # Lines of stdout that start with this, or with one of these, count as signs of life but are not kept.
+    omit_lines: str | tuple[str, ...] = ""
     # Run once in place of `argv`, if that fails without having printed `fallback_unless` on stdout.
     fallback_argv: list[str] | None = None
     fallback_unless: str = ""

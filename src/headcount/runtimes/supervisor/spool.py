@@ -16,11 +16,11 @@ _Utf8Decoder = codecs.getincrementaldecoder("utf-8")
 class Stream:
     """Makes the bytes of one pipe into text that is safe to store."""
 
-    def __init__(self, name: str, secrets: Iterable[str], omit_lines: str = "") -> None:
+    def __init__(self, name: str, secrets: Iterable[str], omit_lines: str | Iterable[str] = "") -> None:
         self.name = name
         self._decoder = _Utf8Decoder("replace")
         self._masker = Masker(secrets)
-        self._omit = omit_lines
+        self._omit = tuple(filter(None, [omit_lines] if isinstance(omit_lines, str) else omit_lines))
         # The start of the current line, until there is enough of it to tell whether the line is kept.
         self._line_start = ""
         self._keeping: bool | None = None
@@ -39,7 +39,7 @@ class Stream:
     def _filter(self, piece: str) -> str:
         if self._keeping is None:
             piece, self._line_start = self._line_start + piece, ""
-            if len(piece) < len(self._omit) and self._omit.startswith(piece):
+            if any(len(piece) < len(start) and start.startswith(piece) for start in self._omit):
                 self._line_start = piece
                 return ""
             self._keeping = not piece.startswith(self._omit)

@@ -1,0 +1,1 @@
+"""The `opencode_local` adapter."""

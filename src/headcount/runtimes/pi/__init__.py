@@ -1,0 +1,1 @@
+"""The `pi_local` adapter."""
