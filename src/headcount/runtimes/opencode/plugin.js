@@ -20,7 +20,13 @@ export const Headcount = async () => {
   globalThis.fetch = Object.assign(async (...request) => {
     const response = await plainFetch(...request);
     if (response.status === 429 || response.status >= 500) {
-      refusal = { status: response.status, body: await response.clone().text().catch(() => "") };
+      refusal = {
+        status: response.status,
+        body: await response
+          .clone()
+          .text()
+          .catch(() => ""),
+      };
     }
     return response;
   }, plainFetch);

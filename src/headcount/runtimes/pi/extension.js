@@ -18,7 +18,10 @@ export default function (pi) {
   globalThis.fetch = async (...request) => {
     const response = await plainFetch(...request);
     if (isAsking && response.status === 429) {
-      const body = await response.clone().text().catch(() => "");
+      const body = await response
+        .clone()
+        .text()
+        .catch(() => "");
       print({ type: "limited", body, wait: Number(response.headers.get("retry-after")) || 0 });
     }
     return response;
