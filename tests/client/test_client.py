@@ -114,7 +114,8 @@ async def test_refusals_are_typed(acme, board, server, eve):
         assert "titel" in str(await refusal(ApiError, first.update, task, titel="x"))
         await to_thread(first.keep_alive)
         await board.post(f"{eve.path}/pause")
-        await refusal(RunEnded, first.keep_alive)
+        for _ in range(2):
+            await refusal(RunEnded, first.keep_alive)
         await refusal(RunEnded, second.comment, task, "Hello?")
         assert (await refusal(CheckoutRefused, first.check_out, task)).reason == "paused"
 
@@ -124,7 +125,9 @@ def test_it_says_what_is_missing_and_gives_up_on_a_server_that_stays_away(monkey
     with pytest.raises(HeadcountError, match="PAPERCLIP_API_URL"):
         Client()
     away = httpx.MockTransport(lambda _: httpx.Response(503))
-    client = Client("http://127.0.0.1", "pcp_x", patience=0.1, transport=away)
+    with pytest.raises(HeadcountError, match=r"^The key has characters that no key has\. Check how it was copied\.$"):
+        Client("http://127.0.0.1", "pcp_\nx")
+    client = Client("http://127.0.0.1", "pcp_x\n", patience=0.1, transport=away)
     with pytest.raises(Unreachable, match="answered 503"):
         client.inbox()
 

@@ -36,6 +36,7 @@ class Client:
         self._given_run_id = run_id or (None if key else os.environ.get("PAPERCLIP_RUN_ID"))
         self._opened_run_id: str | None = None
         self._held: set[str] = set()
+        self._was_stopped = False
         url, key = url or _variable("PAPERCLIP_API_URL", "url"), key or _variable("PAPERCLIP_API_KEY", "key")
         self._transport = Transport(url, key, patience, transport)
 
@@ -93,6 +94,7 @@ class Client:
             self._held.clear()
         self._opened_run_id = taken["checkoutRunId"]
         self._held.add(taken["id"])
+        self._was_stopped = False
         return taken
 
     def issue(self, issue: IssueRef) -> Issue:
@@ -138,8 +140,9 @@ class Client:
 
     def keep_alive(self) -> None:
         """Call this, or make any other request, at least every 15 minutes. Raises RunEnded if the run is over."""
-        if self.run_id and self.get("/cli-auth/me")["runId"] is None:
+        if self._was_stopped or (self.run_id and self.get("/cli-auth/me")["runId"] is None):
             self._held.clear()
+            self._was_stopped = True
             raise RunEnded(401, "run_not_running", "The run has ended.")
 
     def finish(
@@ -155,7 +158,7 @@ class Client:
             except RunEnded:
                 return True
 
-        status = "succeeded" if error is None else "failed"
+        status = "succeeded" if error is None and not retry_after_sec else "failed"
         report = {"status": status, "summary": summary, "error": error and error[:2000]}
         self._send(
             "POST", f"/heartbeat-runs/{run_id}/finish", arrived, json=report | {"retryAfterSec": retry_after_sec}
@@ -175,6 +178,7 @@ class Client:
             return self._transport.send(method, path, arrived=arrived, headers=_naming(self.run_id), **options)
         except RunEnded:
             self._held.clear()
+            self._was_stopped = True
             raise
 
     def _noting(self, issue: Issue) -> Issue:

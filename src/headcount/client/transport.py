@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 import httpx
 
-from headcount.client.errors import ApiError, Forbidden, NotFound, RunEnded, Unauthorized, Unreachable
+from headcount.client.errors import ApiError, Forbidden, HeadcountError, NotFound, RunEnded, Unauthorized, Unreachable
 
 _AWAY = (502, 503, 504)
 _LONGEST_PAUSE_SEC = 5.0
@@ -18,7 +18,11 @@ class Transport:
     def __init__(self, url: str, token: str, patience: float, inner: httpx.BaseTransport | None) -> None:
         self._url = url.rstrip("/").removesuffix("/api")
         self._patience = patience
-        self._is_run_token = not token.startswith("pcp_")
+        token = token.strip()
+        if not (token.isascii() and token.isprintable()):
+            # httpx would quote all of it in its own error.
+            raise HeadcountError("The key has characters that no key has. Check how it was copied.")
+        self._is_run_token = token.count(".") == 2
         self._http = httpx.Client(
             base_url=f"{self._url}/api",
             headers={"Authorization": f"Bearer {token}"},

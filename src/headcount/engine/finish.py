@@ -55,6 +55,9 @@ async def finish(
     if change := transcript.session_change:
         await session_store.save(tx, run, change.session)
         facts["session_id_after"] = change.session.id if change.session else None
+    if outcome.error_code == "adapter_failed" and not transcript.has_heard_model:
+        # A provider may refuse a conversation that its program still opens, and would do so at every retry.
+        await session_store.mark_refused(tx, run)
     await runs.update(tx, run.id, facts | {"live": False})
     if has_committed and run.issue_id:
         await progress.note(tx, run.issue_id)

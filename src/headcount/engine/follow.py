@@ -22,7 +22,7 @@ from headcount.engine.transcript import Transcript
 from headcount.engine.workplace import Workplace
 from headcount.engine.workspaces.visits import depart
 from headcount.runtimes.contract import Adapter, Outcome, Output, SetupError, Usage
-from headcount.runtimes.registry import adapter_of
+from headcount.runtimes.registry import adapter_of, fault_of_package
 from headcount.runtimes.reporting import TakesReports
 from headcount.runtimes.supervisor.protocol import read_json, write_json
 
@@ -67,6 +67,8 @@ class Follower:
             log.exception("Run %s could not be followed", self._run.id)
             await self._adapter.cancel(self._run_dir)
             outcome = Outcome(status="failed", error_code="process_lost", error=f"Headcount lost this run: {error!r}")
+            if fault := fault_of_package(self._adapter, error):
+                outcome = Outcome(status="failed", error_code="setup_failed", error=fault)
         await depart(self._place, self._run)
         has_committed = await committed_outside_worktree(
             self._database.reader(self._run.company_id), self._run, self._run_dir

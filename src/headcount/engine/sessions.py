@@ -43,6 +43,8 @@ def _why_not_resumed(news: News, saved: Saved, adapter_type: str, folder: str | 
         return "its wake asked for one"
     if saved.was_reset:
         return "the last one was reset"
+    if saved.is_refused:
+        return "the last one could not be resumed"
     if saved.adapter_type != adapter_type:
         return f"the last one belongs to another runtime, {saved.adapter_type}"
     if saved.cwd != folder:

@@ -34,8 +34,10 @@ class Transcript:
         self.excerpts = {"stdout": "", "stderr": ""}
         self.session_change: SessionChanged | None = None
         self.outcome: Outcome | None = None
+        self.has_heard_model = False
 
     def read(self, batch: list[Event]) -> list[NewEvent]:
+        self.has_heard_model |= any(isinstance(event, Text | ToolCall | Usage) for event in batch)
         return [entry for event in batch if (entry := self._read(event))]
 
     def entry(

@@ -9,6 +9,8 @@ _INHERITED = frozenset(
     {"PATH", "HOME", "USER", "LOGNAME", "SHELL", "SSH_AUTH_SOCK", "LANG", "LANGUAGE", "TZ"}
     | {"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "all_proxy", "no_proxy"}
     | {"SSL_CERT_FILE", "SSL_CERT_DIR", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS", "GIT_SSL_CAINFO"}
+    # Where the user keeps each coding program's login, if not in the usual place.
+    | {"CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "PI_CODING_AGENT_DIR", "HERMES_HOME"}
 )
 _INHERITED_PREFIXES = ("XDG_", "LC_")
 _SCRATCH_VARIABLES = (

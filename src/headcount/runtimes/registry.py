@@ -2,6 +2,7 @@
 
 import logging
 import re
+import traceback
 from collections.abc import Iterable, Mapping
 from importlib.metadata import EntryPoint, entry_points
 from typing import Any
@@ -50,7 +51,7 @@ def load(points: Iterable[EntryPoint]) -> tuple[dict[str, Adapter[Any]], dict[st
     for point in points:
         try:
             adapter = _checked(point.load()(), adapters)
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             faults[point.value] = f"{type(error).__name__}: {error}"
             log.warning("The adapter %s cannot be used. %s", point.value, faults[point.value])
         else:
@@ -72,6 +73,15 @@ def _checked(adapter: object, others: Mapping[str, object]) -> Adapter[Any]:
 
 
 ADAPTERS, UNUSABLE = load(entry_points(group=ENTRY_POINT_GROUP))
+
+
+def fault_of_package(adapter: Adapter[Any], error: Exception) -> str | None:
+    """Words for an exception that came out of another package's code, or None if it is ours."""
+    package = type(adapter).__module__.partition(".")[0]
+    modules = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_tb(error.__traceback__))
+    if package == "headcount" or not any(module.partition(".")[0] == package for module in modules):
+        return None
+    return f"The adapter `{adapter.name}` raised {type(error).__name__}. The server's log has the details."
 
 
 def adapter_of(stored_type: str) -> Adapter[Any]:

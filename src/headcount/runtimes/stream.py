@@ -40,6 +40,7 @@ NOTES = "notes.json"
 _MAX_ERROR_CHARS = 1000
 _STDERR_CHARS = 4000
 _COLOURS = re.compile(r"\x1b\[[\d;]*m")
+_COMPLAINT = re.compile(r"error:|unknown (argument|option)", re.IGNORECASE)
 _LIMITS = ("rate_limited", "quota_exhausted")
 
 
@@ -198,7 +199,8 @@ class StreamTranscript(Transcript):
         if ending.reason not in ("exited", "concluded"):
             return by_exit
         if failure is None:
-            message = by_exit.error or f"The program exited without a result. {self._last_words()}".strip()
+            how = outcome_of(ending._replace(detail="")).error or "The program exited without a result."
+            message = f"{how} {self._last_words()}".strip()
             failure = _Failure(classify(None, self._last_words()), message, None)
         advice = f" {self.notes.sign_in}" if failure.code == "auth_failed" else ""
         return replace(
@@ -210,7 +212,9 @@ class StreamTranscript(Transcript):
         )
 
     def _last_words(self) -> str:
-        return self._stderr.strip().rpartition("\n")[2][:_MAX_ERROR_CHARS]
+        """A complaint about the command line is followed by lines of advice."""
+        lines = self._stderr.strip().splitlines() or [""]
+        return next((line for line in reversed(lines) if _COMPLAINT.match(line)), lines[-1])[:_MAX_ERROR_CHARS]
 
 
 @cache

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 import pytest
 
 from tests.runtimes.contract.rig import call_api, said
-from tests.runtimes.contract.runtimes.codex import SETTINGS, Codex
+from tests.runtimes.contract.runtimes.codex import SETTINGS, WITHOUT_RETRIES, Codex
 from tests.support.model_script import Refuse, Say, UseTool, bash, headcount_tool, steps
 from tests.support.repositories import git, new_repository
 
@@ -50,6 +50,33 @@ async def test_a_subscription_is_marked_and_its_limit_holds_the_account_until_th
     assert usage["billingType"] == "subscription_included"
     (hold,) = await rig.board.get(f"{rig.company.path}/holds")
     assert datetime.fromisoformat(hold["until"]) == resets
+
+
+async def test_a_provider_with_its_own_key_is_not_taken_for_the_subscription(rig):
+    rig.config = rig.runtime.config(
+        SETTINGS + WITHOUT_RETRIES.replace("requires_openai_auth = true", 'env_key = "OWN"')
+    )
+    rig.runtime.sign_in(rig.config)
+    await (await rig.hire(env=rig.config["env"] | {"OWN": "made-up"})).wake()
+    await rig.settled()
+    assert [entry["billingType"] for entry in await rig.board.get(f"{rig.company.path}/cost-events")] == ["metered_api"]
+
+
+@pytest.mark.parametrize(
+    ("config", "cause"),
+    [
+        ({"extraArgs": ["--bogus"]}, "'--bogus'"),
+        ({"env": {"OPENAI_BASE_URL": "http://me:hunter22@127.0.0.1:1/v1"}}, "OPENAI_BASE_URL"),
+        ({}, "The model `gpt-5.5` does not exist."),
+    ],
+)
+async def test_a_mistake_in_the_settings_is_a_set_up_fault_that_names_it(rig, config, cause):
+    rig.model.script = lambda _: Refuse(400, "The model `gpt-5.5` does not exist.")
+    await (await rig.hire(**config | {"env": rig.config["env"] | config.get("env", {})})).wake()
+    run = await rig.settled("failed", "setup_failed")
+    assert cause in run["error"]
+    assert "{" not in run["error"]
+    assert "hunter22" not in str(run)
 
 
 async def test_a_subagents_calls_are_charged(rig):

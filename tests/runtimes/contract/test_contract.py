@@ -79,6 +79,19 @@ async def test_a_session(rig):
     assert all(words in told for words in ("Once more.", "The anvil is half made.", "Speak like a poet."))
 
 
+async def test_a_session_that_the_provider_refuses(rig):
+    ada = await rig.hire()
+    await ada.wake(reason="The password is swordfish.")
+    first = await rig.settled()
+    rig.model.script = lambda request: Refuse(400) if "swordfish" in request.user_text else Say("Afresh.")
+    await ada.wake()
+    await rig.settled("failed", "adapter_failed")
+    await ada.wake()
+    fresh = await rig.settled()
+    assert fresh["sessionIdAfter"] not in (None, first["sessionIdAfter"])
+    assert "could not be resumed" in fresh["events"][0]["payload"]["warnings"][0]
+
+
 async def test_a_cancel(rig, tmp_path):
     """Nothing is left running, and no call is lost or charged again when the session goes on."""
     model, ada, pids = rig.model, await rig.hire(graceSec=5), tmp_path / "pids"

@@ -61,4 +61,4 @@ async def test_it_is_not_let_turn_to_another_provider(rig):
 
 async def test_toolsets_are_refused(rig):
     hire = {"name": "Ada", "adapterType": "hermes_local", "adapterConfig": {"toolsets": "web"}}
-    assert "toolsets" in str(await rig.board.post(f"{rig.company.path}/agents", **hire, expect=400))
+    assert "toolsets" in str(await rig.board.post(f"{rig.company.path}/agents", **hire, expect=422))

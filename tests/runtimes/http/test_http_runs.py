@@ -176,6 +176,9 @@ async def test_the_status_url_is_asked_until_it_knows(board, service, hire, last
         ((503, "Back soon", {}), "provider_unavailable", "answered 503. Back soon"),
         ((307, "", {"Location": "/elsewhere"}), "setup_failed", "Redirects are not followed"),
         ((200, {"status": "failed", "error": "No paper\0"}, {}), "adapter_failed", "No paper"),
+        ((200, {"error": "No ink"}, {}), "adapter_failed", "No ink"),
+        ((200, {"status": "failed", "log": "x" * 300_000}, {}), "adapter_failed", "over 256,000 bytes"),
+        ((404, "See our rate limits", {}), "adapter_failed", "answered 404"),
     ],
 )
 @pytest.mark.slow
@@ -225,6 +228,7 @@ async def test_the_owner_s_networks_reach_the_program(board, hire, monkeypatch):
 async def test_bad_settings_are_refused_with_their_cause(acme, board):
     for config, words in [
         ({"url": "file:///etc/passwd"}, "http:// or https://"),
+        ({"headers": {"X-Note": "two\nlines"}}, "one line"),
         ({"url": "http://host:99999/"}, "http:// or https://"),
         ({"cancelUrl": "http://me:pass@host/"}, "Authorization header"),
         ({"statusUrl": "http://{{context.host}}/"}, "only variable"),

@@ -101,7 +101,7 @@ def _explain(message: str, shape: type[Struct], at: Sequence[str]) -> BadRequest
     if missing := re.fullmatch(r"Object missing required field `(.*)`", problem):
         return invalid([*path, missing[1]], "this field is required", "invalid_type")
     if problem.startswith("Invalid enum value") and isinstance(kind := _type_at(shape, steps), inspect.LiteralType):
-        return invalid(path, f"must be one of {', '.join(map(str, kind.values))}")
+        return invalid(path, f"must be one of {', '.join(str(value) for value in kind.values if value != '')}")
     if problem.endswith(f"matching regex {NOT_BLANK!r}"):
         return invalid(path, "must not be blank", "too_small")
     codes = {">=": "too_small", "<=": "too_big", ", got ": "invalid_type"}

@@ -10,6 +10,8 @@ ALTER TABLE sessions
     ADD last_run_id  uuid,
     -- Set by a reset. A reset during the first run leaves a row that has no session yet.
     ADD reset_at     timestamptz,
+    -- The last run that resumed it failed before the model had said anything.
+    ADD is_refused   boolean NOT NULL DEFAULT false,
     ADD created_at   timestamptz NOT NULL DEFAULT now(),
     ADD updated_at   timestamptz NOT NULL DEFAULT now(),
     ADD FOREIGN KEY (company_id, last_run_id) REFERENCES runs (company_id, id) ON DELETE SET NULL (last_run_id);

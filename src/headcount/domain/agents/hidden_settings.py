@@ -37,6 +37,9 @@ def replacing(stored: JsonObject, change: JsonObject, warnings: list[str]) -> Js
         change["env"] = variables.replacing(before.get("env", {}), sent["env"], warnings, [_AT])
     if HEADERS in sent:
         change[HEADERS] = variables.entries(before.get(HEADERS, {}), sent[HEADERS], warnings, [_AT, HEADERS])
+        for name, value in change[HEADERS].items():
+            if isinstance(value, str) and not value.isprintable():
+                raise invalid([_AT, HEADERS, name], "must be one line, with no control characters", "invalid_format")
     return change
 
 

@@ -1,5 +1,7 @@
 """Tests a runtime with the variables that a run would have."""
 
+import logging
+
 import msgspec
 
 from headcount.base.database import Reader
@@ -11,6 +13,9 @@ from headcount.domain.agents.hidden_settings import as_variables, with_values
 from headcount.domain.secrets.hidden import mask_text
 from headcount.domain.secrets.resolve import Layer, record_uses, resolve
 from headcount.runtimes.contract import Check, RuntimeReport, SetupError, Surroundings
+from headcount.runtimes.registry import fault_of_package
+
+log = logging.getLogger(__name__)
 
 
 async def try_runtime(
@@ -25,7 +30,17 @@ async def try_runtime(
     if bound.uses:
         await write(lambda tx: record_uses(tx, bound.uses, purpose="runtime test"))
     config = msgspec.convert(with_values(adapter_config, bound.env), adapter.config_type)
-    report = await adapter.test_connection(config, Surroundings(settings.home.agents_dir, settings.private_networks))
+    try:
+        report = await adapter.test_connection(
+            config, Surroundings(settings.home.agents_dir, settings.private_networks)
+        )
+    except Exception as error:
+        if not (fault := fault_of_package(adapter, error)):
+            raise
+        log.exception("The test of the adapter %s failed", adapter_type)
+        return RuntimeReport(
+            adapter_type=adapter_type, status="fail", installed=False, checks=[Check("adapter_broken", "error", fault)]
+        )
     report.version = report.version and mask_text(report.version, bound.hidden)
     for check in report.checks:
         check.message = mask_text(check.message, bound.hidden)

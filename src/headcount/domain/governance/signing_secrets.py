@@ -27,7 +27,7 @@ class SigningSecret(Reply):
 async def renew(tx: Tx, settings: Settings, agent_id: UUID) -> SigningSecret:
     agent = await agents.settings(tx, agent_id)
     if SIGNING_SECRET not in adapter_named(agent.adapter_type).config_type.__struct_encode_fields__:
-        raise Conflict(f"{agent.name} is a {agent.adapter_type} agent, which is sent no requests to sign.")
+        raise Conflict(f"{agent.name} uses the adapter {agent.adapter_type}, which sends no requests to sign.")
     key, value = f"signing-{agent_id}", new_secret()
     if secret_id := await secret_store.id_with_key(tx, key):
         await secrets.rotate(tx, settings, secret_id, value)

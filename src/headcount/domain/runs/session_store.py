@@ -21,6 +21,7 @@ class Saved(Struct):
     run_count: int
     input_tokens: int
     was_reset: bool
+    is_refused: bool
     age_sec: float
 
     @property
@@ -48,7 +49,7 @@ class TaskSession(Reply):
 async def find(db: Reader, agent_id: UUID, issue_id: UUID | None) -> Saved | None:
     sql = f"""
         SELECT session_id, state, adapter_type, cwd, run_count, input_tokens, reset_at IS NOT NULL AS was_reset,
-            extract(epoch FROM $3 - created_at)::float8 AS age_sec
+            is_refused, extract(epoch FROM $3 - created_at)::float8 AS age_sec
         FROM sessions WHERE {_KEY}"""
     return await db.load(Saved, sql, agent_id, issue_id, db.now)
 
@@ -78,11 +79,18 @@ async def save(tx: Tx, run: Run, session: Session | None) -> None:
         ON CONFLICT (agent_id, issue_id) DO UPDATE SET
             (adapter_type, session_id, state, cwd, last_run_id, updated_at) =
                 (excluded.adapter_type, excluded.session_id, excluded.state, excluded.cwd, $1, $4),
-            run_count = CASE WHEN {goes_on} THEN s.run_count ELSE 0 END + 1,
+            is_refused = false, run_count = CASE WHEN {goes_on} THEN s.run_count ELSE 0 END + 1,
             input_tokens = CASE WHEN {goes_on} THEN s.input_tokens ELSE 0 END + excluded.input_tokens,
             created_at = CASE WHEN {goes_on} THEN s.created_at ELSE $4 END,
             reset_at = CASE WHEN s.reset_at >= (SELECT started_at FROM runs WHERE id = $1) THEN s.reset_at END"""
     await tx.execute(sql, run.id, session.id, session.state, tx.now)
+
+
+async def mark_refused(tx: Tx, run: Run) -> None:
+    sql = f"""
+        UPDATE sessions SET is_refused = true
+        WHERE {_KEY} AND session_id = (SELECT session_id_before FROM runs WHERE id = $3)"""
+    await tx.execute(sql, run.agent_id, run.issue_id, run.id)
 
 
 async def reset(tx: Tx, agent_id: UUID, issue_id: UUID | None, *, all_issues: bool) -> int:

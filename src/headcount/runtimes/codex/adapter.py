@@ -1,6 +1,7 @@
 """How Codex is configured and started. Its home is the user's, so all that we add goes by flag or in the prompt."""
 
 import json
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, ClassVar, Literal
@@ -11,7 +12,7 @@ from headcount.runtimes.codex.transcript import CodexTranscript
 from headcount.runtimes.coding.adapter import CodingAdapter, Command, Job, flags
 from headcount.runtimes.coding.config import CodingConfig
 from headcount.runtimes.coding.probe import probe
-from headcount.runtimes.contract import PathText, Session
+from headcount.runtimes.contract import PathText, Session, SetupError
 
 
 class CodexConfig(CodingConfig, kw_only=True):
@@ -85,6 +86,8 @@ class CodexAdapter(CodingAdapter[CodexConfig]):
 
 def _settings(job: Job[CodexConfig]) -> dict[str, object]:
     config = job.config
+    if re.match(r"[^/]*//[^/]*@", job.env.get("OPENAI_BASE_URL", "")):
+        raise SetupError("OPENAI_BASE_URL goes on Codex's command line, so it cannot hold a user or a password.")
     settings: dict[str, object] = {
         "model_reasoning_effort": config.model_reasoning_effort or None,
         "web_search": "live" if config.search else None,

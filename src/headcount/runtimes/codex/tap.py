@@ -6,7 +6,9 @@ Its output has usage only after a success, only as the session's total, and with
 import os
 import sys
 import time
+import tomllib
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +30,7 @@ class SessionFiles:
         # None for a file of another session.
         self._files: dict[Path, GrowingFile | None] = {}
         self._reported: set[str] = set()
-        self._billing = _billing_by_login(self._sessions.parent / "auth.json")
+        self._provider = "openai"
 
     def notice(self, line: bytes) -> None:
         if not self._thread and line.startswith(b'{"type":"thread.started"'):
@@ -38,7 +40,7 @@ class SessionFiles:
         if self._thread and (is_last or time.monotonic() >= self._next_search):
             self._search()
         for file in filter(None, self._files.values()):
-            for record in file.new_records(b'"token_usage_record"', b'"token_count"'):
+            for record in file.new_records(b'"token_usage_record"', b'"token_count"', b'"model_provider'):
                 if str(record.get("timestamp")) >= self._began_text and isinstance(record.get("payload"), dict):
                     self._read(record["type"], record["payload"])
 
@@ -55,6 +57,8 @@ class SessionFiles:
                     self._files[path] = GrowingFile(path) if self._thread.encode() in opening else None
 
     def _read(self, kind: str, payload: dict[str, Any]) -> None:
+        settings = payload.get("thread_settings") or {}
+        self._provider = settings.get("model_provider_id") or payload.get("model_provider") or self._provider
         if kind == "token_usage_record" and (key := str(payload.get("response_id"))) not in self._reported:
             self._reported.add(key)
             usage = payload.get("usage") or {}
@@ -68,7 +72,7 @@ class SessionFiles:
                 cache_read=read,
                 cache_write=written,
                 output=usage.get("output_tokens", 0),
-                billing=self._billing,
+                billing=_billing(self._sessions.parent, self._provider),
             )
         limits = payload.get("rate_limits") or {}
         windows = [window for name in ("primary", "secondary") if (window := limits.get(name))]
@@ -88,11 +92,20 @@ def _first_line(path: Path, changed_since: float) -> bytes:
     return line.partition(b'"base_instructions"')[0] if line.endswith(b"\n") else b""
 
 
-def _billing_by_login(file: Path) -> str | None:
+@cache
+def _billing(home: Path, provider: str) -> str | None:
+    """A provider of the user's own is paid for in its own way, unless it is set to take OpenAI's login."""
+    if provider != "openai":
+        try:
+            own = tomllib.loads((home / "config.toml").read_text())["model_providers"][provider]
+        except (OSError, ValueError, LookupError):
+            return "unknown"
+        if own.get("env_key") or not own.get("requires_openai_auth"):
+            return "metered_api" if own.get("env_key") else "unknown"
     if os.environ.get("CODEX_API_KEY"):
         return "metered_api"
     try:
-        login = parsed(file.read_bytes())
+        login = parsed((home / "auth.json").read_bytes())
     except OSError:
         return None
     if not isinstance(login, dict):

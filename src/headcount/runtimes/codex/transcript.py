@@ -8,12 +8,17 @@ from msgspec import Struct
 
 from headcount.runtimes.bridge import reports
 from headcount.runtimes.json_lines import Count, Name
+from headcount.runtimes.refusals import classify
 from headcount.runtimes.stream import Notes, StreamTranscript
 from headcount.runtimes.supervisor.protocol import Exit
 
 
 class _Error(Struct):
     message: str = ""
+
+
+class _Refusal(Struct):
+    error: _Error
 
 
 class _Item(Struct):
@@ -92,7 +97,7 @@ class CodexTranscript(StreamTranscript):
                 self._after = totals
                 yield from (self._session_with(totals), reports.Result())
             case _Failed(error):
-                yield reports.Result(error=error.message)
+                yield reports.Result(error=_unwrapped(error.message), code=classify(None, error.message))
 
     def last_reports(self, ending: Exit) -> Iterable[reports.Report]:
         """A version that records no single calls is charged what the session's totals grew by."""
@@ -117,6 +122,14 @@ class CodexTranscript(StreamTranscript):
             said = "\n".join(str(part.get("text", "")) for part in parts if isinstance(part, dict))
             output = item.error.message if item.error else item.aggregated_output or said
             yield reports.ToolResult(item.id, output, item.status in ("failed", "declined"))
+
+
+def _unwrapped(message: str) -> str:
+    """For a 400 it gives the provider's whole reply."""
+    try:
+        return msgspec.json.decode(message, type=_Refusal).error.message or message
+    except msgspec.DecodeError:
+        return message
 
 
 def _call(item: _Item) -> reports.ToolCall | None:

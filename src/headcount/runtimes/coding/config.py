@@ -12,7 +12,11 @@ LongText = Annotated[str, Meta(max_length=MAX_INSTRUCTIONS)]
 
 
 class CodingConfig(LocalConfig, kw_only=True):
-    # Paperclip's sandbox keys are not here: a restriction that we would not enforce is refused.
+    # Restrictions that we would not enforce.
+    refused: ClassVar[frozenset[str]] = frozenset(
+        {"filesystemScope", "filesystemExtraPaths", "filesystemSandboxCommand", "networkScope", "networkAllowlist"}
+        | {"permissionMode", "nonInteractivePermissions", "acpPermissionMode", "acpNonInteractivePermissions"}
+    )
     ignored: ClassVar[frozenset[str]] = frozenset(
         {"args", "workspaceStrategy", "workspaceRuntime", "paperclipSkillSync", "paperclipRuntimeSkills"}
         | {"engine", "agentCommand", "stateDir", "warmHandleIdleMs"}

@@ -10,16 +10,21 @@ from typing import Annotated, ClassVar, Literal
 
 from msgspec import Meta
 
+from headcount.runtimes import environment
 from headcount.runtimes.coding.adapter import CodingAdapter, Command, Job, flags
 from headcount.runtimes.coding.config import CodingConfig
 from headcount.runtimes.coding.providers import json_in
-from headcount.runtimes.contract import Capabilities, Invocation, PathText, Session
+from headcount.runtimes.contract import Capabilities, Check, Invocation, PathText, RuntimeReport, Session
 from headcount.runtimes.gemini.transcript import GeminiTranscript
 from headcount.runtimes.supervisor.protocol import Launch
 
 # Gemini's variable redaction spares names that begin so.
 _TOKEN_VARIABLE = "GEMINI_CLI_PAPERCLIP_API_KEY"
 _TOKEN_NOTE = f"If $PAPERCLIP_API_KEY is empty in your shell, use ${_TOKEN_VARIABLE} in its place."
+_ADD_MCP = (
+    'Add this under `mcpServers` in ~/.gemini/settings.json: `"headcount": {"httpUrl": "${PAPERCLIP_API_URL}/mcp", '
+    '"headers": {"Authorization": "Bearer ${PAPERCLIP_API_KEY}"}}`'
+)
 _AT_NOTE = "In this message, a backslash has been put before each at sign. Read and write them without it."
 
 
@@ -93,13 +98,24 @@ class GeminiAdapter(CodingAdapter[GeminiConfig]):
     def resume_arguments(self, config: GeminiConfig, session: Session) -> list[str]:
         return flags({"--model": config.model, "--resume": session.id})
 
+    async def examine(self, report: RuntimeReport, config: GeminiConfig, program: str) -> None:
+        await super().examine(report, config, program)
+        settings = json_in(_home(environment.inherited() | config.env) / "settings.json")
+        if report.installed and "headcount" not in (settings.get("mcpServers") or {}):
+            message = "Gemini has not been given Headcount's tools, so its agents call the API with curl."
+            report.checks.append(Check("mcp_not_added", "info", message, _ADD_MCP))
+
     async def is_signed_in(self, config: GeminiConfig, program: str, env: Mapping[str, str]) -> bool | None:
         """It has no command that tells. A key or a login may also be in the system's keychain or a `.env` file."""
-        home = Path(env.get("GEMINI_CLI_HOME") or env.get("HOME") or Path.home(), ".gemini")
+        home = _home(env)
         if self.has_key(env) or json_in(home / "oauth_creds.json"):
             return True
         has_others = any(name.startswith("GOOGLE_") for name in env)
         return None if has_others or (home / "settings.json").exists() or (home / ".env").exists() else False
+
+
+def _home(env: Mapping[str, str]) -> Path:
+    return Path(env.get("GEMINI_CLI_HOME") or env.get("HOME") or Path.home(), ".gemini")
 
 
 def _variables(job: Job[GeminiConfig]) -> dict[str, str]:

@@ -12,7 +12,8 @@ from headcount.runtimes.contract import PathText, Session
 
 
 class HermesConfig(CodingConfig, kw_only=True):
-    # Toolsets are not here: Hermes takes none over ACP, and a restriction that we would not enforce is refused.
+    # Hermes takes no toolsets over ACP.
+    refused: ClassVar[frozenset[str]] = CodingConfig.refused | {"toolsets", "enabledToolsets"}
     ignored: ClassVar[frozenset[str]] = CodingConfig.ignored | {
         *("worktreeMode", "checkpoints", "verbose", "quiet", "paperclipApiUrl")
     }

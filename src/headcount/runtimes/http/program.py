@@ -22,6 +22,7 @@ CANCEL_PATIENCE_SEC = 10
 _SHOWN_CHARS = 2000
 _QUOTED_CHARS = 300
 _LONGEST_RETRY_SEC = 32 * 86400
+_REFUSALS = {401: "auth_failed", 402: "quota_exhausted", 403: "auth_failed", 429: "rate_limited"}
 
 
 class Order(NamedTuple):
@@ -79,6 +80,8 @@ class Call:
         reply = self._send_and_show(order.run_id, order.method, order.url, order.body, order.timeout_sec)
         if reply.status == 202:
             return self._wait()
+        if reply.is_cut and reply.status < 300 and reply.text.lstrip().startswith("{"):
+            raise Failed("adapter_failed", f"The reply is over {MAX_REPLY_BYTES:,} bytes, so its `status` is unknown.")
         if reply.is_cut:
             report("problem", message=f"Only the first {MAX_REPLY_BYTES:,} bytes of the reply were read.")
         if 200 <= reply.status < 300:
@@ -87,7 +90,9 @@ class Call:
         if 300 <= reply.status < 400:
             raise Failed("setup_failed", f"{answered} Redirects are not followed, so set `url` to the final address.")
         error = f"{answered} {self._excerpt(reply.text, _QUOTED_CHARS)}".strip()
-        return {"error": error, "status": reply.status, "resets_in_sec": seconds_until(reply.retry_after)}
+        # By the status alone: a service's page may have any words in it.
+        code = "provider_unavailable" if reply.status >= 500 else _REFUSALS.get(reply.status, "adapter_failed")
+        return {"error": error, "code": code, "resets_in_sec": seconds_until(reply.retry_after)}
 
     def _wait(self) -> dict[str, Any]:
         order = self._order
@@ -123,7 +128,7 @@ class Call:
     def _conclusion(self, said: dict[str, Any]) -> dict[str, Any]:
         summary, error = (text if isinstance(text := said.get(key), str) else "" for key in ("summary", "error"))
         result = {"text": self._excerpt(summary, 16_000) or None}
-        if said.get("status") != "failed":
+        if said.get("status") not in ("failed", "error") and not (error and said.get("status") != "succeeded"):
             return result
         return result | {
             "error": self._excerpt(error, 900) or "The agent said that it failed.",

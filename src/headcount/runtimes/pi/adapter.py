@@ -1,7 +1,9 @@
 """How Pi is configured and started. Its home is the user's, so all that we add goes by flag."""
 
+import json
 import re
 from collections.abc import Mapping
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -11,7 +13,7 @@ from headcount.runtimes.coding import providers
 from headcount.runtimes.coding.adapter import CodingAdapter, Command, Job, flags
 from headcount.runtimes.coding.config import CodingConfig
 from headcount.runtimes.coding.probe import probe
-from headcount.runtimes.contract import Capabilities, PathText, Session
+from headcount.runtimes.contract import PathText, Session
 from headcount.runtimes.pi.transcript import PiTranscript
 
 # The updates hold fragments, and the others repeat whole messages.
@@ -36,7 +38,6 @@ class PiConfig(CodingConfig, kw_only=True):
 class PiAdapter(CodingAdapter[PiConfig]):
     name = "pi_local"
     label = "Pi"
-    capabilities = Capabilities(resumes_sessions=True, reports_usage=True, coding=True, takes_skills=True)
     config_type = PiConfig
     transcript_type = PiTranscript
     tested_version = "0.73.1"
@@ -55,10 +56,13 @@ class PiAdapter(CodingAdapter[PiConfig]):
             "--extension": Path(__file__).with_name("extension.js"),
         }
         arguments = ["--print", *_users_own_instructions(job), *flags(options), *job.config.extra_args]
+        mcp = {"HEADCOUNT_MCP": json.dumps(asdict(job.mcp))} if job.mcp else {}
+        arguments += flags({"--extension": job.mcp and Path(__file__).with_name("mcp.js")})
         return Command(
             arguments,
             resuming=[*arguments, "--session", job.session.id if job.session else ""],
             opened='{"type":"session"',
+            env=mcp,
             omit_lines=tuple(f'{{"type":"{kind}"' for kind in _OMITTED),
         )
 
