@@ -38,18 +38,28 @@ async def test_a_pause_drains_or_stops_now_and_the_work_goes_on_after_it(acme, s
 
 
 @pytest.mark.parametrize("setting_overrides", [{"runs_per_host": 4}])
-async def test_fifty_wakes_of_every_kind_at_once_never_pass_a_cap_and_are_all_served(acme, rival, server, later):
+async def test_fifty_wakes_of_every_kind_at_once_never_pass_a_cap_and_are_all_served(
+    acme, rival, server, later, tmp_path
+):
     await acme.board.patch(acme.path, maxConcurrentRuns=3)
     timer = {"heartbeat": {"enabled": True, "intervalSec": 30, "wakeWhenIdle": True}}
-    fails_once = 'test -e "$1/failed" || { touch "$1/failed"; exit 1; }'
+    # Runs wait at a gate until the cap is reached, so that it is reached however quick they are.
+    first, second = tmp_path / "first gate", tmp_path / "second gate"
+    wait_at = 'until test -e "{}"; do sleep 0.05; done'.format
+    fails_once = wait_at(first) + '; test -e "$1/failed" || { touch "$1/failed"; exit 1; }'
     retrying = [await acme.agent(f"R{n}", script=fails_once) for n in range(15)]
     await asyncio.gather(*(agent.wake() for agent in retrying))
+    await until(lambda: count(acme, "running", 3))
+    first.touch()
     await until(lambda: count(acme, "failed", 15))
     for number in range(15):
         await acme.agent(f"T{number}", script="true", runtimeConfig=timer)
-    woken = [await (acme if n % 2 else rival).agent(f"W{n}", script="true") for n in range(20)]
+    woken = [await (acme if n % 2 else rival).agent(f"W{n}", script=wait_at(second)) for n in range(20)]
 
     await asyncio.gather(later(minutes=11), *(agent.wake() for agent in woken))
+    running = "SELECT count(*) >= 4 FROM runs WHERE status = 'running'"
+    await until(lambda: server.database.reader().value(running))
+    second.touch()
 
     await until(lambda: count(acme, "succeeded", 40))
     await until(lambda: count(rival, "succeeded", 10))

@@ -4,7 +4,6 @@ import os
 import shutil
 from pathlib import Path
 
-from headcount.base import front_matter
 from headcount.base.text_files import decode_text
 from headcount.runtimes.coding.config import MAX_INSTRUCTIONS, CodingConfig
 from headcount.runtimes.contract import SetupError
@@ -43,6 +42,8 @@ def list_skills(folder: Path) -> str:
 
 
 def _description(file: Path) -> str:
+    from headcount.base import front_matter  # noqa: PLC0415 - YAML is slow to import
+
     fields = front_matter.read(file.read_bytes(), file.name, texts=["description"]).fields
     return " ".join((fields.get("description") or "").split())[:1024]
 

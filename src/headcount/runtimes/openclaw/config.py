@@ -13,7 +13,7 @@ from headcount.runtimes.local import SilenceLimit, TimeLimit
 
 Credential = Annotated[str, Meta(max_length=4000)]
 # They are joined with bars and commas in what the device signs.
-Word = Annotated[str, Meta(pattern=r"^[A-Za-z0-9._+-]{0,100}$")]
+Word = Annotated[str, Meta(max_length=100, pattern=r"^[A-Za-z0-9._+-]*$")]
 
 _OUR_PARAMETERS = ("sessionKey", "sessionId", "idempotencyKey", "agentId")
 _OUR_HEADERS = re.compile("host|connection|upgrade|content-length|transfer-encoding|sec-websocket-.*", re.IGNORECASE)
@@ -30,7 +30,8 @@ class OpenClawConfig(AdapterConfig, kw_only=True):
     agent_id: Annotated[
         str,
         Meta(
-            pattern=r"^[a-z0-9_-]{0,64}$",
+            max_length=64,
+            pattern=r"^[a-z0-9_-]*$",
             title="OpenClaw agent",
             description="Which of the gateway's agents does the work. It may do all that the gateway lets it.",
         ),
@@ -47,14 +48,16 @@ class OpenClawConfig(AdapterConfig, kw_only=True):
         Meta(description="A conversation for each issue, a fixed one for everything, or a new one for each run."),
     ] = "issue"
     session_key: Annotated[
-        str, Meta(pattern=r"^[!-~]{0,200}$", description="The name of the fixed conversation. By default, its own.")
+        str,
+        Meta(max_length=200, pattern=r"^[!-~]*$", description="The fixed conversation's name. By default, its own."),
     ] = ""
     headers: Annotated[
         dict[str, EnvValue],
         Meta(max_length=50, description="For a proxy in front of the gateway. Values are never shown again."),
     ] = {}
     payload_template: Annotated[
-        dict[str, Any], Meta(description="More parameters of the gateway's `agent` request, such as `thinking`.")
+        dict[str, Any],
+        Meta(max_length=50, description="More parameters of the gateway's `agent` request, such as `thinking`."),
     ] = {}
     device_private_key_pem: Annotated[
         Credential, Meta(title="Device key", description="An Ed25519 key in PEM, in place of this server's own.")
