@@ -4,7 +4,7 @@ import re
 
 from playwright.async_api import expect
 
-from tests.support.browser import check_accessibility, screenshot
+from tests.support.browser import check_accessibility, phone_is_slow, screenshot
 from tests.support.waiting import until
 
 PLAN = "# Anvils\n\nCast **one** heavy anvil from iron.\n\n## Steps\n\n- Melt\n- ~~Pour~~\n"
@@ -57,6 +57,7 @@ def button(within, name):
     return within.get_by_role("button", name=name, exact=True)
 
 
+@phone_is_slow
 async def test_what_a_run_delivered_is_previewed_on_its_task_and_on_its_run(page, acme, server):
     ada = await acme.agent("Ada")
     issue = await acme.issue("Cast an anvil", to=ada)
@@ -210,6 +211,7 @@ async def test_tasks_are_labelled_filtered_and_marked_while_they_wait(desktop_pa
     await screenshot(page, "label-settings")
 
 
+@phone_is_slow
 async def test_search_leads_from_the_palette_to_the_page_and_on_to_the_document(page, acme, board):
     await acme.comment(await acme.issue("Cast an anvil", description="No crème"), "🚀 Serve the Crème cold")
     await board.put("/issues/ACM-1/documents/menu", title="Menu", body="Then **creme** brûlée")

@@ -1,5 +1,6 @@
 import gzip
 
+import pytest
 from playwright.async_api import expect
 
 from tests.server.world import World
@@ -46,6 +47,7 @@ async def test_a_diff_that_is_opened_directly_is_small_too(desktop_page, acme, t
     await check_weight(responses)
 
 
+@pytest.mark.slow
 async def test_a_first_load_is_small_and_an_idle_tab_then_makes_no_request(open_page, acme):
     world = await World.build(acme, ["Artefacts", "Secrets", "Skills"])
     for path, words in PAGES.items():

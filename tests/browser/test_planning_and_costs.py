@@ -3,7 +3,7 @@ from datetime import timedelta
 
 from playwright.async_api import expect
 
-from tests.support.browser import check_accessibility, screenshot
+from tests.support.browser import check_accessibility, phone_is_slow, screenshot
 
 
 def row(page, text):
@@ -42,6 +42,7 @@ async def test_goals_form_a_tree_with_progress_and_cost_rolled_up(page, acme, bo
     await expect(page.get_by_label("Description")).to_have_value("Kept after a refusal")
 
 
+@phone_is_slow
 async def test_a_project_is_created_followed_and_deleted(page, acme, board):
     agent, goal = await acme.agent("Ada"), await acme.goal("Launch the API")
     await acme.project("Unused")

@@ -1,6 +1,6 @@
 from playwright.async_api import expect
 
-from tests.support.browser import check_accessibility, screenshot
+from tests.support.browser import check_accessibility, phone_is_slow, screenshot
 from tests.support.secrets import bound_to, store_secret
 
 
@@ -8,6 +8,7 @@ def button(page, name):
     return page.get_by_role("button", name=name, exact=True)
 
 
+@phone_is_slow
 async def test_a_secret_is_stored_bound_rotated_and_deleted(page, acme, board):
     agent = await acme.agent("Ada", adapterConfig={"env": {"REGION": "eu"}})
     await page.goto("/ACM/secrets")

@@ -1,6 +1,6 @@
 from playwright.async_api import expect
 
-from tests.support.browser import check_accessibility, screenshot
+from tests.support.browser import check_accessibility, phone_is_slow, screenshot
 
 PDF = "---\nname: pdf\ndescription: Fill in PDF forms.\n---\n# Forms\n\nRun `scripts/fill.sh`. <b>Not bold</b>\n"
 
@@ -14,6 +14,7 @@ async def look_at(page, name):
     await screenshot(page, name)
 
 
+@phone_is_slow
 async def test_a_folder_is_imported_edited_against_someone_else_and_attached(page, acme, board, tmp_path):
     ada = await acme.agent("Ada")
     (tmp_path / "kit/pdf/scripts").mkdir(parents=True)

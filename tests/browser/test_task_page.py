@@ -99,7 +99,7 @@ async def test_a_running_agent_is_steered_taken_over_and_handed_back(page, acme,
     await expect(region(page, "Taken over")).to_contain_text(str(tmp_path))
     assert (await second.ended())["status"] == "cancelled"
     await page.reload()
-    await expect(region(page, "Taken over")).to_contain_text("Ada has no session on this task to resume.")
+    await expect(region(page, "Taken over")).to_contain_text("Ada has no session on this task that a terminal")
     await check_accessibility(page)
     await screenshot(page, "taken-over")
 

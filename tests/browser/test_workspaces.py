@@ -6,7 +6,7 @@ import sys
 
 from playwright.async_api import expect
 
-from tests.support.browser import check_accessibility, screenshot
+from tests.support.browser import check_accessibility, phone_is_slow, screenshot
 from tests.support.repositories import Code, commit, files_on, folder_of, git, new_repository, write
 
 CART = '''"""A shopping cart."""
@@ -83,6 +83,7 @@ async def test_a_workspace_is_set_changed_and_removed(desktop_page, acme, tmp_pa
     await expect(page.get_by_text("Add a folder or a repository")).to_be_visible()
 
 
+@phone_is_slow
 async def test_a_reviewer_comments_on_a_line_and_merges_what_comes_back(page, acme, tmp_path):
     repository = new_repository(tmp_path / "shop", {"src/cart.py": CART, "notes.txt": "Remember the tax\n"})
     code = await Code.create(acme, cwd=str(repository))

@@ -44,6 +44,13 @@ async def test_an_agent_runs_as_its_options_say(cli, acme, tmp_path, monkeypatch
     assert await cli("run", "log", run["id"][:8], "--follow") == f"a=b copied unset new\n{tmp_path}/a folder\n"
 
 
+async def test_a_coding_programs_command_keeps_its_other_arguments_and_takes_no_launcher(cli, acme):
+    await cli("agent", "create", "Ada", "--adapter", "pi_local", "--command", "pi --offline")
+    agent = await cli.json("agent", "update", "ada", "--command", "pi-next")
+    assert agent["adapterConfig"] == {"command": "pi-next", "extraArgs": ["--offline"]}
+    assert "name a script" in await cli.refused("agent", "update", "ada", "--command", "npx pi")
+
+
 async def test_long_text_comes_from_a_file_or_stdin(cli, acme, tmp_path):
     (tmp_path / "brief.md").write_text("# Brief\n\nné\n")
     issue = await cli.json("issue", "create", "A", "--description-file", tmp_path / "brief.md")

@@ -151,6 +151,7 @@ async def kill_everything(server):
         ("show", kill_everything, True),
     ],
 )
+@pytest.mark.slow
 async def test_a_story_that_was_cut_short_is_finished(programs, cli, repository, tmp_path, after_git, stop, same_port):
     trap, port = Trap(tmp_path / "trap", after_git), free_port()
     first = programs.start("up", "--demo", "--port", port, PATH=trap.path)

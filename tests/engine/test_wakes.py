@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from headcount.engine.wake_payload import MAX_PAYLOAD_BYTES
 
 
@@ -248,6 +250,7 @@ async def test_an_agent_with_wakes_turned_off_never_runs(acme):
     assert await acme.runs() == []
 
 
+@pytest.mark.slow
 async def test_five_hundred_wakes_make_one_run_whose_briefing_stays_under_its_cap(acme, board):
     agent = await acme.agent("Ada")
     await board.post(f"{agent.path}/pause")

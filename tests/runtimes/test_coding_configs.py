@@ -4,7 +4,7 @@ import pytest
 
 from headcount.base.errors import BadRequest
 from headcount.domain.agents.config import merge_adapter_config
-from headcount.runtimes.contract import SetupError
+from headcount.runtimes.contract import Session, SetupError
 from headcount.runtimes.registry import ADAPTERS
 
 
@@ -51,3 +51,25 @@ def test_agents_share_an_account_by_provider_and_key(adapter):
 async def test_opencode_settings_that_cannot_be_merged_are_named(runner, settings):
     with pytest.raises(SetupError, match="OPENCODE_CONFIG_CONTENT"):
         await runner.start("opencode_local", {"command": "true", "env": {"OPENCODE_CONFIG_CONTENT": settings}})
+
+
+async def test_a_runtime_test_names_what_would_keep_a_run_from_working(tmp_path):
+    (program := tmp_path / "program").write_text("#!/bin/sh\necho 9.9.9; echo anthropic/listed\n")
+    program.chmod(0o700)
+
+    async def codes(name, env, **config):
+        adapter = ADAPTERS[name]
+        config = adapter.config_type(command=str(program), env={"HOME": str(tmp_path), **env}, **config)
+        return {check.code for check in (await adapter.test_runtime(config)).checks if check.level != "info"}
+
+    assert await codes("gemini_local", {"GEMINI_API_KEY": "made-up"}) == set()
+    assert await codes("gemini_local", {"GEMINI_API_KEY": "made-up"}, yolo=False) == {"cannot_report"}
+    assert await codes("opencode_local", {"ANTHROPIC_API_KEY": "made-up"}, model="anthropic/listed") == set()
+    assert await codes("opencode_local", {"ANTHROPIC_API_KEY": "made-up"}, model="anthropic/other") == {"model_unknown"}
+    assert await codes("opencode_local", {"OPENCODE_CONFIG_CONTENT": "{bad"}) == {"settings_unusable"}
+
+
+def test_geminis_session_is_opened_as_its_runs_open_it(tmp_path):
+    adapter = ADAPTERS["gemini_local"]
+    command = adapter.terminal(adapter.config_type(env={"GEMINI_API_KEY": ""}), tmp_path, Session("s1")).command
+    assert command.endswith("TRUST_WORKSPACE=true GEMINI_CLI_AUTH_OVERRIDE=gemini-api-key gemini --resume s1")

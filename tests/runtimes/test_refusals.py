@@ -10,6 +10,8 @@ from headcount.runtimes.refusals import classify, wait_in
         (None, '429 {"type":"error"}', "rate_limited"),
         (429, "You exceeded your current quota", "quota_exhausted"),
         (None, "HTTP 529: busy", "provider_unavailable"),
+        (None, "Configuration is invalid at /home/ada/opencode.json", "setup_failed"),
+        (None, "node: bad option: --mode", "setup_failed"),
         (400, "The prompt has 401 tokens too many", "adapter_failed"),
         (None, "Failed at line 503 of the file", "adapter_failed"),
     ],

@@ -67,6 +67,7 @@ async def test_a_listener_that_keeps_reconnecting_during_concurrent_writes_misse
     assert seen == [entry["seq"] for entry in await acme.activity()]
 
 
+@pytest.mark.slow
 async def test_a_backlog_longer_than_one_batch_is_sent_whole(acme, board, listen):
     for _ in range(210):
         await acme.goal()

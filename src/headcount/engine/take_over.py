@@ -35,7 +35,7 @@ class Handover(Reply):
     live: bool
     # On the server's machine. Null for a runtime that works elsewhere.
     folder: str | None
-    # For a POSIX shell. Null when there is no session to resume.
+    # For a POSIX shell. Null when there is no session, or no known way to open one in a terminal.
     command: str | None
     # The names of the variables that the agent and the project set, which the command may need too.
     variables: list[str]

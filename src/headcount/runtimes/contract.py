@@ -258,6 +258,8 @@ class Adapter(ABC, Generic[ConfigT]):
     # The `adapterType` on the wire.
     name: ClassVar[str]
     label: ClassVar[str]
+    # What a person should know before choosing it, that no setting says. Its form shows this.
+    caveat: ClassVar[str] = ""
     capabilities: ClassVar[Capabilities]
     config_type: type[ConfigT]
 

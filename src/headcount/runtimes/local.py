@@ -74,6 +74,10 @@ class LocalAdapter(Adapter[LocalConfigT]):
         """What makes the program open this session for a person, if it can."""
         return None
 
+    def resume_variables(self, config: LocalConfigT) -> Mapping[str, str]:
+        """What must be set for that, besides the config's own `env`, whose values are not given here."""
+        return {}
+
     async def examine(self, report: RuntimeReport, config: LocalConfigT, program: str) -> None:
         """Add to the report on a program that was found."""
 
@@ -118,7 +122,8 @@ class LocalAdapter(Adapter[LocalConfigT]):
             return Terminal(folder)
         # Quoting would keep the shell from expanding a tilde.
         program = os.path.expanduser(config.command)  # noqa: PTH111
-        return Terminal(folder, f"cd {shlex.quote(str(folder))} && {shlex.join([program, *arguments])}")
+        settings = "".join(f"{name}={shlex.quote(value)} " for name, value in self.resume_variables(config).items())
+        return Terminal(folder, f"cd {shlex.quote(str(folder))} && {settings}{shlex.join([program, *arguments])}")
 
     def _bare_launch(self, invocation: Invocation[LocalConfigT]) -> Launch:
         config = invocation.config

@@ -82,6 +82,7 @@ async def at_rest(acme):
     await until(nothing_is_live)
 
 
+@pytest.mark.slow
 async def test_an_agent_that_always_fails_on_a_hundred_issues_is_one_item_and_few_runs(acme, later):
     boss = await acme.agent("Boss", script="true")
     ada = await acme.agent("Ada", manager=boss, script="echo No module at $$ >&2; exit 1", max_runs=3)
@@ -101,6 +102,7 @@ async def test_an_agent_that_always_fails_on_a_hundred_issues_is_one_item_and_fe
 
 
 @pytest.mark.parametrize("outage_in_probes", [0, 3])
+@pytest.mark.slow
 async def test_an_outage_that_fails_everything_ends_without_a_person(acme, later, outage_in_probes):
     ada = await acme.agent("Ada")
     issues = await hand_over(acme, ada, 6)

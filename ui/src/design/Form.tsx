@@ -39,7 +39,7 @@ export function Select({ choices, none, className, ...rest }: SelectProps) {
   );
 }
 
-export function Checkbox({ label, hint, ...rest }: ComponentProps<"input"> & { label: string; hint?: string }) {
+export function Checkbox({ label, hint, ...rest }: ComponentProps<"input"> & { label: string; hint?: ReactNode }) {
   return (
     <label className="flex items-start gap-2 py-1">
       <input type="checkbox" className="mt-0.5 size-4 shrink-0 accent-solid" {...rest} />

@@ -49,7 +49,7 @@ class RuntimeOptions(VariableOptions):
             program, *arguments = _words(self.command)
             if is_local and "/" in program and not config.get("cwd", stored.get("cwd")):
                 program = _absolute(program)
-            config |= {"command": program, "args" if adapter in ("process", "acp") else "extraArgs": arguments}
+            config |= {"command": program} | _arguments_for(adapter, arguments)
         if self.changes_variables:
             if not isinstance(before := config.get("env", stored.get("env")) or {}, dict):
                 raise Failure("In --config, env must be a JSON object.")
@@ -144,6 +144,18 @@ def _words(command_line: str) -> list[str]:
         return shlex.split(command_line) or [""]
     except ValueError as error:
         raise Failure(f"--command cannot be split into words: {str(error).lower()}.") from None
+
+
+def _arguments_for(adapter: str, arguments: list[str]) -> Json:
+    """A coding program's own arguments come first, so those typed here can only be options that follow them."""
+    if adapter in ("process", "acp"):
+        return {"args": arguments}
+    if arguments and not arguments[0].startswith("-"):
+        raise Failure(
+            f"For {adapter}, --command is the program itself, and then only options. "
+            "To start it through another program, such as npx, name a script that does so."
+        )
+    return {"extraArgs": arguments} if arguments else {}
 
 
 def _absolute(path: str) -> str:

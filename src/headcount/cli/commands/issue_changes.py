@@ -163,7 +163,7 @@ def take_over(cli: Session, name: IssueName) -> Json:
     identifier = cli.api.get(path)["identifier"]
     cli.out.say(f"Took {identifier} over from {handover['agentName']}.")
     if handover["command"] or handover["folder"]:
-        cli.out.say("To resume its session:" if handover["command"] else "It has no session to resume. Its folder:")
+        cli.out.say("To resume its session:" if handover["command"] else "It has no session to open here. Its folder:")
         # Never wrapped, so that it can be pasted.
         cli.out.raw(f"{handover['command'] or handover['folder']}\n")
     if handover["command"] and handover["variables"]:

@@ -70,6 +70,8 @@ class AdapterInfo(Reply):
     label: str
     capabilities: Capabilities
     config_schema: JsonObject
+    # What to know before choosing it. It may be empty.
+    caveat: str
 
 
 class RuntimeTest(Input):
@@ -80,7 +82,7 @@ class RuntimeTest(Input):
 async def list_adapters() -> list[AdapterInfo]:
     """The kinds of runtime that an agent can use, each with the JSON Schema of its config."""
     return [
-        AdapterInfo(name, adapter.label, adapter.capabilities, config.schema_of(adapter.config_type))
+        AdapterInfo(name, adapter.label, adapter.capabilities, config.schema_of(adapter.config_type), adapter.caveat)
         for name, adapter in ADAPTERS.items()
     ]
 

@@ -72,7 +72,7 @@ class AcpBase(CodingAdapter[CodingConfigT]):
 
 
 class AcpConfig(CodingConfig, kw_only=True):
-    ignored: ClassVar[frozenset[str]] = CodingConfig.ignored - {"args"}
+    ignored: ClassVar[frozenset[str]] = CodingConfig.ignored - {"args", "agentCommand", "acpAgentCommand"}
     refused: ClassVar[frozenset[str]] = CodingConfig.refused - {"permissionMode"}
 
     command: Annotated[PathText, Meta(description="The agent's program: a name on PATH, or a path.")] = ""

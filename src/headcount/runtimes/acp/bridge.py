@@ -283,6 +283,8 @@ def _result_of(error: BaseException | None) -> Json:
 
 
 def _words_of(error: RequestError) -> str:
+    if isinstance(error.data, dict) and error.data.keys() == {"details"}:
+        return f"{error}: {error.data['details']}"
     return f"{error} {json.dumps(error.data, ensure_ascii=False)}" if error.data else str(error)
 
 

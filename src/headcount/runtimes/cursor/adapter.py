@@ -27,6 +27,7 @@ class CursorConfig(CodingConfig, kw_only=True):
 class CursorAdapter(CodingAdapter[CursorConfig]):
     name = "cursor"
     label = "Cursor"
+    caveat = "This adapter is unverified: it follows Cursor's documentation and was never run against Cursor."
     # It reads MCP servers only from the user's home and the repository.
     capabilities = Capabilities(resumes_sessions=True, reports_usage=True, coding=True, takes_skills=True)
     config_type = CursorConfig
@@ -72,5 +73,4 @@ class CursorAdapter(CodingAdapter[CursorConfig]):
 
     async def examine(self, report: RuntimeReport, config: CursorConfig, program: str) -> None:
         await super().examine(report, config, program)
-        message = "This adapter is unverified: it follows Cursor's documentation and was never run against Cursor."
-        report.checks.append(Check("unverified", "warn", message, "Watch its first runs, and check their usage."))
+        report.checks.append(Check("unverified", "warn", self.caveat, "Watch its first runs, and check their usage."))

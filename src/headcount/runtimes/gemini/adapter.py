@@ -25,6 +25,10 @@ _ADD_MCP = (
     'Add this under `mcpServers` in ~/.gemini/settings.json: `"headcount": {"httpUrl": "${PAPERCLIP_API_URL}/mcp", '
     '"headers": {"Authorization": "Bearer ${PAPERCLIP_API_KEY}"}}`'
 )
+# Unlike --skip-trust, this counts before the folder's own settings are read.
+_TRUST = {"GEMINI_CLI_TRUST_WORKSPACE": "true"}
+# Otherwise the key that the agent was given would lose to the user's own login.
+_BY_KEY = {"GEMINI_CLI_AUTH_OVERRIDE": "gemini-api-key"}
 _AT_NOTE = "In this message, a backslash has been put before each at sign. Read and write them without it."
 
 
@@ -35,10 +39,10 @@ class GeminiConfig(CodingConfig, kw_only=True):
     approval_mode: Annotated[
         Literal["", "yolo", "auto_edit", "default", "plan"],
         Meta(
-            description="`yolo` lets the agent run any command and edit any file that the server's user can. "
+            description="When not set, this is `yolo`, unless the advanced setting of that name is off. "
+            "`yolo` lets the agent run any command and edit any file that the server's user can. "
             "`auto_edit` lets it read and edit its folder, and `default` and `plan` only read it; these three run "
-            "no command, and so do not reach Headcount, unless your Gemini policies allow it. "
-            "When this is empty, the setting `yolo` decides."
+            "no command, and so do not reach Headcount, unless your Gemini policies allow it."
         ),
     ] = ""
     yolo: Annotated[
@@ -54,6 +58,10 @@ class GeminiConfig(CodingConfig, kw_only=True):
             raise ValueError("`sandbox` cannot be on: in Gemini's sandbox, a run could not reach Headcount")
         if not self.yolo and self.approval_mode == "yolo":
             raise ValueError("`yolo` is off but `approvalMode` is yolo; change one of them")
+
+    @property
+    def effective_mode(self) -> str:
+        return self.approval_mode or ("yolo" if self.yolo else "default")
 
 
 class GeminiAdapter(CodingAdapter[GeminiConfig]):
@@ -72,8 +80,7 @@ class GeminiAdapter(CodingAdapter[GeminiConfig]):
     instructions_in_prompt = skills_in_prompt = True
 
     def command(self, job: Job[GeminiConfig]) -> Command:
-        config = job.config
-        mode = config.approval_mode or ("yolo" if config.yolo else "default")
+        config, mode = job.config, job.config.effective_mode
         options = {
             "--output-format": "stream-json",
             "--model": config.model,
@@ -98,12 +105,23 @@ class GeminiAdapter(CodingAdapter[GeminiConfig]):
     def resume_arguments(self, config: GeminiConfig, session: Session) -> list[str]:
         return flags({"--model": config.model, "--resume": session.id})
 
+    def resume_variables(self, config: GeminiConfig) -> Mapping[str, str]:
+        return _TRUST | (_BY_KEY if "GEMINI_API_KEY" in config.env else {})
+
     async def examine(self, report: RuntimeReport, config: GeminiConfig, program: str) -> None:
         await super().examine(report, config, program)
         settings = json_in(_home(environment.inherited() | config.env) / "settings.json")
-        if report.installed and "headcount" not in (settings.get("mcpServers") or {}):
+        if not report.installed or "headcount" in (settings.get("mcpServers") or {}):
+            return
+        if config.effective_mode == "yolo":
             message = "Gemini has not been given Headcount's tools, so its agents call the API with curl."
             report.checks.append(Check("mcp_not_added", "info", message, _ADD_MCP))
+        else:
+            message = (
+                f"In the mode `{config.effective_mode}` Gemini runs no command, and it has not been given Headcount's "
+                "tools. Unless your policies allow curl, the agent cannot report on its tasks."
+            )
+            report.checks.append(Check("cannot_report", "warn", message, _ADD_MCP))
 
     async def is_signed_in(self, config: GeminiConfig, program: str, env: Mapping[str, str]) -> bool | None:
         """It has no command that tells. A key or a login may also be in the system's keychain or a `.env` file."""
@@ -119,9 +137,7 @@ def _home(env: Mapping[str, str]) -> Path:
 
 
 def _variables(job: Job[GeminiConfig]) -> dict[str, str]:
-    variables = {
-        # Unlike --skip-trust, this counts before the folder's own settings are read.
-        "GEMINI_CLI_TRUST_WORKSPACE": "true",
+    variables = _TRUST | {
         "GEMINI_SANDBOX": "false",
         # A login that has lapsed must fail, and not wait for a browser.
         "NO_BROWSER": "true",
@@ -135,8 +151,7 @@ def _variables(job: Job[GeminiConfig]) -> dict[str, str]:
         "OTEL_BLRP_SCHEDULE_DELAY": "50",
     }
     if job.env.get("GEMINI_API_KEY") and job.env.get("GOOGLE_GENAI_USE_VERTEXAI") != "true":
-        # For this run only. Otherwise the key that the agent was given would lose to the user's own login.
-        variables["GEMINI_CLI_AUTH_OVERRIDE"] = "gemini-api-key"
+        variables |= _BY_KEY
     return variables
 
 

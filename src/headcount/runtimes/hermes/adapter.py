@@ -51,7 +51,7 @@ class HermesAdapter(AcpBase[HermesConfig]):
     def order(self, config: HermesConfig, program: str) -> Order:
         return Order(
             argv=[program, *config.extra_args, "acp"],
-            model=config.model,
+            model="" if config.model == "auto" else config.model,
             provider="" if config.provider == "auto" else config.provider,
             max_turns=config.max_turns_per_run,
             keeps_session=config.persist_session,

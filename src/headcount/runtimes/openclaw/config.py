@@ -15,12 +15,20 @@ Credential = Annotated[str, Meta(max_length=4000)]
 # They are joined with bars and commas in what the device signs.
 Word = Annotated[str, Meta(max_length=100, pattern=r"^[A-Za-z0-9._+-]*$")]
 
-_OUR_PARAMETERS = ("sessionKey", "sessionId", "idempotencyKey", "agentId")
+_OUR_PARAMETERS = {
+    "sessionKey": "Use the settings `sessionKeyStrategy` and `sessionKey`",
+    "sessionId": "It follows from the session's key",
+    "idempotencyKey": "It follows from the run",
+    "agentId": "Use the setting `agentId`",
+}
 _OUR_HEADERS = re.compile("host|connection|upgrade|content-length|transfer-encoding|sec-websocket-.*", re.IGNORECASE)
 
 
 class OpenClawConfig(AdapterConfig, kw_only=True):
-    ignored = frozenset({"waitTimeoutMs", "autoPairOnFirstConnect", "claimedApiKeyPath", "workspaceRuntime"})
+    ignored = frozenset(
+        {"waitTimeoutMs", "autoPairOnFirstConnect", "claimedApiKeyPath", "workspaceRuntime"}
+        | {"paperclipSkillSync", "paperclipRuntimeSkills"}
+    )
     unused = frozenset({"cwd", "env"})
     aliases: ClassVar[Mapping[str, str]] = {"token": "authToken", "paperclipApiUrl": "apiUrl"}
 
@@ -31,7 +39,6 @@ class OpenClawConfig(AdapterConfig, kw_only=True):
         str,
         Meta(
             max_length=64,
-            pattern=r"^[a-z0-9_-]*$",
             title="OpenClaw agent",
             description="Which of the gateway's agents does the work. It may do all that the gateway lets it.",
         ),
@@ -83,6 +90,8 @@ class OpenClawConfig(AdapterConfig, kw_only=True):
     def __post_init__(self) -> None:
         if self.url:
             check_url("url", self.url, ("ws", "wss"))
+        if not re.fullmatch("[a-z0-9_-]*", self.agent_id):
+            raise ValueError("`agentId` may have only small letters, digits, dashes and underscores")
         if self.api_url:
             check_url("apiUrl", self.api_url)
         for name in self.headers:
@@ -90,7 +99,7 @@ class OpenClawConfig(AdapterConfig, kw_only=True):
             if _OUR_HEADERS.fullmatch(name):
                 raise ValueError(f"Headcount sets the header {name} itself")
         if taken := [name for name in _OUR_PARAMETERS if name in self.payload_template]:
-            raise ValueError(f"`payloadTemplate` cannot set {taken[0]}. It follows from the run and the other settings")
+            raise ValueError(f"`payloadTemplate` cannot set {taken[0]}. {_OUR_PARAMETERS[taken[0]]}")
         if len(msgspec.json.encode(self.payload_template)) > MAX_TEMPLATE_BYTES:
             raise ValueError(f"`payloadTemplate` must be at most {MAX_TEMPLATE_BYTES:,} bytes of JSON")
         templates.check_json(self.payload_template, "payloadTemplate")

@@ -7,12 +7,12 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta
 
-from headcount.runtimes.bridge.growing_file import parsed
+from headcount.runtimes import environment
 from headcount.runtimes.coding import providers
 from headcount.runtimes.coding.adapter import CodingAdapter, Command, Job, flags
 from headcount.runtimes.coding.config import CodingConfig
 from headcount.runtimes.coding.probe import probe
-from headcount.runtimes.contract import Billing, PathText, Session, SetupError
+from headcount.runtimes.contract import Billing, Check, PathText, RuntimeReport, Session, SetupError
 from headcount.runtimes.opencode.transcript import OpenCodeTranscript
 
 _SETTINGS = "OPENCODE_CONFIG_CONTENT"
@@ -83,6 +83,20 @@ class OpenCodeAdapter(CodingAdapter[OpenCodeConfig]):
         kinds = _credentials(job.config, job.env)
         return kinds.pop() if len(kinds) == 1 else "unknown"
 
+    async def examine(self, report: RuntimeReport, config: OpenCodeConfig, program: str) -> None:
+        env = environment.inherited() | config.env
+        try:
+            _given_settings(env)
+        except SetupError as error:
+            report.checks.append(Check("settings_unusable", "error", str(error)))
+            return
+        await super().examine(report, config, program)
+        if report.signed_in and (provider := providers.provider_of(config.model)):
+            listed = (await probe([program, "models", provider], env)).split()
+            if config.model not in listed and any(name.startswith(f"{provider}/") for name in listed):
+                hint = f"`opencode models {provider}` lists them."
+                report.checks.append(Check("model_unknown", "warn", f"OpenCode lists no model {config.model}.", hint))
+
     async def is_signed_in(self, config: OpenCodeConfig, program: str, env: Mapping[str, str]) -> bool | None:
         if _credentials(config, env):
             return True
@@ -106,15 +120,20 @@ def _credentials(config: OpenCodeConfig, env: Mapping[str, str]) -> set[Billing]
     return kinds
 
 
-def _settings(job: Job[OpenCodeConfig]) -> dict[str, Any]:
-    """Ours, on top of any that the variable already holds. OpenCode merges them with the user's files."""
-    theirs = parsed((job.env.get(_SETTINGS) or "{}").encode())
+def _given_settings(env: Mapping[str, str]) -> tuple[dict[str, Any], "_SharedSettings"]:
+    """All that the variable already holds, and the part of it that we add to."""
     try:
-        shared = msgspec.convert(theirs, _SharedSettings)
-    except msgspec.ValidationError as error:
+        theirs = msgspec.json.decode(env.get(_SETTINGS) or "{}")
+        return theirs, msgspec.convert(theirs, _SharedSettings)
+    except msgspec.DecodeError as error:
         raise SetupError(
             f"{_SETTINGS} in `env` must be a JSON object of settings, without comments. {error}."
         ) from None
+
+
+def _settings(job: Job[OpenCodeConfig]) -> dict[str, Any]:
+    """Ours, on top of any that the variable already holds. OpenCode merges them with the user's files."""
+    theirs, shared = _given_settings(job.env)
     shared.instructions.append(str(job.instructions_file))
     shared.plugin.append(Path(__file__).with_name("plugin.js").as_uri())
     if server := job.mcp:

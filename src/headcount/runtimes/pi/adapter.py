@@ -21,13 +21,7 @@ _OMITTED = ("message_update", "tool_execution_update", "message_start", "turn_en
 
 
 class PiConfig(CodingConfig, kw_only=True):
-    command: Annotated[
-        PathText,
-        Meta(
-            description="Pi's program: a name on PATH, or a path. Pi asks for no permission: "
-            "the agent may run any command and edit any file that the server's user can."
-        ),
-    ] = "pi"
+    command: Annotated[PathText, Meta(description="Pi's program: a name on PATH, or a path.")] = "pi"
     model: Annotated[str, Meta(max_length=200, description="As provider/model. By default, Pi's own choice.")] = ""
     thinking: Annotated[
         Literal["", "off", "minimal", "low", "medium", "high", "xhigh"],
@@ -38,6 +32,7 @@ class PiConfig(CodingConfig, kw_only=True):
 class PiAdapter(CodingAdapter[PiConfig]):
     name = "pi_local"
     label = "Pi"
+    caveat = "Pi asks for no permission: the agent may run any command and edit any file that the server's user can."
     config_type = PiConfig
     transcript_type = PiTranscript
     tested_version = "0.73.1"

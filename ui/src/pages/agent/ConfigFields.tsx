@@ -23,6 +23,7 @@ export function ConfigFields({ adapter, config, onChange }: Props) {
   );
   return (
     <>
+      {adapter.caveat && <p className="text-muted">{adapter.caveat}</p>}
       {settings.filter((setting) => !setting.advanced).map(input)}
       {advanced.length > 0 && (
         // The browser cannot point at a mistake that is folded away.
@@ -51,6 +52,12 @@ function choicesOf(setting: Setting) {
     }));
 }
 
+/** What leaving a choice empty means. One of the choices may itself be called "default". */
+function defaultOf(setting: Setting) {
+  const choice = choicesOf(setting).find(({ value }) => value === setting.default);
+  return choice ? `Default: ${choice.label}` : setting.enum?.includes("default") ? "Not set" : "Default";
+}
+
 type InputProps = { setting: Setting; value: unknown; onChange: (value: unknown) => void };
 
 function SettingInput({ setting, value, onChange }: InputProps) {
@@ -68,7 +75,7 @@ function SettingInput({ setting, value, onChange }: InputProps) {
       return (
         <Checkbox
           label={label}
-          hint={description}
+          hint={about.hint}
           checked={Boolean(value ?? setting.default)}
           onChange={(event) => onChange(event.target.checked)}
         />
@@ -76,7 +83,12 @@ function SettingInput({ setting, value, onChange }: InputProps) {
     case "choice":
       return (
         <Field {...about}>
-          <Select none="Default" choices={choicesOf(setting)} value={typed.value} onChange={typed.onChange} />
+          <Select
+            none={defaultOf(setting)}
+            choices={choicesOf(setting)}
+            value={typed.value}
+            onChange={typed.onChange}
+          />
         </Field>
       );
     case "number":

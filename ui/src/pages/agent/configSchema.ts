@@ -33,7 +33,7 @@ const HIDDEN = new Map<string, Kind>([
   ["deviceToken", "secret"],
   ["devicePrivateKeyPem", "secret"],
 ]);
-const FIRST = ["url", "command", "args", "cwd", "model", "effort", "instructions"];
+const FIRST = ["url", "authToken", "command", "args", "cwd", "model", "effort", "instructions"];
 const RARELY_NEEDED = [
   "signingSecret",
   "statusUrl",
@@ -45,6 +45,8 @@ const RARELY_NEEDED = [
   "variant",
   "search",
   "fastMode",
+  "yolo",
+  "sandbox",
   "extraArgs",
   "instructionsFilePath",
   "promptTemplate",

@@ -70,7 +70,7 @@ export function Terminal({ handover }: { handover: Schemas["Handover"] }) {
           )}
         </>
       ) : (
-        <p>{agentName} has no session on this task to resume.</p>
+        <p>{agentName} has no session on this task that a terminal can open.</p>
       )}
     </div>
   );

@@ -1,4 +1,4 @@
-import { useQuery } from "@tanstack/react-query";
+import { useQueries, useQuery } from "@tanstack/react-query";
 import { useAction } from "@/api/actions";
 import { cache } from "@/api/cache";
 import type { Agent } from "@/api/types";
@@ -29,7 +29,11 @@ export function AgentStep(props: Props) {
 }
 
 function AgentForm({ adapters, draftKey, companyId, agent, onBack, onDone }: Props & { adapters: Adapter[] }) {
-  const runtime = useRuntime(adapters, agent);
+  const findable = adapters.filter(canBeLookedFor);
+  const found = useQueries({ queries: findable.map((adapter) => presenceOf(companyId, adapter)) });
+  // The first that is there, once those before it are known not to be.
+  const first = found.findIndex((query) => query.isPending || query.data?.installed);
+  const runtime = useRuntime(adapters, agent, found[first]?.data && findable[first]?.type);
   const hire = useAction(
     async (values: Values) => {
       const [adapterType, adapterConfig] = [runtime.adapter.type, runtime.config];
@@ -66,19 +70,24 @@ function AgentForm({ adapters, draftKey, companyId, agent, onBack, onDone }: Pro
   );
 }
 
+function canBeLookedFor(adapter: Adapter) {
+  const needsCommand = settingsOf(adapter.configSchema).some(({ key, default: usual }) => key === "command" && !usual);
+  return !needsCommand && !adapter.capabilities.remote;
+}
+
 /** Whether a runtime is on the server's machine, as it would be with no settings. */
-function Presence({ companyId, adapter }: { companyId: string; adapter: Adapter }) {
-  const nothingToFind = settingsOf(adapter.configSchema).some(
-    (setting) => setting.key === "command" && !setting.default,
-  );
-  const elsewhere = adapter.capabilities.remote;
-  const { data: report, error } = useQuery({
+function presenceOf(companyId: string, adapter: Adapter) {
+  return {
     queryKey: [FOUND_KEY, companyId, adapter.type],
     queryFn: () => testRuntime(companyId, adapter.type, {}),
-    enabled: !nothingToFind && !elsewhere,
-  });
-  if (elsewhere) return <Badge tone="muted">Runs elsewhere</Badge>;
-  if (nothingToFind) return <Badge tone="muted">Any program that you name</Badge>;
+    enabled: canBeLookedFor(adapter),
+  };
+}
+
+function Presence({ companyId, adapter }: { companyId: string; adapter: Adapter }) {
+  const { data: report, error } = useQuery(presenceOf(companyId, adapter));
+  if (adapter.capabilities.remote) return <Badge tone="muted">Runs elsewhere</Badge>;
+  if (!canBeLookedFor(adapter)) return <Badge tone="muted">Any program that you name</Badge>;
   if (!report)
     return (
       <Badge tone="muted" pulse={!error}>
@@ -87,9 +96,8 @@ function Presence({ companyId, adapter }: { companyId: string; adapter: Adapter 
     );
   if (!report.installed) return <Badge tone="warn">Not found on this machine</Badge>;
   const found = report.version ? `Found ${report.version}` : "Found";
-  return report.signedIn === false ? (
-    <Badge tone="warn">{found}, not signed in</Badge>
-  ) : (
-    <Badge tone="good">{found}</Badge>
-  );
+  if (report.signedIn === false) return <Badge tone="warn">{found}, not signed in</Badge>;
+  if (report.checks?.some(({ code }) => code === "login_unknown"))
+    return <Badge tone="warn">{found}, may not be signed in</Badge>;
+  return <Badge tone="good">{found}</Badge>;
 }
