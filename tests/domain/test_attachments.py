@@ -3,7 +3,7 @@ import hashlib
 import os
 import sys
 import tracemalloc
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import replace
 from urllib.parse import unquote
 
@@ -150,7 +150,8 @@ async def test_files_go_to_a_real_bucket_and_open_whichever_store_is_in_use_late
     for name in [name for name in os.environ if name.startswith("AWS_") or name.lower().endswith("_proxy")]:
         monkeypatch.delenv(name)
     in_bucket, large = replace(settings, storage_url=f"s3://{BUCKET}/our files/"), os.urandom(11 << 20)
-    async with s3_server(tmp_path / "s3") as variables:
+    async with AsyncExitStack() as s3:
+        variables = await s3.enter_async_context(s3_server(tmp_path / "s3"))
         for name, value in variables.items():
             monkeypatch.setenv(name, value)
         bucket = S3Store(BUCKET, endpoint=variables["AWS_ENDPOINT_URL"], client_options={"allow_http": True})
@@ -176,6 +177,8 @@ async def test_files_go_to_a_real_bucket_and_open_whichever_store_is_in_use_late
         with pytest.raises(StartupError, match=r"Cannot use s3://.*AWS_\* variables"):
             await blobs.check(replace(settings, storage_url=f"s3://{BUCKET}/other"))
 
-    async with board_of(in_bucket) as board:
-        assert "Cannot use s3://" in (await board.attach(issue, expect=503))["error"]
-        assert (len(await board.get(PATH)), len(stored(settings))) == (2, 1)
+        monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", variables["AWS_SECRET_ACCESS_KEY"])
+        async with board_of(in_bucket) as board:
+            await s3.aclose()
+            assert "Cannot use s3://" in (await board.attach(issue, expect=503))["error"]
+            assert (len(await board.get(PATH)), len(stored(settings))) == (2, 1)

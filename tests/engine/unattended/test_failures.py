@@ -46,6 +46,7 @@ async def test_a_passing_fault_gets_three_attempts_with_growing_pauses_and_then_
     assert (asked.reason, asked.mode, asked.issue_id) == ("issue_escalated", "consult", issue["id"])
     assert (facts["kind"], facts["runId"], facts["detail"]) == ("failed", third["id"], "Exited with code 3.")
     await acme.comment(issue, "Use the other key", by=asked)
+    assert len(await ada.runs()) == 3
     await asked.finish()
     again = await ada.next_run()
     assert (again.told["attempt"], len(again.told["comments"])) == (1, 2)

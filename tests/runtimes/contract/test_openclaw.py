@@ -24,7 +24,7 @@ async def test_a_dropped_connection_costs_no_second_run(rig):
 
     async def copy(reader, writer):
         with suppress(ConnectionError):
-            while data := await reader.read(65_536):
+            while (data := await reader.read(65_536)) and not writer.is_closing():
                 writer.write(data)
         writer.close()
 

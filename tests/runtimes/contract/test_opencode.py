@@ -83,7 +83,7 @@ async def test_without_plugins_its_own_output_is_charged(rig):
 async def test_a_mistake_in_its_settings_is_named(rig):
     rig.runtime.set(permission="sometimes")
     await (await rig.hire()).wake()
-    assert "opencode.json" in (await rig.settled("failed", "adapter_failed"))["error"]
+    assert "opencode.json" in (await rig.settled("failed", "setup_failed"))["error"]
 
 
 async def test_without_credentials_for_its_provider(rig):

@@ -175,7 +175,9 @@ async def release_issue(tx: Tx, issue: IssueDetail, *, take_up: bool) -> None:
     ):
         run = await runs.get(tx, run_id)
         if run.status in ("failed", "timed_out") and run.issue_id == issue.id:
-            await wakes.take_up_again(tx, run, [], Again())
+            # An answer given in a run on this issue is delivered when that run ends, and the retry must have it.
+            answering = tx.actor.run_id if tx.actor.run_issue_id == issue.id else None
+            await wakes.take_up_again(tx, run, [], Again(after_run_id=answering))
     await _close_or_move(tx, issue.escalation_id)
 
 

@@ -39,6 +39,7 @@ class Again:
     # None leaves each wake as free as it was.
     free: bool | None = False
     not_before: datetime | None = None
+    after_run_id: UUID | None = None
 
 
 # Of the wakes that share a run, the first in this order gives it its chain.
@@ -139,13 +140,13 @@ async def supersede(tx: Tx, agent_id: UUID, issue_id: UUID, reasons: tuple[Reaso
 
 async def copy_as_waiting(tx: Tx, run_id: UUID, again: Again) -> None:
     same = """company_id, agent_id, issue_id, reason, weight, stated_reason, source, trigger_detail, comment_id,
-        payload, fresh_session, superseded, idempotency_key, caused_by_run_id, after_run_id, user_id, chain_id,
+        payload, fresh_session, superseded, idempotency_key, caused_by_run_id, user_id, chain_id,
         chain_by_person, chain_started_at, created_at"""
     sql = f"""
-        INSERT INTO wakes (id, retry_of_run_id, attempt, free, not_before, {same})
-        SELECT gen_random_uuid(), run_id, $2, coalesce($3, free), $4, {same}
+        INSERT INTO wakes (id, retry_of_run_id, attempt, free, not_before, after_run_id, {same})
+        SELECT gen_random_uuid(), run_id, $2, coalesce($3, free), $4, coalesce($5, after_run_id), {same}
         FROM wakes WHERE run_id = $1 ORDER BY seq"""
-    await tx.execute(sql, run_id, again.attempt, again.free, again.not_before)
+    await tx.execute(sql, run_id, again.attempt, again.free, again.not_before, again.after_run_id)
 
 
 async def delete_waiting_on_issue(tx: Tx, issue_id: UUID) -> None:
