@@ -6,7 +6,7 @@ from uuid import UUID
 
 from headcount.base.http.routing import Who
 from headcount.server.routes import ROUTES
-from tests.server.examples import artefacts, remote, secrets, skills, unattended, workspaces
+from tests.server.examples import artefacts, money, remote, secrets, skills, unattended, workspaces
 from tests.support.api import File
 from tests.support.company import Company
 from tests.support.waiting import until
@@ -16,6 +16,8 @@ WRITES = [route for route in ROUTES if route.writes]
 # What the routes with each tag need besides. Each adds to `world.ids`, `world.other_ids` and `world.bodies`.
 FEATURES = {
     "Artefacts": artefacts,
+    "Budgets": money,
+    "Costs": money,
     "Secrets": secrets,
     "Agents": secrets,
     "Skills": skills,

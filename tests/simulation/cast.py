@@ -30,6 +30,7 @@ async def a_person_acts(sim):
         ("POST", f"{agent}/pause", None),
         *[("POST", f"{agent}/resume", None)] * 3,
         ("PATCH", agent, {"budgetMonthlyCents": pick([0, 0, 5, 1000])}),
+        *[("POST", f"{sim.company}/budgets/policies", _policy(sim))] * 2,
         ("POST", f"{brake}/pause", {"mode": how}),
         *[("POST", f"{paused}/resume", None) for paused in sorted(sim.paused)] * 6,
         *[("POST", f"/heartbeat-runs/{each.run_id}/cancel", None) for each in sim.alive()[:1]],
@@ -42,6 +43,9 @@ async def a_person_acts(sim):
 
 def _answer(sim, item):
     go_on = sim.random.choice(["continue", "continue", "stop"])
+    if item["incidentId"]:
+        action = sim.random.choice(["keep_paused", "override_once", "raise_budget_and_resume"])
+        return "POST", f"{sim.company}/budget-incidents/{item['incidentId']}/resolve", {"action": action, "amount": 20}
     if item["escalationId"]:
         return "POST", f"/escalations/{item['escalationId']}/retry", None
     if item["kind"] == "no_progress":
@@ -51,11 +55,25 @@ def _answer(sim, item):
     return "PATCH", f"/issues/{item['issueId'] or sim.any_issue()}", {"status": sim.random.choice(["todo", "done"])}
 
 
+def _policy(sim):
+    pick = sim.random.choice
+    scopes = {"team": pick(sim.agents), "project": sim.project, "issue": sim.any_issue(), "billing_code": "ops"}
+    scope_type = pick(sorted(scopes))
+    return {
+        "scopeType": scope_type,
+        "scopeId": scopes[scope_type],
+        "amount": pick([0, 2, 12, 1000]),
+        "metric": pick(["billed_cents", "list_cents", "tokens", "runs"]),
+        "windowKind": pick(["calendar_day_utc", "calendar_month_utc", "lifetime", "run"]),
+    }
+
+
 def _new_issue(sim):
     pick = sim.random.choice
     return {
         "title": "A task",
         "projectId": pick([None, sim.project]),
+        "billingCode": pick([None, "ops"]),
         "blockedByIssueIds": pick([[], [], [sim.any_issue()]]),
         **pick([{"assigneeAgentId": pick(sim.agents)}] * 3 + [{"assigneeRole": "engineer"}]),
     }
@@ -89,7 +107,8 @@ async def an_agent_acts(sim, process):
     if deed := pick(deeds):
         await sim.call(api, *deed)
     else:
-        await sim.emit(process, Usage(key=str(len(process.output)), provider="p", model="m", cost_micros=20_000))
+        usage = Usage(key=str(len(process.output)), provider="p", model="m", cost_micros=20_000, output_tokens=1)
+        await sim.emit(process, usage)
 
 
 async def an_agent_exits(sim, process):

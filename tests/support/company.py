@@ -146,6 +146,13 @@ class Company:
         fields = {"provider": "test", "model": "m", "costCents": cents, "agentId": agent and agent.id, **fields}
         return await (by.api if by else self.board).post(f"{self.path}/cost-events", **fields)
 
+    async def budget(self, scope_type, scope_id, amount, **fields):
+        policy = {"scopeType": scope_type, "scopeId": scope_id, "amount": amount}
+        return await self.board.post(f"{self.path}/budgets/policies", **policy, **fields)
+
+    async def resolve(self, incident_id, action, **fields):
+        return await self.board.post(f"{self.path}/budget-incidents/{incident_id}/resolve", action=action, **fields)
+
     async def runs(self, **filters):
         """Oldest first."""
         return (await self.board.get(f"{self.path}/heartbeat-runs", limit=1000, **filters))[::-1]

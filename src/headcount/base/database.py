@@ -9,7 +9,7 @@ import asyncio
 import socket
 from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager, suppress
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 from functools import cached_property
 from typing import Any, TypeVar
 from uuid import UUID, uuid4
@@ -61,6 +61,10 @@ class Reader:
         if self._company_id is None:
             raise RuntimeError("This query needs a company, and its route or loop named none")
         return self._company_id
+
+    @property
+    def day(self) -> date:
+        return self.now.astimezone(UTC).date()
 
     @property
     def month(self) -> date:

@@ -6,6 +6,7 @@ from uuid import UUID
 from headcount.base.actor import Actor
 from headcount.base.database import Tx
 from headcount.domain.activity.model import differing
+from headcount.domain.budgets import holds
 from headcount.domain.identity.tokens import new_run_token, token_hash
 from headcount.domain.issues import escalations
 from headcount.domain.issues import store as issues
@@ -56,6 +57,7 @@ async def admit(tx: Tx, host: store.Host, run_id: UUID, *, key_id: UUID | None =
     await runs.update(tx, run_id, started)
     run = await announce(tx, run_id)
     await breakers.count(tx, run)
+    await holds.reserve(tx, run_id, agent_id, issue_id)
     if mode == "work" and issue_id:
         with tx.acting_as(Actor(agent_id=agent_id, company_id=tx.company_id, run_id=run_id, run_issue_id=issue_id)):
             await take(tx, await issues.get(tx, issue_id), agent_id)

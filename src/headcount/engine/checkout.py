@@ -7,6 +7,7 @@ from headcount.base.errors import Conflict, Forbidden
 from headcount.base.settings import Settings
 from headcount.domain.activity.model import differing
 from headcount.domain.agents import checks
+from headcount.domain.budgets import holds
 from headcount.domain.issues import access, progress, rules, store
 from headcount.domain.issues.change import write_change
 from headcount.domain.issues.model import Checkout, IssueDetail
@@ -53,6 +54,10 @@ async def check_out(tx: Tx, settings: Settings, issue_id: UUID, request: Checkou
             raise Conflict(f"{issue.identifier} is waiting for a person's word. Do not retry.", code="held")
         if await needs_own_run(tx, tx.actor.run_id, issue_id):
             return await _leave_for_own_run(tx, issue, agent.id)
+        if budget := await holds.in_the_way(tx, tx.actor.run_id, agent.id, issue_id):
+            message = f"{issue.identifier} cannot be checked out: the {budget.name} has nothing left. Do not retry."
+            raise Conflict(message, code="budget_spent")
+        await holds.reserve(tx, tx.actor.run_id, agent.id, issue_id)
         await progress.count_run(tx, issue_id)
     await take(tx, issue, agent.id)
     if tx.actor.run_id:

@@ -8,6 +8,7 @@ from typing import Any
 from headcount.domain.runs.model import Run
 from headcount.domain.skills import folders
 from headcount.domain.skills import store as skills
+from headcount.engine.own_cap import micros_left
 from headcount.engine.workplace import Workplace
 from headcount.runtimes.contract import Adapter, Invocation, McpServer, SetupError
 from headcount.runtimes.supervisor.protocol import SCRATCH, remove_scratch
@@ -16,6 +17,8 @@ from headcount.runtimes.supervisor.protocol import SCRATCH, remove_scratch
 async def equip(place: Workplace, run: Run, adapter: Adapter[Any], invocation: Invocation[Any]) -> Invocation[Any]:
     if adapter.capabilities.speaks_mcp:
         invocation = replace(invocation, mcp=McpServer("headcount", f"{place.api_url}/mcp", "PAPERCLIP_API_KEY"))
+    if adapter.capabilities.reports_usage:
+        invocation = replace(invocation, micros_left=await micros_left(place.database.reader(run.company_id), run))
     if adapter.capabilities.takes_skills:
         invocation = replace(invocation, skills_dir=await _lay_out_skills(place, run, invocation.run_dir))
     return invocation

@@ -52,6 +52,7 @@ async def open_run(tx: Tx, settings: Settings, issue: IssueDetail, agent_name: s
 
 def _refusal(reason: str, issue: IssueDetail, agent_name: str) -> Conflict:
     facts = {"issue": issue.identifier, "agent": agent_name, "others": "its blockers or subtasks"}
+    facts["budget"] = "budget above it"
     words = WORDS[reason].message.format_map(defaultdict(str, facts)).strip()
     message = f"{issue.identifier} cannot be checked out now. {words}"
     return Conflict(message, code="not_admitted", details={"reason": reason})

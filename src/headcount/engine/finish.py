@@ -33,6 +33,10 @@ async def finish(
 ) -> None:
     """A run that was already ended, by a cancel or a budget, keeps that status and gains only the facts of its exit."""
     outcome = replace(outcome, error=outcome.error and shorten(outcome.error, 2000))
+    if outcome.error_code == "limit_reached":
+        # It may be the cap that we gave the runtime. Then these charges make it the budget's stop, and no failure.
+        for usage in last_usage:
+            await charge_usage(tx, run.id, usage)
     held = await end_run(tx, run.id, outcome.status, outcome.error_code, outcome.error)
     if held is None and (reported := await external_store.report_of(tx, run.id)) and await runs.is_live(tx, run.id):
         # It ended itself, and left what follows until now.

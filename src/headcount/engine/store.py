@@ -9,6 +9,8 @@ from asyncpg import Record
 from headcount.base.database import Reader
 from headcount.base.settings import Settings
 from headcount.domain.agents.store import ACCOUNT, IS_EXTERNAL, stop_reason
+from headcount.domain.budgets.hold_store import FULL_BUDGETS
+from headcount.domain.budgets.incident_store import CAP_ON_RUN
 from headcount.domain.issues.waiting import BREAKER
 from headcount.domain.runs.reasons import Reason
 from headcount.domain.workspaces.execution_store import AWAITS_DELIVERY
@@ -46,16 +48,19 @@ _QUEUE = f"""
     WITH live AS (SELECT agent_id, company_id, host_id, folder, adapter_type = ANY($3) AS coding FROM runs WHERE live),
     busy AS (SELECT agent_id, count(*) AS runs FROM live GROUP BY agent_id),
     served AS (SELECT company_id, count(*) AS runs FROM live GROUP BY company_id),
+    full_budgets AS MATERIALIZED ({FULL_BUDGETS}),
     here AS (
         SELECT $6 - count(*) AS slots, $4 - count(*) FILTER (WHERE coding) AS coding_slots FROM live WHERE host_id = $2)
     SELECT r.id, r.seq, r.company_id, r.agent_id, r.issue_id, r.chain_id, a.adapter_type, w.id AS workspace_id,
         need.*, here.slots AS host_slots, here.coding_slots, coalesce(served.runs, 0) AS company_runs,
-        hold.id AS hold_id,
+        hold.id AS hold_id, full_budget.id AS policy_id,
         -- Probes take turns, so that one urgent issue that always fails does not keep the rest from trying.
         CASE WHEN hold.id IS NULL AND a.strikes = 0 THEN coalesce(i.priority_rank, 3) ELSE 3 END AS priority_rank,
         coalesce({stop_reason("$1")}, CASE
             WHEN (SELECT paused_at FROM instance) IS NOT NULL THEN 'instance_paused'
             WHEN p.paused_at IS NOT NULL THEN 'project_paused'
+            WHEN full_budget.is_spent THEN 'budget_spent'
+            WHEN {CAP_ON_RUN} IS NOT NULL THEN 'run_cap'
             -- With no strikes it is a fault in the set-up here, which an external run does not use.
             WHEN a.escalation_id IS NOT NULL AND (a.strikes = 0 AND NOT {_IS_ELSEWHERE} OR need.resting)
                 THEN 'agent_failing'
@@ -74,6 +79,7 @@ _QUEUE = f"""
             WHEN need.agent_slots <= 0 THEN 'agent_at_limit'
             WHEN need.company_slots <= 0 THEN 'company_at_limit'
             WHEN {IS_EXTERNAL} AND NOT {_IS_ELSEWHERE} THEN 'awaits_pickup'
+            WHEN full_budget.id IS NOT NULL THEN 'budget_held'
             WHEN here.slots <= 0 OR need.coding AND here.coding_slots <= 0 THEN 'host_at_limit'
             WHEN need.folder IN (SELECT folder FROM live WHERE host_id = $2) THEN 'folder_in_use'
         END) AS held_by
@@ -83,6 +89,11 @@ _QUEUE = f"""
     LEFT JOIN chains ch ON ch.id = r.chain_id LEFT JOIN account_holds hold ON hold.account = {ACCOUNT}
     LEFT JOIN workspaces w ON w.project_id = i.project_id AND w.retired_at IS NULL
         AND a.adapter_type <> ALL('{{{",".join(_REMOTE_ADAPTERS)}}}'::text[])
+    LEFT JOIN LATERAL (
+        SELECT id, is_spent FROM full_budgets
+        WHERE company_id = r.company_id AND scope = ANY((SELECT scopes_of(r.agent_id, r.issue_id))::uuid[])
+        ORDER BY is_spent DESC LIMIT 1
+    ) full_budget ON true
     CROSS JOIN LATERAL (SELECT
         CASE WHEN a.strikes > 0 THEN 1 ELSE (a.runtime_config->'heartbeat'->>'maxConcurrentRuns')::integer END
             - coalesce(busy.runs, 0) AS agent_slots,
@@ -96,7 +107,7 @@ _QUEUE = f"""
 
 
 def _queue_args(db: Reader, host: Host) -> tuple[object, ...]:
-    return db.month, host.id, _CODING_ADAPTERS, host.max_coding_runs, db.now, host.max_runs
+    return db.day, host.id, _CODING_ADAPTERS, host.max_coding_runs, db.now, host.max_runs
 
 
 async def startable(db: Reader, host: Host) -> list[Record]:

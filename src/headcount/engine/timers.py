@@ -66,7 +66,7 @@ class Timer(Reply):
 
 
 async def describe(db: Reader, agent_id: UUID) -> Timer:
-    (row,) = await db.rows(f"{_TIMERS} WHERE a.id = $3", db.month, db.now, agent_id)
+    (row,) = await db.rows(f"{_TIMERS} WHERE a.id = $3", db.day, db.now, agent_id)
     if row["timer_sec"] is None:
         return Timer("off", None, None, None, f"{row['name']} has no timer, and wakes on events alone.")
     if skipped := row["skipped"]:
@@ -84,11 +84,11 @@ async def due(db: Reader) -> list[Record]:
         SELECT id, company_id FROM (
             {_TIMERS} WHERE a.timer_sec IS NOT NULL AND a.standing = 'active' AND ({may_have_work}) AND {_DUE_AT} <= $2
         ) timer WHERE skipped IS NULL"""
-    return await db.rows(sql, db.month, db.now)
+    return await db.rows(sql, db.day, db.now)
 
 
 async def fire(tx: Tx, agent_id: UUID) -> None:
-    timer = await tx.row(f"{_TIMERS} WHERE a.id = $3", tx.month, tx.now, agent_id)
+    timer = await tx.row(f"{_TIMERS} WHERE a.id = $3", tx.day, tx.now, agent_id)
     if timer and timer["is_due"] and not timer["skipped"]:
         issue_id = timer["issue_id"]
         await wakes.queue_waiting(tx, by_timer=True, agent_id=agent_id, **({"issue_id": issue_id} if issue_id else {}))

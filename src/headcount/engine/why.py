@@ -9,6 +9,9 @@ from msgspec.structs import asdict, replace
 from headcount.base.database import Reader
 from headcount.base.http.shapes import Reply, Timestamp
 from headcount.domain.agents.store import ACCOUNT, LAST_CONTACT, TAKES_EVENTS, stop_reason
+from headcount.domain.budgets import incident_store
+from headcount.domain.budgets import store as budgets
+from headcount.domain.budgets.policy_model import Budget
 from headcount.domain.issues import escalation_store
 from headcount.domain.issues import store as issues
 from headcount.domain.issues.model import IssueDetail
@@ -45,6 +48,9 @@ class Why(Reply):
     chain_id: UUID | None = None
     escalation_id: UUID | None = None
     hold_id: UUID | None = None
+    # The budget that is in the way, and its incident if it has stopped the work.
+    policy_id: UUID | None = None
+    incident_id: UUID | None = None
 
 
 class RunWhy(Causes):
@@ -145,6 +151,8 @@ _RUNS = f"""
     FROM runs r JOIN agents a ON a.id = r.agent_id LEFT JOIN account_holds h ON h.account = {ACCOUNT}
     LEFT JOIN projects p ON p.id = (SELECT project_id FROM issues WHERE id = r.issue_id)"""
 
+_CAP_ON_RUN = f"SELECT {incident_store.CAP_ON_RUN} FROM runs r WHERE id = $1"
+
 _UNFINISHED_RUN = f"""
     {_RUNS} JOIN issues i ON i.id = $1
     WHERE r.id IN (
@@ -158,22 +166,24 @@ _UNFINISHED_RUN = f"""
 async def _of_coming_run(db: Reader, host: store.Host, issue: IssueDetail, facts: dict[str, Any]) -> Why | None:
     if run := await db.row(_UNFINISHED_RUN, issue.id):
         return await _of_run(db, host, run)
-    if wake := await db.row(_WAITING_WAKE, issue.id, db.month):
+    if wake := await db.row(_WAITING_WAKE, issue.id, db.day):
         facts = facts | {"agent": wake["name"], "attempt": wake["attempt"]}
         words = WORDS[wake["reason"]]
         ids = {"agent": wake["agent_id"], "run": wake["after_run_id"], "project": issue.project_id}
         # A pause does not end when the wake falls due.
         until = wake["not_before"] if words.state == "queued" else None
         since = wake["retried_at"] or wake["created_at"]
-        return _answer(
-            wake["reason"], since, facts, ids.get(words.waits_on or ""), until=until, agent_id=wake["agent_id"]
-        )
+        links = {"until": until, "agent_id": wake["agent_id"]}
+        if wake["reason"] == "budget":
+            links |= await _budget_links(db, facts, await _spent_over(db, wake["agent_id"]))
+        return _answer(wake["reason"], since, facts, ids.get(words.waits_on or ""), **links)
     return None
 
 
 async def _of_run(db: Reader, host: store.Host, run: Record) -> Why:
     facts = {"agent": run["name"], "project": run["project"], "need": ""}
     reason = "running" if run["status"] == "running" else "stopping"
+    queued = None
     if run["status"] == "queued":
         queued = await store.in_queue(db, host, run["id"])
         reason = (queued and queued["held_by"]) or "starting"
@@ -181,6 +191,11 @@ async def _of_run(db: Reader, host: store.Host, run: Record) -> Why:
     if reason == "awaits_pickup":
         heard = run["last_contact"] and f"{run['last_contact'][:10]} at {run['last_contact'][11:16]} UTC"
         facts["heard"] = f"It was last heard from on {heard}." if heard else "It has never connected."
+    if reason == "run_cap":
+        incident = await incident_store.get(db, await db.value(_CAP_ON_RUN, run["id"]))
+        links |= await _budget_links(db, facts, await budgets.get(db, incident.policy_id, incident.run_id))
+    if queued and reason in ("budget", "budget_spent", "budget_held"):
+        links |= await _budget_links(db, facts, await budgets.get(db, queued["policy_id"]))
     if reason == "agent_resting":
         links["until"] = run["rests_until"]
     if reason == "agent_failing" and run["escalation_id"]:
@@ -194,6 +209,20 @@ async def _of_run(db: Reader, host: store.Host, run: Record) -> Why:
     if reason in ("running", "stopping"):
         awaited["run"] = run["id"]
     return _answer(reason, run["since"], facts, awaited.get(WORDS[reason].waits_on or ""), **links)
+
+
+async def _spent_over(db: Reader, agent_id: UUID) -> Budget:
+    return next(
+        each for each in await budgets.over(db, await budgets.scopes_of(db, agent_id, None), None) if each.is_spent
+    )
+
+
+async def _budget_links(db: Reader, facts: dict[str, Any], budget: Budget) -> dict[str, Any]:
+    """It also names the budget in `facts`."""
+    facts["budget"] = budget.name
+    incident = await incident_store.standing(db, budget) if budget.is_spent else None
+    until = budget.bounds()[1] if budget.is_spent else None
+    return {"policy_id": budget.policy_id, "incident_id": incident and incident.id, "until": until}
 
 
 async def _of_escalation(db: Reader, escalation_id: UUID, facts: dict[str, Any]) -> Why:

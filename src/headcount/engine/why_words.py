@@ -85,13 +85,22 @@ WORDS = {
     "chain_spent": _board(
         "The chain of work that it is part of has used all its runs.", "Continue the chain, or stop it."
     ),
+    "budget_spent": _board("The {budget} is spent.", "Raise the budget, or allow more for once."),
+    "run_cap": _board("{agent}'s last run reached the {budget}.", "Raise the cap, or allow one more run."),
+    "budget_held": Words(
+        "queued",
+        "What is left of the {budget} is set aside for running runs.",
+        "run",
+        "Other runs",
+        "Raise the budget.",
+    ),
     "project_paused": Words(
         "waiting", "The project {project} is paused.", "project", "{project}", "Resume the project."
     ),
     "instance_paused": _board("All of Headcount is paused.", "Resume it."),
     # The agent cannot work.
     "paused": _agent("{agent} is paused.", "Resume it, or give the task to another agent."),
-    "budget": _board("{agent}'s or the company's budget is spent.", "Raise the budget, or wait for the next month."),
+    "budget": _board("The {budget} is spent.", "Raise the budget, or allow more for once."),
     "company_paused": Words("waiting", "The company is paused.", "company", "The company", "Resume the company."),
     "company_archived": Words("waiting", "The company is archived.", "company", "The company", "Make it active again."),
     "pending_approval": _board("{agent} has not been approved yet.", "Approve the hire."),

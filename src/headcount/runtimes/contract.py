@@ -14,6 +14,7 @@ from headcount.runtimes.supervisor.launcher import Launcher
 EnvName = Annotated[str, Meta(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$", max_length=200)]
 EnvValue = Annotated[str, Meta(max_length=32_000)]
 PathText = Annotated[str, Meta(max_length=4096)]
+Billing = Literal["metered_api", "subscription_included", "unknown"]
 
 
 class AdapterConfig(Struct, rename="camel", kw_only=True, forbid_unknown_fields=True):
@@ -90,6 +91,8 @@ class Invocation(Generic[ConfigT]):
     # In the run's scratch folder, with a folder for each skill attached to the agent. None when it has none.
     skills_dir: Path | None = None
     mcp: McpServer | None = None
+    # What the tightest budget has left, by how the run is billed, for a runtime that can cap its own spend.
+    micros_left: Mapping[Billing, int] = field(default_factory=dict)
     # The private networks that the server's owner lets a run's requests go to.
     private_networks: tuple[str, ...] = ()
 
@@ -121,9 +124,6 @@ class ToolResult:
     id: str
     output: str
     is_error: bool = False
-
-
-Billing = Literal["metered_api", "subscription_included", "unknown"]
 
 
 @dataclass(frozen=True, kw_only=True)

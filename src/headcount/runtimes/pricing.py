@@ -23,6 +23,10 @@ def load() -> Any:
     return prices
 
 
+def is_loaded() -> bool:
+    return bool(load.cache_info().currsize)
+
+
 def price_call(provider: str, model: str, counts: Counts, at: datetime) -> int | None:
     """Micro-dollars for one call, or None for a model that is not listed."""
     try:

@@ -12,7 +12,8 @@ from headcount.base.settings import Settings
 from headcount.domain.activity import routes as activity
 from headcount.domain.agents import routes as agents
 from headcount.domain.artefacts import routes as artefacts
-from headcount.domain.budgets import routes as budgets
+from headcount.domain.budgets import policy_routes as budgets
+from headcount.domain.budgets import routes as costs
 from headcount.domain.companies import routes as companies
 from headcount.domain.dashboard import routes as dashboard
 from headcount.domain.goals import routes as goals
@@ -94,6 +95,7 @@ _ROUTERS = (
     unattended_routes.route,
     remote_routes.route,
     governance.brake_route,
+    costs.route,
     budgets.route,
     app_routes.route,
     activity.route,

@@ -20,7 +20,7 @@ STOP_REASONS = {
     "pending_approval": "is waiting for the board's approval",
     "paused": "is paused",
     "company_archived": "belongs to an archived company",
-    "budget": "is paused because its own or the company's monthly budget is spent; raise the budget to resume it",
+    "budget": "is paused because its own budget, its team's or the company's is spent; raise the budget to resume it",
     "company_paused": "belongs to a paused company",
 }
 

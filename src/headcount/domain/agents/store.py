@@ -11,7 +11,7 @@ from headcount.base.http.shapes import JsonObject
 from headcount.base.trees import Tree
 from headcount.domain.agents.hidden_settings import redacted
 from headcount.domain.agents.model import Agent, AgentDetail, AgentFilter, Permissions, Standing
-from headcount.domain.companies.store import monthly_money
+from headcount.domain.companies.store import monthly_money, spent_budgets
 from headcount.runtimes.external import EXTERNAL
 
 A = TypeVar("A", bound=Agent)
@@ -19,12 +19,21 @@ A = TypeVar("A", bound=Agent)
 ORG = Tree("agents", "reports_to", "An agent cannot report to itself or to someone below it: that would be a cycle.")
 
 
-def stop_reason(month: str) -> str:
+def is_out_of_budget(day: str) -> str:
+    """SQL for whether a spent budget covers all that agent `a` does: its own, its company's or a team's."""
+    return f"""(
+        EXISTS (SELECT FROM {spent_budgets(day)}
+            AND b.scope = ANY(ARRAY[scope_key('agent', a.id::text), scope_key('company', a.company_id::text)]))
+        OR EXISTS (SELECT FROM {spent_budgets(day)} AND b.company_id = a.company_id AND b.scope_type = 'team'
+            AND b.scope = ANY(scopes_of(a.id, NULL))))"""
+
+
+def stop_reason(day: str) -> str:
     """SQL for why agent `a` of company `c` cannot work: a key of STOP_REASONS, or null if it can."""
     return f"""CASE
         WHEN a.standing <> 'active' THEN a.standing
         WHEN c.status = 'archived' THEN 'company_archived'
-        WHEN EXISTS (SELECT FROM exhausted_budgets WHERE scope_id IN (a.id, c.id) AND month = {month}) THEN 'budget'
+        WHEN {is_out_of_budget(day)} THEN 'budget'
         WHEN c.status = 'paused' THEN 'company_paused' END"""
 
 
@@ -36,13 +45,13 @@ IS_EXTERNAL = f"a.adapter_type = '{EXTERNAL}'"
 LAST_CONTACT = "(SELECT max(last_used_at) FROM credentials WHERE agent_id = a.id)"
 
 
-def can_be_asked(month: str) -> str:
+def can_be_asked(day: str) -> str:
     """SQL for whether agent `a` of company `c` would run if it were given work. A paused company is no matter."""
-    return f"""(coalesce({stop_reason(month)}, 'company_paused') = 'company_paused' AND a.escalation_id IS NULL
+    return f"""(coalesce({stop_reason(day)}, 'company_paused') = 'company_paused' AND a.escalation_id IS NULL
         AND ({TAKES_EVENTS} OR a.timer_sec IS NOT NULL))"""
 
 
-# The agents of company $1 with their derived state in month $2. A paused company lets its runs finish, so its
+# The agents of company $1 with their derived state on day $2. A paused company lets its runs finish, so its
 # agents keep their own status.
 WITH_STATE = f"""
     agents a JOIN companies c ON c.id = a.company_id AND c.id = $1
@@ -62,7 +71,7 @@ WITH_STATE = f"""
 _COLUMNS = f"""
     a.id, a.company_id, a.name, a.url_key, a.role, a.title, a.icon, a.reports_to, a.capabilities, a.adapter_type,
     a.adapter_config, a.runtime_config, a.permissions, a.paused_at, a.metadata, a.escalation_id, a.created_at,
-    a.updated_at, state.status, last_run.started_at AS last_heartbeat_at, {monthly_money("a.id", "$2")},
+    a.updated_at, state.status, last_run.started_at AS last_heartbeat_at, {monthly_money("agent", "a.id", "$2")},
     CASE WHEN state.status = 'paused' THEN replace(stop.reason, 'paused', 'manual') END AS pause_reason,
     CASE WHEN state.status = 'error' THEN last_run.error END AS error_reason"""
 
@@ -97,7 +106,7 @@ async def find_settings(db: Reader, agent_id: UUID) -> Settings | None:
         SELECT a.id, a.name, a.reports_to, a.standing, {stop_reason("$2")} AS stop_reason, a.adapter_type,
             a.adapter_config, a.runtime_config, a.permissions, a.escalation_id, a.strikes
         FROM agents a JOIN companies c ON c.id = a.company_id WHERE c.id = $1 AND a.id = $3"""
-    return await db.load(Settings, sql, db.company_id, db.month, agent_id)
+    return await db.load(Settings, sql, db.company_id, db.day, agent_id)
 
 
 async def settings(db: Reader, agent_id: UUID) -> Settings:
@@ -107,7 +116,7 @@ async def settings(db: Reader, agent_id: UUID) -> Settings:
 
 
 async def get(db: Reader, agent_id: UUID) -> AgentDetail:
-    if agent := await db.load(AgentDetail, _SELECT_DETAIL, db.company_id, db.month, agent_id):
+    if agent := await db.load(AgentDetail, _SELECT_DETAIL, db.company_id, db.day, agent_id):
         return _as_seen_by(db, agent)
     raise NotFound(f"There is no agent {agent_id}.")
 
@@ -115,7 +124,7 @@ async def get(db: Reader, agent_id: UUID) -> AgentDetail:
 async def search(db: Reader, wanted: AgentFilter) -> list[Agent]:
     where = "" if wanted.include_terminated else "WHERE a.standing <> 'terminated'"
     sql = f"SELECT {_COLUMNS} FROM {WITH_STATE} {where} ORDER BY a.seq LIMIT $3 OFFSET $4"
-    agents = await db.load_all(Agent, sql, db.company_id, db.month, wanted.limit, wanted.offset)
+    agents = await db.load_all(Agent, sql, db.company_id, db.day, wanted.limit, wanted.offset)
     return [_as_seen_by(db, agent) for agent in agents]
 
 
@@ -131,7 +140,7 @@ async def org_rows(db: Reader) -> list[Record]:
     sql = f"""
         SELECT a.id, a.name, a.role, a.title, state.status, a.reports_to
         FROM {WITH_STATE} WHERE a.standing <> 'terminated' ORDER BY a.seq"""
-    return await db.rows(sql, db.company_id, db.month)
+    return await db.rows(sql, db.company_id, db.day)
 
 
 async def keys_starting_with(db: Reader, start: str, other_than: UUID | None = None) -> set[str]:
@@ -152,7 +161,7 @@ async def first_able_from(db: Reader, agent_id: UUID | None, other_than: UUID | 
         SELECT a.id FROM ({ORG.upward("$1::uuid")}) line JOIN agents a USING (id)
         JOIN companies c ON c.id = a.company_id
         WHERE {can_be_asked("$2")} AND NOT {IS_EXTERNAL} AND a.id IS DISTINCT FROM $3 ORDER BY depth LIMIT 1"""
-    found: UUID | None = await db.value(sql, agent_id, db.month, other_than)
+    found: UUID | None = await db.value(sql, agent_id, db.day, other_than)
     return found
 
 
@@ -179,7 +188,7 @@ async def with_role(db: Reader, role: str, under: UUID | None) -> list[Record]:
             (SELECT count(*) FROM issues WHERE assignee_agent_id = a.id
                 AND status IN ('todo', 'in_progress', 'blocked')), a.seq
         LIMIT 5"""
-    return await db.rows(sql, db.company_id, db.month, role, under)
+    return await db.rows(sql, db.company_id, db.day, role, under)
 
 
 async def direct_reports(db: Reader, agent_id: UUID) -> list[UUID]:

@@ -2,34 +2,57 @@
 
 from headcount.base.actor import SYSTEM
 from headcount.base.database import Tx
-from headcount.base.money import format_dollars
+from headcount.base.signals import RUNS
 from headcount.domain.activity.store import record
-from headcount.domain.budgets import store
-from headcount.domain.budgets.model import Policy
+from headcount.domain.budgets import incident_store, store
+from headcount.domain.budgets.policy_model import Budget, Subject
 from headcount.domain.runs import wakes
 
 
-async def enforce(tx: Tx, policy: Policy) -> None:
+async def enforce(tx: Tx, budget: Budget) -> None:
     """Keep one incident for the highest threshold crossed, and stop the scope's runs if that is the hard one."""
-    crossed = policy.threshold_crossed
-    incident = await store.standing_incident(tx, policy.policy_id)
-    if incident and (incident.threshold_type, incident.limit_micros) == (crossed, policy.amount_micros):
+    crossed = budget.threshold_crossed
+    incident = await incident_store.standing(tx, budget)
+    if incident and (incident.threshold_type, incident.amount_limit) == (crossed, budget.allowed):
         return
     if incident:
-        await store.close_incident(tx, incident.id, "resolved")
+        await incident_store.close(tx, incident.id, "resolved")
+        if incident.threshold_type == "hard" and not budget.is_spent:
+            await wakes.queue_waiting(tx)
+            tx.notify(RUNS)
     if crossed is None:
         return
-    agent_id = policy.scope_id if policy.scope_type == "agent" else None
     with tx.acting_as(SYSTEM):
-        details = {
-            "scopeType": policy.scope_type,
-            "scopeId": policy.scope_id,
-            "name": policy.scope_name,
-            "limitMicros": policy.amount_micros,
-            "observedMicros": policy.observed_micros,
+        details = describe(budget) | {
+            "limit": budget.in_words(budget.allowed),
+            "observed": budget.in_words(budget.used),
+            "limitMicros": budget.exact(budget.allowed),
+            "observedMicros": budget.exact(budget.used),
         }
-        incident_id = await store.open_incident(tx, policy)
-        record(tx, f"budget.{crossed}_threshold_crossed", "budget_incident", incident_id, details, agent_id=agent_id)
-        if policy.paused:
-            message = f"The monthly budget of {policy.scope_name}, {format_dollars(policy.amount_micros)}, is spent."
-            await wakes.interrupt_all(tx, agent_id, "cancelled", message)
+        action, incident_id = f"budget.{crossed}_threshold_crossed", await incident_store.insert(tx, budget)
+        record(tx, action, "budget_incident", incident_id, details, agent_id=budget.agent_id)
+        if budget.is_spent and budget.metric != "runs":
+            for run_id in [budget.run_id] if budget.run_id else await store.runs_under(tx, budget):
+                await wakes.interrupt(tx, run_id, "cancelled", "cancelled", spent_words(budget))
+
+
+async def declare_spent(tx: Tx, budget: Budget) -> None:
+    """For a budget with too little left for a model call. It stops as if its limit had been reached."""
+    await store.set_in_period(tx, budget, "refused_at", budget.allowed)
+    await enforce(tx, await store.get(tx, budget.policy_id, budget.run_id))
+
+
+def spent_words(budget: Budget) -> str:
+    return f"The {budget.name}, {budget.in_words(budget.allowed)}, is spent."
+
+
+def describe(subject: Subject) -> dict[str, object]:
+    """For the activity log."""
+    return {
+        "scopeType": subject.scope_type,
+        "scopeId": subject.scope_id,
+        "name": subject.scope_name,
+        "budget": subject.name,
+        "metric": subject.metric,
+        "windowKind": subject.window_kind,
+    }

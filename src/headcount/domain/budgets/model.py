@@ -1,30 +1,43 @@
+from collections import Counter
 from datetime import date, datetime
 from typing import Annotated, Literal
 from uuid import UUID
 
-from msgspec import UNSET, Meta, UnsetType
+from msgspec import Meta
 
-from headcount.base.http.shapes import Cents, Create, Input, Label, Name, Page, Prose, Reply, Timestamp
+from headcount.base.http.shapes import Create, Input, Label, Name, Page, Reply, Timestamp
 from headcount.base.money import from_cents, percent_used, to_cents
 from headcount.domain.runs.model import Cost
+from headcount.runtimes.contract import Usage
+from headcount.runtimes.pricing import Counts
 
 BillingType = Literal["metered_api", "subscription_included", "subscription_overage", "credits", "fixed", "unknown"]
 # Simulated cost counts against budgets like any other, but nobody was paid.
 CostStatus = Literal["reported", "unpriced", "simulated"]
-ScopeType = Literal["company", "agent"]
-Threshold = Literal["soft", "hard"]
+# `other` is a cost that is not for tokens, such as a rented machine.
+EntryKind = Literal["usage", "other", "correction"]
 
 # Small enough that no real sum of events overflows the database's integers.
 Tokens = Annotated[int, Meta(ge=0, le=10**11)]
+Micros = Annotated[int, Meta(ge=0, le=10**12)]
+Note = Annotated[str, Meta(min_length=1, max_length=1000)]
+
+TOKEN_FIELDS = ("input_tokens", "cached_input_tokens", "cache_write_tokens", "output_tokens")
 
 
 class CostReport(Create):
     """What is left out comes from the caller's run, and then from the issue."""
 
     provider: Name
+    # For a cost of kind `other`, what was bought.
     model: Name
+    kind: Literal["usage", "other"] = "usage"
+    # With neither of these, the tokens are priced from the list.
     cost_cents: Annotated[int, Meta(ge=0, le=10**8)] | None = None
-    cost_micros: Annotated[int, Meta(ge=0, le=10**12)] | None = None
+    cost_micros: Micros | None = None
+    # The list price, where it differs from the cost.
+    list_micros: Micros | None = None
+    note: Note | None = None
     agent_id: UUID | None = None
     heartbeat_run_id: UUID | None = None
     issue_id: UUID | None = None
@@ -42,19 +55,85 @@ class CostReport(Create):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.cost_cents is None and self.cost_micros is None:
-            raise ValueError("costCents or costMicros is required")
-        if self.cost_cents is not None and abs(self.micros - from_cents(self.cost_cents)) >= from_cents(1):
+        if self.micros is None and self.list_micros is None and not self.counts().total():
+            raise ValueError("costCents or costMicros is required, unless there are tokens to price")
+        if self.cost_cents is not None and abs((self.micros or 0) - from_cents(self.cost_cents)) >= from_cents(1):
             raise ValueError("costCents and costMicros name different amounts")
-        if self.cost_status == "unpriced" and self.micros:
+        if self.cost_status == "unpriced" and (self.micros or self.list_micros):
             raise ValueError("An unpriced cost must have an amount of 0")
 
     @property
-    def micros(self) -> int:
-        return from_cents(self.cost_cents or 0) if self.cost_micros is None else self.cost_micros
+    def micros(self) -> int | None:
+        return (
+            from_cents(self.cost_cents)
+            if self.cost_micros is None and self.cost_cents is not None
+            else self.cost_micros
+        )
+
+    def counts(self) -> Counts:
+        return counts_of(self)
+
+
+def counts_of(used: "CostReport | Usage") -> Counts:
+    return Counter(
+        {
+            "input": used.input_tokens,
+            "cache_read": used.cached_input_tokens,
+            "cache_write": used.cache_write_tokens,
+            "output": used.output_tokens,
+        }
+    )
+
+
+class Correction(Create):
+    """What an entry should have said. A figure that is left out stays as it is."""
+
+    note: Note
+    billed_micros: Micros | None = None
+    list_micros: Micros | None = None
+    input_tokens: Tokens | None = None
+    cached_input_tokens: Tokens | None = None
+    cache_write_tokens: Tokens | None = None
+    output_tokens: Tokens | None = None
+
+
+class PriceChange(Input):
+    """In micro-dollars for a million tokens. Cached input costs the same as fresh unless it is given."""
+
+    model: Name
+    input_micros: Micros
+    output_micros: Micros
+    cache_read_micros: Micros | None = None
+    cache_write_micros: Micros | None = None
+    # By default, the price holds for every provider.
+    provider: Name | None = None
+
+
+class ModelPrice(Reply):
+    id: UUID
+    provider: str | None
+    model: str
+    input_micros: int
+    cache_read_micros: int
+    cache_write_micros: int
+    output_micros: int
+
+    def of(self, counts: Counts) -> int:
+        total = (
+            counts["input"] * self.input_micros
+            + counts["cache_read"] * self.cache_read_micros
+            + counts["cache_write"] * self.cache_write_micros
+            + counts["output"] * self.output_micros
+        )
+        return -(-total // 10**6)
 
 
 class Spend(Cost):
+    """Its cost is what was billed, and the list price where the bill is not known."""
+
+    # In a total, the sum of those that are known.
+    billed_micros: int | None
+    list_micros: int | None
     input_tokens: int
     cached_input_tokens: int
     cache_write_tokens: int
@@ -70,6 +149,11 @@ class CostEvent(Spend):
     project_id: UUID | None
     goal_id: UUID | None
     billing_code: str | None
+    requester_agent_id: UUID | None
+    kind: EntryKind
+    # A correction holds the differences from this entry.
+    corrects_id: UUID | None
+    note: str | None
     provider: str
     biller: str
     billing_type: BillingType
@@ -173,89 +257,3 @@ class IssueSpend(Spend):
 
 class IssueSpendQuery(Input):
     include_descendants: bool = True
-
-
-class MonthlyBudget(Input):
-    budget_monthly_cents: Cents
-
-
-class PolicyChange(Input):
-    scope_type: ScopeType
-    scope_id: UUID
-    amount: Cents
-    metric: Literal["billed_cents"] = "billed_cents"
-    window_kind: Literal["calendar_month_utc"] = "calendar_month_utc"
-    warn_percent: Annotated[int, Meta(ge=1, le=99)] | UnsetType = UNSET
-    hard_stop_enabled: bool | UnsetType = UNSET
-    notify_enabled: bool | UnsetType = UNSET
-    is_active: bool = True
-
-
-class _Scoped(Reply, kw_only=True):
-    company_id: UUID
-    policy_id: UUID
-    scope_type: ScopeType
-    scope_id: UUID
-    scope_name: str
-    window_start: Timestamp
-    window_end: Timestamp
-    metric: Literal["billed_cents"] = "billed_cents"
-    window_kind: Literal["calendar_month_utc"] = "calendar_month_utc"
-
-
-class Policy(_Scoped):
-    amount_micros: int
-    observed_micros: int
-    warn_percent: int
-    hard_stop_enabled: bool
-    notify_enabled: bool
-    is_active: bool
-    paused: bool
-    amount: int = 0
-    observed_amount: int = 0
-    remaining_amount: int = 0
-    utilization_percent: float = 0
-    status: Literal["ok", "warning", "hard_stop"] = "ok"
-    pause_reason: Literal["budget"] | None = None
-
-    def __post_init__(self) -> None:
-        self.amount, self.observed_amount = to_cents(self.amount_micros), to_cents(self.observed_micros)
-        self.remaining_amount = to_cents(max(self.amount_micros - self.observed_micros, 0))
-        self.utilization_percent = percent_used(self.observed_micros, self.amount_micros)
-        if self.paused:
-            self.status, self.pause_reason = "hard_stop", "budget"
-        elif self.is_active and 0 < self.amount_micros * self.warn_percent <= self.observed_micros * 100:
-            self.status = "warning"
-
-    @property
-    def threshold_crossed(self) -> Threshold | None:
-        return "hard" if self.paused else "soft" if self.status == "warning" and self.notify_enabled else None
-
-
-class Incident(_Scoped):
-    id: UUID
-    threshold_type: Threshold
-    status: Literal["open", "resolved", "dismissed"]
-    limit_micros: int
-    observed_micros: int
-    resolved_at: Timestamp | None
-    created_at: Timestamp
-    updated_at: Timestamp
-    amount_limit: int = 0
-    amount_observed: int = 0
-
-    def __post_init__(self) -> None:
-        self.amount_limit, self.amount_observed = to_cents(self.limit_micros), to_cents(self.observed_micros)
-
-
-class Resolution(Input):
-    action: Literal["keep_paused", "raise_budget_and_resume"]
-    amount: Cents | None = None
-    decision_note: Prose | None = None
-
-
-class BudgetOverview(Reply):
-    company_id: UUID
-    policies: list[Policy]
-    active_incidents: list[Incident]
-    paused_agent_count: int

@@ -7,32 +7,45 @@ from headcount.base.http.shapes import Page
 from headcount.domain.companies.model import Company, CompanyStats, CompanyStatus, prefix_stem, unused_prefix
 
 
-def monthly_money(scope_id: str, month: str) -> str:
-    """SQL for the columns of MonthlyMoney, given SQL for a company's or an agent's id and for the month."""
-    return f"""
-        coalesce((SELECT amount_micros FROM budget_policies WHERE scope_id = {scope_id} AND is_active), 0)
-            AS budget_monthly_micros,
-        coalesce((SELECT micros FROM monthly_spend WHERE scope_id = {scope_id} AND month = {month}), 0)
-            AS spent_monthly_micros"""
+def monthly_budget(scope_type: str, scope_id: str) -> str:
+    """SQL for the amount of `budgetMonthlyCents`, given SQL for a company's or an agent's id."""
+    return f"""coalesce((
+        SELECT amount FROM budget_policies WHERE scope = scope_key('{scope_type}', {scope_id}::uuid::text)
+            AND metric = 'billed_cents' AND window_kind = 'calendar_month_utc' AND is_active), 0)"""
+
+
+def monthly_money(scope_type: str, scope_id: str, day: str) -> str:
+    """SQL for the columns of MonthlyMoney."""
+    return f"""{monthly_budget(scope_type, scope_id)} AS budget_monthly_micros, coalesce((
+        SELECT micros FROM monthly_spend WHERE scope_id = {scope_id} AND month = date_trunc('month', {day}::date)::date
+    ), 0) AS spent_monthly_micros"""
+
+
+def spent_budgets(day: str) -> str:
+    """SQL for the budgets `b` that pause whoever they cover. A limit on runs lets those that have started finish."""
+    return f"budgets_on({day}, NULL) b WHERE b.is_spent AND b.metric <> 'runs'"
 
 
 _SELECT = f"""
-    SELECT c.id, c.name, c.description, c.issue_prefix, c.created_at, c.updated_at, {monthly_money("c.id", "$1")},
+    SELECT c.id, c.name, c.description, c.issue_prefix, c.created_at, c.updated_at,
+        {monthly_money("company", "c.id", "$1")},
         c.max_concurrent_runs, c.max_runs_without_progress, c.run_allowance,
-        CASE WHEN c.status = 'active' AND spent.scope_id IS NOT NULL THEN 'paused' ELSE c.status END AS status,
-        CASE WHEN c.status = 'paused' THEN 'manual' WHEN spent.scope_id IS NOT NULL THEN 'budget' END AS pause_reason,
+        CASE WHEN c.status = 'active' AND budget.is_spent THEN 'paused' ELSE c.status END AS status,
+        CASE WHEN c.status = 'paused' THEN 'manual' WHEN budget.is_spent THEN 'budget' END AS pause_reason,
         coalesce((SELECT last_number FROM issue_counters WHERE company_id = c.id), 0) AS issue_counter
-    FROM companies c LEFT JOIN exhausted_budgets spent ON spent.scope_id = c.id AND spent.month = $1"""
+    FROM companies c, LATERAL (
+        SELECT EXISTS (SELECT FROM {spent_budgets("$1")} AND b.scope = scope_key('company', c.id::text)) AS is_spent
+    ) budget"""
 
 
 async def get(db: Reader, company_id: UUID) -> Company:
-    if company := await db.load(Company, f"{_SELECT} WHERE c.id = $2", db.month, company_id):
+    if company := await db.load(Company, f"{_SELECT} WHERE c.id = $2", db.day, company_id):
         return company
     raise NotFound(f"There is no company {company_id}.")
 
 
 async def list_all(db: Reader, page: Page) -> list[Company]:
-    return await db.load_all(Company, f"{_SELECT} ORDER BY c.seq LIMIT $2 OFFSET $3", db.month, page.limit, page.offset)
+    return await db.load_all(Company, f"{_SELECT} ORDER BY c.seq LIMIT $2 OFFSET $3", db.day, page.limit, page.offset)
 
 
 async def stats(db: Reader, page: Page) -> dict[str, CompanyStats]:

@@ -6,10 +6,13 @@ from headcount.base.database import Reader
 from headcount.base.http.shapes import Page
 from headcount.base.money import format_dollars
 from headcount.domain.agents.store import IS_EXTERNAL, LAST_CONTACT, TAKES_EVENTS
+from headcount.domain.budgets import incident_store
+from headcount.domain.budgets import store as budgets
 from headcount.domain.dashboard.model import InboxItem
 from headcount.domain.issues.escalation_store import ISSUE_COUNT
 from headcount.domain.issues.waiting import HELD_BY_BREAKERS, WAITS_FOR, WHOSE_MOVE
 from headcount.domain.runs import accounts, chain_store
+from headcount.domain.runs import store as runs
 from headcount.domain.workspaces.execution_store import ID_FOR_ISSUE
 
 # Each of these gives: kind, title, since, issue, its identifier, agent, run, the thing to act on, and detail.
@@ -104,17 +107,10 @@ _LASTING_HOLDS = f"""
     FROM {accounts.HOLDS} AND (h.held_until > $3 OR h.probe_run_id IS NOT NULL) AND NOT h.is_stated
         AND (h.error_code = 'quota_exhausted' OR h.strikes >= {accounts.STRIKES_FOR_INBOX})"""
 
-_BUDGETS = """
-    SELECT CASE n.threshold_type WHEN 'hard' THEN 'budget_stop' ELSE 'budget_warning' END,
-        format('%s has used %s%% of its monthly budget', coalesce(a.name, c.name),
-            floor(100.0 * spend.micros / n.limit_micros)),
-        n.created_at, NULL, NULL, a.id, NULL, n.id,
-        CASE n.threshold_type WHEN 'hard' THEN 'Work is stopped. It goes on when you raise the budget, or next month.'
-            WHEN 'soft' THEN CASE WHEN p.hard_stop_enabled THEN 'Work stops at 100%.' ELSE 'Work does not stop.' END END
-    FROM budget_incidents n JOIN budget_policies p ON p.id = n.policy_id
-    JOIN monthly_spend spend ON spend.scope_id = p.scope_id AND spend.month = n.month
-    JOIN companies c ON c.id = n.company_id LEFT JOIN agents a ON a.id = p.agent_id
-    WHERE n.company_id = $1 AND n.month = $2 AND n.status = 'open' AND a.standing IS DISTINCT FROM 'terminated'"""
+_BUDGETS = f"""
+    SELECT CASE n.threshold_type WHEN 'hard' THEN 'budget_stop' ELSE 'budget_warning' END, '', n.created_at, NULL, NULL,
+        CASE p.scope_type WHEN 'agent' THEN p.agent_id END, n.run_id, n.id, ''
+    FROM {incident_store.OPEN_INCIDENTS}"""
 
 _HIRES = """
     SELECT 'hire', 'Hire ' || name || coalesce(' as ' || title, ''), created_at, NULL, NULL, id, NULL, NULL,
@@ -153,6 +149,7 @@ _SUBJECTS = {
     "account_limit": "hold_id",
 }
 _SHOWN_STEPS = 12
+_UNTIL_NEXT = {"calendar_day_utc": ", or until midnight UTC", "calendar_month_utc": ", or until next month"}
 
 
 async def items(db: Reader, page: Page) -> list[InboxItem]:
@@ -163,9 +160,9 @@ async def items(db: Reader, page: Page) -> list[InboxItem]:
         LEFT JOIN execution_workspaces e ON e.id = (SELECT {ID_FOR_ISSUE} FROM issues i WHERE i.id = item.issue_id)
         ORDER BY kind <> 'budget_stop', since, item.issue_id, agent_id LIMIT $4 OFFSET $5"""
     found = []
-    for row in map(dict, await db.rows(sql, db.company_id, db.month, db.now, page.limit, page.offset)):
+    for row in map(dict, await db.rows(sql, db.company_id, db.day, db.now, page.limit, page.offset)):
         subject = {_SUBJECTS.get(row["kind"], "escalation_id"): row.pop("subject_id")}
-        found.append(await _with_chain(db, InboxItem(**row, **subject)))
+        found.append(await _with_budget(db, await _with_chain(db, InboxItem(**row, **subject))))
     return found
 
 
@@ -179,4 +176,25 @@ async def _with_chain(db: Reader, item: InboxItem) -> InboxItem:
     turns = [(name, len(list(same))) for name, same in groupby(step.agent_name for step in item.steps)]
     names = " → ".join(name if times == 1 else f"{name} ({times} runs)" for name, times in turns)
     item.detail += f" Last: {names}. The chain has cost {format_dollars(chain.cost_micros)}."
+    return item
+
+
+async def _with_budget(db: Reader, item: InboxItem) -> InboxItem:
+    if item.incident_id is None:
+        return item
+    incident = await incident_store.get(db, item.incident_id)
+    budget = await budgets.get(db, incident.policy_id, incident.run_id)
+    owner, used, allowed = budget.owner, budget.in_words(budget.used), budget.in_words(budget.allowed)
+    owner = owner if owner.startswith(budget.scope_name) else owner[0].upper() + owner[1:]
+    item.title = f"{owner} has used {100 * budget.used // budget.allowed}% of its {budget.noun}"
+    what = "Work stops at 100%." if budget.stops else "Work does not stop."
+    if budget.run_id:
+        run = await runs.get(db, budget.run_id)
+        item.title = f"A run of {run.agent_name}{f' on {run.issue_identifier}' if run.issue_id else ''} reached its cap"
+        what = f"That is the {budget.name}. {'Its next run waits for you.' if budget.is_spent else what}"
+    elif budget.is_spent:
+        no_room = "What is left is too little for the next model call. " if budget.used < budget.allowed else ""
+        stopped = "No more runs start" if budget.metric == "runs" else "Work is stopped"
+        what = f"{no_room}{stopped} until you allow more{_UNTIL_NEXT.get(budget.window_kind, '')}."
+    item.detail = f"{used} of {allowed}. {what}"
     return item

@@ -3,6 +3,7 @@ from datetime import UTC, datetime, time, timedelta
 from headcount.base.database import Reader
 from headcount.base.money import percent_used, to_cents
 from headcount.domain.agents.store import WITH_STATE
+from headcount.domain.budgets.incident_store import OPEN_INCIDENTS
 from headcount.domain.companies.store import monthly_money
 from headcount.domain.dashboard.model import AgentCounts, BudgetCounts, Dashboard, MonthCosts, RunDay, TaskCounts
 from headcount.domain.runs import accounts
@@ -10,8 +11,8 @@ from headcount.domain.runs import accounts
 RUN_HISTORY_DAYS = 14
 
 _COUNTS = f"""
-    SELECT staff.*, tasks.*, {monthly_money("$1", "$2")},
-        (SELECT count(*) FROM budget_incidents WHERE company_id = $1 AND month = $2 AND status = 'open') AS incidents,
+    SELECT staff.*, tasks.*, {monthly_money("company", "$1", "$2")},
+        (SELECT count(*) FROM {OPEN_INCIDENTS}) AS incidents,
         EXISTS (SELECT FROM account_holds) AS any_hold, (SELECT paused_at FROM instance) AS instance_paused_at
     FROM (
         SELECT count(*) FILTER (WHERE state.status = 'idle') AS idle,
@@ -31,7 +32,7 @@ _COUNTS = f"""
 
 
 async def summary(db: Reader) -> Dashboard:
-    (count,) = await db.rows(_COUNTS, db.company_id, db.month)
+    (count,) = await db.rows(_COUNTS, db.company_id, db.day)
     spent, budget = count["spent_monthly_micros"], count["budget_monthly_micros"]
     return Dashboard(
         company_id=db.company_id,

@@ -14,10 +14,8 @@ GOALS = Tree(
 _COLUMNS = "id, company_id, title, description, level, status, parent_id, owner_agent_id, created_at, updated_at"
 
 
-# The goal of company $1: its oldest open one of level `company`, preferring a root and then an active one.
-_COMPANY_GOAL = """(
-    SELECT id FROM goals WHERE company_id = $1 AND level = 'company' AND status IN ('planned', 'active')
-    ORDER BY parent_id IS NOT NULL, status <> 'active', seq LIMIT 1)"""
+# As a subquery, it is looked up once and not for each row.
+_COMPANY_GOAL = "(SELECT company_goal($1))"
 
 # The goal of issue `i` in company $1: its own, its parent's, its project's, or else the company's.
 ISSUE_GOAL = f"""coalesce(

@@ -9,7 +9,7 @@ from headcount.base.references import unknown
 from headcount.domain.activity.store import record
 from headcount.domain.agents import store as agents
 from headcount.domain.agents.checks import require_able_to_work
-from headcount.domain.issues import index_store, progress, rules, store
+from headcount.domain.issues import index_store, progress, requests, rules, store
 from headcount.domain.issues.consequences import wake_those_concerned
 from headcount.domain.issues.delegation import agent_for_role
 from headcount.domain.issues.model import IssueDetail, IssuePatch, NewChild, NewIssue
@@ -37,7 +37,8 @@ async def create_issue(tx: Tx, new: NewIssue) -> IssueDetail:
     }
     await rules.check_references(tx, None, values)
     del values["blocked_by_issue_ids"], values["label_ids"]
-    issue_id = await store.insert(tx, values | await _inherited(tx, new) | rules.status_stamps(tx, status, None))
+    values |= await _inherited(tx, new) | await requests.of_new_issue(tx, new)
+    issue_id = await store.insert(tx, values | rules.status_stamps(tx, status, None))
     if new.blocked_by_issue_ids:
         await store.set_blockers(tx, issue_id, list(set(new.blocked_by_issue_ids)))
     if new.label_ids:

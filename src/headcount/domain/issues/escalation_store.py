@@ -140,7 +140,7 @@ async def due(db: Reader, company_id: UUID | None) -> list[Record]:
         WHERE e.resolved_at IS NULL AND e.company_id = coalesce($1, e.company_id)
             AND ({_IS_OVER} OR {_MUST_MOVE} OR {_IS_UNANSWERED})
         ORDER BY e.seq"""
-    return await db.rows(sql, company_id, db.month, db.now - TIME_TO_ANSWER)
+    return await db.rows(sql, company_id, db.day, db.now - TIME_TO_ANSWER)
 
 
 async def is_over(db: Reader, escalation_id: UUID) -> bool:

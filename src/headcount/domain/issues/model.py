@@ -102,6 +102,9 @@ class Issue(Reply):
     origin_run_id: UUID | None
     request_depth: int
     billing_code: str | None
+    # The agent that asked for it, and the issue that it was working on, if that is not the parent.
+    requester_agent_id: UUID | None
+    requested_for_issue_id: UUID | None
     unblock_descriptor: JsonObject | None
     # Set while it waits for a manager's or the board's answer.
     escalation_id: UUID | None

@@ -7,7 +7,7 @@ from headcount.base.http.routing import Router, Who, Write
 from headcount.base.http.shapes import Page
 from headcount.base.settings import Settings
 from headcount.domain.activity.model import ActivityPage
-from headcount.domain.budgets import ledger_store
+from headcount.domain.budgets import report_store
 from headcount.domain.budgets.model import IssueSpend, IssueSpendQuery
 from headcount.domain.files.sweep import sweep
 from headcount.domain.issues import comment_store, comments, context, create, list_store, model, store, update
@@ -83,7 +83,7 @@ async def issue_timeline(db: Reader, issue_id: UUID, query: ActivityPage) -> lis
 @route("GET", "/issues/{issueId}/cost-summary", Who.MEMBER)
 async def issue_cost(db: Reader, issue_id: UUID, query: IssueSpendQuery) -> IssueSpend:
     """What an issue has cost, with its subtasks."""
-    return await ledger_store.for_issue(db, store.ISSUES, issue_id, query.include_descendants)
+    return await report_store.for_issue(db, store.ISSUES, issue_id, query.include_descendants)
 
 
 @route("POST", "/issues/{issueId}/comments", Who.MEMBER, creates=comment_store.get, status_only=True)

@@ -47,6 +47,7 @@ COLUMNS = f"""
     goal.id AS goal_id, i.own_goal_id, i.parent_id, i.assignee_agent_id, i.assignee_user_id, i.reviewer_agent_id,
     lock.run_id AS checkout_run_id, lock.run_id AS execution_run_id, lock.locked_at AS execution_locked_at,
     {ACTIVE_RUN} AS active_run, i.created_by_agent_id, i.created_by_user_id, 'manual' AS origin_kind, i.origin_run_id,
+    i.requester_agent_id, i.requested_for_issue_id,
     i.request_depth, i.billing_code, i.unblock_descriptor, i.started_at, i.completed_at, i.cancelled_at, i.hidden_at,
     i.escalation_id, i.run_allowance, i.created_at, i.updated_at, {_LABELS}"""
 
@@ -92,6 +93,11 @@ async def find_parent(db: Reader, parent_id: UUID) -> Record | None:
     """What a subtask takes from its parent."""
     sql = "SELECT project_id, billing_code, request_depth FROM issues WHERE company_id = $1 AND id = $2"
     return await db.row(sql, db.company_id, parent_id)
+
+
+async def is_done_for(db: Reader, issue_id: UUID, other_id: UUID) -> bool:
+    """Whether it is the other issue, or is below it or was asked for on it, however indirectly."""
+    return bool(await db.value("SELECT true FROM request_line($1) WHERE id = $2", issue_id, other_id))
 
 
 async def children(db: Reader, issue_id: UUID) -> list[IssueRef]:

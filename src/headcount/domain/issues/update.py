@@ -12,7 +12,7 @@ from headcount.base.references import unless_in_use
 from headcount.domain.activity.model import differing
 from headcount.domain.activity.store import record
 from headcount.domain.agents import store as agents
-from headcount.domain.issues import access, store
+from headcount.domain.issues import access, requests, store
 from headcount.domain.issues.change import Changed, change_issue
 from headcount.domain.issues.consequences import stop_holder, wake_parent
 from headcount.domain.issues.delegation import agent_for_role
@@ -50,6 +50,8 @@ async def update_issue(tx: Tx, issue_id: UUID, patch: IssuePatch) -> Changed:
     if patch.anchor and not patch.comment:
         raise Unprocessable("anchor needs a comment to point from.")
     reason = Reason.REOPENED if reopens and patch.comment else None
+    if request := await requests.of_change(tx, issue, differing(issue, values)):
+        await store.update(tx, issue_id, request)
     changed = await change_issue(tx, issue, values, comment=patch.comment, anchor=patch.anchor, reason=reason)
     if not patch.interrupt:
         return changed

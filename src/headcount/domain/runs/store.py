@@ -199,6 +199,12 @@ async def update(tx: Tx, run_id: UUID, values: Mapping[str, object]) -> None:
     await tx.update("runs", run_id, values)
 
 
+async def add_scopes(tx: Tx, run_id: UUID, scopes: list[UUID]) -> str:
+    """Gives the time at which the run started."""
+    sql = "UPDATE runs SET scopes = scopes || $2::uuid[] WHERE id = $1 RETURNING started_at"
+    return str(await tx.value(sql, run_id, scopes))
+
+
 async def end(tx: Tx, run_id: UUID, status: str, error_code: str | None, error: str | None) -> list[UUID] | None:
     """End the run, its token and its locks in one statement. Gives the issues it held, or None if it had ended."""
     sql = """

@@ -46,9 +46,9 @@ class Again:
 CHAIN_ORDER = f"chain_by_person DESC, reason = '{Reason.TIMER}', chain_started_at DESC, seq DESC"
 
 
-def ready(month: str, now: str) -> str:
+def ready(day: str, now: str) -> str:
     """SQL for wake `w`. A terminated agent's wakes count as ready, so that they are looked at and dropped."""
-    return f"""w.run_id IS NULL AND coalesce({stop_reason(month)}, 'terminated') = 'terminated'
+    return f"""w.run_id IS NULL AND coalesce({stop_reason(day)}, 'terminated') = 'terminated'
         AND coalesce(w.not_before <= {now}, true)
         AND NOT EXISTS (SELECT FROM runs WHERE id = w.after_run_id AND live)"""
 
@@ -75,7 +75,7 @@ async def insert(tx: Tx, values: Mapping[str, object], cause: UUID | None) -> UU
 
 
 async def ready_to_queue(db: Reader, only: Mapping[str, UUID], *, by_timer: bool) -> list[Situation]:
-    where = Conditions(db.company_id, db.month, db.now)
+    where = Conditions(db.company_id, db.day, db.now)
     for column, value in only.items():
         where.given(f"w.{column} = {{0}}", value)
     if not by_timer:
@@ -86,7 +86,7 @@ async def ready_to_queue(db: Reader, only: Mapping[str, UUID], *, by_timer: bool
 
 async def agents_with_ready_wakes(db: Reader) -> list[Record]:
     sql = f"SELECT DISTINCT a.id, a.company_id FROM {WAKES} WHERE {ready('$1', '$2')} AND {NEEDS_NO_TIMER}"
-    return await db.rows(sql, db.month, db.now)
+    return await db.rows(sql, db.day, db.now)
 
 
 async def for_run(db: Reader, run_id: UUID, agent_id: UUID, issue_id: UUID | None) -> list[Situation]:

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from headcount.base.database import Reader
 from headcount.domain.agents.store import TAKES_EVENTS
+from headcount.domain.budgets.store import RECOUNT
+from headcount.domain.companies.store import spent_budgets
 from headcount.domain.issues.waiting import WAITS_FOR, WHOSE_MOVE
 from headcount.domain.runs import wake_store
 from headcount.engine import store
@@ -25,7 +27,7 @@ class Promise(NamedTuple):
     good: str
     bad: str
     fix: str
-    # It may use `moment.month`, `moment.now` and `moment.overdue`.
+    # It may use `moment.day`, `moment.month`, `moment.now` and `moment.overdue`.
     sql: str
     level: Level = "fail"
 
@@ -62,8 +64,8 @@ PROMISES = (
         "These agents have wakes that are due, and no run was queued for them.",
         _RESTART,
         f"""SELECT DISTINCT a.name FROM moment, {wake_store.WAKES}
-        WHERE {wake_store.ready("moment.month", "moment.overdue")} AND {wake_store.NEEDS_NO_TIMER}
-            AND greatest(w.created_at, a.updated_at, moment.month) < moment.overdue""",
+        WHERE {wake_store.ready("moment.day", "moment.overdue")} AND {wake_store.NEEDS_NO_TIMER}
+            AND greatest(w.created_at, a.updated_at, moment.day) < moment.overdue""",
     ),
     Promise(
         "ledger_adds_up",
@@ -83,10 +85,27 @@ PROMISES = (
         "No agent runs while it is paused, terminated or out of budget.",
         "These agents are running although they are paused, terminated or out of budget.",
         f"Cancel their runs. {_A_BUG}",
-        """SELECT DISTINCT a.name FROM moment, runs r JOIN agents a ON a.id = r.agent_id
+        f"""SELECT DISTINCT a.name FROM moment, runs r JOIN agents a ON a.id = r.agent_id
         WHERE r.live AND r.status = 'running' AND (a.standing <> 'active'
-            OR EXISTS (SELECT FROM exhausted_budgets WHERE scope_id IN (a.id, a.company_id)
-                AND month = moment.month))""",
+            OR EXISTS (SELECT FROM {spent_budgets("moment.day")} AND b.company_id = r.company_id
+                AND b.scope = ANY(r.scopes) AND b.scope_type IN ('company', 'agent')))""",
+    ),
+    Promise(
+        "budgets_add_up",
+        "What each budget counts as used equals the ledger.",
+        "What these budgets count as used differs from the ledger.",
+        f"The ledger is right. {_A_BUG}",
+        f"""SELECT format('%s %s', p.scope_type, p.scope_id) FROM budget_policies p WHERE p.is_active AND EXISTS (
+            SELECT FROM ({RECOUNT}) ledger
+            FULL JOIN (SELECT * FROM budget_usage WHERE policy_id = p.id) kept USING (period)
+            WHERE coalesce(ledger.used, 0) <> coalesce(kept.used, 0))""",
+    ),
+    Promise(
+        "holds_end_with_runs",
+        "Budget is set aside only for running runs.",
+        "These runs have ended, and budget is still set aside for them.",
+        _A_BUG,
+        "SELECT DISTINCT r.id::text FROM budget_holds JOIN runs r ON r.id = run_id WHERE r.status <> 'running'",
     ),
     Promise(
         "spend_is_bounded",
@@ -95,8 +114,8 @@ PROMISES = (
         "Set one with `headcount budget set DOLLARS`.",
         """SELECT format('%s of %s', a.name, c.name) FROM agents a JOIN companies c ON c.id = a.company_id
         WHERE standing = 'active' AND c.status <> 'archived'
-            AND NOT EXISTS (SELECT FROM budget_policies
-                WHERE scope_id IN (a.id, a.company_id) AND is_active AND hard_stop_enabled AND amount_micros > 0)""",
+            AND NOT EXISTS (SELECT FROM budgets_on(current_date, NULL) b WHERE b.company_id = c.id AND b.stops
+                AND b.window_kind <> 'run' AND b.scope = ANY((SELECT scopes_of(a.id, NULL))::uuid[]))""",
         "warn",
     ),
     Promise(
@@ -135,10 +154,11 @@ PROMISES = (
 
 
 async def check(db: Reader, host: store.Host, overdue: timedelta = OVERDUE) -> list[Finding]:
-    moment = "WITH moment AS (SELECT $1::date AS month, $2::timestamptz AS now, $3::timestamptz AS overdue)"
+    moment = """WITH moment AS (SELECT $1::date AS day, date_trunc('month', $1::date)::date AS month,
+        $2::timestamptz AS now, $3::timestamptz AS overdue)"""
     findings = []
     for each in PROMISES:
-        broken = await db.column(f"{moment} {each.sql} LIMIT {NAMED + 1}", db.month, db.now, db.now - overdue)
+        broken = await db.column(f"{moment} {each.sql} LIMIT {NAMED + 1}", db.day, db.now, db.now - overdue)
         findings.append(finding(each.check, each.good, each.bad, each.fix, broken, each.level))
     passed_over = [str(run_id) for run_id in await store.passed_over(db, host, db.now - overdue)]
     good, bad = (

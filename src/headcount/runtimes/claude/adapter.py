@@ -8,11 +8,12 @@ from typing import Annotated, ClassVar, Literal
 
 from msgspec import Meta
 
+from headcount.base.money import MICROS_PER_DOLLAR
 from headcount.runtimes.claude.transcript import ClaudeTranscript
 from headcount.runtimes.coding.adapter import CodingAdapter, Command, Job, flags
 from headcount.runtimes.coding.config import CodingConfig
 from headcount.runtimes.coding.probe import probe
-from headcount.runtimes.contract import McpServer, PathText, Session
+from headcount.runtimes.contract import Billing, McpServer, PathText, Session
 from headcount.runtimes.stream import Notes
 
 # Claude Code will not skip permissions as root, so there its working tools are allowed by name.
@@ -53,7 +54,7 @@ class ClaudeAdapter(CodingAdapter[ClaudeConfig]):
     skills_path = ".claude/skills"
 
     def command(self, job: Job[ClaudeConfig]) -> Command:
-        config = job.config
+        config, left = job.config, job.micros_left.get(self.billing(job))
         arguments = [
             *("--print", "--output-format", "stream-json", "--verbose"),
             # Only the partial messages have a call's final output count.
@@ -65,6 +66,7 @@ class ClaudeAdapter(CodingAdapter[ClaudeConfig]):
             *_connection(job),
             *_permissions(config, job.mcp),
             *flags({"--model": config.model, "--effort": config.effort, "--max-turns": config.max_turns_per_run}),
+            *flags({"--max-budget-usd": left and f"{left / MICROS_PER_DOLLAR:.6f}"}),
             *config.extra_args,
         ]
         return Command(
@@ -73,6 +75,9 @@ class ClaudeAdapter(CodingAdapter[ClaudeConfig]):
             opened='"subtype":"init"',
             omit_lines='{"type":"stream_event","event":{"type":"content_block_',
         )
+
+    def billing(self, job: Job[ClaudeConfig]) -> Billing:
+        return "metered_api" if job.env.get("ANTHROPIC_API_KEY") or job.env.get("ANTHROPIC_AUTH_TOKEN") else "unknown"
 
     def transcript(self, run_dir: Path) -> ClaudeTranscript:
         return ClaudeTranscript(Notes.of(run_dir))

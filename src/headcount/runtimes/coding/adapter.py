@@ -51,6 +51,7 @@ class Job(Generic[CodingConfigT]):
     # For the saved session, and for a new one. Without a saved one they are the same.
     prompt: str
     fresh_prompt: str
+    micros_left: Mapping[Billing, int]
 
     def write(self, name: str, value: object) -> Path:
         write_json(self.folder / name, value)
@@ -208,6 +209,7 @@ class CodingAdapter(LocalAdapter[CodingConfigT]):
             skills_dir=skills_dir,
             prompt=prompt,
             fresh_prompt=fresh_prompt,
+            micros_left=invocation.micros_left,
         )
         return job, taught
 

@@ -1,0 +1,39 @@
+"""Sets a run's expected use aside when it starts, so that many runs cannot all start on the last of a budget."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from uuid import UUID
+
+from headcount.base.database import Reader, Tx
+from headcount.domain.budgets import hold_store, store
+from headcount.domain.budgets.enforce import enforce
+from headcount.domain.budgets.policy_model import Budget, Metric
+from headcount.domain.runs import store as runs
+
+# For an agent that has had no run to go by: ten cents, and about as many tokens as that buys.
+FIRST_GUESS: dict[Metric, int] = {"billed_cents": 100_000, "list_cents": 100_000, "tokens": 50_000}
+
+
+async def in_the_way(db: Reader, run_id: UUID, agent_id: UUID, issue_id: UUID) -> Budget | None:
+    """A budget that a running run would come under by taking this issue, and that would not admit it."""
+    budgets = await store.over(db, await hold_store.new_scopes(db, run_id, agent_id, issue_id), run_id)
+    return next((each for each in budgets if each.stops and each.left <= each.held), None)
+
+
+async def reserve(tx: Tx, run_id: UUID, agent_id: UUID, issue_id: UUID | None) -> None:
+    """At admission, and again for each further issue that the run takes."""
+    scopes = await hold_store.new_scopes(tx, run_id, agent_id, issue_id)
+    started_at = await runs.add_scopes(tx, run_id, scopes)
+    await store.count_run(tx, scopes, datetime.fromisoformat(started_at).date())
+    budgets = await store.over(tx, scopes, None)
+    if limiting := [each for each in budgets if each.stops and each.metric != "runs"]:
+        await _hold(tx, run_id, agent_id, limiting)
+    for budget in budgets:
+        if budget.metric == "runs" and budget.threshold_crossed:
+            await enforce(tx, budget)
+
+
+async def _hold(tx: Tx, run_id: UUID, agent_id: UUID, budgets: Sequence[Budget]) -> None:
+    expected = await hold_store.usual_use(tx, agent_id) or FIRST_GUESS
+    amounts = {each.policy_id: min(expected[each.metric], each.left - each.held) for each in budgets}
+    await hold_store.insert(tx, run_id, {policy_id: amount for policy_id, amount in amounts.items() if amount > 0})

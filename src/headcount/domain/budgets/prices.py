@@ -1,0 +1,40 @@
+"""List prices: a company's own where it has set one, and otherwise the published ones."""
+
+import asyncio
+from uuid import UUID
+
+from headcount.base.database import Reader, Tx
+from headcount.base.errors import Unprocessable
+from headcount.domain.activity.store import record
+from headcount.domain.budgets import price_store
+from headcount.domain.budgets.model import ModelPrice, PriceChange
+from headcount.runtimes import pricing
+
+MAX_PRICES = 1000
+
+
+async def list_price(db: Reader, provider: str, model: str, counts: pricing.Counts) -> int | None:
+    """Micro-dollars for one call, or None if nobody knows."""
+    if own := await price_store.find(db, provider, model):
+        return own.of(counts)
+    if not pricing.is_loaded():
+        await asyncio.to_thread(pricing.load)
+    return pricing.price_call(provider, model, counts, db.now)
+
+
+async def set_price(tx: Tx, change: PriceChange) -> ModelPrice:
+    """It holds from now on. Earlier entries change only by a correction."""
+    cached = {"cache_read_micros": change.cache_read_micros, "cache_write_micros": change.cache_write_micros}
+    values = change.given() | {name: change.input_micros if rate is None else rate for name, rate in cached.items()}
+    price = await price_store.upsert(tx, values)
+    if await price_store.count(tx) > MAX_PRICES:
+        raise Unprocessable(f"A company can have at most {MAX_PRICES:,} prices of its own.")
+    rates = {"inputMicros": price.input_micros, "outputMicros": price.output_micros}
+    record(tx, "price.set", "model_price", price.id, {"name": price.model, "provider": price.provider} | rates)
+    return price
+
+
+async def remove_price(tx: Tx, price_id: UUID) -> ModelPrice:
+    price = await price_store.delete(tx, price_id)
+    record(tx, "price.removed", "model_price", price.id, {"name": price.model, "provider": price.provider})
+    return price

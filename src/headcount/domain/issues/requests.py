@@ -1,0 +1,47 @@
+"""Who asked for an issue, and for the sake of which other. Its spend counts against that one's budgets too."""
+
+from collections.abc import Mapping
+from typing import Any
+from uuid import UUID
+
+from headcount.base.database import Tx
+from headcount.base.errors import Forbidden
+from headcount.domain.budgets import ledger_store
+from headcount.domain.issues import store
+from headcount.domain.issues.model import IssueDetail, NewIssue
+from headcount.domain.runs import store as runs
+
+
+async def of_new_issue(tx: Tx, new: NewIssue) -> dict[str, object]:
+    if not tx.actor.agent_id:
+        return {}
+    values: dict[str, object] = {"requester_agent_id": tx.actor.agent_id}
+    if (asked_on := await _issue_at_hand(tx)) and asked_on != new.parent_id:
+        values["requested_for_issue_id"] = asked_on
+        if not (new.billing_code or new.parent_id):
+            values["billing_code"] = (await store.get(tx, asked_on)).billing_code
+    return values
+
+
+async def of_change(tx: Tx, issue: IssueDetail, changed: Mapping[str, Any]) -> dict[str, object]:
+    """For an agent's edit. It may ask a colleague to take an issue, and may not cut one loose from its request."""
+    if not tx.actor.agent_id:
+        return {}
+    if "billing_code" in changed and issue.billing_code:
+        raise Forbidden(f"Only the board can change the billing code of {issue.identifier}.")
+    values: dict[str, object] = {}
+    asked_on = issue.parent_id if "parent_id" in changed else None
+    if changed.get("assignee_agent_id") not in (None, tx.actor.agent_id) and not issue.requester_agent_id:
+        values["requester_agent_id"] = tx.actor.agent_id
+        asked_on = asked_on or await _issue_at_hand(tx)
+    if asked_on and not issue.requested_for_issue_id and not await store.is_done_for(tx, asked_on, issue.id):
+        values["requested_for_issue_id"] = asked_on
+    return values
+
+
+async def _issue_at_hand(tx: Tx) -> UUID | None:
+    """Using its key in place of its run's token does not take an agent out of the run's work."""
+    assert tx.actor.agent_id
+    run_id = tx.actor.run_id or await runs.newest_running(tx, tx.actor.agent_id)
+    run = await ledger_store.find_run(tx, run_id) if run_id else None
+    return run["issue_id"] if run else None
