@@ -139,6 +139,11 @@ class Simulation:
                 SELECT true FROM runs r JOIN account_holds h USING (account)
                 WHERE r.id = $1 AND r.started_at > h.created_at AND h.probe_run_id IS DISTINCT FROM r.id"""
             assert not await db.value(sql, process.run_id), "A run started on an account that is on hold"
+            sql = """
+                SELECT true FROM runs r, budgets_on(r.started_at::date, NULL) b
+                WHERE r.id = $1 AND r.status = 'running' AND b.scope = ANY(r.scopes) AND b.is_spent
+                    AND (b.metric <> 'runs' OR b.used > b.allowed)"""
+            assert not await db.value(sql, process.run_id), "A run started under a budget that is spent"
 
     async def calm(self):
         """Faults stop, the brakes come off, and the people go to bed."""
@@ -169,9 +174,13 @@ class Simulation:
         await self.check(at_rest=True)
         db, inbox = self.machine.reader(self.company_id), await self.board.get(f"{self.company}/inbox")
         told = {item[key] for item in inbox for key in ("issueId", "escalationId", "chainId")} - {None}
+        told |= {item["incidentId"] for item in inbox if item["incidentId"]}
+        told |= set(await db.column("SELECT id::text FROM budget_incidents WHERE status = 'dismissed'"))
         for issue_id in await db.column("SELECT id FROM issues ORDER BY issue_number"):
             answer = await why.of_issue(db, self.machine.host, issue_id)
-            is_told = told & {str(each) for each in (issue_id, answer.escalation_id, answer.chain_id)}
+            is_told = told & {
+                str(each) for each in (issue_id, answer.escalation_id, answer.chain_id, answer.incident_id)
+            }
             assert answer.reason in MAY_WAIT or is_told, f"Nobody is told of {issue_id}: {answer}"
         calls = {
             (run_id, event.key)
