@@ -27,6 +27,8 @@ class Settings:
     # The pause before unfinished work is continued, and those before the second and third attempts at a failed run.
     continue_after_sec: float = 2
     retry_after_sec: tuple[float, ...] = (5, 30)
+    # How long the gateway keeps a model call waiting for others to end and leave it room.
+    gateway_wait_sec: float = 30
     # How often the engine looks for what no signal announces, such as a new month.
     tick_seconds: float = 2.0
     # How long a run goes on with no server in charge of it. Rare ticks lengthen it: see `engine/lease.py`.

@@ -12,7 +12,11 @@ from headcount.domain.secrets import store as secrets
 from headcount.domain.secrets.resolve import Bound, Layer, record_uses, resolve
 from headcount.engine.workplace import Workplace
 
-__all__ = ["Bound", "bind_for_project", "bind_for_run"]
+__all__ = ["Bound", "actor_of", "bind_for_project", "bind_for_run"]
+
+
+def actor_of(run: Run) -> Actor:
+    return Actor(agent_id=run.agent_id, company_id=run.company_id, run_id=run.id, run_issue_id=run.issue_id)
 
 
 async def bind_for_run(place: Workplace, run: Run, adapter_config: JsonObject, *, takes_env: bool = True) -> Bound:
@@ -23,8 +27,7 @@ async def bind_for_run(place: Workplace, run: Run, adapter_config: JsonObject, *
         layers.append(_project_layer(*project))
     bound = await resolve(db, place.settings, layers)
     if bound.uses:
-        agent = Actor(agent_id=run.agent_id, company_id=run.company_id, run_id=run.id, run_issue_id=run.issue_id)
-        async with place.database.transaction(run.company_id, agent) as tx:
+        async with place.database.transaction(run.company_id, actor_of(run)) as tx:
             await record_uses(tx, bound.uses, purpose="run")
     return bound
 

@@ -15,6 +15,8 @@ from uuid import UUID
 
 from headcount.base.database import Database, Tx
 from headcount.base.settings import Settings
+from headcount.domain.budgets import call_store
+from headcount.domain.budgets.settlement import settle_abandoned
 from headcount.domain.runs import store as runs
 from headcount.engine.background import for_each, keep_making_passes
 from headcount.engine.finish import finish
@@ -48,7 +50,7 @@ class Lease:
         self._host_id = host_id
         self._seconds = lease_seconds(settings)
         self._interval = self._seconds / RENEWALS_PER_LEASE
-        # Of each other host that has live runs. To forget it only makes this server wait longer.
+        # Of each other host that has live runs or model calls. To forget it only makes this server wait longer.
         self._silences: dict[UUID, _Silence] = {}
         self._started_at = database.clock()
 
@@ -71,7 +73,8 @@ class Lease:
         await self._renew()
         sql = """
             SELECT busy.host_id, h.renewals, coalesce(h.lease_sec, $2) FROM (
-                SELECT DISTINCT host_id FROM runs WHERE live AND host_id <> $1
+                SELECT host_id FROM runs WHERE live AND host_id <> $1
+                UNION SELECT host_id FROM gateway_calls WHERE host_id <> $1
             ) busy LEFT JOIN hosts h ON h.id = busy.host_id"""
         others = await self._database.reader().rows(sql, self._host_id, self._seconds)
         if time.monotonic() - began > self._seconds:
@@ -108,6 +111,8 @@ class Lease:
                 await finish(tx, self._settings, run, lost, Transcript(), [])
 
         log.warning("Host %s has gone silent, so its runs are taken to be lost.", host_id)
+        calls = await call_store.of_host(self._database.reader(), host_id)
+        await for_each(self._database, "settle model call", calls[:100], settle_abandoned)
         # A few at a time, since our own renewal waits for this.
         sql = "SELECT id, company_id FROM runs WHERE live AND host_id = $1 ORDER BY random() LIMIT 100"
         await for_each(self._database, "take back run", await self._database.reader().rows(sql, host_id), lose)

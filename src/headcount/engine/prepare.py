@@ -16,6 +16,7 @@ from headcount.engine.admit import Admitted
 from headcount.engine.bindings import bind_for_run
 from headcount.engine.equipment import equip
 from headcount.engine.facts import facts
+from headcount.engine.gateway_pass import issue_pass, through
 from headcount.engine.sessions import with_session
 from headcount.engine.wake_payload import gather, wake_payload
 from headcount.engine.workplace import Workplace
@@ -38,12 +39,13 @@ async def prepare(place: Workplace, admitted: Admitted, adapter: Adapter[Any]) -
         raise SetupError("The agent's adapter was changed while this run was starting. Wake the agent again.")
     # Before the workspace, which may be slow to get ready and is of no use to a run that lacks a secret.
     bound = await bind_for_run(place, run, settings.adapter_config, takes_env="env" not in adapter.config_type.unused)
+    profile = cheap_profile(settings.runtime_config) if run.status_only else None
+    adapter_config = with_values(settings.adapter_config, bound.env) | (profile["adapterConfig"] if profile else {})
+    gateway = await issue_pass(place, admitted, adapter, adapter_config)
     arrival = None if adapter.capabilities.remote else await arrive(place, run)
     news = await gather(db, run)
     wakes, payload = news.wakes, wake_payload(news)
     prompt = briefing.prompt(news, payload)
-    profile = cheap_profile(settings.runtime_config) if run.status_only else None
-    adapter_config = with_values(settings.adapter_config, bound.env) | (profile["adapterConfig"] if profile else {})
     run_dir = home.run_dir(run.id)
     run_dir.mkdir(parents=True, exist_ok=True)
     invocation = Invocation(
@@ -58,6 +60,8 @@ async def prepare(place: Workplace, admitted: Admitted, adapter: Adapter[Any]) -
     )
     if arrival:
         invocation = _in_workspace(invocation, arrival)
+    if gateway:
+        invocation = through(gateway, invocation)
     return await equip(place, run, adapter, await with_session(db, news, adapter, invocation))
 
 

@@ -9,6 +9,7 @@ from typing import Annotated, Any, ClassVar, Generic, Literal, TypeVar
 
 from msgspec import Meta, Struct
 
+from headcount.runtimes.gateway import Gateway, Provider
 from headcount.runtimes.supervisor.launcher import Launcher
 
 EnvName = Annotated[str, Meta(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$", max_length=200)]
@@ -36,6 +37,10 @@ class AdapterConfig(Struct, rename="camel", kw_only=True, forbid_unknown_fields=
 class Capabilities(Struct, rename="camel", frozen=True):
     resumes_sessions: bool = False
     reports_usage: bool = False
+    # It reports each model call as that ends, so a budget can stop it in the middle of a run.
+    streams_usage: bool = False
+    # Whose calls it can send through the model gateway. Its config then has `model_account_id`.
+    gateway_providers: tuple[Provider, ...] = ()
     # A coding runtime is heavy and edits its folder, so admission limits it per host and per folder.
     coding: bool = False
     takes_skills: bool = False
@@ -91,6 +96,8 @@ class Invocation(Generic[ConfigT]):
     # In the run's scratch folder, with a folder for each skill attached to the agent. None when it has none.
     skills_dir: Path | None = None
     mcp: McpServer | None = None
+    # Where its model calls must go, if it has a model account. `env` already has the provider's usual variables.
+    gateway: Gateway | None = None
     # What the tightest budget has left, by how the run is billed, for a runtime that can cap its own spend.
     micros_left: Mapping[Billing, int] = field(default_factory=dict)
     # The private networks that the server's owner lets a run's requests go to.
@@ -289,6 +296,10 @@ class Adapter(ABC, Generic[ConfigT]):
 
     def account(self, config: Mapping[str, Any]) -> object:
         """JSON that is equal for agents who share a rate limit, from a config as it is stored. None for its own."""
+        return None
+
+    def bypasses_gateway(self, config: Mapping[str, Any], provider: str) -> str | None:
+        """What to change, if with this stored config its calls would not go to a model account of this provider."""
         return None
 
     def terminal(self, config: ConfigT, agent_dir: Path, session: Session | None) -> Terminal | None:

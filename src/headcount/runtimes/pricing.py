@@ -12,6 +12,8 @@ from headcount.base import money
 # `input` is fresh input only. `cache_write_1h` is the part of `cache_write` that is kept for an hour.
 Unit = Literal["input", "cache_read", "cache_write", "cache_write_1h", "output", "web_searches"]
 Counts = Counter[Unit]
+# What selects a faster or cheaper rate, such as {"service_tier": "priority"}.
+Tier = dict[str, str]
 
 
 @cache
@@ -27,12 +29,20 @@ def is_loaded() -> bool:
     return bool(load.cache_info().currsize)
 
 
-def price_call(provider: str, model: str, counts: Counts, at: datetime) -> int | None:
+def price_call(provider: str, model: str, counts: Counts, at: datetime, tier: Tier | None = None) -> int | None:
     """Micro-dollars for one call, or None for a model that is not listed."""
     try:
-        return money.from_dollars(_dollars(provider, model, counts, at))
+        return money.from_dollars(Decimal(_priced(provider, model, counts, at, tier).total_price))
     except LookupError:
         return None
+
+
+def context_window(provider: str, model: str, at: datetime) -> int | None:
+    try:
+        tokens: int | None = _priced(provider, model, Counter(), at).model.context_window
+    except LookupError:
+        return None
+    return tokens
 
 
 def price_total(provider: str, model: str, counts: Counts, at: datetime) -> int | None:
@@ -40,13 +50,13 @@ def price_total(provider: str, model: str, counts: Counts, at: datetime) -> int 
     counts = counts.copy()
     counts["cache_write"] = max(counts["cache_write"] - counts["cache_write_1h"], 0)
     try:
-        each = (count * _dollars(provider, model, Counter([unit]), at) for unit, count in counts.items())
+        each = (count * _priced(provider, model, Counter([unit]), at).total_price for unit, count in counts.items())
         return money.from_dollars(sum(each, Decimal(0)))
     except LookupError:
         return None
 
 
-def _dollars(provider: str, model: str, counts: Counts, at: datetime) -> Decimal:
+def _priced(provider: str, model: str, counts: Counts, at: datetime, tier: Tier | None = None) -> Any:
     prices = load()
     written = max(counts["cache_write"], counts["cache_write_1h"])
     usage = prices.Usage(
@@ -57,9 +67,9 @@ def _dollars(provider: str, model: str, counts: Counts, at: datetime) -> Decimal
         output_tokens=counts["output"],
         web_searches=counts["web_searches"],
     )
+    terms = {"genai_request_timestamp": at, "price_context": tier}
     try:
-        priced = prices.calc_price(usage, model, provider_id=provider or None, genai_request_timestamp=at)
+        return prices.calc_price(usage, model, provider_id=provider or None, **terms)
     except LookupError:
         # A proxy has a name of its own, and the model's name then says whose it is.
-        priced = prices.calc_price(usage, model, genai_request_timestamp=at)
-    return Decimal(priced.total_price)
+        return prices.calc_price(usage, model, **terms)

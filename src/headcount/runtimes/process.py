@@ -10,6 +10,7 @@ from typing import Annotated
 from msgspec import Meta, field
 
 from headcount.runtimes.contract import Capabilities, Event, Invocation
+from headcount.runtimes.gateway import EVERY_PROVIDER, ModelAccountId
 from headcount.runtimes.local import Argument, LocalAdapter, LocalConfig
 from headcount.runtimes.supervisor.protocol import Exit, Launch
 from headcount.runtimes.transcript import Transcript, outcome_of
@@ -19,6 +20,7 @@ class ProcessConfig(LocalConfig, kw_only=True):
     args: Annotated[list[Argument], Meta(max_length=200, description="Arguments, passed exactly as written.")] = field(
         default_factory=list
     )
+    model_account_id: ModelAccountId = None
 
 
 class ProcessTranscript(Transcript):
@@ -36,7 +38,7 @@ class ProcessTranscript(Transcript):
 class ProcessAdapter(LocalAdapter[ProcessConfig]):
     name = "process"
     label = "Command"
-    capabilities = Capabilities(takes_skills=True)
+    capabilities = Capabilities(takes_skills=True, gateway_providers=EVERY_PROVIDER)
     config_type = ProcessConfig
 
     def transcript(self, run_dir: Path) -> Transcript:

@@ -21,7 +21,8 @@ _BY_WORDS: dict[ErrorCode, str] = {
     "auth_failed": r"not (logged|signed) in|unauthori[sz]ed|authentication (required|failed)|refresh token"
     r"|(invalid|incorrect|missing|no) api.key|api.key not valid|no LLM provider configured",
     "setup_failed": r"model_not_found|model \S+ (does not exist|is not supported|was not found)|unknown model"
-    r"|(unexpected|unknown|unrecognized|bad) (argument|option)|model not found|configuration is invalid",
+    r"|(unexpected|unknown|unrecognized|bad) (argument|option)|model not found|configuration is invalid"
+    r"|has no known price",
     "rate_limited": r"rate.limit|too many requests",
     "provider_unavailable": r"overloaded|high demand|service unavailable|connection (error|refused|failed)"
     r"|stream disconnected|fetch failed|ECONN(REFUSED|RESET)|ETIMEDOUT",

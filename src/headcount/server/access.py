@@ -38,6 +38,7 @@ SCOPES = {
     "issueId": Scope("issue", "issues"),
     "runId": Scope("run", "runs"),
     "secretId": Scope("secret", "secrets"),
+    "modelAccountId": Scope("model account", "model_accounts"),
     "attachmentId": Scope("attachment", "attachments"),
     "workProductId": Scope("work product", "work_products"),
     "chainId": Scope("chain", "chains"),

@@ -1,4 +1,4 @@
-"""The ASGI application: the route table under /api, MCP at /mcp, and the web app everywhere else."""
+"""The ASGI application: the route table under /api, MCP at /mcp, models at /gateway, and the web app elsewhere."""
 
 from collections import defaultdict
 from functools import partial
@@ -11,15 +11,17 @@ from starlette.websockets import WebSocketClose
 
 from headcount.base.errors import ApiError, Forbidden, NotFound
 from headcount.base.http.routing import Route
+from headcount.runtimes.gateway import PATH as GATEWAY_PATH
 from headcount.server import live_events, mcp_endpoint, origins, sign_in
 from headcount.server.dispatch import Endpoint, Services, error_response, explaining_failure
 from headcount.server.routes import ROUTES
 from headcount.server.web import files, pages
 
 
-def create_app(services: Services) -> ASGIApp:
+def create_app(services: Services, gateway: ASGIApp) -> ASGIApp:
     router = routing.Router(_api(services), redirect_slashes=False, default=partial(_other, files.build_folder()))
     router.routes.append(routing.Route(mcp_endpoint.PATH, mcp_endpoint.McpEndpoint(router)))
+    router.routes.insert(0, routing.Route(GATEWAY_PATH + "/{path:path}", gateway))
     settings = services.settings
     allowed_hosts = {name.lower().removesuffix(".") for name in (settings.host, *settings.allowed_hosts)}
 

@@ -20,6 +20,7 @@ from headcount.domain.goals import routes as goals
 from headcount.domain.governance import routes as governance
 from headcount.domain.identity import routes as identity
 from headcount.domain.issues import routes as issues
+from headcount.domain.model_accounts import routes as model_accounts
 from headcount.domain.projects import routes as projects
 from headcount.domain.runs import routes as runs
 from headcount.domain.secrets import routes as secrets
@@ -29,6 +30,7 @@ from headcount.engine import app_routes, remote_routes, unattended_routes
 from headcount.engine import routes as engine
 from headcount.engine.background import complaints
 from headcount.engine.workspaces import routes as worktrees
+from headcount.integrations.gateway import routes as gateway
 from headcount.integrations.sample import routes as sample
 from headcount.server import doctor, restart, sign_in
 from headcount.server.dispatch import Exchange
@@ -97,6 +99,8 @@ _ROUTERS = (
     governance.brake_route,
     costs.route,
     budgets.route,
+    model_accounts.route,
+    gateway.route,
     app_routes.route,
     activity.route,
     activity.instance_route,

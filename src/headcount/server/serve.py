@@ -33,6 +33,7 @@ from headcount.engine.rounds import Rounds
 from headcount.engine.store import Host
 from headcount.engine.workplace import Workplace
 from headcount.engine.workspaces.keeper import Keeper
+from headcount.integrations.gateway.endpoint import GatewayEndpoint
 from headcount.runtimes.supervisor.launcher import Launcher
 from headcount.server.app import create_app
 from headcount.server.cookie import SessionCookie
@@ -91,13 +92,16 @@ async def running_server(
             async with database.transaction(None) as tx:
                 await set_owner_token(tx, host.id, token_hash(owner_token))
             await parts.enter_async_context(Lease(database, settings, host.id).running())
+            gateway = GatewayEndpoint(database, settings, host.id)
+            await gateway.settle_leftovers()
         except DATABASE_AWAY as error:
             raise StartupError(f"The database went away while Headcount was starting: {error}.") from error
         restart_requests = parts.enter_context(database.signals.listen(RESTART))
         loopback_token = owner_token if settings.trust_loopback else None
-        app = create_app(Services(database, settings, SessionCookie.of_home(host.id), loopback_token))
+        app = create_app(Services(database, settings, SessionCookie.of_home(host.id), loopback_token), gateway)
         place = Workplace(database, settings, url, launcher)
         await parts.enter_async_context(_serving(app, listener, place.restarting))
+        await parts.enter_async_context(gateway.running())
         await parts.enter_async_context(Keeper(place).running())
         await parts.enter_async_context(Rounds(database, settings).running())
         await parts.enter_async_context(Engine(place, host, settings.tick_seconds).running())
@@ -191,6 +195,11 @@ def _url_of(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
+def _is_news(record: logging.LogRecord) -> bool:
+    """The gateway leaves a reply unfinished on purpose, when the provider's broke off."""
+    return record.msg != "ASGI callable returned without completing response."
+
+
 @asynccontextmanager
 async def _serving(app: ASGIApp, listener: socket.socket, restarting: asyncio.Event) -> AsyncIterator[None]:
     config = uvicorn.Config(
@@ -207,6 +216,7 @@ async def _serving(app: ASGIApp, listener: socket.socket, restarting: asyncio.Ev
         timeout_graceful_shutdown=3,
     )
     config.load()
+    logging.getLogger("uvicorn.error").addFilter(_is_news)
     # Not uvicorn's own serve(), which would take over the signals and close the API before the runs have stopped.
     server = uvicorn.Server(config)
     server.lifespan = config.lifespan_class(config)

@@ -11,6 +11,7 @@ from headcount.base.http.shapes import JsonObject, camel
 from headcount.domain.agents import hidden_settings
 from headcount.domain.agents.model import Permissions, PermissionsPatch
 from headcount.runtimes.contract import Adapter, AdapterConfig
+from headcount.runtimes.gateway import SETTING
 from headcount.runtimes.registry import ADAPTERS
 
 # Which stored keys outlive a change. `shared` are those that mean the same to every adapter, unlike `command`.
@@ -42,6 +43,8 @@ def merge_adapter_config(
     change = {shape.aliases[key]: value for key, value in change.items() if key in shape.aliases} | {
         key: value for key, value in change.items() if key not in shape.aliases
     }
+    if change.get(SETTING) and SETTING not in shape.__struct_encode_fields__:
+        raise Unprocessable(f"adapterConfig.{SETTING}: the adapter {adapter_type} cannot use the model gateway.")
     change = without_foreign_fields(change, shape, warnings, ["adapterConfig"])
     change = hidden_settings.replacing(stored, change, warnings)
     kept_keys = {"all": stored, "shared": AdapterConfig.__struct_encode_fields__, "none": ()}[keep]

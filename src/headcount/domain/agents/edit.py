@@ -13,6 +13,8 @@ from headcount.domain.activity.store import record
 from headcount.domain.agents import checks, config, runtime_config, store
 from headcount.domain.agents.hidden_settings import check_bindings
 from headcount.domain.agents.model import AgentPatch, NewAgent, Standing, default_permissions
+from headcount.domain.agents.model_account import check_account
+from headcount.runtimes.gateway import SETTING
 
 
 async def create(tx: Tx, new: NewAgent, standing: Standing) -> UUID:
@@ -29,6 +31,7 @@ async def create(tx: Tx, new: NewAgent, standing: Standing) -> UUID:
         "permissions": config.merge_permissions(default_permissions(new.role), new.permissions, tx.warnings),
     }
     await check_bindings(tx, {}, values["adapter_config"])
+    await check_account(tx, new.adapter_type, values["adapter_config"])
     values["account"] = runtime_config.account_of(
         tx.company_id, new.adapter_type, values["adapter_config"], values["runtime_config"]
     )
@@ -71,6 +74,9 @@ async def update(tx: Tx, agent_id: UUID, patch: AgentPatch) -> None:
             tx.warnings,
             keep="none" if patch.replace_adapter_config else "shared" if "adapter_type" in values else "all",
         )
+        await check_account(tx, adapter_type, new)
+        if old.get(SETTING) and SETTING not in new and SETTING not in adapter_settings:
+            tx.warnings.append("the agent no longer has a model account, so its budgets are no longer a ceiling")
         if new != old:
             await check_bindings(tx, old, new)
             values |= {"adapter_config": new, "folder": config.folder_of(new)}

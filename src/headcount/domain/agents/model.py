@@ -13,6 +13,8 @@ Role = Literal[
 AgentStatus = Literal["idle", "running", "error", "paused", "pending_approval", "terminated"]
 # What a person decided about an agent. Its status adds what follows from runs and budgets.
 Standing = Literal["active", "paused", "pending_approval", "terminated"]
+# How far its spend can pass a budget: not at all, by a model call of each live run, or by a whole run.
+SpendBound = Literal["ceiling", "one_call", "one_run"]
 
 # Why an agent cannot work, as the end of a sentence that starts with its name.
 STOP_REASONS = {
@@ -55,6 +57,7 @@ class Agent(MonthlyMoney):
     adapter_config: JsonObject
     runtime_config: JsonObject
     permissions: Permissions
+    spend_bound: SpendBound
     pause_reason: Literal["manual", "budget", "company_archived"] | None
     paused_at: Timestamp | None
     error_reason: str | None

@@ -8,11 +8,13 @@ from headcount.base.database import Reader
 from headcount.base.http.routing import Write
 from headcount.base.http.shapes import JsonObject
 from headcount.base.settings import Settings
+from headcount.domain.agents import model_account
 from headcount.domain.agents.config import adapter_named
 from headcount.domain.agents.hidden_settings import as_variables, with_values
 from headcount.domain.secrets.hidden import mask_text
 from headcount.domain.secrets.resolve import Layer, record_uses, resolve
 from headcount.runtimes.contract import Check, RuntimeReport, SetupError, Surroundings
+from headcount.runtimes.gateway import Gateway
 from headcount.runtimes.registry import fault_of_package
 
 log = logging.getLogger(__name__)
@@ -22,8 +24,12 @@ async def try_runtime(
     db: Reader, write: Write, settings: Settings, owner: str, adapter_type: str, adapter_config: JsonObject
 ) -> RuntimeReport:
     adapter = adapter_named(adapter_type)
+    account = await model_account.named_by(db, adapter_config)
     try:
         bound = await resolve(db, settings, [Layer(owner, as_variables(adapter_config))])
+        if account:
+            await model_account.key_uses(db, settings, account)
+            bound.env[Gateway(account.provider, "", "").key_variable] = "the-token-of-a-run"
     except SetupError as error:
         check = Check("secret_unusable", "error", str(error))
         return RuntimeReport(adapter_type=adapter_type, status="fail", installed=False, checks=[check])
@@ -41,6 +47,8 @@ async def try_runtime(
         return RuntimeReport(
             adapter_type=adapter_type, status="fail", installed=False, checks=[Check("adapter_broken", "error", fault)]
         )
+    if account:
+        report.checks.append(Check("gateway", "info", f"Its model calls go through the model account {account.name}."))
     report.version = report.version and mask_text(report.version, bound.hidden)
     for check in report.checks:
         check.message = mask_text(check.message, bound.hidden)

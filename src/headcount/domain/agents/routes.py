@@ -7,6 +7,7 @@ from headcount.base.settings import Settings
 from headcount.domain.agents import config, keys, store
 from headcount.domain.agents.hidden_settings import check_bindings
 from headcount.domain.agents.model import Agent, AgentDetail, AgentFilter, OrgNode
+from headcount.domain.agents.model_account import check_account
 from headcount.domain.agents.readiness import try_runtime
 from headcount.domain.identity import store as identity
 from headcount.domain.identity.model import IssuedKey, Key, NewKey
@@ -94,6 +95,7 @@ async def test_adapter(
     """Whether a runtime is installed and signed in on the server's machine, and what to do if not."""
     adapter_config = config.merge_adapter_config(adapter_type, {}, body.adapter_config, [])
     await check_bindings(db, {}, adapter_config)
+    await check_account(db, adapter_type, adapter_config)
     return await try_runtime(db, write, settings, "this config", adapter_type, adapter_config)
 
 

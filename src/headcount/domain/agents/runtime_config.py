@@ -11,6 +11,7 @@ from headcount.base.http.shapes import JsonObject, camel
 from headcount.domain.agents import hidden_settings
 from headcount.domain.agents.config import adapter_named, merge_adapter_config
 from headcount.domain.agents.model import CheapProfile, Heartbeat, ModelProfiles, RuntimeConfig
+from headcount.runtimes.gateway import SETTING
 from headcount.runtimes.registry import adapter_of
 
 _AT = ["runtimeConfig"]
@@ -45,7 +46,7 @@ def _cheap_profile(adapter_type: str, sent: JsonObject, warnings: list[str]) -> 
     at = [*_AT, "modelProfiles", "cheap"]
     profile = convert(sent, CheapProfile, warnings, at=at)
     changes = profile.adapter_config | ({} if profile.model is UNSET else {"model": profile.model})
-    if fixed := sorted(changes.keys() & {*hidden_settings.KEYS, "cwd"}):
+    if fixed := sorted(changes.keys() & {*hidden_settings.KEYS, "cwd", SETTING}):
         raise invalid([*at, "adapterConfig", fixed[0]], "is the same for all of an agent's runs")
     if "model" in changes and "model" not in adapter_named(adapter_type).config_type.__struct_fields__:
         # Such a program picks its own model, and is told of this one in its context.
@@ -65,6 +66,6 @@ def account_of(
     company_id: UUID, adapter_type: str, adapter_config: JsonObject, runtime_config: JsonObject
 ) -> str | None:
     """A digest, since it may be made from a key."""
-    named = runtime_config.get("account")
+    named = runtime_config.get("account") or adapter_config.get(SETTING)
     shared = [company_id, named] if named else adapter_of(adapter_type).account(adapter_config)
     return None if shared is None else hashlib.sha256(msgspec.json.encode(shared, order="sorted")).hexdigest()

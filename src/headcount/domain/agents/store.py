@@ -11,6 +11,7 @@ from headcount.base.http.shapes import JsonObject
 from headcount.base.trees import Tree
 from headcount.domain.agents.hidden_settings import redacted
 from headcount.domain.agents.model import Agent, AgentDetail, AgentFilter, Permissions, Standing
+from headcount.domain.agents.model_account import bound_of
 from headcount.domain.companies.store import monthly_money, spent_budgets
 from headcount.runtimes.external import EXTERNAL
 
@@ -73,7 +74,7 @@ _COLUMNS = f"""
     a.adapter_config, a.runtime_config, a.permissions, a.paused_at, a.metadata, a.escalation_id, a.created_at,
     a.updated_at, state.status, last_run.started_at AS last_heartbeat_at, {monthly_money("agent", "a.id", "$2")},
     CASE WHEN state.status = 'paused' THEN replace(stop.reason, 'paused', 'manual') END AS pause_reason,
-    CASE WHEN state.status = 'error' THEN last_run.error END AS error_reason"""
+    CASE WHEN state.status = 'error' THEN last_run.error END AS error_reason, NULL AS spend_bound"""
 
 _SELECT_DETAIL = f"""
     SELECT {_COLUMNS}, {LAST_CONTACT} AS last_contact_at, (
@@ -129,6 +130,7 @@ async def search(db: Reader, wanted: AgentFilter) -> list[Agent]:
 
 
 def _as_seen_by(db: Reader, agent: A) -> A:
+    agent.spend_bound = bound_of(agent.adapter_type, agent.adapter_config)
     if db.actor.may_see_private(agent.id):
         agent.adapter_config = redacted(agent.adapter_config)
     else:

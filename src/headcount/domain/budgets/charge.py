@@ -15,7 +15,7 @@ from headcount.domain.budgets import ledger_store, price_store, store
 from headcount.domain.budgets.enforce import enforce
 from headcount.domain.budgets.model import TOKEN_FIELDS, Correction, CostReport, counts_of
 from headcount.domain.budgets.policies import ensure_list_budget
-from headcount.domain.budgets.prices import list_price
+from headcount.domain.budgets.prices import tariff
 from headcount.runtimes.contract import Usage
 
 # Allows for a reporter whose clock or time zone is off.
@@ -67,8 +67,8 @@ async def charge(tx: Tx, report: CostReport, call_key: str | None = None) -> UUI
 
 
 async def charge_usage(tx: Tx, run_id: UUID, usage: Usage) -> None:
-    """Charge a model call that an adapter saw, unless an earlier reading of the same output already did."""
-    if await ledger_store.is_charged(tx, run_id, usage.key):
+    """Charge a model call that an adapter saw, unless the gateway or an earlier reading of its output did."""
+    if await ledger_store.is_charged(tx, run_id, usage.key, usage.provider):
         return
     own = await price_store.find(tx, usage.provider, usage.model)
     price = own.of(counts_of(usage)) if own else usage.cost_micros
@@ -128,7 +128,7 @@ async def _money(tx: Tx, report: CostReport) -> Money:
     # A cost of nothing says nothing about the list price.
     listed = report.micros or None if report.list_micros is None else report.list_micros
     if listed is None and report.counts().total():
-        listed = await list_price(tx, report.provider, report.model, report.counts())
+        listed = (await tariff(tx, report.provider, report.model))(report.counts())
     elif listed is None:
         listed = 0
     if is_included:
@@ -169,6 +169,8 @@ async def _who_spent(tx: Tx, report: CostReport) -> tuple[UUID, UUID | None, UUI
             raise unknown("heartbeatRunId", "run", run_id)
         if agent_id not in (None, run["agent_id"]):
             raise Unprocessable("heartbeatRunId names a run of another agent.")
+        if actor.agent_id and (report.kind, report.provider) == ("usage", run["metered_provider"]):
+            tx.warnings.append("this run's calls through the gateway are charged already; report only other costs")
         agent_id, issue_id = run["agent_id"], issue_id or run["issue_id"]
     if agent_id is None:
         raise invalid(["agentId"], "this field is required", "invalid_type")

@@ -6,6 +6,7 @@ from uuid import UUID
 from headcount.base.database import Reader, Tx
 from headcount.domain.budgets.policy_model import Metric
 from headcount.domain.budgets.store import HELD
+from headcount.runtimes.gateway import SETTING
 
 RUNS_TO_GO_BY = 10
 
@@ -36,6 +37,10 @@ async def usual_use(db: Reader, agent_id: UUID) -> dict[Metric, int] | None:
             ORDER BY r.seq DESC LIMIT {RUNS_TO_GO_BY}) latest"""
     ((cost, list_price, tokens),) = await db.rows(sql, agent_id)
     return None if cost is None else {"billed_cents": cost, "list_cents": list_price, "tokens": tokens}
+
+
+async def uses_gateway(db: Reader, agent_id: UUID) -> bool:
+    return bool(await db.value("SELECT adapter_config ? $2 FROM agents WHERE id = $1", agent_id, SETTING))
 
 
 async def insert(tx: Tx, run_id: UUID, amounts: Mapping[UUID, int]) -> None:

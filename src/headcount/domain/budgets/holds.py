@@ -12,6 +12,8 @@ from headcount.domain.runs import store as runs
 
 # For an agent that has had no run to go by: ten cents, and about as many tokens as that buys.
 FIRST_GUESS: dict[Metric, int] = {"billed_cents": 100_000, "list_cents": 100_000, "tokens": 50_000}
+# The gateway keeps such an agent within its budgets, so there is less reason to keep the others waiting.
+GATEWAY_GUESS: dict[Metric, int] = {metric: amount // 10 for metric, amount in FIRST_GUESS.items()}
 
 
 async def in_the_way(db: Reader, run_id: UUID, agent_id: UUID, issue_id: UUID) -> Budget | None:
@@ -34,6 +36,7 @@ async def reserve(tx: Tx, run_id: UUID, agent_id: UUID, issue_id: UUID | None) -
 
 
 async def _hold(tx: Tx, run_id: UUID, agent_id: UUID, budgets: Sequence[Budget]) -> None:
-    expected = await hold_store.usual_use(tx, agent_id) or FIRST_GUESS
+    expected = await hold_store.usual_use(tx, agent_id)
+    expected = expected or (GATEWAY_GUESS if await hold_store.uses_gateway(tx, agent_id) else FIRST_GUESS)
     amounts = {each.policy_id: min(expected[each.metric], each.left - each.held) for each in budgets}
     await hold_store.insert(tx, run_id, {policy_id: amount for policy_id, amount in amounts.items() if amount > 0})

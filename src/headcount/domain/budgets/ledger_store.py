@@ -13,6 +13,9 @@ from headcount.domain.budgets import model
 
 AMOUNTS = ("cost_micros", "billed_micros", "list_micros", *model.TOKEN_FIELDS)
 
+# The issue that run `r` is spending on: the one it checked out last, or else the one it woke for.
+SPENDING_ON = "coalesce((SELECT issue_id FROM checkouts WHERE run_id = r.id ORDER BY seq DESC LIMIT 1), r.issue_id)"
+
 ENTRIES = f"""
     SELECT id, company_id, agent_id, run_id AS heartbeat_run_id, issue_id, project_id, goal_id, billing_code, provider,
         requester_agent_id, kind, corrects_id, note, biller, billing_type, cost_status, model, {", ".join(AMOUNTS)},
@@ -44,8 +47,15 @@ async def as_corrected(db: Reader, event_id: UUID) -> Record:
     return row
 
 
-async def is_charged(db: Reader, run_id: UUID, call_key: str) -> bool:
-    return bool(await db.value("SELECT true FROM cost_events WHERE run_id = $1 AND call_key = $2", run_id, call_key))
+async def is_charged(db: Reader, run_id: UUID, call_key: str, provider: str) -> bool:
+    sql = """
+        SELECT EXISTS (SELECT FROM cost_events WHERE run_id = $1 AND call_key = $2)
+            OR EXISTS (SELECT FROM gateway_passes WHERE run_id = $1 AND is_used AND provider = $3)"""
+    return bool(await db.value(sql, run_id, call_key, provider))
+
+
+async def of_call(db: Reader, run_id: UUID, call_key: str) -> model.CostEvent | None:
+    return await db.load(model.CostEvent, f"{ENTRIES} WHERE run_id = $1 AND call_key = $2", run_id, call_key)
 
 
 async def run_just_ended(db: Reader, key_id: UUID, issue_id: UUID | None) -> UUID | None:
@@ -59,11 +69,10 @@ async def run_just_ended(db: Reader, key_id: UUID, issue_id: UUID | None) -> UUI
 
 
 async def find_run(db: Reader, run_id: UUID) -> Record | None:
-    """A run's agent, and the issue it is spending on: the one it checked out last, or else the one it woke for."""
-    sql = """
-        SELECT agent_id,
-            coalesce((SELECT issue_id FROM checkouts WHERE run_id = $2 ORDER BY seq DESC LIMIT 1), issue_id) AS issue_id
-        FROM runs WHERE company_id = $1 AND id = $2"""
+    sql = f"""
+        SELECT agent_id, (SELECT provider FROM gateway_passes WHERE run_id = $2 AND is_used) AS metered_provider,
+            {SPENDING_ON} AS issue_id
+        FROM runs r WHERE company_id = $1 AND id = $2"""
     return await db.row(sql, db.company_id, run_id)
 
 

@@ -12,8 +12,8 @@ from headcount.runtimes.contract import Usage
 from headcount.runtimes.pricing import Counts
 
 BillingType = Literal["metered_api", "subscription_included", "subscription_overage", "credits", "fixed", "unknown"]
-# Simulated cost counts against budgets like any other, but nobody was paid.
-CostStatus = Literal["reported", "unpriced", "simulated"]
+# Simulated cost counts against budgets like any other, but nobody was paid. An estimate errs on the high side.
+CostStatus = Literal["reported", "estimated", "unpriced", "simulated"]
 # `other` is a cost that is not for tokens, such as a rented machine.
 EntryKind = Literal["usage", "other", "correction"]
 

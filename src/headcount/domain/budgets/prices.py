@@ -1,6 +1,7 @@
 """List prices: a company's own where it has set one, and otherwise the published ones."""
 
 import asyncio
+from collections.abc import Callable
 from uuid import UUID
 
 from headcount.base.database import Reader, Tx
@@ -13,13 +14,27 @@ from headcount.runtimes import pricing
 MAX_PRICES = 1000
 
 
-async def list_price(db: Reader, provider: str, model: str, counts: pricing.Counts) -> int | None:
-    """Micro-dollars for one call, or None if nobody knows."""
-    if own := await price_store.find(db, provider, model):
-        return own.of(counts)
+# Micro-dollars for one call, or None if nobody knows.
+Tariff = Callable[[pricing.Counts], int | None]
+
+
+async def tariff(db: Reader, provider: str, *names: str, tier: pricing.Tier | None = None) -> Tariff:
+    """`names` are those of one model, the most exact first."""
+    for name in dict.fromkeys(names):
+        if own := await price_store.find(db, provider, name):
+            return own.of
+    await load_published()
+
+    def published(counts: pricing.Counts) -> int | None:
+        each = (pricing.price_call(provider, name, counts, db.now, tier) for name in names)
+        return next((price for price in each if price is not None), None)
+
+    return published
+
+
+async def load_published() -> None:
     if not pricing.is_loaded():
         await asyncio.to_thread(pricing.load)
-    return pricing.price_call(provider, model, counts, db.now)
 
 
 async def set_price(tx: Tx, change: PriceChange) -> ModelPrice:

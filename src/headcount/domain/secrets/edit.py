@@ -60,7 +60,7 @@ async def delete(tx: Tx, secret_id: UUID, *, force: bool) -> None:
     if secret.binding_count and not force:
         bindings = await store.bindings(tx, secret_id, Page(limit=_BINDINGS_NAMED))
         places = [
-            f"{each.variable} of the {each.target_type} {each.target['label']}"
+            f"{each.variable} of the {each.target_type.replace('_', ' ')} {each.target['label']}"
             + ("" if secret.company_id else f" at {each.company_name}")
             for each in bindings
         ]

@@ -10,10 +10,11 @@ from msgspec import Meta
 
 from headcount.base.money import MICROS_PER_DOLLAR
 from headcount.runtimes.claude.transcript import ClaudeTranscript
-from headcount.runtimes.coding.adapter import CodingAdapter, Command, Job, flags
+from headcount.runtimes.coding.adapter import CodingAdapter, Command, Job, charging_each_call, flags
 from headcount.runtimes.coding.config import CodingConfig
 from headcount.runtimes.coding.probe import probe
 from headcount.runtimes.contract import Billing, McpServer, PathText, Session
+from headcount.runtimes.gateway import RIVAL_VARIABLES, ModelAccountId
 from headcount.runtimes.stream import Notes
 
 # Claude Code will not skip permissions as root, so there its working tools are allowed by name.
@@ -24,6 +25,7 @@ class ClaudeConfig(CodingConfig, kw_only=True):
     ignored: ClassVar[frozenset[str]] = CodingConfig.ignored | {"chrome", "mode"}
 
     command: Annotated[PathText, Meta(description="Claude Code's program: a name on PATH, or a path.")] = "claude"
+    model_account_id: ModelAccountId = None
     effort: Annotated[
         Literal["", "low", "medium", "high", "xhigh", "max"],
         Meta(description="How hard the model thinks. By default, the program's own choice."),
@@ -43,6 +45,7 @@ class ClaudeConfig(CodingConfig, kw_only=True):
 class ClaudeAdapter(CodingAdapter[ClaudeConfig]):
     name = "claude_local"
     label = "Claude Code"
+    capabilities = charging_each_call("anthropic")
     config_type = ClaudeConfig
     tested_version = "2.1.358"
     version_pattern = r"(\d+\.\d+\.\d+)\S* \(Claude Code\)"
@@ -64,6 +67,7 @@ class ClaudeAdapter(CodingAdapter[ClaudeConfig]):
             # Or a resumed session would keep the instructions that it began with.
             *("--system-prompt-snapshot", "off"),
             *_connection(job),
+            *_through_gateway(job),
             *_permissions(config, job.mcp),
             *flags({"--model": config.model, "--effort": config.effort, "--max-turns": config.max_turns_per_run}),
             *flags({"--max-budget-usd": left and f"{left / MICROS_PER_DOLLAR:.6f}"}),
@@ -98,6 +102,14 @@ def _connection(job: Job[ClaudeConfig]) -> list[str]:
     # Without `alwaysLoad`, the model must spend a turn searching for the tools.
     entry = {"type": "http", "url": server.url, "headers": headers, "alwaysLoad": True}
     return ["--mcp-config", str(job.write("mcp.json", {"mcpServers": {server.name: entry}}))]
+
+
+def _through_gateway(job: Job[ClaudeConfig]) -> list[str]:
+    """The `env` in a user's or a repository's settings wins over the real one, and only this wins over those."""
+    if (gateway := job.gateway) is None:
+        return []
+    env = dict.fromkeys(RIVAL_VARIABLES[gateway.provider], "") | gateway.variables
+    return ["--settings", str(job.write("settings.json", {"env": env}))]
 
 
 def _permissions(config: ClaudeConfig, server: McpServer | None) -> list[str]:

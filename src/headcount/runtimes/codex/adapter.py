@@ -9,10 +9,11 @@ from typing import Annotated, ClassVar, Literal
 from msgspec import Meta
 
 from headcount.runtimes.codex.transcript import CodexTranscript
-from headcount.runtimes.coding.adapter import CodingAdapter, Command, Job, flags
+from headcount.runtimes.coding.adapter import CodingAdapter, Command, Job, charging_each_call, flags
 from headcount.runtimes.coding.config import CodingConfig
 from headcount.runtimes.coding.probe import probe
 from headcount.runtimes.contract import PathText, Session, SetupError
+from headcount.runtimes.gateway import ModelAccountId
 
 
 class CodexConfig(CodingConfig, kw_only=True):
@@ -23,6 +24,7 @@ class CodexConfig(CodingConfig, kw_only=True):
     }
 
     command: Annotated[PathText, Meta(description="Codex's program: a name on PATH, or a path.")] = "codex"
+    model_account_id: ModelAccountId = None
     model_reasoning_effort: Annotated[
         Literal["", "minimal", "low", "medium", "high", "xhigh"],
         Meta(description="How hard the model thinks. By default, the program's own choice."),
@@ -44,6 +46,7 @@ class CodexConfig(CodingConfig, kw_only=True):
 class CodexAdapter(CodingAdapter[CodexConfig]):
     name = "codex_local"
     label = "Codex"
+    capabilities = charging_each_call("openai")
     config_type = CodexConfig
     transcript_type = CodexTranscript
     tested_version = "0.177.3"
@@ -101,6 +104,11 @@ def _settings(job: Job[CodexConfig]) -> dict[str, object]:
         # With no provider to reach, it would wait for good.
         "features.unbounded_connection_retries": False,
     }
+    if gateway := job.gateway:
+        # A provider of our own, because the built-in one would use the login and try a WebSocket first.
+        provider = {"name": "Headcount", "base_url": gateway.base_url, "env_key": gateway.key_variable}
+        settings |= {f"model_providers.headcount.{key}": value for key, value in provider.items()}
+        settings["model_provider"] = "headcount"
     if server := job.mcp:
         connection = {
             "url": server.url,

@@ -10,6 +10,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
 
+from msgspec.structs import replace
+
 from headcount.runtimes import environment, templates
 from headcount.runtimes.bridge.launch import bridged, own_program, with_libraries
 from headcount.runtimes.coding.config import CodingConfig
@@ -25,6 +27,7 @@ from headcount.runtimes.contract import (
     Session,
     SetupError,
 )
+from headcount.runtimes.gateway import Gateway, Provider
 from headcount.runtimes.local import LocalAdapter
 from headcount.runtimes.stream import Notes, StreamTranscript
 from headcount.runtimes.supervisor.protocol import SCRATCH, Launch, write_json
@@ -43,6 +46,7 @@ class Job(Generic[CodingConfigT]):
     env: Mapping[str, str]
     session: Session | None
     mcp: McpServer | None
+    gateway: Gateway | None
     # For the adapter's own files. It is gone when the run ends.
     folder: Path
     instructions_file: Path
@@ -119,7 +123,8 @@ class CodingAdapter(LocalAdapter[CodingConfigT]):
     def prepare(self, invocation: Invocation[CodingConfigT], launch: Launch) -> Launch:
         job, taught = self._lay_out(invocation, launch)
         command = self.command(job)
-        Notes(job.session, job.config.model, self.billing(job), self.sign_in_hint, taught).save(invocation.run_dir)
+        sign_in = "" if job.gateway else self.sign_in_hint
+        Notes(job.session, job.config.model, self.billing(job), sign_in, taught).save(invocation.run_dir)
         launch = launch._replace(env={**job.env, **command.env}, stop_when_log_is_full=True)
         if isinstance(command, Bridge):
             return bridged(launch, command.module, command.order)
@@ -204,6 +209,7 @@ class CodingAdapter(LocalAdapter[CodingConfigT]):
             env={**launch.env, SKILLS_VARIABLE: str(skills_dir)},
             session=session,
             mcp=invocation.mcp,
+            gateway=invocation.gateway,
             folder=folder,
             instructions_file=instructions_file,
             skills_dir=skills_dir,
@@ -212,6 +218,12 @@ class CodingAdapter(LocalAdapter[CodingConfigT]):
             micros_left=invocation.micros_left,
         )
         return job, taught
+
+
+def charging_each_call(*gateway_providers: Provider, speaks_mcp: bool = True) -> Capabilities:
+    return replace(
+        CodingAdapter.capabilities, streams_usage=True, gateway_providers=gateway_providers, speaks_mcp=speaks_mcp
+    )
 
 
 def flags(options: Mapping[str, object]) -> list[str]:

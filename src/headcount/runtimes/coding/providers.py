@@ -15,6 +15,12 @@ def provider_of(model: str) -> str:
     return model.partition("/")[0] if "/" in model else ""
 
 
+def other_provider(config: Mapping[str, Any], provider: str) -> str | None:
+    if provider_of(config.get("model", "")) == provider:
+        return None
+    return f"The model account is for {provider}, so `model` must be {provider}/ and the name of a model."
+
+
 def keys_for(provider: str, env: Mapping[str, Any]) -> dict[str, Any]:
     """The variables that look like this provider's key, or like any provider's if none is named."""
     word = provider.partition("-")[0]

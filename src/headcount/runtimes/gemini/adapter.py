@@ -11,10 +11,11 @@ from typing import Annotated, ClassVar, Literal
 from msgspec import Meta
 
 from headcount.runtimes import environment
-from headcount.runtimes.coding.adapter import CodingAdapter, Command, Job, flags
+from headcount.runtimes.coding.adapter import CodingAdapter, Command, Job, charging_each_call, flags
 from headcount.runtimes.coding.config import CodingConfig
 from headcount.runtimes.coding.providers import json_in
-from headcount.runtimes.contract import Capabilities, Check, Invocation, PathText, RuntimeReport, Session
+from headcount.runtimes.contract import Check, Invocation, PathText, RuntimeReport, Session
+from headcount.runtimes.gateway import ModelAccountId
 from headcount.runtimes.gemini.transcript import GeminiTranscript
 from headcount.runtimes.supervisor.protocol import Launch
 
@@ -36,6 +37,7 @@ class GeminiConfig(CodingConfig, kw_only=True):
     ignored: ClassVar[frozenset[str]] = CodingConfig.ignored | {"mode"}
 
     command: Annotated[PathText, Meta(description="Gemini CLI's program: a name on PATH, or a path.")] = "gemini"
+    model_account_id: ModelAccountId = None
     approval_mode: Annotated[
         Literal["", "yolo", "auto_edit", "default", "plan"],
         Meta(
@@ -67,7 +69,7 @@ class GeminiConfig(CodingConfig, kw_only=True):
 class GeminiAdapter(CodingAdapter[GeminiConfig]):
     name = "gemini_local"
     label = "Gemini CLI"
-    capabilities = Capabilities(resumes_sessions=True, reports_usage=True, coding=True, takes_skills=True)
+    capabilities = charging_each_call("google", speaks_mcp=False)
     config_type = GeminiConfig
     transcript_type = GeminiTranscript
     tested_version = "0.72.0"

@@ -7,6 +7,7 @@ from msgspec import Meta
 
 from headcount.runtimes.acp.adapter import AcpBase
 from headcount.runtimes.acp.order import Order
+from headcount.runtimes.coding.adapter import charging_each_call
 from headcount.runtimes.coding.config import CodingConfig
 from headcount.runtimes.contract import PathText, Session
 
@@ -40,6 +41,7 @@ class HermesConfig(CodingConfig, kw_only=True):
 class HermesAdapter(AcpBase[HermesConfig]):
     name = "hermes_local"
     label = "Hermes"
+    capabilities = charging_each_call()
     config_type = HermesConfig
     bridge_module = "headcount.runtimes.hermes.bridge"
     tested_version = "0.19.0"

@@ -1,6 +1,7 @@
 import re
 from collections.abc import AsyncIterator
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -19,6 +20,7 @@ from headcount.runtimes.contract import (
     SetupError,
     Started,
 )
+from headcount.runtimes.gateway import EVERY_PROVIDER
 from headcount.runtimes.http import addresses, program, signing
 from headcount.runtimes.http.config import RUN_ID, HttpConfig
 from headcount.runtimes.local import follow_transcript
@@ -37,7 +39,7 @@ _CREDENTIAL = re.compile("auth|cookie|key|token|secret|pass", re.IGNORECASE)
 class HttpAdapter(Adapter[HttpConfig], TakesReports):
     name = "http"
     label = "HTTP service"
-    capabilities = Capabilities(remote=True)
+    capabilities = Capabilities(remote=True, gateway_providers=EVERY_PROVIDER)
     config_type = HttpConfig
 
     async def invoke(self, invocation: Invocation[HttpConfig], launcher: Launcher) -> Started:
@@ -115,6 +117,8 @@ def _order(invocation: Invocation[HttpConfig]) -> program.Order:
         "apiUrl": config.api_url.rstrip("/") or env["PAPERCLIP_API_URL"],
         "apiKey": env["PAPERCLIP_API_KEY"],
     }
+    if invocation.gateway:
+        ours["modelEnv"] = replace(invocation.gateway, api_url=ours["apiUrl"]).variables
     body = templates.render_json(config.payload_template, {**invocation.facts, **ours}, "payloadTemplate") | ours
     headers = _headers(config)
     return program.Order(

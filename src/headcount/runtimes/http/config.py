@@ -7,6 +7,7 @@ from msgspec import Meta
 
 from headcount.runtimes import templates
 from headcount.runtimes.contract import AdapterConfig, EnvValue
+from headcount.runtimes.gateway import ModelAccountId
 from headcount.runtimes.http import signing
 
 MAX_TEMPLATE_BYTES = 500_000
@@ -54,6 +55,7 @@ class HttpConfig(AdapterConfig, kw_only=True):
     api_url: Annotated[
         Url, Meta(title="Callback URL", description="Where the service reaches Headcount, if it is on another machine.")
     ] = ""
+    model_account_id: ModelAccountId = None
 
     def __post_init__(self) -> None:
         for name, url in (self.urls() | {"apiUrl": self.api_url}).items():

@@ -41,7 +41,7 @@ _LOOPBACK = re.compile(r"localhost|::1|127(\.\d+){3}")
 class OpenClawAdapter(Adapter[OpenClawConfig]):
     name = "openclaw_gateway"
     label = "OpenClaw gateway"
-    capabilities = Capabilities(resumes_sessions=True, reports_usage=True, remote=True)
+    capabilities = Capabilities(resumes_sessions=True, reports_usage=True, streams_usage=True, remote=True)
     config_type = OpenClawConfig
 
     async def invoke(self, invocation: Invocation[OpenClawConfig], launcher: Launcher) -> Started:

@@ -9,10 +9,11 @@ from msgspec import Meta
 
 from headcount.runtimes import environment
 from headcount.runtimes.coding import providers
-from headcount.runtimes.coding.adapter import CodingAdapter, Command, Job, flags
+from headcount.runtimes.coding.adapter import CodingAdapter, Command, Job, charging_each_call, flags
 from headcount.runtimes.coding.config import CodingConfig
 from headcount.runtimes.coding.probe import probe
 from headcount.runtimes.contract import Billing, Check, PathText, RuntimeReport, Session, SetupError
+from headcount.runtimes.gateway import EVERY_PROVIDER, ModelAccountId
 from headcount.runtimes.opencode.transcript import OpenCodeTranscript
 
 _SETTINGS = "OPENCODE_CONFIG_CONTENT"
@@ -20,6 +21,7 @@ _SETTINGS = "OPENCODE_CONFIG_CONTENT"
 
 class OpenCodeConfig(CodingConfig, kw_only=True):
     command: Annotated[PathText, Meta(description="OpenCode's program: a name on PATH, or a path.")] = "opencode"
+    model_account_id: ModelAccountId = None
     model: Annotated[str, Meta(max_length=200, description="As provider/model. By default, OpenCode's own choice.")] = (
         ""
     )
@@ -44,6 +46,7 @@ class OpenCodeConfig(CodingConfig, kw_only=True):
 class OpenCodeAdapter(CodingAdapter[OpenCodeConfig]):
     name = "opencode_local"
     label = "OpenCode"
+    capabilities = charging_each_call(*EVERY_PROVIDER)
     config_type = OpenCodeConfig
     transcript_type = OpenCodeTranscript
     tested_version = "1.19.5"
@@ -75,6 +78,9 @@ class OpenCodeAdapter(CodingAdapter[OpenCodeConfig]):
 
     def resume_arguments(self, config: OpenCodeConfig, session: Session) -> list[str]:
         return flags({"--model": config.model, "--session": session.id})
+
+    def bypasses_gateway(self, config: Mapping[str, Any], provider: str) -> str | None:
+        return providers.other_provider(config, provider)
 
     def account(self, config: Mapping[str, Any]) -> object:
         return [self.name, *providers.account_of(config, self.login_variables)]
@@ -139,6 +145,11 @@ def _settings(job: Job[OpenCodeConfig]) -> dict[str, Any]:
     if server := job.mcp:
         headers = {"Authorization": f"Bearer {{env:{server.token_variable}}}"}
         shared.mcp[server.name] = {"type": "remote", "url": server.url, "headers": headers, "enabled": True}
+    if gateway := job.gateway:
+        entry = shared.provider.setdefault(gateway.provider, {})
+        ours = {"baseURL": gateway.versioned_url, "apiKey": f"{{env:{gateway.key_variable}}}"}
+        entry["options"] = entry.get("options", {}) | ours
+        theirs["enabled_providers"] = [gateway.provider]
     return {**theirs, **msgspec.structs.asdict(shared)}
 
 
@@ -146,3 +157,4 @@ class _SharedSettings(msgspec.Struct):
     instructions: list[object] = []
     plugin: list[object] = []
     mcp: dict[str, object] = {}
+    provider: dict[str, dict[str, Any]] = {}

@@ -10,10 +10,11 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta
 
 from headcount.runtimes.coding import providers
-from headcount.runtimes.coding.adapter import CodingAdapter, Command, Job, flags
+from headcount.runtimes.coding.adapter import CodingAdapter, Command, Job, charging_each_call, flags
 from headcount.runtimes.coding.config import CodingConfig
 from headcount.runtimes.coding.probe import probe
 from headcount.runtimes.contract import PathText, Session
+from headcount.runtimes.gateway import EVERY_PROVIDER, ModelAccountId
 from headcount.runtimes.pi.transcript import PiTranscript
 
 # The updates hold fragments, and the others repeat whole messages.
@@ -22,6 +23,7 @@ _OMITTED = ("message_update", "tool_execution_update", "message_start", "turn_en
 
 class PiConfig(CodingConfig, kw_only=True):
     command: Annotated[PathText, Meta(description="Pi's program: a name on PATH, or a path.")] = "pi"
+    model_account_id: ModelAccountId = None
     model: Annotated[str, Meta(max_length=200, description="As provider/model. By default, Pi's own choice.")] = ""
     thinking: Annotated[
         Literal["", "off", "minimal", "low", "medium", "high", "xhigh"],
@@ -33,6 +35,7 @@ class PiAdapter(CodingAdapter[PiConfig]):
     name = "pi_local"
     label = "Pi"
     caveat = "Pi asks for no permission: the agent may run any command and edit any file that the server's user can."
+    capabilities = charging_each_call(*EVERY_PROVIDER)
     config_type = PiConfig
     transcript_type = PiTranscript
     tested_version = "0.73.1"
@@ -51,18 +54,24 @@ class PiAdapter(CodingAdapter[PiConfig]):
             "--extension": Path(__file__).with_name("extension.js"),
         }
         arguments = ["--print", *_users_own_instructions(job), *flags(options), *job.config.extra_args]
-        mcp = {"HEADCOUNT_MCP": json.dumps(asdict(job.mcp))} if job.mcp else {}
+        env = {"HEADCOUNT_MCP": json.dumps(asdict(job.mcp))} if job.mcp else {}
         arguments += flags({"--extension": job.mcp and Path(__file__).with_name("mcp.js")})
+        if gateway := job.gateway:
+            url = gateway.versioned_url if gateway.provider == "google" else gateway.base_url
+            env["HEADCOUNT_GATEWAY"] = json.dumps([gateway.provider, url, gateway.key_variable])
         return Command(
             arguments,
             resuming=[*arguments, "--session", job.session.id if job.session else ""],
             opened='{"type":"session"',
-            env=mcp,
+            env=env,
             omit_lines=tuple(f'{{"type":"{kind}"' for kind in _OMITTED),
         )
 
     def resume_arguments(self, config: PiConfig, session: Session) -> list[str]:
         return flags({"--model": config.model, "--session": session.id})
+
+    def bypasses_gateway(self, config: Mapping[str, Any], provider: str) -> str | None:
+        return providers.other_provider(config, provider)
 
     def account(self, config: Mapping[str, Any]) -> object:
         return [self.name, *providers.account_of(config, self.login_variables)]

@@ -9,7 +9,12 @@ export default function (pi) {
   pi.on("before_provider_request", () => void (isAsking = true));
   pi.on("tool_call", () => void (isAsking = false));
 
+  const [gatewayProvider, baseUrl, keyVariable] = JSON.parse(process.env.HEADCOUNT_GATEWAY ?? "[]");
+  if (gatewayProvider) pi.registerProvider(gatewayProvider, { baseUrl });
+
   pi.on("before_agent_start", (_, { model, modelRegistry }) => {
+    // A stored login would win over the variable.
+    if (gatewayProvider) modelRegistry.authStorage.setRuntimeApiKey(gatewayProvider, process.env[keyVariable]);
     if (model) print({ type: "login", provider: model.provider, oauth: modelRegistry.isUsingOAuth(model) });
   });
 

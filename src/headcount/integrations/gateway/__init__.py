@@ -1,0 +1,1 @@
+"""The model gateway: a streaming pass-through that makes budgets a ceiling."""
