@@ -61,7 +61,17 @@ class Hold:
         self.released.set()
 
 
-Reply = Say | UseTool | Refuse | Hold
+@dataclass(frozen=True)
+class Stall:
+    """Is served and charged, but stops after so many events of its stream. Once released, it goes on or breaks off."""
+
+    then: Say | UseTool
+    after: int = 1
+    breaks: bool = False
+    released: threading.Event = field(default_factory=threading.Event)
+
+
+Reply = Say | UseTool | Refuse | Hold | Stall
 
 
 # Each program's tool for a shell command, and the input that it takes.
@@ -111,6 +121,12 @@ class Request:
     tools: list[str]
     headers: dict[str, str]
     body: dict
+
+    @property
+    def output_limit(self) -> int | None:
+        stated = self.body | self.body.get("generationConfig", {})
+        names = ("max_tokens", "max_output_tokens", "max_completion_tokens", "maxOutputTokens")
+        return next((stated[name] for name in names if name in stated), None)
 
 
 @dataclass(frozen=True)

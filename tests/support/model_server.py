@@ -15,16 +15,21 @@ import re
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
-from tests.support.model_script import Call, Hold, Refuse, Reply, Request, Say, UseTool, in_terms_of
+from tests.support.model_script import Call, Hold, Refuse, Reply, Request, Say, Stall, UseTool, in_terms_of
 from tests.support.wires.anthropic import AnthropicMessages
 from tests.support.wires.chat import ChatCompletions
 from tests.support.wires.gemini import CodeAssist, GeminiContent
 from tests.support.wires.responses import OpenAiResponses
 
 WIRES = [AnthropicMessages(), OpenAiResponses(), GeminiContent(), CodeAssist(), ChatCompletions()]
+
+
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 128
 
 
 class ModelServer:
@@ -37,11 +42,11 @@ class ModelServer:
         self.script = script
         self.requests: list[Request] = []
         self.calls: list[Call] = []
-        # JSON for a POST to any other path, such as one that checks a login.
+        # JSON for a request to any other path, such as one that checks a login.
         self.answers: dict[str, object] = {}
         self._errors: list[Exception] = []
         self._closed = threading.Event()
-        self._http = ThreadingHTTPServer(("127.0.0.1", 0), lambda *args: _Handler(self, *args))
+        self._http = _Server(("127.0.0.1", 0), lambda *args: _Handler(self, *args))
         self.url = f"http://127.0.0.1:{self._http.server_port}"
 
     def __enter__(self) -> "ModelServer":
@@ -60,7 +65,7 @@ class ModelServer:
         """What was served, with each call rounded up to a whole micro-dollar."""
         return sum(call.cost_micros for call in self.calls)
 
-    def decide(self, wire, request: Request) -> Say | UseTool | Refuse | None:
+    def decide(self, wire, request: Request) -> Say | UseTool | Refuse | Stall | None:
         self.requests.append(request)
         try:
             reply = self.script(request)
@@ -69,12 +74,24 @@ class ModelServer:
             return Refuse(400, f"The script failed: {error!r}")
         if isinstance(reply, Hold):
             reply.reached.set()
-            while not reply.released.wait(0.02):
-                if self._closed.is_set():
-                    return None
+            if not self.is_released(reply):
+                return None
             reply = reply.then
-        if not isinstance(reply, Refuse):
-            self.calls.append(Call(request, wire.served(reply.tokens)))
+        if isinstance(reply, Stall):
+            return replace(reply, then=self._serve(wire, request, reply.then))
+        return reply if isinstance(reply, Refuse) else self._serve(wire, request, reply)
+
+    def is_released(self, reply: Hold | Stall) -> bool:
+        """Waits for that, and is false if the server closes first."""
+        while not reply.released.wait(0.02):
+            if self._closed.is_set():
+                return False
+        return True
+
+    def _serve(self, wire, request: Request, reply: Say | UseTool) -> Say | UseTool:
+        output = min(reply.tokens.output, request.output_limit or reply.tokens.output)
+        reply = replace(reply, tokens=replace(reply.tokens, output=output))
+        self.calls.append(Call(request, wire.served(reply.tokens)))
         return in_terms_of(request.tools, reply) if isinstance(reply, UseTool) else reply
 
 
@@ -98,12 +115,22 @@ class _Handler(BaseHTTPRequestHandler):
         reply = self._model.decide(wire, request)
         if isinstance(reply, Refuse):
             self._send(reply.status, "application/json", json.dumps(wire.error(reply)), reply.headers)
+        elif isinstance(reply, Stall):
+            events = list(map(_event, wire.stream(request, reply.then)))
+            self._send(
+                200, "text/event-stream", "".join(events[: reply.after]), {"content-length": len("".join(events))}
+            )
+            if self._model.is_released(reply) and not reply.breaks:
+                self.wfile.write("".join(events[reply.after :]).encode())
         elif reply and request.body.get("stream"):
             self._send(200, "text/event-stream", "".join(map(_event, wire.stream(request, reply))), {})
         elif reply:
             self._send(200, "application/json", json.dumps(wire.whole(request, reply)), {})
 
     def do_GET(self) -> None:
+        if (path := urlsplit(self.path).path) in self._model.answers:
+            self._send(200, "application/json", json.dumps(self._model.answers[path]), {})
+            return
         # A program that tries a WebSocket first is told at once to use plain requests.
         self.protocol_version = "HTTP/1.1"
         self.send_error(426 if self.headers.get("upgrade") else 404)
