@@ -272,6 +272,13 @@ async def test_the_turn_limit_fails_the_run_and_every_call_is_charged(server, ru
     assert charged(events) == served(server)
 
 
+async def test_it_stops_by_itself_at_what_the_budget_has_left(server, run):
+    server.script = lambda _: bash("true")
+    events = await run(given={"micros_left": {"metered_api": 2000}})
+    assert (events.outcome.error_code, len(server.calls)) == ("limit_reached", 3)
+    assert charged(events) == served(server)
+
+
 async def test_a_program_that_hangs_after_its_result_is_ended_as_a_success(run, tmp_path, monkeypatch):
     monkeypatch.setattr(transcript, "LINGER_SEC", 0.1)
     outcome = (await run(command=wrapper(tmp_path, "exec sleep 600"))).outcome

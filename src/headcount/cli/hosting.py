@@ -64,7 +64,7 @@ def _up_parser() -> argparse.ArgumentParser:
         action="append",
         default=[],
         metavar="NETWORK",
-        help="let http agents call this private address or network, such as 10.0.0.0/8; may be repeated",
+        help="let http agents and the gateway call this private network, such as 10.0.0.0/8; may be repeated",
     )
     add("--no-open", action="store_true", help="do not open a browser")
     add("--demo", action="store_true", help="run a sample company of scripted agents")

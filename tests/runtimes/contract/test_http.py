@@ -7,6 +7,7 @@ import pytest
 from tests.runtimes.contract import test_contract
 from tests.runtimes.contract.runtime import Runtime
 from tests.runtimes.harness import alive
+from tests.support.gateway import MESSAGES, as_entered, as_served, ledger, model_account
 from tests.support.receiver import Receiver
 from tests.support.repositories import git, new_repository
 from tests.support.waiting import until
@@ -83,3 +84,14 @@ async def test_a_prompt_of_200_kb(rig):
     await (await rig.hire(payloadTemplate={"prompt": "{{agent.name}}: " + words})).wake()
     await rig.settled()
     assert f"Ada: {words}" in rig.model.calls[0].request.user_text
+
+
+async def test_it_can_call_a_model_through_the_gateway(rig):
+    def work(request):
+        with httpx.Client(trust_env=False, verify=False) as http:
+            return http.send(MESSAGES.build(http, request.json["modelEnv"])).status_code, {}, {}
+
+    rig.runtime.service.replies["run"] = work
+    await (await rig.hire(modelAccountId=(await model_account(rig.company, rig.model))["id"])).wake()
+    assert (await rig.ended())["status"] == "succeeded"
+    assert as_entered(await ledger(rig.company)) == as_served(rig.model) != []

@@ -25,10 +25,11 @@ CREATE FUNCTION request_line(issue uuid) RETURNS SETOF issues LANGUAGE sql STABL
     ) SELECT i.* FROM line, LATERAL (SELECT * FROM issues WHERE id = line.id OFFSET 0) i
 $$;
 
+-- Planning this and the next afresh for each call would take longer than running them.
 -- What spend on an issue is put down to. Where it names none itself, the newest issue that it is done for decides.
 CREATE FUNCTION attribution_of(
     issue uuid, OUT project_id uuid, OUT goal_id uuid, OUT billing_code text, OUT requester_agent_id uuid
-) LANGUAGE plpgsql STABLE AS $$ BEGIN
+) LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan AS $$ BEGIN
     SELECT coalesce(i.project_id, line.project_id),
         coalesce(i.own_goal_id, inherited_goal(i.parent_id, i.project_id),
             inherited_goal(i.requested_for_issue_id, NULL), company_goal(i.company_id)),
@@ -43,7 +44,7 @@ END $$;
 
 -- Every scope that an agent's spend on an issue, or on none, counts against. A report may name three more.
 CREATE FUNCTION scopes_of(agent uuid, issue uuid, project uuid = NULL, goal uuid = NULL, code text = NULL)
-RETURNS uuid[] LANGUAGE plpgsql STABLE AS $$
+RETURNS uuid[] LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan AS $$
 DECLARE own record := attribution_of(issue);
 BEGIN
     RETURN array(

@@ -108,6 +108,13 @@ PROMISES = (
         "SELECT DISTINCT r.id::text FROM budget_holds JOIN runs r ON r.id = run_id WHERE r.status <> 'running'",
     ),
     Promise(
+        "model_calls_settle",
+        "No model call keeps its reservation after it has ended.",
+        "Calls of these runs ended long ago, and their worst case is still reserved.",
+        f"A restart enters them in the ledger. {_A_BUG}",
+        "SELECT DISTINCT run_id::text FROM gateway_calls, moment WHERE created_at < moment.now - interval '2 hours'",
+    ),
+    Promise(
         "spend_is_bounded",
         "Every agent is under a budget.",
         "These agents have no budget, and neither has their company.",

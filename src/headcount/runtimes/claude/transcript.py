@@ -209,7 +209,9 @@ class ClaudeTranscript(Transcript):
     def _error_code(self, result: stream.Result) -> ErrorCode:
         if result.subtype.startswith("error_max_"):
             return "limit_reached"
-        return _ERROR_KINDS.get(self._error_kind) or classify(result.api_error_status)
+        # Without a status, the text may be the model's own.
+        words = result.result if result.api_error_status else None
+        return _ERROR_KINDS.get(self._error_kind) or classify(result.api_error_status, words or "")
 
     def _describe(self, result: stream.Result) -> str:
         return (result.result or " ".join(result.errors) or result.subtype)[:_MAX_ERROR_CHARS]
