@@ -1,5 +1,7 @@
 """The real programs, with a model account."""
 
+import json
+
 import pytest
 
 from headcount.runtimes.registry import ADAPTERS
@@ -50,6 +52,9 @@ async def test_it_works_through_the_gateway_and_stops_at_the_cap(rig):
 async def test_its_own_login_does_not_take_it_past_the_gateway(rig):
     model_name = rig.config["model"]
     _, login = rig.runtime.sign_in(rig.config)
+    if rig.runtime.adapter_type == "claude_local":
+        own = {"ANTHROPIC_BASE_URL": rig.model.url, "ANTHROPIC_API_KEY": "sk-own", "ANTHROPIC_AUTH_TOKEN": "own"}
+        (rig.runtime.folder / "settings.json").write_text(json.dumps({"env": own}))
     await (await hire_with_account(rig, model=model_name)).wake()
 
     assert (run := await rig.ended())["status"] == "succeeded", run["error"]

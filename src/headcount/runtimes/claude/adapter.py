@@ -108,8 +108,10 @@ def _through_gateway(job: Job[ClaudeConfig]) -> list[str]:
     """The `env` in a user's or a repository's settings wins over the real one, and only this wins over those."""
     if (gateway := job.gateway) is None:
         return []
-    env = dict.fromkeys(RIVAL_VARIABLES[gateway.provider], "") | gateway.variables
-    return ["--settings", str(job.write("settings.json", {"env": env}))]
+    env = dict.fromkeys(RIVAL_VARIABLES[gateway.provider], "") | {"ANTHROPIC_BASE_URL": gateway.base_url}
+    # The token gets through even beside a key from those settings, and stays out of this file.
+    settings = {"env": env, "apiKeyHelper": "printenv PAPERCLIP_API_KEY"}
+    return ["--settings", str(job.write("settings.json", settings))]
 
 
 def _permissions(config: ClaudeConfig, server: McpServer | None) -> list[str]:
