@@ -39,9 +39,10 @@ async def test_an_agent_is_woken_paused_resumed_and_terminated(page, acme):
     await page.goto(f"/ACM{ada.path}")
 
     await button(page, "Spend").click()
-    await page.get_by_label("Monthly budget").fill("4")
-    await button(page, "Set budget").click()
-    await expect(page.get_by_text("budget for this month is spent")).to_be_visible()
+    await page.get_by_role("button", name="$10.00 a month").click()
+    await page.get_by_label("Dollars a month").fill("4")
+    await button(page, "Save").click()
+    await expect(page.get_by_text("The monthly budget of Ada is spent")).to_be_visible()
     await check_accessibility(page)
     await screenshot(page, "agent-spend")
 

@@ -66,7 +66,7 @@ async def test_a_task_says_when_its_agent_cannot_work(desktop_page, acme, board)
     await acme.spend(10, agent=agent)
     await acme.issue(to=agent)
     await page.goto("/ACM/tasks/ACM-1")
-    await expect(page.get_by_text("Ada's or the company's budget is spent.")).to_be_visible()
+    await expect(page.get_by_text("The monthly budget of Ada is spent.")).to_be_visible()
     await expect(page.get_by_text("A comment wakes")).to_have_count(0)
 
     await board.post(f"{agent.path}/pause")

@@ -23,6 +23,8 @@ PAGES = {
     "/ACM/skills/{skillId}": "Written here",
     "/ACM/secrets": "Bound",
     "/ACM/costs": "Worker",
+    "/ACM/budgets": "a month",
+    "/ACM/models": "no model accounts",
     "/ACM/activity": "hired",
 }
 

@@ -29,3 +29,9 @@ def format_dollars(micros: int) -> str:
     if 0 < micros < MICROS_PER_CENT:
         return f"${Decimal(max(micros, 100)) / MICROS_PER_DOLLAR:.4f}"
     return f"${Decimal(to_cents(micros)) / 100:,.2f}"
+
+
+def format_rate(micros: int) -> str:
+    """A price is never rounded: `$3.00`, `$0.075`."""
+    whole, part = divmod(micros, 10**6)
+    return f"${whole:,}.{f'{part:06}'.rstrip('0'):0<2}"

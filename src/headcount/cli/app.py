@@ -14,6 +14,8 @@ _MODULES = {
     "activity": "activity",
     "watch": "activity",
     **{noun: noun for noun in ("company", "agent", "adapter", "goal", "project", "issue", "run", "cost", "budget")},
+    "price": "price",
+    "model-account": "model_account",
     **{noun: noun for noun in ("document", "attachment", "product", "label", "search", "workspace", "secret", "skill")},
     **{noun: noun for noun in ("escalation", "chain", "hold")},
     "pause": "instance",

@@ -7,6 +7,8 @@ from headcount.base.http.routing import Router, Who
 from headcount.base.http.shapes import Page, Reply, Timestamp
 from headcount.base.settings import Settings
 from headcount.domain.activity.model import ActivityPage
+from headcount.domain.budgets import store as budgets
+from headcount.domain.budgets.policy_model import Policy
 from headcount.domain.dashboard import inbox_store
 from headcount.domain.dashboard.model import InboxItem
 from headcount.domain.governance import instance_store
@@ -34,6 +36,8 @@ class Attention(Reply):
 class Standing(Reply):
     why: why.Why
     timeline: list[Moment]
+    # Those set on the issue itself.
+    budgets: list[Policy]
 
 
 @route("GET", "/companies/{companyId}/attention", Who.BOARD)
@@ -47,5 +51,6 @@ async def get_attention(db: Reader, query: Page) -> Attention:
 
 @route("GET", "/issues/{issueId}/standing", Who.MEMBER)
 async def get_standing(db: Reader, settings: Settings, issue_id: UUID, query: ActivityPage) -> Standing:
-    """An issue's `why`, with a page of its timeline."""
-    return Standing(await why.of_issue(db, Host.of(settings), issue_id), await timeline(db, issue_id, query))
+    """An issue's `why`, with a page of its timeline and its budgets."""
+    own = [budget.as_policy() for budget in await budgets.on_issue(db, issue_id)]
+    return Standing(await why.of_issue(db, Host.of(settings), issue_id), await timeline(db, issue_id, query), own)

@@ -11,6 +11,7 @@ export const TOPICS = [
   "run",
   "cost",
   "budget",
+  "model",
   "label",
   "secret",
   "skill",

@@ -15,6 +15,8 @@ const TOPIC_OF: Record<string, Topic> = {
   cost_event: "cost",
   budget_policy: "budget",
   budget_incident: "budget",
+  model_account: "model",
+  model_price: "model",
   label: "label",
   secret: "secret",
   skill: "skill",

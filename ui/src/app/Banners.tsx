@@ -49,8 +49,8 @@ function CompanyBanner() {
   const spent = company.status === "paused" && company.pauseReason === "budget";
   return (
     <Banner icon={CirclePause}>
-      {spent ? "This month's budget is spent" : `This company is ${company.status}`}, so no runs start.{" "}
-      <Link to={paths.settings} className="font-medium underline">
+      {spent ? "A budget of the company is spent" : `This company is ${company.status}`}, so no runs start.{" "}
+      <Link to={spent ? paths.budgets : paths.settings} className="font-medium underline">
         {spent ? "Raise the budget" : "Change that in settings"}
       </Link>
     </Banner>

@@ -23,6 +23,8 @@ const PAGES: Record<string, Loader> = {
   secrets: () => import("@/pages/secrets/SecretsPage"),
   search: () => import("@/pages/search/SearchPage"),
   costs: () => import("@/pages/costs/CostsPage"),
+  budgets: () => import("@/pages/budgets/BudgetsPage"),
+  models: () => import("@/pages/models/ModelsPage"),
   activity: () => import("@/pages/activity/ActivityPage"),
   settings: () => import("@/pages/settings/SettingsPage"),
 };

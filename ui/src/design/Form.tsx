@@ -123,6 +123,8 @@ export function Form({ onSubmit, error, buttons, guarded, unsaved, children }: F
       onKeyDown={(event) => {
         if (event.key === "Enter" && (event.metaKey || event.ctrlKey)) {
           event.preventDefault();
+          // A form may have opened the dialog that this one is in.
+          event.stopPropagation();
           event.currentTarget.querySelector<HTMLButtonElement>("[type=submit]")?.click();
         }
       }}

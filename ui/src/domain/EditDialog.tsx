@@ -11,12 +11,14 @@ type Props = {
   save: (values: Values, idempotencyKey: string) => Promise<unknown>;
   /** Given when the thing exists already. */
   remove?: () => Promise<unknown>;
+  /** What to know before deleting it. */
+  caution?: string;
   onClose: () => void;
   children: ReactNode;
 };
 
-/** The form that creates, changes or deletes a goal or a project. */
-export function EditDialog({ noun, save, remove, onClose, children }: Props) {
+/** The form that creates, changes or deletes a thing such as a goal or a project. */
+export function EditDialog({ noun, save, remove, caution, onClose, children }: Props) {
   const [key] = useState(newKey);
   const [deleting, setDeleting] = useState(false);
   const saving = useAction((values: Values) => save(values, key), { inline: true, onDone: onClose });
@@ -46,7 +48,7 @@ export function EditDialog({ noun, save, remove, onClose, children }: Props) {
           onConfirm={() => removing.mutate(undefined, { onError: () => setDeleting(false) })}
           onClose={() => setDeleting(false)}
         >
-          This cannot be undone. Only one that has no tasks or costs can be deleted.
+          {caution ?? "This cannot be undone. Only one that has no tasks or costs can be deleted."}
         </Confirm>
       )}
     </Dialog>

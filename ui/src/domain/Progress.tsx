@@ -47,13 +47,14 @@ type RowProps = {
 /** A goal or a project: how far along it is, and all that it has cost. */
 export function PlanRow({ icon: Icon, title, reached, facts, depth = 0, tally, filter, onEdit, ...slots }: RowProps) {
   const paths = usePaths();
+  const indent = 20 * Math.min(depth, MAX_INDENT);
   return (
     <li className="row flex-wrap gap-y-0 py-2">
       <button
         type="button"
         onClick={onEdit}
         className="group flex min-w-0 flex-1 basis-72 gap-2.5 text-left"
-        style={{ paddingLeft: 20 * Math.min(depth, MAX_INDENT) }}
+        style={{ paddingLeft: indent }}
       >
         <Icon size={15} className={`mt-0.5 shrink-0 ${reached ? "text-good" : "text-muted"}`} />
         <span className="min-w-0">
@@ -79,7 +80,11 @@ export function PlanRow({ icon: Icon, title, reached, facts, depth = 0, tally, f
         )}
         {slots.children}
       </div>
-      {slots.below && <div className="flex min-w-0 basis-full pl-3.75">{slots.below}</div>}
+      {slots.below && (
+        <div className="flex min-w-0 basis-full flex-wrap" style={{ paddingLeft: 15 + indent }}>
+          {slots.below}
+        </div>
+      )}
     </li>
   );
 }

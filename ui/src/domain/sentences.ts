@@ -1,5 +1,5 @@
 import type { Activity } from "@/api/types";
-import { counted, dollars } from "@/lib/format";
+import { counted, dollars, rate } from "@/lib/format";
 import { wakeReason, words } from "@/lib/words";
 
 /** A thing that a sentence names and that has a page. */
@@ -18,6 +18,8 @@ type Changes = Record<string, { from: unknown; to: unknown }>;
 type Details = Partial<Record<"name" | "title" | "identifier" | "keyName" | "model" | "action" | "error", string>> &
   Partial<Record<"status" | "costStatus" | "wakeReason" | "agentId" | "agentName", string>> &
   Partial<Record<"branch" | "into" | "workspace" | "kind" | "until", string>> &
+  Partial<Record<"budget" | "windowKind" | "amount" | "limit" | "observed", string>> &
+  Partial<Record<"inputMicros" | "outputMicros", number>> &
   Partial<Record<"askedAgentId" | "askedAgentName" | "retryOfRunId", string | null>> &
   Partial<Record<"runs" | "allowance" | "attempt", number>> &
   Partial<Record<"assigneeAgentId" | "assigneeUserId" | "parentId", string | null>> &
@@ -69,6 +71,10 @@ const VERBS = new Map([
   ["secret.rotated", "gave a new value to the secret"],
   ["secret.deleted", "deleted the secret"],
   ["secret.used", "was handed the secret"],
+  ["model_account.created", "added the model account"],
+  ["model_account.updated", "changed the model account"],
+  ["model_account.deleted", "deleted the model account"],
+  ["price.removed", "removed the company's price for"],
   ["skill.created", "added the skill"],
   ["skill.imported", "imported the skill"],
   ["skill.updated", "edited the skill"],
@@ -111,6 +117,20 @@ const AROUND = new Map<string, (details: Details) => [string, string]>([
     ({ until }) => ["put the account of ", ` on hold until ${new Date(until!).toLocaleString(undefined, SHORT_TIME)}`],
   ],
   ["account.released", () => ["ended the hold on the account of ", ""]],
+  [
+    "price.set",
+    ({ inputMicros, outputMicros }) => [
+      "priced ",
+      ` at ${rate(inputMicros!)} in and ${rate(outputMicros!)} out, for a million tokens`,
+    ],
+  ],
+  [
+    "cost.corrected",
+    ({ costMicros: change, model }) => [
+      "corrected a cost of ",
+      `${change ? ` ${change > 0 ? "up" : "down"} by ${dollars(Math.abs(change))}` : ""} (${model})`,
+    ],
+  ],
   ["service.running", () => ["saw the dev server of ", " answer"]],
   ["service.stopped", () => ["saw the dev server of ", " stop"]],
   ["service.failed", ({ error }) => ["saw the dev server of ", ` fail: ${error}`]],
@@ -166,10 +186,7 @@ export function sentence(entry: Activity, names: Names): Sentence {
     return [actor(entry), ` had ${details.name} try again`, ...where(details.identifier)];
   if (entry.entityType === "chain") return aboutChain(entry, details);
   if (entry.action === "cost.reported") return aboutCost(entry, details);
-  if (entry.action.endsWith("_threshold_crossed")) {
-    const spent = `${details.name} has spent ${dollars(details.observedMicros!)} of ${dollars(details.limitMicros!)}`;
-    return [entry.action.startsWith("budget.hard") ? `${spent}, so its work is stopped` : `${spent} this month`];
-  }
+  if (entry.action.startsWith("budget.")) return aboutBudget(entry, details);
   return [actor(entry), " ", ...deed(entry, details, names)];
 }
 
@@ -199,13 +216,6 @@ function deed(entry: Activity, details: Details, names: Names): Sentence {
   if (entry.action === "issue.created") {
     const to = assignee(details.assigneeAgentId, details.assigneeUserId, names);
     return ["created ", subject, names.withinTask ? "" : ` “${details.title}”`, ...(to ? [" for ", to] : [])];
-  }
-  if (entry.action === "budget.policy_upserted") {
-    const amount = details.amountMicros;
-    return [amount ? `set ${details.name}'s budget to ${dollars(amount)} a month` : `removed ${details.name}'s budget`];
-  }
-  if (entry.action === "budget.incident_resolved") {
-    return [`chose to ${details.action === "keep_paused" ? "keep" : "raise"} ${details.name}'s budget`];
   }
   const clauses = details.changes ? changes(details, subject, names) : [];
   if (!clauses.length) return [`recorded “${lower(entry.action)}” for `, subject];
@@ -267,6 +277,30 @@ function aboutChain(entry: Activity, { identifier, runs, allowance, costMicros }
   if (entry.action === "chain.stopped") return [actor(entry), " stopped the ", ...work];
   const used = ` has used ${runs} of its ${counted(allowance!, "run")} and cost ${dollars(costMicros!)}`;
   return ["The ", ...work, used, entry.action === "chain.held" ? ", so it is held" : ""];
+}
+
+function aboutBudget(entry: Activity, details: Details): Sentence {
+  const name = details.budget ?? `monthly budget of ${details.name}`;
+  // The oldest entries have amounts only as numbers.
+  const said = (field: "amount" | "limit" | "observed") => details[field] ?? dollars(details[`${field}Micros`]!);
+  const did = (deed: string) => [actor(entry), ` ${deed}`];
+  const isCap = details.windowKind === "run";
+  if (entry.action.endsWith("_threshold_crossed")) {
+    const what = entry.action.includes("soft") ? "warned" : `stopped ${isCap ? "a run" : "work"}`;
+    return [`The ${name} ${what} at ${said("observed")} of ${said("limit")}`];
+  }
+  if (details.action === "override_once")
+    return did(`allowed ${isCap ? "one more run" : `${details.amount} more, this once,`} under the ${name}`);
+  if (details.action) return did(`chose to ${details.action === "keep_paused" ? "keep" : "raise"} the ${name}`);
+  const { amount, amountMicros, isActive, hardStopEnabled: stops, ...rules } = details.changes ?? {};
+  if (entry.action === "budget.policy_removed" || /^(0 |\$0\.00$)/.test(said("amount")))
+    return did(`removed the ${name}`);
+  if (isActive?.to === false) return did(`turned off the ${name}`);
+  if (!(amount || amountMicros || isActive)) {
+    if (Object.keys(rules).length) return did(`changed the rules of the ${name}`);
+    if (stops) return did(`made the ${name} ${stops.to ? "stop work" : "only warn"}`);
+  }
+  return did(`set the ${name} to ${said("amount")}`);
 }
 
 function aboutCost(entry: Activity, details: Details): Sentence {

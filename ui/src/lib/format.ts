@@ -9,6 +9,11 @@ export function dollars(micros: number) {
   return wholeCents.format(Math.round(micros / MICROS_PER_CENT) / 100);
 }
 
+/** A price is never rounded: `$3.00`, `$0.075`. */
+export function rate(micros: number) {
+  return `$${(micros / 1e6).toLocaleString("en-US", { minimumFractionDigits: 2, maximumFractionDigits: 6 })}`;
+}
+
 export function percent(part: number, whole: number) {
   return whole ? Math.floor((100 * part) / whole) : 0;
 }

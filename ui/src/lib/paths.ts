@@ -19,6 +19,8 @@ export function pathsOf(company: Pick<Company, "issuePrefix">) {
     secrets: `${root}/secrets`,
     search: `${root}/search`,
     costs: `${root}/costs`,
+    budgets: `${root}/budgets`,
+    models: `${root}/models`,
     activity: `${root}/activity`,
     settings: `${root}/settings`,
   };

@@ -119,6 +119,9 @@ class Directory:
         visible = [each for each in self.secrets if each["companyId"] or name_of(each).casefold() not in own]
         return pick("secret", typed, visible)
 
+    def model_account(self, typed: str) -> Json:
+        return pick("model account", typed, list(self._api.every(f"{self.company_path}/model-accounts")))
+
     def issue(self, typed: str) -> Json:
         if typed.isdecimal():
             typed = f"{self.company()['issuePrefix']}-{typed}"

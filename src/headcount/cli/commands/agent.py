@@ -12,7 +12,7 @@ from headcount.cli.commands.adapter import print_report
 from headcount.cli.commands.agent_options import AgentOptions
 from headcount.cli.commands.variables import describe_variables
 from headcount.cli.inputs import AgentName, argument, flag, given, option
-from headcount.cli.output import words
+from headcount.cli.output import budgets, words
 from headcount.cli.output.caveats import print_caveats
 from headcount.cli.output.printer import Cell, Columns
 from headcount.cli.output.unattended import why_facts
@@ -38,6 +38,7 @@ def list_agents(cli: Session, limit: inputs.Limit = 100, offset: inputs.Offset =
         "MANAGER": lambda agent: cli.names.name("agent", agent["reportsTo"]) or "the board",
         "THIS MONTH": lambda agent: format_dollars(agent["spentMonthlyMicros"]),
         "BUDGET": lambda agent: words.budget(agent["budgetMonthlyMicros"]),
+        "BOUND": budgets.bound,
     }
     cli.out.table(columns, agents, empty="No agents. Hire one with: headcount agent create NAME --adapter claude_local")
     print_caveats(cli)
@@ -100,6 +101,7 @@ def show(cli: Session, name: AgentName) -> Json:
             "Adapter": agent["adapterType"],
             **_settings(cli, agent["adapterConfig"]),
             "This month": words.monthly_spend(agent),
+            "Bound": budgets.bound_explained(agent) + _way_to_ceiling(cli, agent),
         }
     )
     print_caveats(cli, agentId=agent["id"])
@@ -114,6 +116,23 @@ def _timer(timer: Json, *, when_idle: bool) -> str | None:
     return f"every {words.interval(timer['intervalSec'])}{', even with nothing to do' if when_idle else ''}\n{outlook}"
 
 
+def _way_to_ceiling(cli: Session, agent: Json) -> str:
+    """Only the board can give it one."""
+    if agent["spendBound"] == "ceiling" or cli.names.caller["agentId"]:
+        return ""
+    adapters = cli.api.get("/adapters")
+    if any(each["capabilities"]["gatewayProviders"] for each in adapters if each["type"] == agent["adapterType"]):
+        return f"\nFor a ceiling: headcount agent update {agent['urlKey']} --model-account NAME"
+    return "\nA ceiling needs a runtime that takes a model account."
+
+
+def _account_name(cli: Session, account_id: str | None) -> str | None:
+    """Only the board can read an account."""
+    if not account_id:
+        return None
+    return "set" if cli.names.caller["agentId"] else str(cli.api.get(f"/model-accounts/{account_id}")["name"])
+
+
 def _managers(agent: Json) -> list[str]:
     return [*(manager["name"] for manager in agent["chainOfCommand"]), "the board"]
 
@@ -124,6 +143,7 @@ def _settings(cli: Session, config: Json) -> dict[str, Cell]:
     return {
         "Command": shlex.join(line if line[0] else line[1:]),
         "Folder": rest.pop("cwd", None),
+        "Model account": _account_name(cli, rest.pop("modelAccountId", None)),
         "Variables": describe_variables(cli, rest.pop("env", {})),
         "URL": rest.pop("url", None),
         "Headers": describe_variables(cli, rest.pop("headers", {})),

@@ -24,6 +24,7 @@ class RuntimeOptions(VariableOptions):
     command: Annotated[str | None, option("LINE", "The command line to run. No shell is involved.")] = None
     cwd: Annotated[str | None, option("DIR", "The working folder. By default the agent has its own.")] = None
     model: Annotated[str | None, option("NAME", "The model of a coding agent.")] = None
+    model_account: Annotated[str | None, option("NAME", "Call models through the gateway with it, or none.")] = None
     instructions: Annotated[str | None, option("TEXT", "A coding agent's standing orders, or - for stdin.")] = None
     instructions_file: Annotated[Path | None, option("FILE", "Copy the instructions from a file.")] = None
     timeout: Annotated[int | None, option("SECONDS", "How long a run may take. 0 means no limit.")] = None
@@ -37,6 +38,8 @@ class RuntimeOptions(VariableOptions):
         config = json_object("--config", self.config) or {}
         instructions = long_text(self.instructions, self.instructions_file)
         config |= given(model=self.model, instructions=instructions, url=self.call)
+        if (account := self.model_account) is not None:
+            config["modelAccountId"] = None if is_none(account) else cli.names.model_account(account)["id"]
         if self.timeout is not None:
             config |= {"timeoutMs": self.timeout * 1000} if adapter == "http" else {"timeoutSec": self.timeout}
         if self.header or self.secret_header or self.unset_header:

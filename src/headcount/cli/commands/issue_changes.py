@@ -43,7 +43,7 @@ class IssueOptions:
     project: Annotated[str | None, option("NAME", "Its project, or none.")] = None
     goal: Annotated[str | None, option("TITLE", "Its goal, or none to inherit one.")] = None
     label: Annotated[list[str] | None, option("NAME", "Its labels, or none; repeatable.", "--label", "-l")] = None
-    billing_code: Annotated[str | None, option("CODE", "A label for its costs.")] = None
+    billing_code: Annotated[str | None, option("CODE", "What its costs are put down to, or none.")] = None
 
     def body(self, cli: Session) -> Json:
         # The parent comes first, because it settles which company the names belong to.
@@ -55,7 +55,9 @@ class IssueOptions:
             description=long_text(self.description, self.description_file),
             status=choice(self.status),
             priority=choice(self.priority),
-            billingCode=self.billing_code,
+            billingCode=inputs.NULL
+            if self.billing_code is not None and is_none(self.billing_code)
+            else self.billing_code,
         ) | _hand_over(cli, self.assignee, self.role, self.allowance)
 
 

@@ -126,6 +126,8 @@ def _print_context(cli: Session, context: Json, why: Json | None = None) -> None
             "Allowance": issue["runAllowance"] and words.counted(issue["runAllowance"], "run"),
             "Live run": _live_run(cli, issue["activeRun"]),
             "Created": f"{words.moment(issue['createdAt'])} by {_creator(cli, issue)}",
+            "Asked for by": _requester(cli, issue),
+            "Billing code": issue["billingCode"],
             "Part of": "\n".join(f"{above['identifier']} {above['title']}" for above in issue["ancestors"]),
             "Project": issue["project"] and issue["project"]["name"],
             "Goal": "\nwhich serves: ".join(goals),
@@ -143,6 +145,11 @@ def _print_context(cli: Session, context: Json, why: Json | None = None) -> None
 
 def _creator(cli: Session, issue: Json) -> str:
     return cli.names.name("agent", issue["createdByAgentId"]) or "the board"
+
+
+def _requester(cli: Session, issue: Json) -> str | None:
+    agent, other = cli.names.name("agent", issue["requesterAgentId"]), issue["requestedForIssueId"]
+    return f"{agent}, while working on {cli.names.name('issue', other)}" if agent and other else agent
 
 
 def _live_run(cli: Session, run: Json | None) -> Cell:

@@ -12,7 +12,7 @@ from headcount.cli.failure import Failure
 from headcount.cli.inputs import argument, flag, given, long_text, option
 from headcount.cli.output.activity import print_entry
 from headcount.cli.output.printer import Columns
-from headcount.cli.output.words import Styled, counted, created, moment, state
+from headcount.cli.output.words import Styled, counted, created, moment, spoken, state
 from headcount.cli.session import Session
 
 app = Commands("secret", "Keep keys and passwords for agents.")
@@ -53,7 +53,7 @@ def create(
 ) -> Json:
     """Store a secret. Bind it with --secret on `agent update` or `project update`."""
     path = f"{_owner(cli, instance)}/secrets"
-    body = given(name=name, value=_read_value(file), description=description, idempotencyKey=idempotency_key)
+    body = given(name=name, value=read_value(file), description=description, idempotencyKey=idempotency_key)
     secret: Json = cli.api.post(path, body)
     cli.out.say(f"{created(secret)} the secret {secret['name']}.")
     return secret
@@ -80,7 +80,7 @@ def show(cli: Session, name: SecretName, instance: OfInstance = False) -> Json:
     cli.out.say()
     columns: Columns = {
         "VARIABLE": lambda binding: binding["variable"],
-        "OF": lambda binding: f"{binding['targetType']} {binding['target']['label']}",
+        "OF": lambda binding: f"{spoken(binding['targetType'])} {binding['target']['label']}",
         "COMPANY": lambda binding: None if secret["companyId"] else binding["companyName"],
         "VERSION": lambda binding: binding["versionSelector"],
     }
@@ -110,7 +110,7 @@ def update(
 @app.add("rotate")
 def rotate(cli: Session, name: SecretName, file: ValueFile = None, instance: OfInstance = False) -> Json:
     """Give a secret a new value, which the next runs get."""
-    secret: Json = cli.api.post(f"{_path(cli, name, instance)}/rotate", {"value": _read_value(file)})
+    secret: Json = cli.api.post(f"{_path(cli, name, instance)}/rotate", {"value": read_value(file)})
     cli.out.say(f"The secret {secret['name']} is now at version {secret['latestVersion']}.")
     return secret
 
@@ -182,12 +182,14 @@ def _status(secret: Json) -> Styled:
     return Styled("needs a new value", "red") if secret["valueLost"] else state(secret["status"])
 
 
-def _read_value(file: Path | None) -> str:
+def read_value(
+    file: Path | None, prompt: str = "Value (one line; for more, use --file)", other_way: str = "name a --file"
+) -> str:
     """Space around one line comes from an editor or from `echo`. A key of several lines may need its last break."""
     if file is None and sys.stdin.isatty():
-        text = str(typer.prompt("Value (one line; for more, use --file)", hide_input=True, err=True))
+        text = str(typer.prompt(prompt, hide_input=True, err=True))
     else:
         text = long_text(None, file or Path("-")) or ""
     if not text.strip():
-        raise Failure("The value is empty. Pipe it in, name a --file, or run this in a terminal to be asked for it.")
+        raise Failure(f"The value is empty. Pipe it in, {other_way}, or run this in a terminal to be asked for it.")
     return text if "\n" in text.strip() else text.strip()

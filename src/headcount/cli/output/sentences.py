@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from headcount.base.money import format_dollars
+from headcount.base.money import format_dollars, format_rate
 from headcount.cli.client.api import Json
 from headcount.cli.client.directory import Directory, Noun
 from headcount.cli.client.matching import short_id
-from headcount.cli.output.words import TROUBLES, budget, counted, listed, moment, spend_against, spoken, wake_reason
+from headcount.cli.output.words import TROUBLES, counted, listed, moment, spoken, wake_reason
 
 _DEEDS = {
     "company.created": "started the company {name}",
@@ -78,6 +78,10 @@ _DEEDS = {
     "secret.rotated": "gave a new value to the secret {name}",
     "secret.deleted": "deleted the secret {name}",
     "secret.used": "was handed the secret {name}",
+    "model_account.created": "added the model account {name}",
+    "model_account.updated": "changed the model account {name}",
+    "model_account.deleted": "deleted the model account {name}",
+    "price.removed": "removed the company's price for {name}",
     "master_key.rotated": "replaced the master key",
     "master_key.lost": "started without the master key",
     "master_key.found": "found the master key again",
@@ -109,11 +113,9 @@ def sentence(entry: Json, names: Directory) -> str:
         return _run(entry["entityId"], details)
     if action == "cost.reported":
         return _cost(details, names.name("issue", entry["issueId"]))
-    if action.endswith("_threshold_crossed"):
-        used = spend_against(details["observedMicros"], details["limitMicros"])
-        outcome = "so its work is stopped" if action.startswith("budget.hard") else "which is a warning"
-        return f"{details['name']} has spent {used} this month, {outcome}"
     actor = {"user": "The board", "system": "Headcount"}.get(entry["actorType"]) or entry["actorName"] or "An agent"
+    if action.startswith("budget."):
+        return _budget(action, details, actor)
     if entry["entityType"] == "chain":
         return _chain(action, details, actor)
     if entry["entityType"] == "escalation" or action.endswith(".escalated"):
@@ -121,6 +123,33 @@ def sentence(entry: Json, names: Directory) -> str:
     if action == "account.held":
         return f"The account of {details['name']} is on hold until {moment(details['until'])}"
     return f"{actor} {_deed(entry, names)}"
+
+
+def _budget(action: str, details: Json, actor: str) -> str:
+    name = details.get("budget") or f"monthly budget of {details['name']}"
+
+    def said(field: str) -> str:
+        """The oldest entries have amounts only as numbers."""
+        return str(details.get(field) or format_dollars(details[f"{field}Micros"]))
+
+    if action.endswith("_threshold_crossed"):
+        stopped = "stopped a run" if details.get("windowKind") == "run" else "stopped work"
+        return f"The {name} {stopped if 'hard' in action else 'warned'} at {said('observed')} of {said('limit')}"
+    if action == "budget.incident_resolved":
+        if details["action"] == "override_once":
+            more = "one more run" if details["windowKind"] == "run" else f"{details['amount']} more, this once,"
+            return f"{actor} allowed {more} under the {name}"
+        return f"{actor} chose to {'keep' if details['action'] == 'keep_paused' else 'raise'} the {name}"
+    changes = {field: change["to"] for field, change in details.get("changes", {}).items()}
+    if action == "budget.policy_removed" or said("amount").partition(" ")[0] in ("0", "$0.00"):
+        return f"{actor} removed the {name}"
+    if changes.get("isActive") is False:
+        return f"{actor} turned off the {name}"
+    if changes.keys() == {"hardStopEnabled"}:
+        return f"{actor} made the {name} {'stop work' if changes['hardStopEnabled'] else 'only warn'}"
+    if changes and not changes.keys() & {"amount", "amountMicros", "isActive"}:
+        return f"{actor} changed the rules of the {name}"
+    return f"{actor} set the {name} to {said('amount')}"
 
 
 def _chain(action: str, details: Json, actor: str) -> str:
@@ -151,11 +180,13 @@ def _deed(entry: Json, names: Directory) -> str:
         parent, assignee = names.name("issue", details["parentId"]), _assignee(details, names)
         created = f'created {details["identifier"]} "{details["title"]}"'
         return created + (f" under {parent}" if parent else "") + (f" for {assignee}" if assignee else "")
-    if action == "budget.policy_upserted":
-        return f"set the monthly budget of {details['name']} to {budget(details['amountMicros'])}"
-    if action == "budget.incident_resolved":
-        choice = "keep" if details["action"] == "keep_paused" else "raise"
-        return f"chose to {choice} the budget of {details['name']}"
+    if action == "price.set":
+        rates = f"{format_rate(details['inputMicros'])} in and {format_rate(details['outputMicros'])} out"
+        return f"priced {details['name']} at {rates}, for a million tokens"
+    if action == "cost.corrected":
+        change = details["costMicros"]
+        by = f" {'up' if change > 0 else 'down'} by {format_dollars(abs(change))}" if change else ""
+        return f"corrected a cost of {details['name']}{by} ({details['model']})"
     subject = details.get("identifier") or details.get("name") or f'"{details.get("title")}"'
     if "changes" in details:
         return listed(_changes(entry, subject, names)) or f"changed {subject}"

@@ -34,7 +34,11 @@ _REMEDIES = {
     "chain_spent": "chain continue {chain} (or stop)",
     "paused": "agent resume {agent}",
     "pending_approval": "agent approve {agent}",
-    "budget": "budget show",
+    "budget": "budget resolve {incident} --raise-to AMOUNT (or --override AMOUNT)",
+    "budget_spent": "budget resolve {incident} --raise-to AMOUNT (or --override AMOUNT)",
+    "run_cap": "budget resolve {incident} --one-more-run (or --raise-to AMOUNT)",
+    "budget_held": "budget list",
+    "budget_warning": "budget resolve {incident} --raise-to AMOUNT (or --keep)",
     "project_paused": "project resume {awaited}",
     "company_paused": "company resume",
     "company_archived": "company resume",
@@ -81,9 +85,8 @@ def why_facts(cli: Session, issue: Json, why: Json) -> dict[str, Cell]:
 def command_for_item(cli: Session, item: Json) -> str | None:
     """The command that resolves an item of the inbox."""
     kind: str = item["kind"]
-    if kind.startswith("budget_"):
-        agent = cli.names.name("agent", item["agentId"])
-        return f"headcount budget resolve{f' --agent {shlex.quote(agent)}' if agent else ''} --raise-to DOLLARS"
+    if kind == "budget_stop":
+        kind = "run_cap" if item["runId"] else "budget"
     if kind == "run_failed" and not item.get("escalationId"):
         return f"headcount run show {short_id(item['runId'])}"
     if kind == "blocked" and item.get("escalationId"):
@@ -94,7 +97,9 @@ def command_for_item(cli: Session, item: Json) -> str | None:
 def _command(cli: Session, reason: str, about: Json, agent_id: str | None, names: Json) -> str | None:
     if (template := _REMEDIES.get(reason)) is None:
         return None
-    ids = {noun: short_id(about.get(f"{noun}Id") or "") for noun in ("run", "hold", "escalation", "chain")}
+    if "{incident}" in template and not about.get("incidentId"):
+        template = "budget list"
+    ids = {noun: short_id(about.get(f"{noun}Id") or "") for noun in ("run", "hold", "escalation", "chain", "incident")}
     agent = cli.names.name("agent", agent_id) if "{agent}" in template else None
     quoted = {name: shlex.quote(value or "") for name, value in (names | ids | {"agent": agent}).items()}
     return f"headcount {template.format_map(quoted)}"

@@ -58,6 +58,8 @@ class Agent(MonthlyMoney):
     runtime_config: JsonObject
     permissions: Permissions
     spend_bound: SpendBound
+    # A budget on cost or tokens covers all of its work and stops it. Without one, `spend_bound` bounds nothing.
+    has_hard_stop: bool
     pause_reason: Literal["manual", "budget", "company_archived"] | None
     paused_at: Timestamp | None
     error_reason: str | None

@@ -29,6 +29,15 @@ def is_out_of_budget(day: str) -> str:
             AND b.scope = ANY(scopes_of(a.id, NULL))))"""
 
 
+_STOPPING = "budget_policies b WHERE b.is_active AND b.hard_stop_enabled AND b.amount > 0 AND b.metric <> 'runs'"
+# The chain of managers is walked only in a company where a team has such a budget.
+_HAS_HARD_STOP = f"""(
+    EXISTS (SELECT FROM {_STOPPING}
+        AND b.scope = ANY(ARRAY[scope_key('agent', a.id::text), scope_key('company', a.company_id::text)]))
+    OR EXISTS (SELECT FROM {_STOPPING} AND b.company_id = a.company_id AND b.scope_type = 'team'
+        AND b.scope = ANY((SELECT scopes_of(a.id, NULL))::uuid[])))"""
+
+
 def stop_reason(day: str) -> str:
     """SQL for why agent `a` of company `c` cannot work: a key of STOP_REASONS, or null if it can."""
     return f"""CASE
@@ -74,7 +83,8 @@ _COLUMNS = f"""
     a.adapter_config, a.runtime_config, a.permissions, a.paused_at, a.metadata, a.escalation_id, a.created_at,
     a.updated_at, state.status, last_run.started_at AS last_heartbeat_at, {monthly_money("agent", "a.id", "$2")},
     CASE WHEN state.status = 'paused' THEN replace(stop.reason, 'paused', 'manual') END AS pause_reason,
-    CASE WHEN state.status = 'error' THEN last_run.error END AS error_reason, NULL AS spend_bound"""
+    CASE WHEN state.status = 'error' THEN last_run.error END AS error_reason, NULL AS spend_bound,
+    {_HAS_HARD_STOP} AS has_hard_stop"""
 
 _SELECT_DETAIL = f"""
     SELECT {_COLUMNS}, {LAST_CONTACT} AS last_contact_at, (

@@ -46,6 +46,14 @@ async def list_open(db: Reader, limit: int) -> list[Crossing]:
     return await db.load_all(Crossing, sql, db.company_id, db.day, limit)
 
 
+async def list_kept_paused(db: Reader, limit: int) -> list[Crossing]:
+    sql = f"""
+        SELECT {_COLUMNS} FROM {_INCIDENTS} AND n.status = 'dismissed' AND n.threshold_type = 'hard'
+            AND n.period = budget_period(p.window_kind, $2, n.run_id) AND {STILL_MATTERS}
+        ORDER BY n.seq DESC LIMIT $3"""
+    return await db.load_all(Crossing, sql, db.company_id, db.day, limit)
+
+
 async def insert(tx: Tx, budget: Budget) -> UUID:
     values = {
         "policy_id": budget.policy_id,

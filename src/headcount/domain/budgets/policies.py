@@ -19,6 +19,8 @@ MAX_POLICIES = 5000
 # For an agent on a subscription that has no monthly budget to go by.
 DEFAULT_LIST_CENTS = 10_000
 
+# A removed policy keeps its row, and must not pass its old rules on to one that is set in its place.
+_AS_NEW = {"warn_percent": 80, "hard_stop_enabled": True, "notify_enabled": True}
 _NOUNS = {"agent": "agent", "team": "agent", "project": "project", "goal": "goal", "issue": "issue"}
 
 
@@ -33,7 +35,7 @@ async def set_policy(tx: Tx, change: PolicyChange) -> Budget:
     values |= {"amount": from_wire(change.metric, change.amount), "is_removed": False}
     before = await store.find(tx, change.scope_type, str(scope["scope_id"]), change.metric, change.window_kind)
     if before:
-        return await _change(tx, before, values)
+        return await _change(tx, before, (_AS_NEW if before.is_removed else {}) | values)
     if change.scope_type not in ("company", "agent") and await store.count(tx) >= MAX_POLICIES:
         raise Unprocessable(f"A company can have at most {MAX_POLICIES:,} budgets.")
     kind = {"scope_type": change.scope_type, "metric": change.metric, "window_kind": change.window_kind}

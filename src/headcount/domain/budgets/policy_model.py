@@ -8,7 +8,7 @@ from uuid import UUID
 from msgspec import UNSET, Meta, UnsetType
 
 from headcount.base.clock import month_bounds, timestamp
-from headcount.base.http.shapes import Cents, Input, Label, Prose, Reply, Timestamp
+from headcount.base.http.shapes import Cents, Input, Label, Page, Prose, Reply, Timestamp
 from headcount.base.money import format_dollars, from_cents, percent_used, to_cents
 
 # A team is a manager and everyone below. A goal and an issue include all that is below them.
@@ -254,6 +254,11 @@ class Incident(_Scoped):
     updated_at: Timestamp
 
 
+class IncidentDetail(Incident):
+    # As it stands now, and for a cap on each run, in the run that reached it.
+    budget: Policy
+
+
 class Resolution(Input):
     action: Literal["keep_paused", "raise_budget_and_resume", "override_once"]
     # The policy's new amount, or for an override how much more may be used in this window.
@@ -261,9 +266,19 @@ class Resolution(Input):
     decision_note: Prose | None = None
 
 
+class OverviewQuery(Page):
+    """These narrow the policies, and not the incidents."""
+
+    scope_type: ScopeType | None = None
+    # Those that cover all of this agent's work: its own, its teams' and the company's.
+    agent_id: UUID | None = None
+
+
 class BudgetOverview(Reply):
     company_id: UUID
     policies: list[Policy]
     active_incidents: list[Incident]
+    # Stops that have left the inbox but still hold work back. They can be resolved again.
+    kept_paused: list[Incident]
     paused_agent_count: int
     paused_project_count: int

@@ -1,8 +1,9 @@
 from uuid import UUID
 
+from msgspec.structs import asdict
+
 from headcount.base.database import Reader, Tx
 from headcount.base.http.routing import Router, Who
-from headcount.base.http.shapes import Page
 from headcount.domain.agents import store as agents
 from headcount.domain.agents.model import AgentDetail
 from headcount.domain.budgets import incident_store, policies, policy_model, store
@@ -39,20 +40,25 @@ async def remove_budget_policy(tx: Tx, policy_id: UUID) -> policy_model.Policy:
 
 
 @route("GET", "/companies/{companyId}/budgets/overview", Who.MEMBER)
-async def budget_overview(db: Reader, company_id: UUID, query: Page) -> policy_model.BudgetOverview:
+async def budget_overview(
+    db: Reader, company_id: UUID, query: policy_model.OverviewQuery
+) -> policy_model.BudgetOverview:
     """Every budget with its use in the present window, and the open warnings and stops."""
     return policy_model.BudgetOverview(
         company_id,
         [budget.as_policy() for budget in await store.list_all(db, query)],
         [crossing.as_incident() for crossing in await incident_store.list_open(db, query.limit)],
+        [crossing.as_incident() for crossing in await incident_store.list_kept_paused(db, query.limit)],
         *await store.count_paused(db),
     )
 
 
 @route("GET", "/companies/{companyId}/budget-incidents/{incidentId}", Who.MEMBER)
-async def get_budget_incident(db: Reader, incident_id: UUID) -> policy_model.Incident:
-    """One crossing of a budget's warning level or limit."""
-    return (await incident_store.get(db, incident_id)).as_incident()
+async def get_budget_incident(db: Reader, incident_id: UUID) -> policy_model.IncidentDetail:
+    """One crossing of a budget's warning level or limit, with that budget as it stands."""
+    incident = await incident_store.get(db, incident_id)
+    budget = await store.get(db, incident.policy_id, incident.run_id)
+    return policy_model.IncidentDetail(**asdict(incident.as_incident()), budget=budget.as_policy())
 
 
 @route("POST", "/companies/{companyId}/budget-incidents/{incidentId}/resolve", Who.BOARD)

@@ -6,9 +6,8 @@ from uuid import UUID
 
 from headcount.base.database import Reader, Tx
 from headcount.base.errors import NotFound
-from headcount.base.http.shapes import Page
 from headcount.domain.agents.store import stop_reason
-from headcount.domain.budgets.policy_model import Budget, Metric, ScopeType, Window
+from headcount.domain.budgets.policy_model import Budget, Metric, OverviewQuery, ScopeType, Window
 
 # The columns of Subject for policy `p`, apart from its period.
 SUBJECT = """p.company_id, p.id AS policy_id, p.scope_type, p.scope_id, p.metric, p.window_kind, CASE p.scope_type
@@ -59,9 +58,18 @@ async def find(db: Reader, scope_type: ScopeType, scope_id: str, metric: Metric,
     return await db.load(Budget, sql, db.company_id, db.day, None, scope_type, scope_id, metric, window)
 
 
-async def list_all(db: Reader, page: Page) -> list[Budget]:
-    sql = f"{_SELECT} AND {STILL_MATTERS} ORDER BY p.seq LIMIT $4 OFFSET $5"
-    return await db.load_all(Budget, sql, db.company_id, db.day, None, page.limit, page.offset)
+async def list_all(db: Reader, query: OverviewQuery) -> list[Budget]:
+    sql = f"""
+        {_SELECT} AND {STILL_MATTERS} AND coalesce(p.scope_type = $6, true)
+            AND ($7::uuid IS NULL OR p.scope = ANY((SELECT scopes_of($7, NULL))::uuid[]))
+        ORDER BY p.seq LIMIT $4 OFFSET $5"""
+    narrowing = (query.limit, query.offset, query.scope_type, query.agent_id)
+    return await db.load_all(Budget, sql, db.company_id, db.day, None, *narrowing)
+
+
+async def on_issue(db: Reader, issue_id: UUID) -> list[Budget]:
+    sql = f"{_SELECT} AND b.scope = scope_key('issue', $4) AND NOT p.is_removed ORDER BY p.seq"
+    return await db.load_all(Budget, sql, db.company_id, db.day, None, str(issue_id))
 
 
 async def count(db: Reader) -> int:

@@ -19,6 +19,8 @@ const KINDS = Object.entries({
   cost_event: "Costs",
   budget_policy: "Budget changes",
   budget_incident: "Budget warnings and stops",
+  model_account: "Model accounts",
+  model_price: "Prices",
   agent: "Agents",
   goal: "Goals",
   project: "Projects",

@@ -1,4 +1,3 @@
-import { Link } from "@tanstack/react-router";
 import type { Schemas } from "@/api/types";
 import { Page, ViewSwitch } from "@/design/Page";
 import { Loaded } from "@/design/States";
@@ -11,6 +10,7 @@ import { useAgent } from "./agentApi";
 import { Held } from "./Held";
 import { InstructionsView } from "./InstructionsView";
 import { KeysView } from "./KeysView";
+import { OutOfBudget } from "./OutOfBudget";
 import { OverviewView } from "./OverviewView";
 import { SessionsView } from "./SessionsView";
 import { SettingsView } from "./SettingsView";
@@ -74,27 +74,12 @@ export default function AgentPage() {
 
 /** Why an agent will not work, where that takes more than a word. */
 function Standstill({ agent }: { agent: Agent }) {
-  const paths = usePaths();
-  const look = "rounded-lg border bg-sunken px-3 py-2";
   if (agent.status === "pending_approval") {
     return (
-      <p className={look}>
+      <p className="rounded-lg border bg-sunken px-3 py-2">
         Another agent proposed this hire. Read its settings first: approving lets that program run on this machine.
       </p>
     );
   }
-  if (agent.pauseReason !== "budget") return null;
-  const own = agent.budgetMonthlyMicros > 0 && agent.spentMonthlyMicros >= agent.budgetMonthlyMicros;
-  return (
-    <p className={look}>
-      {own ? "Its" : "The company's"} budget for this month is spent, so its work waits.{" "}
-      <Link
-        to={own ? paths.agent(agent.id) : paths.settings}
-        search={own ? { view: "spend" } : {}}
-        className="font-medium underline"
-      >
-        Raise the budget
-      </Link>
-    </p>
-  );
+  return agent.pauseReason === "budget" && <OutOfBudget agentId={agent.id} />;
 }

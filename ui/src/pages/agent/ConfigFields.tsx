@@ -1,6 +1,7 @@
 import { ChevronRight } from "lucide-react";
 import { Checkbox, Field, Select } from "@/design/Form";
 import { words } from "@/lib/words";
+import { AccountPicker } from "@/pages/models/AccountPicker";
 import { VariablesInput } from "@/pages/secrets/VariablesInput";
 import type { Adapter, Config } from "./adapters";
 import { ListInput, PairsInput, VERBATIM } from "./ConfigLists";
@@ -16,6 +17,7 @@ export function ConfigFields({ adapter, config, onChange }: Props) {
   const input = (setting: Setting) => (
     <SettingInput
       key={setting.key}
+      adapter={adapter}
       setting={setting}
       value={config[setting.key]}
       onChange={(value) => onChange({ ...config, [setting.key]: value === "" ? undefined : value })}
@@ -58,9 +60,9 @@ function defaultOf(setting: Setting) {
   return choice ? `Default: ${choice.label}` : setting.enum?.includes("default") ? "Not set" : "Default";
 }
 
-type InputProps = { setting: Setting; value: unknown; onChange: (value: unknown) => void };
+type InputProps = { adapter: Adapter; setting: Setting; value: unknown; onChange: (value: unknown) => void };
 
-function SettingInput({ setting, value, onChange }: InputProps) {
+function SettingInput({ adapter, setting, value, onChange }: InputProps) {
   const { label, description } = setting;
   const about = { label, hint: description && <WithCode text={description} /> };
   const typed = {
@@ -123,6 +125,15 @@ function SettingInput({ setting, value, onChange }: InputProps) {
       return <PairsInput {...about} value={(value ?? setting.default ?? {}) as Config} onChange={onChange} />;
     case "variables":
       return <VariablesInput {...about} value={(value ?? {}) as Config} onChange={onChange} />;
+    case "account":
+      return (
+        <AccountPicker
+          {...about}
+          providers={adapter.capabilities.gatewayProviders ?? []}
+          value={typed.value}
+          onChange={onChange}
+        />
+      );
     case "secret":
       // What is stored comes as an object, and is kept until something is typed over it.
       return (

@@ -1,3 +1,4 @@
+import { Link } from "@tanstack/react-router";
 import { Moon } from "lucide-react";
 import { useState } from "react";
 import { api, ok, PAGE_LIMIT } from "@/api/client";
@@ -10,6 +11,7 @@ import { Ago } from "@/design/Time";
 import { AgentLink } from "@/domain/AgentMarks";
 import { RunFailure } from "@/domain/RunFailure";
 import { RunRow } from "@/domain/RunMarks";
+import { usePaths } from "@/lib/paths";
 import { hasFailed, words } from "@/lib/words";
 import { isExternal } from "./agentApi";
 import { Connect } from "./Connect";
@@ -20,6 +22,7 @@ import { TimerFact } from "./TimerFact";
 const RUNS_AT_A_TIME = 50;
 
 export function OverviewView({ agent }: { agent: Schemas["AgentDetail"] }) {
+  const paths = usePaths();
   const [limit, setLimit] = useState(RUNS_AT_A_TIME);
   const query = { agentId: agent.id, limit };
   const runs = useLiveQuery(
@@ -51,7 +54,11 @@ export function OverviewView({ agent }: { agent: Schemas["AgentDetail"] }) {
             </Fact>
           )}
         </Facts>
-        <MonthSpend agent={agent} />
+        <MonthSpend agent={agent}>
+          <Link to={paths.agent(agent.id)} search={{ view: "spend" }} className="text-accent underline">
+            {agent.spendBound === "ceiling" ? "Its budgets" : "Its budgets, and how to get a ceiling"}
+          </Link>
+        </MonthSpend>
       </div>
       {isExternal(agent) && <Connect agent={agent} />}
       {agent.adapterType === "http" && <Signing agent={agent} />}

@@ -1,17 +1,13 @@
 import { CircleDollarSign } from "lucide-react";
-import { useAction } from "@/api/actions";
 import { api, ok } from "@/api/client";
 import { useLiveQuery } from "@/api/queries";
 import type { Agent } from "@/api/types";
-import { Button } from "@/design/Button";
-import { Form, type Values } from "@/design/Form";
 import { Section } from "@/design/Page";
 import { Empty, Loaded } from "@/design/States";
 import { IssueLink } from "@/domain/IssueMarks";
 import { dollars } from "@/lib/format";
-import { updateAgent } from "./agentApi";
+import { AgentBudgets, WayToCeiling } from "./AgentBudgets";
 import { MonthSpend } from "./MonthSpend";
-import { BudgetField } from "./ProfileFields";
 
 const COSTLIEST = 20;
 
@@ -22,25 +18,12 @@ export function SpendView({ agent }: { agent: Agent }) {
     (path) => ok(api.GET("/api/companies/{companyId}/costs/by-issue", { params: { path, query } })),
     { on: ["cost"] },
   );
-  const save = useAction((values: Values) => updateAgent(agent.id, { budgetMonthlyCents: values.cents("budget") }), {
-    inline: true,
-    done: "Budget saved",
-  });
-  const button = (
-    <Button type="submit" look="primary" busy={save.isPending}>
-      Set budget
-    </Button>
-  );
   return (
     <>
-      <div className="grid items-start gap-6 md:grid-cols-2">
-        <MonthSpend agent={agent} />
-        {agent.status !== "terminated" && (
-          <Form onSubmit={save.mutate} error={save.error} buttons={button}>
-            <BudgetField cents={agent.budgetMonthlyCents} />
-          </Form>
-        )}
-      </div>
+      <MonthSpend agent={agent}>
+        <WayToCeiling agent={agent} />
+      </MonthSpend>
+      {agent.status !== "terminated" && <AgentBudgets agent={agent} />}
       <Section title="Costliest tasks this month">
         <Loaded query={tasks}>
           {(rows) =>

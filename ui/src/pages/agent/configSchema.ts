@@ -20,7 +20,7 @@ type Schema = {
 };
 
 export type Kind =
-  "switch" | "choice" | "number" | "line" | "text" | "list" | "pairs" | "variables" | "secret" | "json";
+  "switch" | "choice" | "number" | "line" | "text" | "list" | "pairs" | "variables" | "secret" | "account" | "json";
 export type Setting = Schema & { key: string; label: string; kind: Kind; advanced: boolean };
 
 // The server hides these whatever the adapter, and lets them be bound to secrets.
@@ -33,7 +33,7 @@ const HIDDEN = new Map<string, Kind>([
   ["deviceToken", "secret"],
   ["devicePrivateKeyPem", "secret"],
 ]);
-const FIRST = ["url", "authToken", "command", "args", "cwd", "model", "effort", "instructions"];
+const FIRST = ["url", "authToken", "command", "args", "cwd", "model", "modelAccountId", "effort", "instructions"];
 const RARELY_NEEDED = [
   "signingSecret",
   "statusUrl",
@@ -86,7 +86,7 @@ export function settingsOf(root: Schema): Setting[] {
   return Object.entries(resolve(root).properties ?? {})
     .map(([key, property]): Setting => {
       const schema = resolve(property);
-      const kind = HIDDEN.get(key) ?? kindOf(schema);
+      const kind = HIDDEN.get(key) ?? (key === "modelAccountId" ? "account" : kindOf(schema));
       const worksAsItIs = kind === "number" || (kind === "line" && Boolean(schema.default));
       const label = schema.title ?? SETTING_LABELS.get(key) ?? words(key);
       const description = schema.description?.replace(`${label}. `, "");

@@ -7,6 +7,7 @@ import { Page } from "@/design/Page";
 import { Empty, Loaded } from "@/design/States";
 import { PlanRow, useProgress } from "@/domain/Progress";
 import { words } from "@/lib/words";
+import { usePlanBudgets } from "../budgets/usePlanBudgets";
 import { GoalDialog } from "./GoalDialog";
 import { inTreeOrder } from "./tree";
 
@@ -15,6 +16,7 @@ export default function GoalsPage() {
   const agents = useAgents().data;
   const agentOf = useAgentLookup();
   const progress = useProgress().data;
+  const budgets = usePlanBudgets("goal");
   const [editing, setEditing] = useState<{ goal?: Goal; parentId?: string }>();
   const create = (
     <Button look="primary" icon={Plus} onClick={() => setEditing({})}>
@@ -32,7 +34,9 @@ export default function GoalsPage() {
       tally={progress?.get(goal.id)}
       filter={{ goalId: goal.id }}
       onEdit={() => setEditing({ goal })}
+      below={budgets.chips(goal.id)}
     >
+      {budgets.addButton(goal.id, goal.title)}
       <IconButton
         label={`Add a goal under ${goal.title}`}
         icon={Plus}
@@ -66,6 +70,7 @@ export default function GoalsPage() {
           onClose={() => setEditing(undefined)}
         />
       )}
+      {budgets.dialog}
     </Page>
   );
 }

@@ -28,8 +28,8 @@ export function MonthSpend() {
           <BudgetMeter of={company} />
         ) : (
           <p className="text-muted">
-            The company has no budget.{" "}
-            <Link to={paths.settings} className="text-accent underline">
+            The company has no monthly budget.{" "}
+            <Link to={paths.budgets} className="text-accent underline">
               Set one
             </Link>
           </p>

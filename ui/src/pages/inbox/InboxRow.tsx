@@ -60,7 +60,7 @@ export function InboxRow({ item }: { item: InboxItem }) {
   const escalation = useEscalation(item.escalationId);
   const steps = item.steps ?? [];
   const runId = item.runId ?? steps.at(-1)?.runId;
-  const ofAgent = item.agentId ? paths.agent(item.agentId) : item.holdId ? paths.home : paths.costs;
+  const ofAgent = item.agentId ? paths.agent(item.agentId) : item.holdId ? paths.home : paths.budgets;
   const to = item.issueIdentifier ? paths.task(item.issueIdentifier) : runId ? paths.run(runId) : ofAgent;
   return (
     <li className="flex flex-wrap items-center gap-x-3 gap-y-2 p-3">

@@ -2,7 +2,6 @@ import { Link } from "@tanstack/react-router";
 import { useState } from "react";
 import { useAction } from "@/api/actions";
 import { api, ok } from "@/api/client";
-import { useCompany } from "@/api/company";
 import type { InboxItem, Schemas } from "@/api/types";
 import { Button, buttonClass } from "@/design/Button";
 import { MergeButtons } from "@/domain/MergeButtons";
@@ -18,7 +17,8 @@ import {
 } from "@/domain/Remedies";
 import { useWake } from "@/domain/RunFailure";
 import { usePaths } from "@/lib/paths";
-import { HireDialog, RaiseBudgetDialog, ReplyDialog } from "./dialogs";
+import { IncidentButtons } from "../budgets/IncidentButtons";
+import { HireDialog, ReplyDialog } from "./dialogs";
 
 type Props = { item: InboxItem };
 
@@ -29,7 +29,14 @@ export function Resolve({ item }: Props) {
   switch (item.kind) {
     case "budget_stop":
     case "budget_warning":
-      return <ResolveBudget item={item} />;
+      return (
+        <IncidentButtons
+          incidentId={item.incidentId!}
+          isStop={item.kind === "budget_stop"}
+          isCap={Boolean(item.runId)}
+          isOpen
+        />
+      );
     case "hire":
       return <ResolveHire item={item} />;
     case "review":
@@ -175,28 +182,6 @@ function RunAgain({ item }: Props) {
     <Button busy={wake.isPending} onClick={() => void again()}>
       Try again
     </Button>
-  );
-}
-
-function ResolveBudget({ item }: Props) {
-  const [raising, setRaising] = useState(false);
-  const path = { companyId: useCompany().id, incidentId: item.incidentId! };
-  const keep = useAction(() =>
-    ok(
-      api.POST("/api/companies/{companyId}/budget-incidents/{incidentId}/resolve", {
-        params: { path },
-        body: { action: "keep_paused" },
-      }),
-    ),
-  );
-  return (
-    <>
-      <Button busy={keep.isPending} onClick={() => keep.mutate()}>
-        {item.kind === "budget_stop" ? "Keep paused" : "Dismiss"}
-      </Button>
-      <Button onClick={() => setRaising(true)}>Raise budget</Button>
-      {raising && <RaiseBudgetDialog item={item} onClose={() => setRaising(false)} />}
-    </>
   );
 }
 

@@ -1,15 +1,13 @@
 import { useAction } from "@/api/actions";
 import { api, ok } from "@/api/client";
-import { useCompany } from "@/api/company";
 import { useAgentLookup } from "@/api/queries";
 import type { InboxItem } from "@/api/types";
 import { Button } from "@/design/Button";
 import { Dialog } from "@/design/Dialog";
-import { BudgetInput, Field, Form } from "@/design/Form";
+import { Field, Form } from "@/design/Form";
 import { Fact, Facts } from "@/design/Page";
 import { Loading } from "@/design/States";
 import { retryEscalation, useGroup } from "@/domain/Remedies";
-import { spendInWords } from "@/domain/Spend";
 import { dollars } from "@/lib/format";
 import { words } from "@/lib/words";
 
@@ -55,41 +53,6 @@ export function ReplyDialog({
         {item.kind === "blocked" && <p className="wrap-anywhere text-muted">{item.detail}</p>}
         <Field label={asks} hint={hint}>
           <textarea name="comment" className="control" rows={4} required={required} maxLength={100_000} />
-        </Field>
-      </Form>
-    </Dialog>
-  );
-}
-
-export function RaiseBudgetDialog({ item, onClose }: Props) {
-  const company = useCompany();
-  const agent = useAgentLookup()(item.agentId);
-  const scope = item.agentId ? agent : company;
-  const raise = useAction(
-    (amount: number) =>
-      ok(
-        api.POST("/api/companies/{companyId}/budget-incidents/{incidentId}/resolve", {
-          params: { path: { companyId: company.id, incidentId: item.incidentId! } },
-          body: { action: "raise_budget_and_resume", amount },
-        }),
-      ),
-    { inline: true, done: "The budget is raised", onDone: onClose },
-  );
-  if (!scope) return null;
-  const suggested = 2 * Math.max(scope.budgetMonthlyCents, scope.spentMonthlyCents);
-  return (
-    <Dialog title={`Raise ${scope.name}'s budget`} onClose={onClose}>
-      <Form
-        onSubmit={(values) => raise.mutate(values.cents("budget"))}
-        error={raise.error}
-        buttons={
-          <Button type="submit" look="primary" busy={raise.isPending}>
-            {item.kind === "budget_stop" ? "Raise and resume" : "Raise"}
-          </Button>
-        }
-      >
-        <Field label="Dollars a month" hint={`It has spent ${spendInWords(scope)} this month.`}>
-          <BudgetInput name="budget" cents={suggested} min={(scope.spentMonthlyCents + 1) / 100} required />
         </Field>
       </Form>
     </Dialog>

@@ -4,12 +4,14 @@ import { ChevronDown, ChevronUp } from "lucide-react";
 import type { Agent, Run } from "@/api/types";
 import { Avatar } from "@/design/Marks";
 import { AgentState } from "@/domain/AgentMarks";
+import { boundOf } from "@/domain/bounds";
 import { BudgetMeter, spendInWords } from "@/domain/Spend";
 import { usePaths } from "@/lib/paths";
 import { words } from "@/lib/words";
 
 export function AgentCard({ agent, runs, found }: { agent: Agent; runs: Run[]; found: boolean }) {
   const paths = usePaths();
+  const bound = boundOf(agent);
   const run = runs.find((each) => each.status === "running") ?? runs[0];
   return (
     <div
@@ -41,8 +43,13 @@ export function AgentCard({ agent, runs, found }: { agent: Agent; runs: Run[]; f
         <p className="truncate py-1 text-xs text-muted">{agent.title || words(agent.role)}</p>
       )}
       <div className="flex items-center gap-2 text-xs text-muted tabular-nums">
-        {spendInWords(agent)}
-        {agent.budgetMonthlyMicros > 0 && <BudgetMeter of={agent} className="flex-1" />}
+        <span className="truncate">{spendInWords(agent)}</span>
+        {agent.budgetMonthlyMicros > 0 && <BudgetMeter of={agent} className="min-w-4 flex-1" />}
+        {bound.short && (
+          <span title={`${bound.name}. ${bound.means}`} className="relative ml-auto shrink-0">
+            {bound.short}
+          </span>
+        )}
       </div>
     </div>
   );

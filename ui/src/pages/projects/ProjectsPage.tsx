@@ -11,6 +11,7 @@ import { PlanRow, useProgress } from "@/domain/Progress";
 import { calendarDay } from "@/lib/format";
 import { useUrlState } from "@/lib/url";
 import { words } from "@/lib/words";
+import { usePlanBudgets } from "../budgets/usePlanBudgets";
 import { summaryOf } from "../workspace/source";
 import { WorkspaceDialog } from "../workspace/WorkspaceDialog";
 import { ProjectDialog } from "./ProjectDialog";
@@ -20,6 +21,7 @@ export default function ProjectsPage() {
   const agentOf = useAgentLookup();
   const progress = useProgress().data;
   const open = useOpen();
+  const budgets = usePlanBudgets("project");
   const [editing, setEditing] = useState<{ project?: Project }>();
   // `workspace` is the id of a project, or of its workspace, which is all that a run knows.
   const [url, setUrl] = useUrlState<"workspace" | "edit">();
@@ -48,19 +50,23 @@ export default function ProjectsPage() {
       filter={{ projectId: project.id }}
       onEdit={() => setEditing({ project })}
       below={
-        <Button
-          look="quiet"
-          icon={FolderGit2}
-          className="max-w-full text-xs font-normal *:shrink-0"
-          onClick={() => setUrl({ workspace: project.id })}
-        >
-          <span className="sr-only">Workspace of {project.name}: </span>
-          <span className="shrink! truncate">
-            {project.primaryWorkspace ? summaryOf(project.primaryWorkspace) : "Add a folder or a repository"}
-          </span>
-        </Button>
+        <>
+          <Button
+            look="quiet"
+            icon={FolderGit2}
+            className="max-w-full text-xs font-normal *:shrink-0"
+            onClick={() => setUrl({ workspace: project.id })}
+          >
+            <span className="sr-only">Workspace of {project.name}: </span>
+            <span className="shrink! truncate">
+              {project.primaryWorkspace ? summaryOf(project.primaryWorkspace) : "Add a folder or a repository"}
+            </span>
+          </Button>
+          {budgets.chips(project.id)}
+        </>
       }
     >
+      {budgets.addButton(project.id, project.name)}
       {project.pausedAt ? (
         <ResumeButton scope={{ projectId: project.id }} name={project.name} />
       ) : (
@@ -94,6 +100,7 @@ export default function ProjectsPage() {
       {editing && <ProjectDialog {...editing} onClose={() => setEditing(undefined)} />}
       {linked && <ProjectDialog project={linked} onClose={() => setUrl({ edit: "" })} />}
       {housing && <WorkspaceDialog project={housing} onClose={() => setUrl({ workspace: "" })} />}
+      {budgets.dialog}
     </Page>
   );
 }

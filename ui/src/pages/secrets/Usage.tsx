@@ -4,6 +4,7 @@ import { useCompanies, useLiveQuery } from "@/api/queries";
 import type { Schemas } from "@/api/types";
 import { Loaded } from "@/design/States";
 import { pathsOf } from "@/lib/paths";
+import { words } from "@/lib/words";
 import { about, type Secret } from "./queries";
 
 /** The variables that are bound to a secret, each with a way to where it is set. */
@@ -16,19 +17,19 @@ export function Usage({ secret }: { secret: Secret }) {
         const params = { ...about(secret).params, query };
         return (await ok(api.GET("/api/secrets/{secretId}/usage", { params }))).bindings;
       }),
-    { on: ["agent", "project"] },
+    { on: ["agent", "project", "model"] },
   );
 
   function row(binding: Schemas["Binding"]) {
     const company = companies?.find(({ id }) => id === binding.companyId);
     const paths = company && pathsOf(company);
-    const isAgent = binding.targetType === "agent";
+    const pages = { agent: paths?.agent(binding.targetId), project: paths?.projects, model_account: paths?.models };
     return (
       <li key={`${binding.targetId} ${binding.variable}`} className="flex flex-wrap items-baseline gap-x-2 py-1.5">
         <code className="wrap-anywhere text-ink">{binding.variable}</code>
         <span className="min-w-0 flex-1 wrap-anywhere text-muted">
-          of the {isAgent ? "agent" : "project"}{" "}
-          <Link to={(isAgent ? paths?.agent(binding.targetId) : paths?.projects) ?? "/"} className="link">
+          of the {words(binding.targetType).toLowerCase()}{" "}
+          <Link to={pages[binding.targetType] ?? "/"} className="link">
             {binding.target.label}
           </Link>
           {!secret.companyId && ` at ${binding.companyName}`}
@@ -48,7 +49,9 @@ export function Usage({ secret }: { secret: Secret }) {
             {bindings.map(row)}
           </ul>
         ) : (
-          <p className="text-muted">Nothing yet. Choose it for a variable in an agent's settings or in a project.</p>
+          <p className="text-muted">
+            Nothing yet. Choose it for a variable of an agent or a project, or as a model account's key.
+          </p>
         )
       }
     </Loaded>

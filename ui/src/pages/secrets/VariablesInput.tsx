@@ -1,5 +1,5 @@
-import { use, useState, type ReactNode } from "react";
-import { CompanyContext } from "@/api/company";
+import { useState, type ReactNode } from "react";
+import { useCompany } from "@/api/company";
 import { Select } from "@/design/Form";
 import { NameInput, Rows, VERBATIM } from "@/pages/agent/ConfigLists";
 import { useSecrets, type Secret } from "./queries";
@@ -25,9 +25,8 @@ type Props = { label: string; hint: ReactNode; value: Variables; onChange: (valu
 /** An agent's or a project's environment. Each variable has plain text, or is bound to a secret. */
 export function VariablesInput({ value, onChange, ...group }: Props) {
   const [rows, setRows] = useState(() => Object.entries(value).map(rowOf));
-  // The wizard is outside any company's pages, and its new company has no secrets yet.
-  const company = use(CompanyContext);
-  const known = useSecrets(company?.id ?? null, { enabled: rows.length > 0, includeInstance: true }).data;
+  const company = useCompany();
+  const known = useSecrets(company.id, { enabled: rows.length > 0, includeInstance: true }).data;
   const secrets = known ?? [];
   const groups = {
     "Company secrets": secrets.filter(({ companyId }) => companyId),

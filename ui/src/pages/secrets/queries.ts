@@ -18,8 +18,8 @@ export function useSecrets(companyId: string | null, { enabled = true, includeIn
             : api.GET("/api/instance/secrets", { params: { query } }),
         ),
       ),
-    // Bindings are kept in agents and projects.
-    meta: { on: ["secret", "agent", "project"] },
+    // Bindings are kept in agents, projects and model accounts.
+    meta: { on: ["secret", "agent", "project", "model"] },
     // The company's socket does not tell of the instance's changes.
     staleTime: companyId && !includeInstance ? Infinity : 0,
     enabled,

@@ -2,6 +2,7 @@ import { lazy, Suspense } from "react";
 import { Section } from "@/design/Page";
 import { useShortcuts } from "@/lib/keys";
 import { Deliverables } from "../artefacts/Deliverables";
+import { Billing } from "./Billing";
 import { Composer } from "./Composer";
 import { GoalChain } from "./GoalChain";
 import { Description, Title } from "./Heading";
@@ -47,7 +48,10 @@ export default function Overview({ context }: { context: Context }) {
       <div className="space-y-4 self-start max-lg:border-y max-lg:py-3 lg:sticky lg:top-6 lg:row-span-2">
         <Properties task={task} />
         <Suspense>{place && <TaskWorkspace place={place} />}</Suspense>
-        <TaskCost taskId={task.id} />
+        <div className="space-y-1">
+          <TaskCost taskId={task.id} />
+          <Billing task={task} budgets={timeline.budgets} />
+        </div>
       </div>
       <div className="space-y-5">
         <Relations task={task} subtasks={context.children} />

@@ -18,6 +18,7 @@ import {
 } from "@/domain/Remedies";
 import { useWake } from "@/domain/RunFailure";
 import { usePaths } from "@/lib/paths";
+import { IncidentButtons } from "../budgets/IncidentButtons";
 import { useUpdate, type Context } from "./queries";
 
 /** The action that `why` names, as a button, or as a link to where it is done. */
@@ -66,8 +67,11 @@ export function Remedy({ context, why }: { context: Context; why: Why }) {
     case "instance_paused":
       return <ResumeButton scope="instance" name="all of Headcount" />;
     case "budget":
-      if (company.pauseReason === "budget") return <Go to={paths.settings}>Raise the budget</Go>;
-      return toAgent("spend", "Raise the budget");
+    case "budget_spent":
+    case "run_cap":
+    case "budget_held":
+      if (!why.incidentId) return <Go to={paths.budgets}>Budgets</Go>;
+      return <SpentBudget incidentId={why.incidentId} isCap={why.reason === "run_cap"} />;
     case "company_at_limit":
     case "company_archived":
       return <Go to={paths.settings}>Company settings</Go>;
@@ -102,6 +106,11 @@ function Go({ to, view, children }: { to: string; view?: string; children: React
       {children}
     </Link>
   );
+}
+
+function SpentBudget(incident: { incidentId: string; isCap: boolean }) {
+  const isOpen = useAttention().data?.inbox.some(({ incidentId }) => incidentId === incident.incidentId);
+  return <IncidentButtons {...incident} isStop isOpen={Boolean(isOpen)} />;
 }
 
 function WakeNow(wanted: { agentId: string; issueId: string }) {

@@ -3,6 +3,7 @@ import { Link, useNavigate } from "@tanstack/react-router";
 import clsx from "clsx";
 import { useEffect, useRef, useState } from "react";
 import { api, newKey, ok } from "@/api/client";
+import { CompanyContext } from "@/api/company";
 import { useCompanies } from "@/api/queries";
 import type { Agent } from "@/api/types";
 import { buttonClass } from "@/design/Button";
@@ -66,16 +67,18 @@ export default function WizardPage() {
       }}
     />,
     company && (
-      <AgentStep
-        draftKey={draftKey}
-        companyId={company.id}
-        agent={earlier.data}
-        onBack={() => go("company")}
-        onDone={(saved) => {
-          setAgent(saved);
-          go("task", { ...url, agent: saved.id });
-        }}
-      />
+      <CompanyContext value={company}>
+        <AgentStep
+          draftKey={draftKey}
+          companyId={company.id}
+          agent={earlier.data}
+          onBack={() => go("company")}
+          onDone={(saved) => {
+            setAgent(saved);
+            go("task", { ...url, agent: saved.id });
+          }}
+        />
+      </CompanyContext>
     ),
     company && agent && <TaskStep draftKey={draftKey} company={company} agent={agent} onBack={() => go("agent")} />,
   ];
