@@ -18,6 +18,7 @@ FEATURES = {
     "Artefacts": artefacts,
     "Budgets": money,
     "Costs": money,
+    "Cost reports": money,
     "Model accounts": money,
     "Secrets": secrets,
     "Agents": secrets,

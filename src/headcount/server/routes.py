@@ -13,6 +13,7 @@ from headcount.domain.activity import routes as activity
 from headcount.domain.agents import routes as agents
 from headcount.domain.artefacts import routes as artefacts
 from headcount.domain.budgets import policy_routes as budgets
+from headcount.domain.budgets import report_routes as cost_reports
 from headcount.domain.budgets import routes as costs
 from headcount.domain.companies import routes as companies
 from headcount.domain.dashboard import routes as dashboard
@@ -97,6 +98,7 @@ _ROUTERS = (
     unattended_routes.route,
     remote_routes.route,
     governance.brake_route,
+    cost_reports.route,
     costs.route,
     budgets.route,
     model_accounts.route,

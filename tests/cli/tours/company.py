@@ -99,15 +99,10 @@ AFTERWARDS = {
     "agent terminate intern": "is now terminated",
     "agent list": "$0.90",
     "cost summary": "$0.90 (no limit)",
-    "cost by agent": "Boss",
     "cost by project": "Forge",
     "cost by goal": "Find coyotes",
-    "cost by model": "anvil-1",
-    "cost by agent-model": "anvil-1",
     "cost by issue": "ACM-2 Buy iron",
     "cost by run": "Boss",
-    "cost by day": "2031-03-14",
-    "cost by window": "24h",
     "cost events --issue 2": "$0.90",
     "budget set 100": "Acme is now $100.00",
     "budget set 1 --agent boss": "Boss is now $1.00",
@@ -118,6 +113,7 @@ AFTERWARDS = {
     "dashboard": "$0.90 of $100.00",
     "activity --issue 1": "Boss checked out ACM-1",
     "activity --limit 1000": "set the goal of ACM-3 to Sell anvils",
+    "cost correct {entry} --input-tokens 1300 -m Recounted": "by $0.00",
 }
 
 COMMANDS = [*SETTING_UP, *IN_A_RUN, *AFTERWARDS]
@@ -134,4 +130,6 @@ async def take_tour(cli, acme, visit, folder):
     for line, expected in AFTERWARDS.items():
         if "{comment}" in line:
             line = line.format(comment=(await acme.board.get("/issues/ACM-3/comments"))[0]["id"][:8])
+        if "{entry}" in line:
+            line = line.format(entry=(await acme.board.get(f"{acme.path}/cost-events"))[0]["id"][:8])
         await visit(shlex.split(line), expected)

@@ -59,8 +59,8 @@ class Api:
         headers = {"Idempotency-Key": idempotency_key} if idempotency_key else None
         return self.request("POST", path, files={"file": (name, file, "application/octet-stream")}, headers=headers)
 
-    def download(self, path: str, write: Callable[[bytes], object]) -> None:
-        self.request("GET", path, write=write)
+    def download(self, path: str, write: Callable[[bytes], object], **query: Any) -> None:
+        self.request("GET", path, query=query, write=write)
 
     def request(
         self,

@@ -1,5 +1,3 @@
-import sys
-import tempfile
 from pathlib import Path
 from typing import Annotated
 
@@ -7,6 +5,7 @@ from rich.filesize import decimal
 
 from headcount.base.file_names import name_to_save_as
 from headcount.cli import inputs
+from headcount.cli.client import saving
 from headcount.cli.client.api import Json
 from headcount.cli.client.matching import pick, short_id
 from headcount.cli.command import Commands
@@ -74,19 +73,14 @@ def get(
     attachment = _find(cli, issue, name)
     path = f"/attachments/{attachment['id']}/content"
     if output == Path("-"):
-        if sys.stdout.isatty():
-            raise Failure("A terminal would obey what is in the file. Pipe it, or name a file with --output.")
-        cli.api.download(path, sys.stdout.buffer.write)
+        saving.pipe(cli.api, path)
         return None
     if output is None or output.is_dir():
         output = (output or Path()) / name_to_save_as(attachment["originalFilename"])
         # Someone else chose this name, so it replaces nothing.
         if output.exists() or output.is_symlink():
             raise Failure(f"{output} exists already. To replace it, name it with --output.")
-    try:
-        _save(cli, path, output)
-    except OSError as error:
-        raise Failure(f"Cannot write {output}: {error.strerror}.") from None
+    saving.save(cli.api, path, output)
     cli.out.raw(f"Saved {one_line(str(output))}\n")
     return attachment | {"savedAs": str(output)}
 
@@ -99,18 +93,6 @@ def delete(cli: Session, issue: IssueName, name: Name, yes: inputs.Yes = False) 
     cli.api.delete(f"/attachments/{attachment['id']}")
     cli.out.say(f"Deleted {_described(attachment)}.")
     return attachment
-
-
-def _save(cli: Session, path: str, output: Path) -> None:
-    """A download that breaks off leaves no half of a file. A device or a pipe is simply written to."""
-    if output.exists() and not output.is_file():
-        with output.open("wb") as device:
-            cli.api.download(path, device.write)
-        return
-    with tempfile.TemporaryDirectory(dir=output.parent, prefix=".download-") as folder:
-        with (draft := Path(folder, "draft")).open("wb") as file:
-            cli.api.download(path, file.write)
-        draft.replace(output)
 
 
 def _find(cli: Session, issue: str, typed: str) -> Json:

@@ -1,4 +1,4 @@
-"""What a reader must know beside a total: how much of it is simulated, and what it leaves out."""
+"""What a reader must know beside a total: how much of it is simulated or estimated, and what it leaves out."""
 
 from collections.abc import Callable
 
@@ -16,16 +16,32 @@ def print_caveats(
     """About the company's cost events in `period`, this month by default. `only` and `filters` narrow them."""
     if cli.out.as_json:
         return
-    path, period = cli.names.company_path, period or {}
-    summary = cli.api.get(f"{path}/costs/summary", **period)
-    total, simulated, unpriced = summary["spendMicros"], summary["simulatedMicros"], summary["unpricedEvents"]
-    if (simulated or unpriced) and (only or filters):
-        events = list(filter(only, cli.api.every(f"{path}/cost-events", **period, **filters)))
-        total = sum(event["costMicros"] for event in events)
-        simulated = sum(event["costMicros"] for event in events if event["costStatus"] == "simulated")
-        unpriced = sum(event["costStatus"] == "unpriced" for event in events)
+    path, query = cli.names.company_path, (period or {}) | filters
+    summary = cli.api.get(f"{path}/costs/summary", **query)
+    if only and (summary["simulatedMicros"] or summary["unpricedEvents"] or summary["estimatedMicros"]):
+        summary = _summary_of(list(filter(only, cli.api.every(f"{path}/cost-events", **query))))
+    print_caveats_of(cli, summary)
+
+
+def print_caveats_of(cli: Session, summary: Json) -> None:
+    total, simulated, unpriced = summary["costMicros"], summary["simulatedMicros"], summary["unpricedEvents"]
     if simulated:
         part = "All" if simulated == total else f"Of {format_dollars(total)},"
         cli.out.say(Styled(f"{part} {format_dollars(simulated)} is simulated cost: nobody was paid for it.", "yellow"))
     if unpriced:
         cli.out.say(Styled(f"Not counted: {counted(unpriced, 'unpriced call')}, so the real cost is higher.", "yellow"))
+    if estimated := summary["estimatedMicros"]:
+        cli.out.say(
+            Styled(f"{format_dollars(estimated)} is estimated. See: headcount cost events --status estimated", "yellow")
+        )
+
+
+def _summary_of(events: list[Json]) -> Json:
+    priced_since = {each["correctsId"] for each in events if (each["billedMicros"], each["listMicros"]) != (None, None)}
+    standing = [each for each in events if each["id"] not in priced_since]
+    return {
+        "costMicros": sum(each["costMicros"] for each in events),
+        "simulatedMicros": sum(each["costMicros"] for each in events if each["costStatus"] == "simulated"),
+        "estimatedMicros": sum(each["costMicros"] for each in standing if each["costStatus"] == "estimated"),
+        "unpricedEvents": sum(each["costStatus"] == "unpriced" for each in standing),
+    }

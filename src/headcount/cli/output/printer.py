@@ -19,7 +19,7 @@ Columns = Mapping[str, Callable[[dict[str, Any]], Cell]]
 
 _GAP = "  "
 _NARROWEST = 8
-_NUMBER = re.compile(r"\$?[\d,.]+%?|no limit|unpriced|")
+_NUMBER = re.compile(r"-?\$?[\d,.]+%?|no limit|unpriced|unknown|")
 
 
 class Printer:

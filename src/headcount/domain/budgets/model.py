@@ -1,12 +1,12 @@
 from collections import Counter
-from datetime import date, datetime
+from datetime import datetime
 from typing import Annotated, Literal
 from uuid import UUID
 
 from msgspec import Meta
 
-from headcount.base.http.shapes import Create, Input, Label, Name, Page, Reply, Timestamp
-from headcount.base.money import from_cents, percent_used, to_cents
+from headcount.base.http.shapes import Create, Input, Label, Name, Reply, Timestamp
+from headcount.base.money import from_cents
 from headcount.domain.runs.model import Cost
 from headcount.runtimes.contract import Usage
 from headcount.runtimes.pricing import Counts
@@ -161,99 +161,3 @@ class CostEvent(Spend):
     model: str
     occurred_at: Timestamp
     created_at: Timestamp
-
-
-class CostFilter(Page):
-    """From `from` up to and including `to`. With neither, the current month."""
-
-    from_: datetime | None = None
-    to: datetime | None = None
-    agent_id: UUID | None = None
-    issue_id: UUID | None = None
-    project_id: UUID | None = None
-    run_id: UUID | None = None
-    model: Label | None = None
-
-
-class CostSummary(Reply):
-    company_id: UUID
-    spend_micros: int
-    budget_micros: int
-    # The part of the spend that is simulated, and how many calls had no known price and so count as nothing.
-    simulated_micros: int
-    unpriced_events: int
-    spend_cents: int = 0
-    budget_cents: int = 0
-    utilization_percent: float = 0
-
-    def __post_init__(self) -> None:
-        self.spend_cents, self.budget_cents = to_cents(self.spend_micros), to_cents(self.budget_micros)
-        self.utilization_percent = percent_used(self.spend_micros, self.budget_micros)
-
-
-class AgentSpend(Spend):
-    agent_id: UUID
-    agent_name: str
-    agent_status: str
-
-
-class AgentModelSpend(Spend):
-    agent_id: UUID
-    agent_name: str
-    provider: str
-    model: str
-
-
-class ProjectSpend(Spend):
-    project_id: UUID | None
-    project_name: str | None
-
-
-class GoalSpend(Spend):
-    goal_id: UUID | None
-    goal_title: str | None
-
-
-class DaySpend(Spend):
-    day: date
-
-
-class TaskSpend(Spend):
-    issue_id: UUID | None
-    issue_identifier: str | None
-    issue_title: str | None
-
-
-class RunSpend(Spend):
-    run_id: UUID | None
-    agent_name: str | None
-    issue_identifier: str | None
-    started_at: Timestamp | None
-
-
-class ProviderSpend(Spend):
-    provider: str
-    biller: str
-    billing_type: BillingType
-    model: str
-
-
-class WindowSpend(Spend):
-    provider: str
-    window: str
-    window_hours: int
-
-
-class IssueSpend(Spend):
-    issue_id: UUID
-    issue_count: int
-    include_descendants: bool
-    # Of the issue alone.
-    own_cost_micros: int
-    simulated_micros: int
-    run_count: int
-    runtime_ms: int
-
-
-class IssueSpendQuery(Input):
-    include_descendants: bool = True

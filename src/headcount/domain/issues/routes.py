@@ -8,7 +8,7 @@ from headcount.base.http.shapes import Page
 from headcount.base.settings import Settings
 from headcount.domain.activity.model import ActivityPage
 from headcount.domain.budgets import report_store
-from headcount.domain.budgets.model import IssueSpend, IssueSpendQuery
+from headcount.domain.budgets.report_model import IssueSpend, IssueSpendQuery
 from headcount.domain.files.sweep import sweep
 from headcount.domain.issues import comment_store, comments, context, create, list_store, model, store, update
 from headcount.domain.issues.timeline import timeline

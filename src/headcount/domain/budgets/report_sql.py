@@ -1,0 +1,95 @@
+"""What all reports share: which entries `e` a filter means, and how they are added up."""
+
+from datetime import timedelta
+from uuid import UUID
+
+from headcount.base.clock import month_bounds
+from headcount.base.database import Reader
+from headcount.base.sql import Conditions
+from headcount.domain.budgets.model import TOKEN_FIELDS
+from headcount.domain.budgets.report_model import CostFilter, Narrowing
+
+_PRICED_SINCE = """EXISTS (
+    SELECT FROM cost_events c WHERE c.corrects_id = e.id AND coalesce(c.billed_micros, c.list_micros) IS NOT NULL)"""
+
+
+def _still(status: str) -> str:
+    return f"e.cost_status = '{status}' AND NOT {_PRICED_SINCE}"
+
+
+_HAS_STATUS = {
+    "unpriced": _still("unpriced"),
+    "estimated": _still("estimated"),
+    "simulated": "e.cost_status = 'simulated'",
+    "reported": f"(e.cost_status = 'reported' OR e.cost_status <> 'simulated' AND {_PRICED_SINCE})",
+}
+
+# What one entry adds to each figure of a Total.
+_ADDS = {name: f"e.{name}" for name in ("cost_micros", "billed_micros", "list_micros", *TOKEN_FIELDS)} | {
+    "event_count": "CASE WHEN e.id IS NOT NULL THEN 1 END",
+    "unpriced_events": f"CASE WHEN {_HAS_STATUS['unpriced']} THEN 1 END",
+    "estimated_micros": f"CASE WHEN {_HAS_STATUS['estimated']} THEN e.cost_micros END",
+    "simulated_micros": f"CASE WHEN {_HAS_STATUS['simulated']} THEN e.cost_micros END",
+}
+FIGURES = tuple(_ADDS)
+
+_COLUMNS = (
+    *("agent_id", "project_id", "issue_id", "run_id", "requester_agent_id"),
+    *("provider", "biller", "model", "kind"),
+)
+_SCOPES = {"team_id": "team", "goal_id": "goal", "subtree_id": "issue", "billing_code": "billing_code"}
+
+HAS_FAILED = "e.run_id IN (SELECT id FROM runs WHERE company_id = $1 AND status IN ('failed', 'timed_out'))"
+
+
+def _sum(figure: str, of: str, only: str) -> str:
+    """An unknown amount stays null, where the sum of nothing is 0."""
+    total = f"sum({of}) {only}"
+    if figure in ("billed_micros", "list_micros"):
+        return f"(CASE WHEN count(*) {only} = 0 THEN 0 ELSE {total} END)::bigint"
+    return f"coalesce({total}, 0)::bigint"
+
+
+SUMS = ", ".join(f"{_sum(figure, adds, '')} AS {figure}" for figure, adds in _ADDS.items())
+
+
+def sums_of_totals(*, only: str | None = None, prefix: str = "") -> str:
+    """Adds up rows that SUMS made."""
+    clause = f"FILTER (WHERE {only})" if only else ""
+    return ", ".join(f"{_sum(figure, figure, clause)} AS {prefix}{figure}" for figure in FIGURES)
+
+
+def narrowed(db: Reader, wanted: Narrowing, *args: object) -> Conditions:
+    """Of any time. The company is $1, and `args` follow it."""
+    where = Conditions(db.company_id, *args)
+    where.add("e.company_id = $1")
+    for column in _COLUMNS:
+        where.given(f"e.{column} = {{0}}", getattr(wanted, column))
+    for field, kind in _SCOPES.items():
+        if (value := getattr(wanted, field)) is not None:
+            where.given(f"e.scopes @> ARRAY[scope_key('{kind}', {{0}})]", str(value))
+    if wanted.cost_status:
+        where.add(_HAS_STATUS[wanted.cost_status])
+    if wanted.failed_runs:
+        where.add(HAS_FAILED)
+    if wanted.entry:
+        start = wanted.entry.replace("-", "")[:32]
+        span = " AND ".join(where.param(UUID(start.ljust(32, digit))) for digit in "0f")
+        where.add(f"(e.id BETWEEN {span} OR e.corrects_id BETWEEN {span})")
+    return where
+
+
+def within_period(db: Reader, where: Conditions, wanted: CostFilter, column: str) -> None:
+    start, end = wanted.from_, wanted.to
+    if not (start or end):
+        start, next_month = month_bounds(db.month)
+        # Times are kept to the millisecond.
+        end = next_month - timedelta(milliseconds=1)
+    where.given(f"{column} >= {{0}}", start)
+    where.given(f"{column} <= {{0}}", end)
+
+
+def matching(db: Reader, wanted: CostFilter, *args: object) -> Conditions:
+    where = narrowed(db, wanted, *args)
+    within_period(db, where, wanted, "e.occurred_at")
+    return where
