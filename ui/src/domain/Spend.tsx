@@ -27,14 +27,17 @@ export function BudgetMeter({ of, className }: { of: Monthly; className?: string
 export function SpendCaveats({
   simulatedMicros,
   unpricedEvents,
+  estimatedMicros,
 }: {
   simulatedMicros: number;
   unpricedEvents?: number;
+  estimatedMicros?: number;
 }) {
-  if (!simulatedMicros && !unpricedEvents) return null;
+  if (!simulatedMicros && !unpricedEvents && !estimatedMicros) return null;
   return (
     <p className="text-xs text-muted">
       {simulatedMicros > 0 && `${dollars(simulatedMicros)} of this is simulated: nobody was paid for it. `}
+      {!!estimatedMicros && `${dollars(estimatedMicros)} of this is estimated. `}
       {!!unpricedEvents && `Calls with no known price are not counted (${unpricedEvents}).`}
     </p>
   );

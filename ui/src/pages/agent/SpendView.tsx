@@ -8,7 +8,7 @@ import { Form, type Values } from "@/design/Form";
 import { Section } from "@/design/Page";
 import { Empty, Loaded } from "@/design/States";
 import { IssueLink } from "@/domain/IssueMarks";
-import { dollars } from "@/lib/format";
+import { costOf } from "@/pages/costs/amounts";
 import { updateAgent } from "./agentApi";
 import { MonthSpend } from "./MonthSpend";
 import { BudgetField } from "./ProfileFields";
@@ -53,7 +53,7 @@ export function SpendView({ agent }: { agent: Agent }) {
                     ) : (
                       <span className="text-muted">Outside any task</span>
                     )}
-                    <span className="tabular-nums">{dollars(row.costMicros)}</span>
+                    <span className="tabular-nums">{costOf(row)}</span>
                   </li>
                 ))}
               </ul>

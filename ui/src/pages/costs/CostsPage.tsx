@@ -1,114 +1,119 @@
 import { useNavigate } from "@tanstack/react-router";
-import { X } from "lucide-react";
+import { Download, Plus } from "lucide-react";
 import { useState } from "react";
 import { useCompany } from "@/api/company";
-import { useLiveQuery } from "@/api/queries";
-import { Button } from "@/design/Button";
+import { Button, buttonClass } from "@/design/Button";
 import { Select } from "@/design/Form";
 import { Page, Section, ViewSwitch } from "@/design/Page";
-import { Loaded } from "@/design/States";
-import { BudgetMeter, SpendCaveats } from "@/domain/Spend";
-import { dollars, percent } from "@/lib/format";
 import { usePaths } from "@/lib/paths";
 import { useUrlState } from "@/lib/url";
-import { BREAKDOWNS, type By, type Share } from "./breakdowns";
-import { DailyChart } from "./DailyChart";
-import { periodNamed, PERIODS } from "./periods";
-import { LIVE, useCostSummary, useDailyCosts, type CostFilter } from "./queries";
+import { AddCostDialog } from "./AddCostDialog";
+import { BREAKDOWNS, type By } from "./breakdowns";
+import { Entries, ENTRY_SORTS } from "./Entries";
+import { NARROWERS, Narrowing, type Narrower } from "./Narrowing";
+import { Outcomes, UnusualRuns } from "./Outcomes";
+import { Overview } from "./Overview";
+import { PeriodPicker } from "./PeriodPicker";
+import { periodNamed } from "./periods";
+import { useCostSummary, type CostFilter } from "./queries";
 import { Shares } from "./Shares";
 
-const SHOWN = 100;
-const VIEWS = Object.keys(BREAKDOWNS) as By[];
+type View = By | "entries" | "unusual";
 
-function useShares(by: By, filter: CostFilter, keepPrevious: boolean) {
-  return useLiveQuery<Share[]>(
-    ["cost-shares", by, filter],
-    (path) => BREAKDOWNS[by].load({ path, query: { ...filter, limit: SHOWN } }),
-    { ...LIVE, keepPrevious },
-  );
-}
+const VIEWS: { value: View; label: string }[] = [
+  ...Object.entries(BREAKDOWNS).map(([value, { label }]) => ({ value: value as By, label })),
+  { value: "entries", label: "Entries" },
+  { value: "unusual", label: "Unusual" },
+];
+
+const BELOW: Partial<Record<By, View>> = { team: "agent", provider: "model", task: "run" };
 
 export default function CostsPage() {
   const company = useCompany();
   const paths = usePaths();
   const navigate = useNavigate();
   const [now] = useState(() => new Date());
-  const [url, setUrl] = useUrlState<"period" | "by" | keyof CostFilter>();
-  const by = VIEWS.find((view) => view === url.by) ?? "agent";
-  const { days, from, to } = periodNamed(url.period, now);
-  const filter = { from, to, agentId: url.agentId, projectId: url.projectId, model: url.model, issueId: url.issueId };
-  const narrowedBy = VIEWS.filter((view) => BREAKDOWNS[view].narrows && url[BREAKDOWNS[view].narrows]);
-  const summary = useCostSummary(filter);
-  const daily = useDailyCosts(filter);
-  const shares = useShares(by, filter, false);
-  const againstBudget = !narrowedBy.length && (url.period ?? "month") === "month" && company.budgetMonthlyMicros > 0;
+  const [adding, setAdding] = useState(false);
+  const [url, setUrl] = useUrlState<"period" | "by" | "only" | Narrower>();
+  const view = VIEWS.find(({ value }) => value === url.by)?.value ?? "agent";
+  const period = periodNamed(url.period, now);
+  const narrowedBy = (Object.keys(NARROWERS) as Narrower[]).filter((name) => url[name]);
+  const narrowing = Object.fromEntries(narrowedBy.map((name) => [name, url[name]]));
+  const filter: CostFilter = { from: period.from, to: period.to, ...narrowing };
+  const listed = { ...filter, ...(view === "entries" && ENTRY_SORTS.find(({ value }) => value === url.only)?.only) };
+  const total = useCostSummary(filter).data?.spendMicros ?? 0;
 
-  function drillInto(id: string) {
+  // A new entry in the history, so that Back goes up a level.
+  const go = (change: typeof url) => void navigate({ to: ".", search: { ...url, ...change } });
+
+  function drillInto(by: By, id: string) {
     const narrows = BREAKDOWNS[by].narrows;
-    if (!narrows) return void navigate({ to: paths.run(id) });
-    // A new entry in the history, so that Back goes up a level.
-    void navigate({ to: ".", search: { ...url, [narrows]: id, by: by === "task" ? "run" : "task" } });
+    if (narrows) go({ [narrows]: id, by: BELOW[by] ?? "task" });
+    else void navigate({ to: paths.run(id) });
   }
 
+  const csv = `/api/companies/${company.id}/costs/export?${new URLSearchParams(listed as Record<string, string>)}`;
+  const actions = (
+    <>
+      <a href={csv} download className={buttonClass("quiet")}>
+        <Download size={14} />
+        Export CSV
+      </a>
+      <Button icon={Plus} onClick={() => setAdding(true)}>
+        Add cost
+      </Button>
+    </>
+  );
   const toolbar = (
     <>
-      <Select
-        aria-label="Period"
-        className="w-auto!"
-        choices={PERIODS}
-        value={url.period ?? "month"}
-        onChange={(event) => setUrl({ period: event.target.value })}
-      />
-      {narrowedBy.map((view) => (
-        <Narrowing key={view} by={view} filter={filter} onClear={() => setUrl({ [BREAKDOWNS[view].narrows!]: "" })} />
+      <PeriodPicker period={period} onChange={(name) => setUrl({ period: name })} />
+      {narrowedBy.map((name) => (
+        <Narrowing key={name} by={name} value={url[name]!} onClear={() => setUrl({ [name]: "" })} />
       ))}
     </>
   );
 
   return (
-    <Page title="Costs" toolbar={toolbar}>
-      <section aria-label="Total" className="card space-y-4 p-4">
-        <Loaded query={summary}>
-          {(total) => (
-            <div className="space-y-2">
-              <p className="text-muted">
-                <span className="mr-2 text-2xl font-semibold text-ink tabular-nums">{dollars(total.spendMicros)}</span>
-                {againstBudget &&
-                  `${percent(total.spendMicros, total.budgetMicros)}% of the ${dollars(total.budgetMicros)} budget`}
-              </p>
-              {againstBudget && <BudgetMeter of={company} />}
-              <SpendCaveats {...total} />
-            </div>
-          )}
-        </Loaded>
-        <Loaded query={daily}>{(spend) => <DailyChart days={days} spend={spend} />}</Loaded>
-      </section>
+    <Page title="Costs" actions={actions} toolbar={toolbar}>
+      <div className="space-y-3">
+        <Overview filter={filter} days={period.days} isWholeMonth={!narrowedBy.length && period.name === "month"} />
+        {total > 0 && (
+          <Outcomes
+            filter={filter}
+            total={total}
+            onShowFailed={() => go({ failedRuns: "true", by: "run" })}
+            onShowUnusual={() => go({ by: "unusual" })}
+          />
+        )}
+      </div>
       <Section title="Where it went">
-        <ViewSwitch
-          label="Group by"
-          value={by}
-          choices={VIEWS.map((value) => ({ value, label: BREAKDOWNS[value].label }))}
-          onChange={(view) => setUrl({ by: view })}
-        />
-        <div className="card mt-2 overflow-hidden">
-          <Loaded query={shares}>
-            {(rows) => <Shares shares={rows} total={summary.data?.spendMicros ?? 0} onPick={drillInto} />}
-          </Loaded>
+        <div className="space-y-2">
+          <ViewSwitch
+            label="Group by"
+            value={view}
+            choices={VIEWS.filter(({ value }) => value !== "unusual" || value === view)}
+            onChange={(by) => setUrl({ by })}
+          />
+          {view === "entries" ? (
+            <>
+              <Select
+                aria-label="Which entries"
+                className="w-auto!"
+                none="All entries"
+                choices={ENTRY_SORTS}
+                value={url.only ?? ""}
+                onChange={(event) => setUrl({ only: event.target.value })}
+              />
+              <Entries filter={listed} />
+            </>
+          ) : view === "unusual" ? (
+            <UnusualRuns filter={filter} />
+          ) : (
+            <Shares by={view} filter={filter} total={total} onPick={(id) => drillInto(view, id)} />
+          )}
         </div>
-        {shares.data?.length === SHOWN && <p className="mt-2 text-muted">These are the {SHOWN} largest.</p>}
       </Section>
+      {adding && <AddCostDialog onClose={() => setAdding(false)} />}
     </Page>
-  );
-}
-
-/** An active filter. Its name is the one row of its own breakdown, so an address need hold only the id. */
-function Narrowing({ by, filter, onClear }: { by: By; filter: CostFilter; onClear: () => void }) {
-  const { label, narrows } = BREAKDOWNS[by];
-  const name = useShares(by, { from: "1970-01-01T00:00:00Z", [narrows!]: filter[narrows!] }, true).data?.[0]?.label;
-  return (
-    <Button onClick={onClear} title="Remove this filter" className="max-w-full">
-      <span className="truncate">{name ? `${label}: ${name}` : `One ${label.toLowerCase()}`}</span>
-      <X size={14} className="shrink-0" />
-    </Button>
   );
 }

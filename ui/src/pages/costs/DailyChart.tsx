@@ -1,6 +1,7 @@
 import { useState } from "react";
 import type { Schemas } from "@/api/types";
 import { calendarDay, dollars } from "@/lib/format";
+import { costOf } from "./amounts";
 
 type Props = { days: string[]; spend: Schemas["DaySpend"][] };
 
@@ -11,11 +12,14 @@ export function DailyChart({ days, spend }: Props) {
   const highest = Math.max(0, ...byDay.values());
   const peak = spend.find((row) => row.costMicros === highest)?.day;
   const told = pointed ?? peak;
-  const figures = spend.map((row) => `${calendarDay(row.day)}: ${dollars(row.costMicros)}`);
+  const toldRow = spend.find((row) => row.day === told);
+  const figures = spend.map((row) => `${calendarDay(row.day)}: ${costOf(row)}`);
   return (
     <figure className="space-y-1.5 text-xs text-muted">
       <figcaption className="h-4 tabular-nums">
-        {told ? `${pointed ? "" : "Highest: "}${dollars(byDay.get(told) ?? 0)} on ${calendarDay(told)}` : "No spend"}
+        {told
+          ? `${pointed ? "" : "Highest: "}${toldRow ? costOf(toldRow) : dollars(0)} on ${calendarDay(told)}`
+          : "No spend"}
       </figcaption>
       <div
         role="img"

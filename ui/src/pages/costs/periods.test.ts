@@ -25,3 +25,11 @@ test("the last seven days include today", () => {
 test("a made-up period is this month, however large", () => {
   expect(span("999999999", "2031-04-03T00:00:00Z")[2]).toBe(30);
 });
+
+test("chosen days include both ends, and must be in order and not too many", () => {
+  const now = "2031-04-03T00:00:00Z";
+  expect(span("2030-12-31_2031-01-01", now)).toEqual(["2030-12-31T00:00:00.000Z", "2031-01-01T23:59:59.999Z", 2]);
+  for (const name of ["2031-01-02_2031-01-01", "1970-01-01_2999-01-01", "2031-13-01_2031-14-01"]) {
+    expect(span(name, now)[2]).toBe(30);
+  }
+});

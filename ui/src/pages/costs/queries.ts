@@ -1,8 +1,9 @@
 import { allPages, api, ok } from "@/api/client";
 import { useLiveQuery } from "@/api/queries";
+import type { paths } from "@/api/schema";
 
 /** A period, and what to narrow to. With no period the server takes the current month. */
-export type CostFilter = Partial<Record<"from" | "to" | "agentId" | "issueId" | "projectId" | "model", string>>;
+export type CostFilter = NonNullable<paths["/api/companies/{companyId}/costs/summary"]["get"]["parameters"]["query"]>;
 
 export const LIVE = { on: ["cost", "budget"], keepPrevious: true } as const;
 

@@ -26,6 +26,11 @@ export function TaskCost({ taskId }: { taskId: string }) {
                   <span className="text-xs text-muted">{counted(spend.issueCount, "task")}</span>
                 </Fact>
               )}
+              {spend.requestCostMicros > spend.costMicros && (
+                <Fact label="With delegated">
+                  <span className="font-medium">{dollars(spend.requestCostMicros)}</span>
+                </Fact>
+              )}
               {spend.runCount > 0 && (
                 <Fact label="Work">
                   {counted(spend.runCount, "run")}, {duration(spend.runtimeMs)}
