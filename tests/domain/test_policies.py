@@ -138,3 +138,32 @@ async def test_twenty_runs_cannot_all_start_on_the_last_dollar(acme, board):
 async def test_a_policy_that_makes_no_sense_is_refused(acme, board, change, status):
     policy = {"scopeType": "company", "scopeId": acme.id, "amount": 1}
     await board.post(f"{acme.path}/budgets/policies", expect=status, **policy | change)
+
+
+async def test_an_agent_cannot_take_its_work_away_from_a_budget(acme, board):
+    goal = await acme.goal()
+    lower = await acme.goal("Lower", parentId=goal["id"])
+    project, elsewhere = await acme.project(goalId=lower["id"]), await acme.project("Elsewhere")
+    await acme.budget("project", project["id"], 500)
+    await acme.budget("goal", goal["id"], 500)
+    ada, bob = await acme.agent("Ada"), await acme.agent("Bob")
+    issue, unrelated = await acme.issue(to=ada, projectId=project["id"]), await acme.issue("Unrelated")
+    run = await ada.next_run()
+
+    await run.update(issue, projectId=elsewhere["id"], expect=403)
+    await run.api.patch(f"/projects/{project['id']}", goalIds=[], expect=403)
+    await run.api.patch(f"/goals/{lower['id']}", parentId=None, expect=403)
+    await acme.issue(to=bob, by=run, projectId=elsewhere["id"], goalId=(await acme.goal("Other"))["id"])
+    await acme.spend(10, by=await bob.next_run())
+    await acme.comment(unrelated, "@Bob do my work", by=run)
+    await acme.spend(20, by=await bob.next_run())
+
+    policies = (await board.get(f"{acme.path}/budgets/overview"))["policies"]
+    assert [each["observedAmount"] for each in policies] == [30, 30]
+
+
+async def test_an_override_ends_when_its_budget_is_lowered(acme):
+    ada = await acme.agent("Ada", budgetMonthlyCents=100)
+    await acme.spend(100, agent=ada)
+    await acme.resolve((await acme.inbox())[0]["incidentId"], "override_once", amount=5000)
+    assert (await acme.budget("agent", ada.id, 50))["status"] == "hard_stop"

@@ -36,7 +36,8 @@ class Receiver:
                 receiver.requests.append(request)
                 reply = receiver.replies.get(self.path.split("/")[1], (200, "", {}))
                 status, content, headers = reply(request) if callable(reply) else reply
-                content = (content if isinstance(content, str) else json.dumps(content)).encode()
+                if not isinstance(content, bytes):
+                    content = (content if isinstance(content, str) else json.dumps(content)).encode()
                 with suppress(ConnectionError):
                     self.send_response(status)
                     for name, value in ({"Content-Length": len(content)} | headers).items():

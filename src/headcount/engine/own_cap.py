@@ -9,7 +9,7 @@ from headcount.runtimes.contract import Billing
 
 
 async def micros_left(db: Reader, run: Run) -> dict[Billing, int]:
-    over = await budgets.over(db, await budgets.scopes_of(db, run.agent_id, run.issue_id), run.id)
+    over = await budgets.over(db, await budgets.scopes_of(db, run.agent_id, run.issue_id, run.id), run.id)
     limiting = [each for each in over if each.stops and each.metric in MONEY]
     # A runtime counts at published prices, and would stop too soon under a company's lower ones.
     if not limiting or await price_store.count(db):

@@ -91,7 +91,7 @@ _QUEUE = f"""
         AND a.adapter_type <> ALL('{{{",".join(_REMOTE_ADAPTERS)}}}'::text[])
     LEFT JOIN LATERAL (
         SELECT id, is_spent FROM full_budgets
-        WHERE company_id = r.company_id AND scope = ANY((SELECT scopes_of(r.agent_id, r.issue_id))::uuid[])
+        WHERE company_id = r.company_id AND scope = ANY((SELECT scopes_of(r.agent_id, r.issue_id, r.id))::uuid[])
         ORDER BY is_spent DESC LIMIT 1
     ) full_budget ON true
     CROSS JOIN LATERAL (SELECT

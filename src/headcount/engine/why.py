@@ -219,7 +219,7 @@ async def _spent_over(db: Reader, agent_id: UUID) -> Budget:
 
 async def _budget_links(db: Reader, facts: dict[str, Any], budget: Budget) -> dict[str, Any]:
     """It also names the budget in `facts`."""
-    facts["budget"] = budget.name
+    facts["budget"], facts["spent"] = budget.name, budget.shortfall or "is spent"
     incident = await incident_store.standing(db, budget) if budget.is_spent else None
     until = budget.bounds()[1] if budget.is_spent else None
     return {"policy_id": budget.policy_id, "incident_id": incident and incident.id, "until": until}

@@ -85,7 +85,7 @@ WORDS = {
     "chain_spent": _board(
         "The chain of work that it is part of has used all its runs.", "Continue the chain, or stop it."
     ),
-    "budget_spent": _board("The {budget} is spent.", "Raise the budget, or allow more for once."),
+    "budget_spent": _board("The {budget} {spent}.", "Raise the budget, or allow more for once."),
     "run_cap": _board("{agent}'s last run reached the {budget}.", "Raise the cap, or allow one more run."),
     "budget_held": Words(
         "queued",
@@ -100,7 +100,7 @@ WORDS = {
     "instance_paused": _board("All of Headcount is paused.", "Resume it."),
     # The agent cannot work.
     "paused": _agent("{agent} is paused.", "Resume it, or give the task to another agent."),
-    "budget": _board("The {budget} is spent.", "Raise the budget, or allow more for once."),
+    "budget": _board("The {budget} {spent}.", "Raise the budget, or allow more for once."),
     "company_paused": Words("waiting", "The company is paused.", "company", "The company", "Resume the company."),
     "company_archived": Words("waiting", "The company is archived.", "company", "The company", "Make it active again."),
     "pending_approval": _board("{agent} has not been approved yet.", "Approve the hire."),

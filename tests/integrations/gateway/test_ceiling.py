@@ -15,7 +15,7 @@ from tests.support.clock import RunningClock
 from tests.support.company import Company
 from tests.support.gateway import CHAT, MESSAGES, WIRES, as_entered, as_served, caller, ledger, model_account
 from tests.support.instance import Instance
-from tests.support.model_script import Hold, Say, Tokens
+from tests.support.model_script import MODEL, Hold, Say, Tokens
 from tests.support.waiting import until
 
 DOLLAR = 1_000_000
@@ -106,7 +106,7 @@ async def test_the_output_limit_is_lowered_to_what_is_left_and_then_the_budget_s
     assert 30_000 < model.cost_micros <= 40_000
     refusal = await wire.call(run)
     assert (refusal.status_code, refusal.headers["x-should-retry"]) == (402, "false")
-    assert "monthly budget of Ada, $0.04, is spent" in refusal.json()["error"]["message"]
+    assert "left, and the next model call could take $0.0" in refusal.json()["error"]["message"]
     assert ((await run.ended())["status"], (await agent.record())["pauseReason"]) == ("cancelled", "budget")
 
     (item,) = await acme.inbox()
@@ -150,10 +150,11 @@ async def test_when_the_wait_is_over_it_takes_what_room_there_is_or_tries_in_a_l
     lowered = model.requests[1]
     assert 1024 <= lowered.body["thinking"]["budget_tokens"] < lowered.output_limit < 3000
 
+    calls.append(asyncio.create_task(MESSAGES.call(run)))
     refusal = await MESSAGES.call(other)
     assert (refusal.status_code, refusal.json()["error"]["code"]) == (402, "budget_reserved")
     hold.release()
-    assert [(await call).status_code for call in calls] == [200, 200]
+    assert [(await call).status_code for call in calls] == [200, 200, 200]
     assert (await MESSAGES.call(await bob.next_run())).status_code == 200
     assert await acme.inbox() == []
 
@@ -175,6 +176,32 @@ async def test_an_unpriced_model_is_refused_under_a_money_cap_and_counted_under_
     assert (await CHAT.call(run, model="our-own")).status_code == 200
     assert (await ledger(acme))[-1]["costMicros"] == 540
     assert (await CHAT.call(run, "x" * 1000, model="our-own")).status_code == 402
+
+
+async def test_a_call_is_charged_to_the_budgets_that_it_was_reserved_under(acme, model, run):
+    issue, hold = await acme.issue(status="todo"), Hold()
+    await acme.budget("issue", issue["id"], 5)
+    model.script = lambda _: hold
+    call = asyncio.create_task(MESSAGES.call(run))
+    await until(hold.reached.is_set)
+    await run.check_out(issue)
+    hold.release()
+    await call
+    (policy,) = (await acme.board.get(f"{acme.path}/budgets/overview"))["policies"]
+    assert (policy["observedMicros"], (await ledger(acme))[0]["issueId"]) == (0, None)
+
+
+async def test_a_stop_that_came_of_a_wrong_price_ends_with_that_price(acme, account):
+    await acme.budget("company", acme.id, 1000)
+    prices = f"{acme.path}/model-prices"
+    typo = await acme.board.post(prices, model=MODEL, inputMicros=10**11, outputMicros=1)
+    ada = await acme.agent("Ada", adapterConfig={"modelAccountId": account["id"]})
+    issue = await acme.issue(to=ada)
+    assert (await MESSAGES.call(await ada.next_run())).status_code == 402
+    assert "has $10.00 left, and the next model call could take $1" in (await acme.held_for(issue, "budget"))["message"]
+
+    await acme.board.delete(f"{prices}/{typo['id']}")
+    assert ((await MESSAGES.call(await ada.next_run())).status_code, await acme.inbox()) == (200, [])
 
 
 class TestAServerThatSeemsDead:

@@ -1,14 +1,27 @@
 """What passes through the gateway, what does not, and what is charged for it."""
 
 import asyncio
+import gzip
 import json
 
 import httpx
 import pytest
 
-from tests.support.gateway import CHAT, KEY, MESSAGES, WIRES, as_entered, as_served, caller, ledger, model_account
+from tests.support.gateway import (
+    CHAT,
+    KEY,
+    MESSAGES,
+    TOKENS,
+    WIRES,
+    as_entered,
+    as_served,
+    caller,
+    ledger,
+    model_account,
+)
 from tests.support.model_script import MODEL, Refuse, Say, Stall, Tokens
-from tests.support.secrets import places_holding
+from tests.support.receiver import Receiver
+from tests.support.secrets import places_holding, store_secret
 from tests.support.waiting import until
 
 
@@ -55,6 +68,9 @@ async def test_a_call_streams_with_our_key_and_settles_on_the_providers_figures(
     assert (estimate["costStatus"], estimate["outputTokens"], estimate["heartbeatRunId"]) == ("estimated", 1000, run.id)
     assert estimate["costMicros"] > model.calls[-1].cost_micros
     assert estimate["note"].startswith("The reply broke off")
+    tokens = dict(zip(TOKENS, vars(model.calls[-1].tokens).values(), strict=True))
+    await acme.board.post(f"{acme.path}/cost-events/{estimate['id']}/corrections", note="From the bill", **tokens)
+    assert sum(entry["costMicros"] for entry in await ledger(acme)) == model.cost_micros
     assert KEY not in str(run.env)
     assert await places_holding(KEY, server, settings.home) == []
 
@@ -81,6 +97,22 @@ async def test_refusals_are_free_and_never_show_the_key(acme, model, account, ru
     assert (await MESSAGES.call(run)).status_code == 502
     assert await ledger(acme) == []
     assert await server.database.reader().value("SELECT count(*) FROM gateway_calls") == 0
+
+
+async def test_a_compressed_reply_is_metered_and_a_word_for_a_key_is_left_alone(acme):
+    service, said = Receiver().start(), {"choices": ["Ask ollama"], "usage": {"prompt_tokens": 7}}
+    service.replies["v1"] = (200, gzip.compress(json.dumps(said).encode()), {"Content-Encoding": "gzip"})
+    fields = {
+        "provider": "openai",
+        "baseUrl": service.url,
+        "secretId": (await store_secret(acme, "Key", "ollama"))["id"],
+    }
+    try:
+        run = await caller(acme, await acme.board.post(f"{acme.path}/model-accounts", name="Local", **fields))
+        assert (await CHAT.call(run, stream=False)).json() == said
+    finally:
+        service.close()
+    assert as_entered(await ledger(acme)) == [(7, 0, 0, 0, 35)]
 
 
 async def test_only_known_routes_of_a_live_run_are_forwarded(acme, model, run):

@@ -41,7 +41,7 @@ async def test_it_works_through_the_gateway_and_stops_at_the_cap(rig):
     stopped = await rig.ended()
 
     (policy,) = (await rig.board.get(f"{rig.company.path}/budgets/overview"))["policies"]
-    assert (stopped["status"], "is spent" in stopped["error"]) == ("cancelled", True), stopped["error"]
+    assert (stopped["status"], "budget of Ada" in stopped["error"]) == ("cancelled", True), stopped["error"]
     assert stopped["sessionIdBefore"] == first["sessionIdAfter"]
     assert 0.6 * policy["amountMicros"] < model.cost_micros <= policy["amountMicros"]
     assert as_entered(await ledger(rig.company)) == as_served(model)

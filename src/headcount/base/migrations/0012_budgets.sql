@@ -43,21 +43,33 @@ CREATE FUNCTION attribution_of(
 END $$;
 
 -- Every scope that an agent's spend on an issue, or on none, counts against. A report may name three more.
-CREATE FUNCTION scopes_of(agent uuid, issue uuid, project uuid = NULL, goal uuid = NULL, code text = NULL)
-RETURNS uuid[] LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan AS $$
+-- A run that answers a mention also works for the issue that the mentioning run was on.
+CREATE FUNCTION scopes_of(
+    agent uuid, issue uuid, run uuid = NULL, project uuid = NULL, goal uuid = NULL, code text = NULL
+) RETURNS uuid[] LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan AS $$
 DECLARE own record := attribution_of(issue);
 BEGIN
     RETURN array(
         WITH RECURSIVE managers (id) AS (
             SELECT agent UNION SELECT a.reports_to FROM managers JOIN agents a USING (id)
+        ), asking (run_id, issue_id) AS (
+            SELECT run, issue UNION SELECT asker.* FROM asking, LATERAL (
+                SELECT r.id, r.issue_id FROM wakes w JOIN runs r ON r.id = w.caused_by_run_id
+                WHERE w.run_id = asking.run_id AND w.reason = 'issue_comment_mentioned' OFFSET 0) asker
+        ), line AS (
+            SELECT l.id, l.billing_code, l.project_id, l.own_goal_id
+            FROM (SELECT DISTINCT issue_id FROM asking WHERE issue_id IS NOT NULL) asked, request_line(issue_id) l
         ), aims (id) AS (
-            SELECT unnest(ARRAY[goal, own.goal_id]) UNION SELECT g.parent_id FROM aims JOIN goals g USING (id)
-        ), line AS (SELECT id, billing_code FROM request_line(issue))
+            SELECT unnest(ARRAY[goal, own.goal_id])
+            UNION SELECT coalesce(own_goal_id, inherited_goal(NULL, project_id)) FROM line
+            UNION SELECT g.parent_id FROM aims JOIN goals g USING (id)
+        )
         SELECT DISTINCT scope_key(kind, id) FROM (
             SELECT 'company', company_id::text FROM agents WHERE id = agent
             UNION ALL SELECT 'agent', agent::text
             UNION ALL SELECT 'team', id::text FROM managers
-            UNION ALL SELECT 'project', unnest(ARRAY[project, own.project_id])::text
+            UNION ALL SELECT 'project', project::text
+            UNION ALL SELECT 'project', project_id::text FROM line
             UNION ALL SELECT 'goal', id::text FROM aims
             UNION ALL SELECT 'issue', id::text FROM line
             UNION ALL SELECT 'billing_code', billing_code FROM line
@@ -81,7 +93,7 @@ ALTER TABLE cost_events
     -- As they were when it was entered, so that moving an agent or an issue moves no past spend.
     ADD scopes             uuid[];
 ALTER TABLE cost_events DISABLE TRIGGER append_only;
-UPDATE cost_events SET scopes = scopes_of(agent_id, issue_id, project_id, goal_id, billing_code),
+UPDATE cost_events SET scopes = scopes_of(agent_id, issue_id, NULL, project_id, goal_id, billing_code),
     list_micros = CASE WHEN cost_status <> 'unpriced' THEN cost_micros END,
     billed_micros = CASE WHEN cost_status <> 'unpriced' AND billing_type <> 'subscription_included' THEN cost_micros END;
 ALTER TABLE cost_events ENABLE TRIGGER append_only;
@@ -154,6 +166,8 @@ CREATE TABLE budget_usage (
     extra      bigint NOT NULL DEFAULT 0,
     -- The limit under which the gateway found no room for a call. The budget counts as spent until that is raised.
     refused_at bigint NOT NULL DEFAULT 0,
+    -- The least that the refused call could be made with.
+    needed     bigint NOT NULL DEFAULT 0,
     PRIMARY KEY (policy_id, period),
     FOREIGN KEY (company_id, policy_id) REFERENCES budget_policies (company_id, id) ON DELETE CASCADE
 );
@@ -164,13 +178,14 @@ INSERT INTO budget_usage (company_id, policy_id, period, used)
 -- Each policy as it stands on a day, and for a run. This is the only statement of when one is spent.
 CREATE FUNCTION budgets_on(day date, run uuid) RETURNS TABLE (
     id uuid, company_id uuid, scope uuid, scope_type text, agent_id uuid, metric text, window_kind text,
-    stops boolean, period text, used bigint, extra bigint, allowed bigint, is_spent boolean
+    stops boolean, period text, used bigint, extra bigint, allowed bigint, is_spent boolean, needed bigint
 ) LANGUAGE sql STABLE AS $$
     SELECT p.id, p.company_id, p.scope, p.scope_type, p.agent_id, p.metric, p.window_kind,
         p.is_active AND p.hard_stop_enabled AND p.amount > 0, budget_period(p.window_kind, day, run),
         coalesce(u.used, 0), coalesce(u.extra, 0), p.amount + coalesce(u.extra, 0),
         p.is_active AND p.hard_stop_enabled AND p.amount > 0
-            AND coalesce(greatest(u.used, u.refused_at) >= p.amount + u.extra, false)
+            AND coalesce(greatest(u.used, u.refused_at) >= p.amount + u.extra, false),
+        CASE WHEN u.refused_at >= p.amount + u.extra THEN u.needed ELSE 0 END
     FROM budget_policies p
     LEFT JOIN budget_usage u ON u.policy_id = p.id AND u.period = budget_period(p.window_kind, day, run)
 $$;

@@ -28,7 +28,7 @@ class Reservation:
 async def caller(db: Reader, run_id: UUID) -> Record:
     """Whether a run is running, the issue that it is spending on, and the scopes of that spend."""
     sql = f"""
-        SELECT is_running, issue_id, scopes_of(agent_id, issue_id) AS scopes FROM (
+        SELECT is_running, issue_id, scopes_of(agent_id, issue_id, $1) AS scopes FROM (
             SELECT status = 'running' AS is_running, agent_id, {SPENDING_ON} AS issue_id FROM runs r WHERE id = $1
             OFFSET 0) run"""
     (row,) = await db.rows(sql, run_id)
@@ -42,6 +42,11 @@ async def in_flight(db: Reader, policy_ids: Sequence[UUID], run_id: UUID) -> dic
         FROM budget_policies p JOIN gateway_calls c ON c.company_id = $1 AND p.scope = ANY(c.scopes)
         WHERE p.id = ANY($2) AND (p.window_kind <> 'run' OR c.run_id = $3) GROUP BY p.id"""
     return {row[0]: int(row[1]) for row in await db.rows(sql, db.company_id, policy_ids, run_id)}
+
+
+async def has_calls(db: Reader, run_id: UUID) -> bool:
+    sql = "SELECT true FROM gateway_calls WHERE company_id = $1 AND run_id = $2 LIMIT 1"
+    return bool(await db.value(sql, db.company_id, run_id))
 
 
 async def insert(tx: Tx, reservation: Reservation) -> None:

@@ -16,6 +16,8 @@ from headcount.domain.runs import wakes
 
 # A policy and one of its periods.
 Line = tuple[UUID, str | None]
+# Whose calls in flight a call may still wait for.
+Patience = Literal["any", "own", "none"]
 
 
 @dataclass(frozen=True)
@@ -42,13 +44,13 @@ class Crowded:
 
 @dataclass(frozen=True)
 class Refused:
-    """Returned and not raised, since what the refusal set off must be committed."""
+    """Returned and not raised, since the end of the run must be committed before its program hears of it."""
 
     reason: Literal["run_ended", "unpriced", "budget_spent", "budget_reserved"]
     message: str
 
 
-async def reserve(tx: Tx, call: Call, *, may_wait: bool, busy_lines: Container[Line]) -> Granted | Crowded | Refused:
+async def reserve(tx: Tx, call: Call, patience: Patience, busy_lines: Container[Line]) -> Granted | Crowded | Refused:
     """Admission's holds do not count here: they only keep runs from starting."""
     caller, worst, demand = await call_store.caller(tx, call.run_id), call.worst, call.worst.demand
     budgets = await _limiting(tx, caller["scopes"], call.run_id)
@@ -59,7 +61,7 @@ async def reserve(tx: Tx, call: Call, *, may_wait: bool, busy_lines: Container[L
         return Refused("unpriced", f"{message} The board can give it one with `headcount price set`.")
     limit = demand.output_limit
     if budgets:
-        outcome = await _limit_under(tx, call, budgets, may_wait, busy_lines)
+        outcome = await _limit_under(tx, call, budgets, patience, busy_lines)
         if not isinstance(outcome, int):
             return outcome
         limit = outcome
@@ -96,17 +98,20 @@ def _after_the_run(budgets: Sequence[Budget]) -> Refused:
 
 
 async def _limit_under(
-    tx: Tx, call: Call, budgets: Sequence[Budget], may_wait: bool, busy_lines: Container[Line]
+    tx: Tx, call: Call, budgets: Sequence[Budget], patience: Patience, busy_lines: Container[Line]
 ) -> int | Crowded | Refused:
-    worst, demand = call.worst, call.worst.demand
+    worst, demand, may_wait = call.worst, call.worst.demand, patience == "any"
 
     def alone(budget: Budget) -> int:
         return worst.limit_within(budget.metric, budget.left)
 
     tightest = min(budgets, key=alone)
     if alone(tightest) < demand.least_limit:
-        await declare_spent(tx, tightest)
-        return await _stop(tx, call, Refused("budget_spent", spent_words(tightest)))
+        message = spent_words(await declare_spent(tx, tightest, worst.least(tightest.metric)))
+        if demand.has_unseen_input:
+            message += " That is because it names a file or a stored conversation, which may fill the model's context."
+        await wakes.interrupt(tx, call.run_id, "cancelled", "cancelled", message)
+        return Refused("budget_spent", message)
     if may_wait and (busy := next((each for each in budgets if _line(each) in busy_lines), None)):
         return Crowded(_line(busy))
     reserved = await call_store.in_flight(tx, [each.policy_id for each in budgets], call.run_id)
@@ -122,15 +127,13 @@ async def _limit_under(
         return Crowded(_line(fullest))
     if limit >= demand.least_limit:
         return min(limit, wanted)
-    # The budget is not spent, so nobody need be asked. The work goes on in a later run.
+    # Ending the run would throw away what its other calls are being paid for.
+    if patience == "own" and await call_store.has_calls(tx, call.run_id):
+        return Crowded(_line(fullest))
     message = f"What is left of the {fullest.name} is reserved for other model calls."
-    return await _stop(tx, call, Refused("budget_reserved", message))
-
-
-async def _stop(tx: Tx, call: Call, refusal: Refused) -> Refused:
-    """The run is over before its program hears of it, so however that exits, it has not failed."""
-    await wakes.interrupt(tx, call.run_id, "cancelled", "cancelled", refusal.message)
-    return refusal
+    # The budget is not spent, so nobody is asked yet. The next run is not free, so the loop breakers bound repeats.
+    await wakes.interrupt(tx, call.run_id, "cancelled", "cancelled", message, free=False)
+    return Refused("budget_reserved", message)
 
 
 def _line(budget: Budget) -> Line:

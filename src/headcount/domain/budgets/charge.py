@@ -4,6 +4,9 @@ from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 from uuid import UUID
 
+from asyncpg import Record
+from msgspec.structs import replace
+
 from headcount.base.clock import month_of
 from headcount.base.database import Tx
 from headcount.base.errors import Forbidden, Unprocessable
@@ -13,7 +16,7 @@ from headcount.domain.activity.store import record
 from headcount.domain.agents.checks import named_in
 from headcount.domain.budgets import ledger_store, price_store, store
 from headcount.domain.budgets.enforce import enforce
-from headcount.domain.budgets.model import TOKEN_FIELDS, Correction, CostReport, counts_of
+from headcount.domain.budgets.model import TOKEN_FIELDS, Correction, CostEvent, CostReport, counts_of
 from headcount.domain.budgets.policies import ensure_list_budget
 from headcount.domain.budgets.prices import tariff
 from headcount.runtimes.contract import Usage
@@ -39,9 +42,13 @@ class Money(NamedTuple):
         return self.list_micros or 0 if self.billed_micros is None else self.billed_micros
 
 
-async def charge(tx: Tx, report: CostReport, call_key: str | None = None) -> UUID:
-    """A cost is accepted even past the budget, because the money is already spent."""
+async def charge(tx: Tx, report: CostReport, call_key: str | None = None, scopes: list[UUID] | None = None) -> UUID:
+    """A cost is accepted even past the budget, because the money is already spent.
+
+    With the `scopes` that it was reserved under, it goes to those and to the issue stated, whatever has moved since.
+    """
     agent_id, run_id, issue_id = await _who_spent(tx, report)
+    issue_id = report.issue_id if scopes else issue_id
     for field, table, row_id in (
         ("issueId", "issues", report.issue_id),
         ("projectId", "projects", report.project_id),
@@ -52,8 +59,9 @@ async def charge(tx: Tx, report: CostReport, call_key: str | None = None) -> UUI
     if report.billing_type == "subscription_included":
         await ensure_list_budget(tx, agent_id)
     values = {name: getattr(report, name) for name in (*_OF_USAGE, "kind", "note")} | money._asdict()
-    values |= dict(await ledger_store.attribution(tx, agent_id, issue_id, report))
+    values |= dict(await ledger_store.attribution(tx, agent_id, issue_id, run_id, report))
     values |= {
+        "scopes": scopes or values["scopes"],
         "agent_id": agent_id,
         "run_id": run_id,
         "call_key": call_key,
@@ -88,6 +96,8 @@ async def correct(tx: Tx, event_id: UUID, correction: Correction) -> UUID:
         raise Unprocessable(f"That entry is itself a correction. Correct {entry.corrects_id} again.")
     was = await ledger_store.as_corrected(tx, event_id)
     stated = {name: getattr(correction, name) for name in (*Money._fields, *TOKEN_FIELDS)}
+    if entry.kind == "usage" and entry.cost_status in ("estimated", "unpriced"):
+        stated |= await _following_from(tx, entry, was, stated)
     changes = {name: right - (was[name] or 0) for name, right in stated.items() if right not in (None, was[name])}
     if not changes:
         raise Unprocessable("The entry already says that, so there is nothing to correct.")
@@ -105,6 +115,19 @@ async def correct(tx: Tx, event_id: UUID, correction: Correction) -> UUID:
         "occurred_at": datetime.fromisoformat(entry.occurred_at),
     }
     return await _enter(tx, "cost.corrected", (await named_in(tx, "agentId", entry.agent_id)).name, values)
+
+
+async def _following_from(
+    tx: Tx, entry: CostEvent, was: Record, stated: dict[str, int | None]
+) -> dict[str, int | None]:
+    """Where nobody reported the money, it follows from the tokens, and the bill from the list price."""
+    listed, billed = stated["list_micros"], stated["billed_micros"]
+    if listed is None and any(stated[name] is not None for name in TOKEN_FIELDS):
+        tokens = {name: was[name] if stated[name] is None else stated[name] for name in TOKEN_FIELDS}
+        listed = (await tariff(tx, entry.provider, entry.model))(counts_of(replace(entry, **tokens)))
+    if billed is None and entry.billing_type == "metered_api" and was["billed_micros"] == was["list_micros"]:
+        billed = listed
+    return {"list_micros": listed, "billed_micros": billed}
 
 
 async def _when(tx: Tx, report: CostReport, scopes: list[UUID]) -> datetime:

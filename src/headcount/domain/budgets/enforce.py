@@ -36,14 +36,22 @@ async def enforce(tx: Tx, budget: Budget) -> None:
                 await wakes.interrupt(tx, run_id, "cancelled", "cancelled", spent_words(budget))
 
 
-async def declare_spent(tx: Tx, budget: Budget) -> None:
+async def declare_spent(tx: Tx, budget: Budget, needed: int) -> Budget:
     """For a budget with too little left for a model call. It stops as if its limit had been reached."""
     await store.set_in_period(tx, budget, "refused_at", budget.allowed)
-    await enforce(tx, await store.get(tx, budget.policy_id, budget.run_id))
+    await store.set_in_period(tx, budget, "needed", needed)
+    await enforce(tx, spent := await store.get(tx, budget.policy_id, budget.run_id))
+    return spent
+
+
+async def reconsider_refusals(tx: Tx) -> None:
+    """At other prices, a call that was refused may fit."""
+    for budget in await store.forget_refusals(tx):
+        await enforce(tx, budget)
 
 
 def spent_words(budget: Budget) -> str:
-    return f"The {budget.name}, {budget.in_words(budget.allowed)}, is spent."
+    return f"The {budget.name}, {budget.in_words(budget.allowed)}, {budget.shortfall or 'is spent'}."
 
 
 def describe(subject: Subject) -> dict[str, object]:

@@ -18,7 +18,7 @@ FULL_BUDGETS = f"""
 
 
 async def new_scopes(db: Reader, run_id: UUID, agent_id: UUID, issue_id: UUID | None) -> list[UUID]:
-    sql = "SELECT unnest(scopes_of($2, $3)) EXCEPT SELECT unnest(scopes) FROM runs WHERE id = $1"
+    sql = "SELECT unnest(scopes_of($2, $3, $1)) EXCEPT SELECT unnest(scopes) FROM runs WHERE id = $1"
     return await db.column(sql, run_id, agent_id, issue_id)
 
 

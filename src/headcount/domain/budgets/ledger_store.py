@@ -55,7 +55,10 @@ async def is_charged(db: Reader, run_id: UUID, call_key: str, provider: str) -> 
 
 
 async def of_call(db: Reader, run_id: UUID, call_key: str) -> model.CostEvent | None:
-    return await db.load(model.CostEvent, f"{ENTRIES} WHERE run_id = $1 AND call_key = $2", run_id, call_key)
+    """Unless it has been corrected."""
+    sql = f"""{ENTRIES} WHERE run_id = $1 AND call_key = $2
+        AND NOT EXISTS (SELECT FROM cost_events WHERE corrects_id = e.id)"""
+    return await db.load(model.CostEvent, sql, run_id, call_key)
 
 
 async def run_just_ended(db: Reader, key_id: UUID, issue_id: UUID | None) -> UUID | None:
@@ -76,13 +79,16 @@ async def find_run(db: Reader, run_id: UUID) -> Record | None:
     return await db.row(sql, db.company_id, run_id)
 
 
-async def attribution(db: Reader, agent_id: UUID, issue_id: UUID | None, report: model.CostReport) -> Record:
+async def attribution(
+    db: Reader, agent_id: UUID, issue_id: UUID | None, run_id: UUID | None, report: model.CostReport
+) -> Record:
     """What the report states comes first. Budgets count it under both that and what its issue says."""
     sql = """
         SELECT coalesce($3, project_id) AS project_id, coalesce($4, goal_id) AS goal_id, requester_agent_id,
-            coalesce($5, billing_code) AS billing_code, scopes_of($1, $2, $3, $4, $5) AS scopes
+            coalesce($5, billing_code) AS billing_code, scopes_of($1, $2, $6, $3, $4, $5) AS scopes
         FROM attribution_of($2)"""
-    (row,) = await db.rows(sql, agent_id, issue_id, report.project_id, report.goal_id, report.billing_code or None)
+    stated = (report.project_id, report.goal_id, report.billing_code or None)
+    (row,) = await db.rows(sql, agent_id, issue_id, *stated, run_id)
     return row
 
 

@@ -1,6 +1,7 @@
 """Setting a budget, and settling its incidents. Every route that takes a budget ends up here."""
 
 from collections.abc import Mapping
+from typing import cast
 from uuid import UUID
 
 from headcount.base.actor import SYSTEM
@@ -80,6 +81,8 @@ async def _change(tx: Tx, before: Budget, values: Mapping[str, object]) -> Budge
     if not differing(before, values):
         return before
     await store.update(tx, before.policy_id, values)
+    if values.get("is_removed") or cast(int, values.get("amount", before.amount)) < before.amount:
+        await store.end_overrides(tx, before.policy_id)
     return await _after_change(tx, before.policy_id, describe_changes(before, values))
 
 
@@ -125,6 +128,8 @@ async def _override(tx: Tx, budget: Budget, more: int) -> None:
         raise Conflict("This budget has stopped nothing, so there is nothing to override.")
     if not (more or budget.run_id):
         raise invalid(["amount"], "must say how much more may be used", "too_small")
+    if more and budget.run_id:
+        tx.warnings.append("amount is ignored: the next run has the usual cap. Raise the cap to give it more")
     await store.set_in_period(
         tx, budget, "extra", max(budget.allowed, budget.used) + (more or budget.amount) - budget.amount
     )

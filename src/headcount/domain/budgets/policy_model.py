@@ -113,6 +113,8 @@ class Budget(Subject):
     extra: int
     held: int
     is_spent: bool
+    # What the model call needs for which the gateway found too little left. Otherwise 0.
+    needed: int
 
     @property
     def allowed(self) -> int:
@@ -121,6 +123,14 @@ class Budget(Subject):
     @property
     def left(self) -> int:
         return 0 if self.is_spent else max(self.allowed - self.used, 0)
+
+    @property
+    def shortfall(self) -> str | None:
+        """Why it has stopped work although some of it is left."""
+        if not (self.needed and self.used < self.allowed):
+            return None
+        left, needed = self.in_words(self.allowed - self.used), self.in_words(self.needed)
+        return f"has {left} left, and the next model call could take {needed}"
 
     @property
     def is_near(self) -> bool:

@@ -8,6 +8,7 @@ from headcount.base.database import Reader, Tx
 from headcount.base.errors import Unprocessable
 from headcount.domain.activity.store import record
 from headcount.domain.budgets import price_store
+from headcount.domain.budgets.enforce import reconsider_refusals
 from headcount.domain.budgets.model import ModelPrice, PriceChange
 from headcount.runtimes import pricing
 
@@ -46,10 +47,12 @@ async def set_price(tx: Tx, change: PriceChange) -> ModelPrice:
         raise Unprocessable(f"A company can have at most {MAX_PRICES:,} prices of its own.")
     rates = {"inputMicros": price.input_micros, "outputMicros": price.output_micros}
     record(tx, "price.set", "model_price", price.id, {"name": price.model, "provider": price.provider} | rates)
+    await reconsider_refusals(tx)
     return price
 
 
 async def remove_price(tx: Tx, price_id: UUID) -> ModelPrice:
     price = await price_store.delete(tx, price_id)
     record(tx, "price.removed", "model_price", price.id, {"name": price.model, "provider": price.provider})
+    await reconsider_refusals(tx)
     return price

@@ -73,7 +73,7 @@ async def _enter(tx: Tx, call: Reservation, served: Served) -> None:
         cache_write_tokens=counts["cache_write"],
         output_tokens=counts["output"],
     )
-    await charge(tx, report, _key(call.id))
+    await charge(tx, report, _key(call.id), call.scopes)
 
 
 async def _replace_estimate(tx: Tx, call_id: UUID, run_id: UUID, served: Served) -> None:

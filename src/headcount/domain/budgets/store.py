@@ -37,7 +37,7 @@ RECOUNT = f"""
 
 _SELECT = f"""
     SELECT {SUBJECT}, b.period, p.scope, p.amount, p.warn_percent, p.hard_stop_enabled, p.notify_enabled, p.is_active,
-        p.is_removed, b.stops, b.used, b.extra, b.is_spent, {HELD} AS held
+        p.is_removed, b.stops, b.used, b.extra, b.is_spent, b.needed, {HELD} AS held
     FROM budgets_on($2, $3) b JOIN budget_policies p USING (id) WHERE b.company_id = $1"""
 
 
@@ -119,15 +119,30 @@ async def count_run(tx: Tx, scopes: Sequence[UUID], started: date) -> None:
 
 
 async def set_in_period(tx: Tx, budget: Budget, column: str, value: int) -> None:
-    """`column` is `extra` or `refused_at`."""
+    """`column` is `extra`, `refused_at` or `needed`."""
     sql = f"""
         INSERT INTO budget_usage (company_id, policy_id, period, {column}) VALUES ($1, $2, $3, $4)
         ON CONFLICT (policy_id, period) DO UPDATE SET {column} = $4"""
     await tx.execute(sql, tx.company_id, budget.policy_id, budget.period, value)
 
 
-async def scopes_of(db: Reader, agent_id: UUID, issue_id: UUID | None) -> list[UUID]:
-    scopes: list[UUID] = await db.value("SELECT scopes_of($1, $2)", agent_id, issue_id)
+async def end_overrides(tx: Tx, policy_id: UUID) -> None:
+    sql = "UPDATE budget_usage SET extra = 0, refused_at = 0 WHERE policy_id = $1 AND extra + refused_at > 0"
+    await tx.execute(sql, policy_id)
+
+
+async def forget_refusals(tx: Tx) -> list[Budget]:
+    """Gives the budgets that had one in their present period, as they stand without it."""
+    sql = """
+        UPDATE budget_usage u SET refused_at = 0 FROM budget_policies p
+        WHERE p.company_id = $1 AND u.policy_id = p.id AND u.refused_at > 0
+            AND (p.window_kind = 'run' OR u.period = budget_period(p.window_kind, $2, NULL))
+        RETURNING p.id, CASE p.window_kind WHEN 'run' THEN u.period::uuid END"""
+    return [await get(tx, policy_id, run_id) for policy_id, run_id in await tx.rows(sql, tx.company_id, tx.day)]
+
+
+async def scopes_of(db: Reader, agent_id: UUID | None, issue_id: UUID | None, run_id: UUID | None = None) -> list[UUID]:
+    scopes: list[UUID] = await db.value("SELECT scopes_of($1, $2, $3)", agent_id, issue_id, run_id)
     return scopes
 
 
@@ -135,7 +150,7 @@ async def runs_under(db: Reader, budget: Budget) -> list[UUID]:
     """Running runs that spend under it, and the queued runs of agents that it pauses altogether."""
     sql = """
         SELECT id FROM runs r WHERE company_id = $1 AND (live OR status = 'queued') AND finished_at IS NULL AND (
-            (live OR $3) AND $2 = ANY(scopes_of(agent_id, issue_id))
+            (live OR $3) AND $2 = ANY(scopes_of(agent_id, issue_id, id))
             OR EXISTS (SELECT FROM issue_locks WHERE run_id = r.id AND $2 = ANY(scopes_of(r.agent_id, issue_id))))
         ORDER BY seq"""
     return await db.column(sql, db.company_id, budget.scope, budget.scope_type in ("company", "agent", "team"))

@@ -45,6 +45,10 @@ class WorstCase:
         output = -(-limit * self.demand.choices * self.micros_per_million_output // _MILLION)
         return None if self.input_micros is None else self.input_micros + output
 
+    def least(self, metric: Metric) -> int:
+        limit = self.demand.least_limit
+        return self.input_tokens + limit * self.demand.choices if metric == "tokens" else self.micros(limit) or 0
+
     def limit_within(self, metric: Metric, room: int) -> int:
         """The highest output limit, up to its own, with which it uses no more than `room`. 0 if there is none."""
         fixed, rate = self.input_tokens, _MILLION

@@ -193,7 +193,7 @@ async def _with_budget(db: Reader, item: InboxItem) -> InboxItem:
         item.title = f"A run of {run.agent_name}{f' on {run.issue_identifier}' if run.issue_id else ''} reached its cap"
         what = f"That is the {budget.name}. {'Its next run waits for you.' if budget.is_spent else what}"
     elif budget.is_spent:
-        no_room = "What is left is too little for the next model call. " if budget.used < budget.allowed else ""
+        no_room = f"It {budget.shortfall}. " if budget.shortfall else ""
         stopped = "No more runs start" if budget.metric == "runs" else "Work is stopped"
         what = f"{no_room}{stopped} until you allow more{_UNTIL_NEXT.get(budget.window_kind, '')}."
     item.detail = f"{used} of {allowed}. {what}"

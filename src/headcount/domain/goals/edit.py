@@ -25,6 +25,8 @@ async def update(tx: Tx, goal_id: UUID, patch: GoalPatch) -> Goal:
     if not (values := differing(before, patch.given())):
         return before
     await _check(tx, goal_id, values)
+    if "parent_id" in values:
+        await require_no_budget_left(tx, before.parent_id, values["parent_id"])
     await store.update(tx, goal_id, values)
     after = await store.get(tx, goal_id)
     record(tx, "goal.updated", "goal", goal_id, {"title": after.title, "changes": describe_changes(before, values)})
@@ -37,6 +39,11 @@ async def delete(tx: Tx, goal_id: UUID) -> Goal:
         await store.delete(tx, goal_id)
     record(tx, "goal.deleted", "goal", goal_id, {"title": goal.title})
     return goal
+
+
+async def require_no_budget_left(tx: Tx, old_goal_id: UUID | None, new_goal_id: UUID | None) -> None:
+    if tx.actor.agent_id and (title := await store.left_with_budget(tx, old_goal_id, new_goal_id)):
+        raise Forbidden(f"Only the board can move work out of the goal {title}, which has a budget.")
 
 
 async def _check(tx: Tx, goal_id: UUID | None, values: Mapping[str, Any]) -> None:

@@ -63,3 +63,16 @@ async def update(tx: Tx, goal_id: UUID, values: Mapping[str, object]) -> None:
 
 async def delete(tx: Tx, goal_id: UUID) -> None:
     await tx.execute("DELETE FROM goals WHERE id = $1", goal_id)
+
+
+async def left_with_budget(db: Reader, old_id: UUID | None, new_id: UUID | None) -> str | None:
+    """The title of a goal with a budget that work would no longer be under, if it went from one goal to another."""
+    sql = f"""
+        SELECT title FROM goals g
+        WHERE id IN (SELECT id FROM ({GOALS.upward("$1::uuid")}) old
+                EXCEPT SELECT id FROM ({GOALS.upward("$2::uuid")}) new)
+            AND EXISTS (SELECT FROM budget_policies WHERE scope = scope_key('goal', g.id::text)
+                AND is_active AND amount > 0)
+        LIMIT 1"""
+    title: str | None = await db.value(sql, old_id, new_id)
+    return title

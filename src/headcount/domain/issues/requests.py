@@ -1,12 +1,14 @@
 """Who asked for an issue, and for the sake of which other. Its spend counts against that one's budgets too."""
 
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
 from typing import Any
 from uuid import UUID
 
 from headcount.base.database import Tx
 from headcount.base.errors import Forbidden
 from headcount.domain.budgets import ledger_store
+from headcount.domain.budgets import store as budgets
 from headcount.domain.issues import store
 from headcount.domain.issues.model import IssueDetail, NewIssue
 from headcount.domain.runs import store as runs
@@ -37,6 +39,19 @@ async def of_change(tx: Tx, issue: IssueDetail, changed: Mapping[str, Any]) -> d
     if asked_on and not issue.requested_for_issue_id and not await store.is_done_for(tx, asked_on, issue.id):
         values["requested_for_issue_id"] = asked_on
     return values
+
+
+@asynccontextmanager
+async def staying_under_budgets(tx: Tx, issue: IssueDetail, changed: Mapping[str, Any]) -> AsyncIterator[None]:
+    """Around an edit. An agent that could move its issue away from a budget could spend past it."""
+    if not (tx.actor.agent_id and changed.keys() & {"project_id", "own_goal_id", "parent_id"}):
+        yield
+        return
+    before = await budgets.scopes_of(tx, None, issue.id)
+    yield
+    left = set(before).difference(await budgets.scopes_of(tx, None, issue.id))
+    for budget in await budgets.over(tx, list(left), tx.actor.run_id):
+        raise Forbidden(f"Only the board can move {issue.identifier} out of the {budget.name}.")
 
 
 async def _issue_at_hand(tx: Tx) -> UUID | None:

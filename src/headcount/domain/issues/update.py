@@ -50,9 +50,10 @@ async def update_issue(tx: Tx, issue_id: UUID, patch: IssuePatch) -> Changed:
     if patch.anchor and not patch.comment:
         raise Unprocessable("anchor needs a comment to point from.")
     reason = Reason.REOPENED if reopens and patch.comment else None
-    if request := await requests.of_change(tx, issue, differing(issue, values)):
-        await store.update(tx, issue_id, request)
-    changed = await change_issue(tx, issue, values, comment=patch.comment, anchor=patch.anchor, reason=reason)
+    async with requests.staying_under_budgets(tx, issue, differing(issue, values)):
+        if request := await requests.of_change(tx, issue, differing(issue, values)):
+            await store.update(tx, issue_id, request)
+        changed = await change_issue(tx, issue, values, comment=patch.comment, anchor=patch.anchor, reason=reason)
     if not patch.interrupt:
         return changed
     await stop_holder(tx, changed.issue, "operator_interrupted", "Interrupted by a comment.")

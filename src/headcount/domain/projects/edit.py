@@ -12,6 +12,7 @@ from headcount.base.signals import WORKSPACES
 from headcount.domain.activity.model import describe_changes, differing
 from headcount.domain.activity.store import record
 from headcount.domain.agents.checks import employee_named_in
+from headcount.domain.goals.edit import require_no_budget_left
 from headcount.domain.projects import store
 from headcount.domain.projects.model import NewProject, Project, ProjectPatch
 from headcount.domain.secrets import variables
@@ -52,6 +53,7 @@ async def update(tx: Tx, project_id: UUID, patch: ProjectPatch) -> Project:
         if key in await store.keys_starting_with(tx, key, other_than=project_id):
             raise Conflict(f"Another project is already called {values['name']}.", code="name_taken")
     if "goal_ids" in values:
+        await require_no_budget_left(tx, before.goal_id, next(iter(values["goal_ids"]), None))
         await store.set_goals(tx, project_id, values.pop("goal_ids"))
     await store.update(tx, project_id, values)
     record(tx, "project.updated", "project", project_id, details)

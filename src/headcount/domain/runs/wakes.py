@@ -143,14 +143,17 @@ async def _settle(tx: Tx, run_id: UUID, situations: list[Situation]) -> Mode | N
 
 
 async def interrupt(
-    tx: Tx, run_id: UUID, status: EndStatus, error_code: str, error: str, *, replay: bool = True
+    tx: Tx, run_id: UUID, status: EndStatus, error_code: str, error: str, *, replay: bool = True, free: bool = True
 ) -> None:
-    """End an unfinished run so that its work goes on once the agent can, at no cost to its attempts or allowance."""
+    """End an unfinished run so that its work goes on once the agent can, at no cost to its attempts.
+
+    With `free`, it costs nothing of its chain's allowance either.
+    """
     run = await store.get(tx, run_id)
     if run.finished_at:
         return
     held = await end_run(tx, run_id, status, error_code, error) or []
-    await take_up_again(tx, run, held, Again(run.attempt, free=True if run.started_at else None), replay=replay)
+    await take_up_again(tx, run, held, Again(run.attempt, free=free if run.started_at else None), replay=replay)
 
 
 async def take_up_again(tx: Tx, run: Run, held: list[UUID], again: Again, *, replay: bool = True) -> None:

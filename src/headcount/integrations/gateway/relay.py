@@ -1,7 +1,8 @@
 """Passes one request on to the provider, and its reply back as it arrives."""
 
 import asyncio
-from collections.abc import Iterable
+import zlib
+from collections.abc import AsyncIterator, Iterable
 from contextlib import suppress
 from urllib.parse import urlencode
 
@@ -18,6 +19,8 @@ from headcount.runtimes.http import addresses
 from headcount.runtimes.supervisor.masking import ByteMasker
 
 LONGEST_CALL_SEC = 3600
+# A local server is often given a word such as `ollama`, and masking that would garble the model's answers.
+_SHORTEST_REAL_KEY = 16
 
 # Others could name another payer, or keep the usage out of the reply.
 _PARAMETERS = frozenset({"beta", "alt", "limit", "after_id", "before_id", "pageSize", "pageToken"})
@@ -27,7 +30,7 @@ _REQUEST_HEADERS = frozenset(
     | {"session_id", "session-id"}
 )
 _REPLY_HEADERS = (
-    *(b"content-type", b"content-encoding", b"retry-after", b"x-should-retry", b"request-id", b"x-request-id"),
+    *(b"content-type", b"retry-after", b"x-should-retry", b"request-id", b"x-request-id"),
     *(b"anthropic-ratelimit-", b"x-ratelimit-"),
 )
 
@@ -37,7 +40,7 @@ class Relay:
 
     def __init__(self, upstream: Upstream, to: Destination, request: Request, path: str, send: Send) -> None:
         self._upstream, self._to, self._request, self._path, self._send = upstream, to, request, path, send
-        self._masker = ByteMasker([to.key or ""])
+        self._masker = ByteMasker([to.key] if to.key and len(to.key) >= _SHORTEST_REAL_KEY else [])
         self._meter: Meter | None = None
         self._may_be_served = self._was_cut = False
 
@@ -54,13 +57,13 @@ class Relay:
                 self._meter = meter if self._may_be_served else None
                 await self._begin(reply)
                 has_begun = True
-                async for chunk in reply.aiter_stream():
+                async for chunk in _plain_bytes(reply):
                     await self._pass_on(self._meter.feed(chunk) if self._meter else chunk)
                 self._was_cut = False
         except (*NOT_SENT, addresses.Refused) as error:
             self._may_be_served = False
             raise unreachable(self._to, error) from None
-        except BROKEN as error:
+        except (*BROKEN, zlib.error) as error:
             if not has_begun:
                 raise unreachable(self._to, error) from None
         await self._pass_on(self._meter.close() if self._meter else b"", last=True)
@@ -94,3 +97,11 @@ class Relay:
         if shown := self._masker.feed(data, last=last):
             with suppress(OSError):
                 await self._send({"type": "http.response.body", "body": shown, "more_body": True})
+
+
+async def _plain_bytes(reply: httpcore.Response) -> AsyncIterator[bytes]:
+    """Some servers compress although they were asked not to."""
+    is_gzip = any((name.lower(), value.lower()) == (b"content-encoding", b"gzip") for name, value in reply.headers)
+    unpacker = zlib.decompressobj(16 + zlib.MAX_WBITS) if is_gzip else None
+    async for chunk in reply.aiter_stream():
+        yield unpacker.decompress(chunk) if unpacker else chunk
