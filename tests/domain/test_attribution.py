@@ -69,7 +69,9 @@ class Story:
     async def file(self, by=None, **fields):
         if not fields:
             links = {"parentId": self.issues, "goalId": self.goals, "projectId": self.projects, "billingCode": CODES}
-            fields = {name: self.random.choice(ids) for name, ids in links.items() if ids and self.random.random() < 0.4}
+            fields = {
+                name: self.random.choice(ids) for name, ids in links.items() if ids and self.random.random() < 0.4
+            }
         issue = await self.company.issue(by=by, **fields)
         self.issues.append(issue["id"])
         self.parent[issue["id"]], self.code[issue["id"]] = issue["parentId"], issue["billingCode"]
@@ -127,7 +129,9 @@ class Story:
         self.keep(entry, within)
 
     def keep(self, entry, within):
-        self.entries.append(entry | {"within": within, "runId": entry["heartbeatRunId"], "day": entry["occurredAt"][:10]})
+        self.entries.append(
+            entry | {"within": within, "runId": entry["heartbeatRunId"], "day": entry["occurredAt"][:10]}
+        )
 
     async def correct(self):
         wrong = self.random.choice([entry for entry in self.entries if not entry["correctsId"]])
@@ -208,7 +212,9 @@ async def test_attributions_add_up_and_counters_equal_the_ledger(acme, server, c
         await check_reports(story, query, entries)
 
     db = server.database.reader()
-    counters = {(str(row[0]), row[1]): row[2] for row in await db.rows("SELECT policy_id, period, used FROM budget_usage")}
+    counters = {
+        (str(row[0]), row[1]): row[2] for row in await db.rows("SELECT policy_id, period, used FROM budget_usage")
+    }
     assert story.budgets
     for policy, (kind, scope, metric, window) in story.budgets.items():
         expected = Counter()

@@ -83,7 +83,11 @@ async def test_the_forecast_waits_for_history_and_leaves_one_off_costs_out_of_th
 
     await spend(1000, 24 * 9)
     month = await report(acme, "forecast")
-    assert (month["ranOutOn"], month["projection"]["runsOutOn"], month["projection"]["basisDays"]) == ("2031-03-14", None, 7)
+    assert (month["ranOutOn"], month["projection"]["runsOutOn"], month["projection"]["basisDays"]) == (
+        "2031-03-14",
+        None,
+        7,
+    )
 
 
 async def test_finished_tasks_failed_runs_and_runs_far_above_the_usual(acme):
@@ -102,10 +106,10 @@ async def test_finished_tasks_failed_runs_and_runs_far_above_the_usual(acme):
     assert (unusual["runId"], unusual["usualMicros"], unusual["timesUsual"]) == (runs[-1].id, 110_000, 10)
     assert await report(acme, "unusual-runs", runId=runs[-1].id) == [unusual]
     assert [row["timesUsual"] for row in await report(acme, "by-run")] == [None, 10, *[None] * 5]
-    done, failed = (await report(acme, "outcomes")).values()
+    done, failed, unusual_count = (await report(acme, "outcomes")).values()
     figures = ("taskCount", "meanMicros", "medianMicros", "unpricedEvents")
     assert [done[each] for each in figures] == [4, 4_000_000, 2_000_000, 1]
-    assert (failed["runCount"], failed["costCents"]) == (1, 110)
+    assert (failed["runCount"], failed["costCents"], unusual_count) == (1, 110, 1)
     assert (await report(acme, "summary", failedRuns=True))["costCents"] == 110
 
 

@@ -99,6 +99,8 @@ def outcomes(cli: Session, options: Filter) -> Json:
     for name, total in (("Finished", done), ("Failed", failed)):
         if total["unpricedEvents"]:
             facts[name] += f", without {words.counted(total['unpricedEvents'], 'unpriced call')}"
+    if found["unusualRunCount"]:
+        facts["Unusual"] = f"{words.counted(found['unusualRunCount'], 'run')}. See: headcount cost unusual"
     cli.out.facts(facts)
     return found
 

@@ -1,6 +1,7 @@
 """What the spend came to: finished issues, failed runs, and runs far above their agent's usual."""
 
 from headcount.base.database import Reader
+from headcount.base.sql import Conditions
 from headcount.domain.budgets import report_model as model
 from headcount.domain.budgets.report_sql import HAS_FAILED, SUMS, matching, narrowed, sums_of_totals, within_period
 
@@ -13,7 +14,9 @@ MICROS_ABOVE_USUAL = 500_000
 
 
 async def outcomes(db: Reader, wanted: model.CostFilter) -> model.Outcomes:
-    return model.Outcomes(await _finished_tasks(db, wanted), await _failed_runs(db, wanted))
+    where = matching(db, wanted)
+    unusual = await db.value(f"SELECT count(*) FROM ({_unusual_within(where)}) unusual", *where.args)
+    return model.Outcomes(await _finished_tasks(db, wanted), await _failed_runs(db, wanted), unusual)
 
 
 async def _finished_tasks(db: Reader, wanted: model.CostFilter) -> model.FinishedTasks:
@@ -69,10 +72,13 @@ def _unusual_among(run_ids: str) -> str:
             AND micros >= greatest({TIMES_USUAL} * usual_micros, usual_micros + {MICROS_ABOVE_USUAL})"""
 
 
+def _unusual_within(where: Conditions) -> str:
+    return _unusual_among(f"SELECT run_id FROM cost_events e WHERE {where}")
+
+
 async def unusual_runs(db: Reader, wanted: model.CostFilter) -> list[model.UnusualRun]:
     where = matching(db, wanted)
-    unusual = _unusual_among(f"SELECT run_id FROM cost_events e WHERE {where}")
-    sql = f"{unusual} ORDER BY micros - usual_micros DESC, r.seq {where.page(wanted)}"
+    sql = f"{_unusual_within(where)} ORDER BY micros - usual_micros DESC, r.seq {where.page(wanted)}"
     return await db.load_all(model.UnusualRun, sql, *where.args)
 
 

@@ -213,6 +213,7 @@ class FailedRuns(Total):
 class Outcomes(Reply):
     finished_tasks: FinishedTasks
     failed_runs: FailedRuns
+    unusual_run_count: int
 
 
 class UnusualRun(Reply):

@@ -118,7 +118,7 @@ async def costs_by_billing_code(db: Reader, query: model.CostFilter) -> list[mod
 
 @route("GET", "/companies/{companyId}/costs/outcomes", Who.MEMBER)
 async def cost_outcomes(db: Reader, query: model.CostFilter) -> model.Outcomes:
-    """What the issues that were finished in a period cost, and what was spent on runs that failed."""
+    """What the issues that were finished in a period cost, what was spent on failed runs, and how many were unusual."""
     return await outcome_store.outcomes(db, query)
 
 

@@ -8,6 +8,7 @@ import { Page, Section, ViewSwitch } from "@/design/Page";
 import { usePaths } from "@/lib/paths";
 import { useUrlState } from "@/lib/url";
 import { AddCostDialog } from "./AddCostDialog";
+import { sumOf } from "./amounts";
 import { BREAKDOWNS, type By } from "./breakdowns";
 import { Entries, ENTRY_SORTS } from "./Entries";
 import { NARROWERS, Narrowing, type Narrower } from "./Narrowing";
@@ -15,7 +16,7 @@ import { Outcomes, UnusualRuns } from "./Outcomes";
 import { Overview } from "./Overview";
 import { PeriodPicker } from "./PeriodPicker";
 import { periodNamed } from "./periods";
-import { useCostSummary, type CostFilter } from "./queries";
+import { useDailyCosts, type CostFilter } from "./queries";
 import { Shares } from "./Shares";
 
 type View = By | "entries" | "unusual";
@@ -41,7 +42,7 @@ export default function CostsPage() {
   const narrowing = Object.fromEntries(narrowedBy.map((name) => [name, url[name]]));
   const filter: CostFilter = { from: period.from, to: period.to, ...narrowing };
   const listed = { ...filter, ...(view === "entries" && ENTRY_SORTS.find(({ value }) => value === url.only)?.only) };
-  const total = useCostSummary(filter).data?.spendMicros ?? 0;
+  const { costMicros: total, eventCount } = sumOf(useDailyCosts(filter).data ?? []);
 
   // A new entry in the history, so that Back goes up a level.
   const go = (change: typeof url) => void navigate({ to: ".", search: { ...url, ...change } });
@@ -77,7 +78,7 @@ export default function CostsPage() {
     <Page title="Costs" actions={actions} toolbar={toolbar}>
       <div className="space-y-3">
         <Overview filter={filter} days={period.days} isWholeMonth={!narrowedBy.length && period.name === "month"} />
-        {total > 0 && (
+        {eventCount > 0 && (
           <Outcomes
             filter={filter}
             total={total}

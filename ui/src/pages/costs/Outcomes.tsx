@@ -22,7 +22,11 @@ function useUnusualRuns(filter: CostFilter) {
   );
 }
 
-const unpriced = ({ unpricedEvents }: Total) => (unpricedEvents ? `, ${counted(unpricedEvents, "call")} unpriced` : "");
+/** What a cost leaves out: use of a subscription, and calls with no price. */
+function leftOut({ costMicros, listMicros, unpricedEvents }: Total) {
+  const listed = listMicros && listMicros > costMicros ? `, ${dollars(listMicros)} in all at list price` : "";
+  return listed + (unpricedEvents ? `, ${counted(unpricedEvents, "call")} unpriced` : "");
+}
 
 type Props = { filter: CostFilter; total: number; onShowFailed: () => void; onShowUnusual: () => void };
 
@@ -33,11 +37,10 @@ export function Outcomes({ filter, total, onShowFailed, onShowUnusual }: Props) 
     (path) => ok(api.GET("/api/companies/{companyId}/costs/outcomes", { params: { path, query: filter } })),
     LIVE,
   );
-  const unusual = useUnusualRuns(filter).data;
   return (
     <section aria-label="Outcomes" className="card flex overflow-hidden max-md:flex-col max-md:divide-y md:divide-x">
       <Loaded query={outcomes}>
-        {({ finishedTasks: done, failedRuns: failed }) => (
+        {({ finishedTasks: done, failedRuns: failed, unusualRunCount }) => (
           <>
             <Figure
               label="Per finished task"
@@ -45,20 +48,20 @@ export function Outcomes({ filter, total, onShowFailed, onShowUnusual }: Props) 
               note={
                 counted(done.taskCount, "task") +
                 (done.medianMicros === null ? "" : `, median ${dollars(done.medianMicros)}`) +
-                unpriced(done)
+                leftOut(done)
               }
             />
             <Figure
               label="On failed runs"
               value={costOf(failed)}
-              note={`${counted(failed.runCount, "run")}, ${percent(failed.costMicros, total)}% of the total${unpriced(failed)}`}
+              note={`${counted(failed.runCount, "run")}, ${percent(failed.costMicros, total)}% of the total${leftOut(failed)}`}
               onClick={failed.runCount ? onShowFailed : undefined}
             />
             <Figure
               label="Unusual runs"
-              value={unusual ? `${unusual.length || "None"}${unusual.length === SHOWN ? "+" : ""}` : "…"}
+              value={unusualRunCount ? unusualRunCount.toLocaleString("en-US") : "None"}
               note="Far above their agent's usual"
-              onClick={unusual?.length ? onShowUnusual : undefined}
+              onClick={unusualRunCount ? onShowUnusual : undefined}
             />
           </>
         )}
@@ -107,6 +110,7 @@ export function UnusualRuns({ filter }: { filter: CostFilter }) {
                 </Link>
               </li>
             ))}
+            {runs.length === SHOWN && <li className="row text-muted">These are the {SHOWN} furthest above.</li>}
             {!runs.length && <li className="row text-muted">No run was far above its agent's usual.</li>}
           </ul>
         )}

@@ -18,6 +18,25 @@ export function costOf(total: Pick<Total, "costMicros" | "unpricedEvents">) {
   return total.unpricedEvents && !total.costMicros ? "Unpriced" : dollars(total.costMicros);
 }
 
+export function sumOf(parts: Total[]): Total {
+  const sum = (field: keyof Total) => parts.reduce((total, part) => total + (part[field] ?? 0), 0);
+  const ifKnown = (field: keyof Total) => (parts.some((part) => part[field] !== null) ? sum(field) : null);
+  return {
+    costMicros: sum("costMicros"),
+    costCents: Math.round(sum("costMicros") / 10_000),
+    billedMicros: ifKnown("billedMicros"),
+    listMicros: ifKnown("listMicros"),
+    inputTokens: sum("inputTokens"),
+    cachedInputTokens: sum("cachedInputTokens"),
+    cacheWriteTokens: sum("cacheWriteTokens"),
+    outputTokens: sum("outputTokens"),
+    eventCount: sum("eventCount"),
+    unpricedEvents: sum("unpricedEvents"),
+    estimatedMicros: sum("estimatedMicros"),
+    simulatedMicros: sum("simulatedMicros"),
+  };
+}
+
 export function known(micros: number | null) {
   return micros === null ? "unknown" : dollars(micros);
 }
