@@ -44,7 +44,7 @@ class Story:
         self.agents, self.goals, self.projects, self.issues, self.runs, self.entries = [], [], [], [], [], []
         # Of agents, goals and issues alike.
         self.parent = {}
-        self.asked_on, self.code, self.budgets = {}, {}, {}
+        self.asked_on, self.code, self.budgets, self.filed, self.aims = {}, {}, {}, {}, {}
 
     def maybe(self, choices):
         return self.random.choice([None, *choices, *choices])
@@ -64,7 +64,16 @@ class Story:
         goal = await self.company.goal(parentId=self.maybe(self.goals))
         self.goals.append(goal["id"])
         self.parent[goal["id"]] = goal["parentId"]
-        self.projects.append((await self.company.project(f"P{len(self.goals)}", goalId=self.maybe(self.goals)))["id"])
+        project = await self.company.project(f"P{len(self.goals)}", goalId=self.maybe(self.goals))
+        self.projects.append(project["id"])
+        self.aims[project["id"]] = project["goalId"]
+
+    def goal_of(self, issue, by_project=None):
+        """The nearest goal of its own or a parent's, or else that of the highest project that has one."""
+        if issue is None:
+            return by_project
+        filed = self.filed[issue]
+        return filed["ownGoalId"] or self.goal_of(self.parent[issue], self.aims.get(filed["projectId"]) or by_project)
 
     async def file(self, by=None, **fields):
         if not fields:
@@ -74,6 +83,7 @@ class Story:
             }
         issue = await self.company.issue(by=by, **fields)
         self.issues.append(issue["id"])
+        self.filed[issue["id"]] = issue
         self.parent[issue["id"]], self.code[issue["id"]] = issue["parentId"], issue["billingCode"]
         self.asked_on[issue["id"]] = by and by.issue_id
 
@@ -120,9 +130,9 @@ class Story:
         within = {
             "company": {self.company.id},
             "agent": {entry["agentId"]},
-            "project": {entry["projectId"]},
+            "project": {entry["projectId"], *(self.filed[issue]["projectId"] for issue in issues)},
             "team": self.line(entry["agentId"]),
-            "goal": self.line(entry["goalId"]),
+            "goal": self.line(entry["goalId"]).union(*(self.line(self.goal_of(issue)) for issue in issues)),
             "issue": issues,
             "billing_code": {fields["billingCode"], *(self.code[issue] for issue in issues)},
         }

@@ -57,11 +57,11 @@ BEGIN
                 SELECT r.id, r.issue_id FROM wakes w JOIN runs r ON r.id = w.caused_by_run_id
                 WHERE w.run_id = asking.run_id AND w.reason = 'issue_comment_mentioned' OFFSET 0) asker
         ), line AS (
-            SELECT l.id, l.billing_code, l.project_id, l.own_goal_id
+            SELECT l.id, l.billing_code, l.project_id, l.own_goal_id, l.parent_id
             FROM (SELECT DISTINCT issue_id FROM asking WHERE issue_id IS NOT NULL) asked, request_line(issue_id) l
         ), aims (id) AS (
             SELECT unnest(ARRAY[goal, own.goal_id])
-            UNION SELECT coalesce(own_goal_id, inherited_goal(NULL, project_id)) FROM line
+            UNION SELECT coalesce(own_goal_id, inherited_goal(parent_id, project_id)) FROM line
             UNION SELECT g.parent_id FROM aims JOIN goals g USING (id)
         )
         SELECT DISTINCT scope_key(kind, id) FROM (
