@@ -83,7 +83,7 @@ async def test_budgets_are_added_made_to_stop_overridden_and_removed(page, acme)
         await expect(page.get_by_text(words)).to_be_visible()
 
 
-@phone_is_slow
+@pytest.mark.slow
 async def test_a_task_gets_a_code_and_a_cap_and_its_capped_run_is_allowed_again(page, acme):
     ada, boss = await acme.agent("Ada"), await acme.agent("Boss", role="ceo")
     await acme.issue("Plan the shop", to=boss)

@@ -115,7 +115,7 @@ async def test_activity_is_told_in_sentences_filtered_and_live(page, acme, board
     for sentence in (
         "Ada started a run on ACM-1 (assigned the task)",
         "Ada spent $8.50 on sonnet in a run",
-        "Ada has spent $8.50 of $10.00 this month",
+        "The monthly budget of Ada warned at $8.50 of $10.00",
         "Ada moved ACM-1 to In review and gave it high priority and changed its title",
         "Ada's run on ACM-1 succeeded",
         "The board changed the runtime settings of Ada",

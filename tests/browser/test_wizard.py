@@ -59,7 +59,7 @@ async def test_from_nothing_to_a_live_run(model, page, board):
 
     await expect(page.get_by_role("radio", name=re.compile(r"Claude Code Found [\d.]+, not signed in"))).to_be_checked()
     await screenshot(page, "wizard-agent")
-    await page.get_by_label("Model").fill("claude-sonnet-4-5")
+    await page.get_by_label("Model", exact=True).fill("claude-sonnet-4-5")
     await page.get_by_label("Monthly budget").fill("5")
     await button(page, "Test and continue").click()
     await expect(page.get_by_role("status", name="Runtime test")).to_contain_text("claude auth login")
