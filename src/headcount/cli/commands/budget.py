@@ -104,8 +104,6 @@ def set_budget(
     # These two are also fields of the company and the agent, which is what their routes answer with.
     paths = {"company": cli.names.company_path, "agent": f"/agents/{which['scopeId']}"}
     holder = paths.get(which["scopeType"]) if USUAL_KIND.items() <= which.items() else None
-    reply: Json
-    after: Json
     if holder and not rules:
         reply = cli.api.patch(f"{holder}/budgets", {"budgetMonthlyCents": limit})
         (after,) = _overview(cli, which)["policies"]
@@ -119,7 +117,7 @@ def set_budget(
         cli.out.say("Its work is stopped, because a budget is spent. See: headcount budget list")
     elif before and before["paused"]:
         cli.out.say("The work that it stopped goes on.")
-    return reply
+    return dict(reply)
 
 
 @app.add("remove", options=BudgetOptions)
