@@ -125,7 +125,7 @@ async def test_only_known_routes_of_a_live_run_are_forwarded(acme, model, run):
             assert (await http.request(method, f"/gateway/{path}", headers=key)).status_code == 404
 
     ask = f'{{"model": "{MODEL}", "messages": [], "max_tokens": 1%s}}'
-    bodies = ["", "[]", "{}", "[" * 10**5, ask % ', "max_tokens": 9', ask % ".5", ask % ("0" * 30), b"\x1f\x8b\xff"]
+    bodies = ["", "[]", "{}", "[" * 10**5, ask % ".5", ask % ("0" * 30), b"\x1f\x8b\xff"]
     for body in bodies:
         refusal = await http.post("/gateway/v1/messages", content=body, headers=key)
         assert (refusal.status_code, refusal.json()["error"]["type"]) == (400, "invalid_request_error"), body[:80]

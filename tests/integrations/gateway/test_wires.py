@@ -53,6 +53,12 @@ def test_an_image_counts_as_an_image_and_not_as_its_bytes(kind, body):
     assert TOKENS_PER_IMAGE < ask(kind, **body).demand.input_tokens < TOKENS_PER_IMAGE + 2000
 
 
+def test_the_provider_is_sent_what_was_read():
+    twice = Messages(rb'{"model": "m", "max_tokens": 9000, "max_tokens": 1, "a": {"ttl": "\u0031h"}, "b": "\ud83d"}')
+    assert twice.encoded() == rb'{"model":"m","max_tokens":1,"a":{"ttl":"1h"},"b":"\ud83d"}'
+    assert (twice.demand.output_limit, twice.demand.caches_for_an_hour) == (1, True)
+
+
 def test_text_that_looks_like_an_image_counts_as_text():
     assert ask(Messages, messages=saying({"type": "tool_use", "input": IMAGE})).demand.input_tokens > len(PIXELS)
 

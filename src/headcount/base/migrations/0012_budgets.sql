@@ -46,9 +46,7 @@ END $$;
 -- A run that answers a mention also works for the issue that the mentioning run was on.
 CREATE FUNCTION scopes_of(
     agent uuid, issue uuid, run uuid = NULL, project uuid = NULL, goal uuid = NULL, code text = NULL
-) RETURNS uuid[] LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan AS $$
-DECLARE own record := attribution_of(issue);
-BEGIN
+) RETURNS uuid[] LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan AS $$ BEGIN
     RETURN array(
         WITH RECURSIVE managers (id) AS (
             SELECT agent UNION SELECT a.reports_to FROM managers JOIN agents a USING (id)
@@ -57,12 +55,11 @@ BEGIN
                 SELECT r.id, r.issue_id FROM wakes w JOIN runs r ON r.id = w.caused_by_run_id
                 WHERE w.run_id = asking.run_id AND w.reason = 'issue_comment_mentioned' OFFSET 0) asker
         ), line AS (
-            SELECT l.id, l.billing_code, l.project_id, l.own_goal_id, l.parent_id
+            SELECT l.id, l.billing_code, l.project_id, coalesce(l.own_goal_id, inherited_goal(l.parent_id, l.project_id),
+                inherited_goal(l.requested_for_issue_id, NULL), company_goal(l.company_id)) AS goal_id
             FROM (SELECT DISTINCT issue_id FROM asking WHERE issue_id IS NOT NULL) asked, request_line(issue_id) l
         ), aims (id) AS (
-            SELECT unnest(ARRAY[goal, own.goal_id])
-            UNION SELECT coalesce(own_goal_id, inherited_goal(parent_id, project_id)) FROM line
-            UNION SELECT g.parent_id FROM aims JOIN goals g USING (id)
+            SELECT goal UNION SELECT goal_id FROM line UNION SELECT g.parent_id FROM aims JOIN goals g USING (id)
         )
         SELECT DISTINCT scope_key(kind, id) FROM (
             SELECT 'company', company_id::text FROM agents WHERE id = agent

@@ -1,6 +1,5 @@
 """The model calls that the gateway has in flight."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from uuid import UUID
 
@@ -26,22 +25,22 @@ class Reservation:
 
 
 async def caller(db: Reader, run_id: UUID) -> Record:
-    """Whether a run is running, the issue that it is spending on, and the scopes of that spend."""
+    """A run's state, the issue and scopes of its spend, and what is `reserved` against each policy, by its id.
+
+    Only the run's own calls count against a cap on each run. It is one query because a model call waits for it.
+    """
     sql = f"""
-        SELECT is_running, issue_id, scopes_of(agent_id, issue_id, $1) AS scopes FROM (
-            SELECT status = 'running' AS is_running, agent_id, {SPENDING_ON} AS issue_id FROM runs r WHERE id = $1
-            OFFSET 0) run"""
-    (row,) = await db.rows(sql, run_id)
+        SELECT run.*, spend.scopes, (SELECT json_object_agg(id, amount) FROM (
+            SELECT p.id, sum(CASE p.metric WHEN 'tokens' THEN input_tokens + output_tokens ELSE coalesce(micros, 0) END)
+            FROM gateway_calls c JOIN budget_policies p ON p.company_id = $1 AND p.scope = ANY(c.scopes)
+            WHERE c.company_id = $1 AND p.scope = ANY(spend.scopes) AND (p.window_kind <> 'run' OR c.run_id = $2)
+            GROUP BY p.id) each (id, amount)) AS reserved
+        FROM (
+            SELECT status = 'running' AS is_running, is_used, agent_id, {SPENDING_ON} AS issue_id
+            FROM runs r JOIN gateway_passes ON run_id = id WHERE id = $2 OFFSET 0
+        ) run, scopes_of(agent_id, issue_id, $2) spend (scopes)"""
+    (row,) = await db.rows(sql, db.company_id, run_id)
     return row
-
-
-async def in_flight(db: Reader, policy_ids: Sequence[UUID], run_id: UUID) -> dict[UUID, int]:
-    """What is reserved against each policy. Only the run's own calls count against a cap on each run."""
-    sql = """
-        SELECT p.id, sum(CASE p.metric WHEN 'tokens' THEN input_tokens + output_tokens ELSE coalesce(micros, 0) END)
-        FROM budget_policies p JOIN gateway_calls c ON c.company_id = $1 AND p.scope = ANY(c.scopes)
-        WHERE p.id = ANY($2) AND (p.window_kind <> 'run' OR c.run_id = $3) GROUP BY p.id"""
-    return {row[0]: int(row[1]) for row in await db.rows(sql, db.company_id, policy_ids, run_id)}
 
 
 async def has_calls(db: Reader, run_id: UUID) -> bool:

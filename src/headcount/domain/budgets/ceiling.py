@@ -61,7 +61,7 @@ async def reserve(tx: Tx, call: Call, patience: Patience, busy_lines: Container[
         return Refused("unpriced", f"{message} The board can give it one with `headcount price set`.")
     limit = demand.output_limit
     if budgets:
-        outcome = await _limit_under(tx, call, budgets, patience, busy_lines)
+        outcome = await _limit_under(tx, call, budgets, caller["reserved"] or {}, patience, busy_lines)
         if not isinstance(outcome, int):
             return outcome
         limit = outcome
@@ -79,7 +79,8 @@ async def reserve(tx: Tx, call: Call, patience: Patience, busy_lines: Container[
         micros=worst.micros(limit),
     )
     await call_store.insert(tx, reservation)
-    pass_store.mark_used(tx, call.run_id)
+    if not caller["is_used"]:
+        await pass_store.mark_used(tx, call.run_id)
     return Granted(limit)
 
 
@@ -98,7 +99,12 @@ def _after_the_run(budgets: Sequence[Budget]) -> Refused:
 
 
 async def _limit_under(
-    tx: Tx, call: Call, budgets: Sequence[Budget], patience: Patience, busy_lines: Container[Line]
+    tx: Tx,
+    call: Call,
+    budgets: Sequence[Budget],
+    reserved: dict[str, int],
+    patience: Patience,
+    busy_lines: Container[Line],
 ) -> int | Crowded | Refused:
     worst, demand, may_wait = call.worst, call.worst.demand, patience == "any"
 
@@ -114,10 +120,9 @@ async def _limit_under(
         return Refused("budget_spent", message)
     if may_wait and (busy := next((each for each in budgets if _line(each) in busy_lines), None)):
         return Crowded(_line(busy))
-    reserved = await call_store.in_flight(tx, [each.policy_id for each in budgets], call.run_id)
 
     def beside_others(budget: Budget) -> int:
-        return worst.limit_within(budget.metric, budget.left - reserved.get(budget.policy_id, 0))
+        return worst.limit_within(budget.metric, budget.left - reserved.get(str(budget.policy_id), 0))
 
     fullest = min(budgets, key=beside_others)
     limit, wanted = beside_others(fullest), min(demand.wanted_limit, alone(tightest))

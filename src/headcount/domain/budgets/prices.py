@@ -24,6 +24,10 @@ async def tariff(db: Reader, provider: str, *names: str, tier: pricing.Tier | No
     for name in dict.fromkeys(names):
         if own := await price_store.find(db, provider, name):
             return own.of
+    return await published_tariff(db, provider, *names, tier=tier)
+
+
+async def published_tariff(db: Reader, provider: str, *names: str, tier: pricing.Tier | None = None) -> Tariff:
     await load_published()
 
     def published(counts: pricing.Counts) -> int | None:

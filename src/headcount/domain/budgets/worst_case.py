@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from headcount.base.database import Reader
 from headcount.domain.budgets.policy_model import Metric
-from headcount.domain.budgets.prices import load_published, tariff
+from headcount.domain.budgets.prices import load_published, published_tariff, tariff
 from headcount.runtimes import pricing
 
 # For a model whose window is not listed.
@@ -61,15 +61,17 @@ class WorstCase:
         return min(most, (room - fixed) * _MILLION // (rate * self.demand.choices)) if rate else most
 
 
-async def worst_case(db: Reader, provider: str, demand: Demand) -> WorstCase:
+async def worst_case(db: Reader, provider: str, demand: Demand, *, company_has_prices: bool) -> WorstCase:
     tokens = demand.input_tokens
     if demand.has_unseen_input:
         await load_published()
         tokens = max(tokens, pricing.context_window(provider, demand.model, db.now) or LARGEST_CONTEXT)
-    price = await tariff(db, provider, demand.model, tier=demand.tier)
+    price = await (tariff if company_has_prices else published_tariff)(db, provider, demand.model, tier=demand.tier)
     written: pricing.Counts = Counter({"cache_write": tokens, "cache_write_1h": tokens * demand.caches_for_an_hour})
     # In which way its input will be billed is up to the provider.
-    others: list[pricing.Counts] = [Counter({"input": tokens}), Counter({"cache_read": tokens})]
+    others: list[pricing.Counts] = [Counter({"input": tokens})]
+    if company_has_prices:
+        others.append(Counter({"cache_read": tokens}))
     if (as_written := price(written)) is None:
         return WorstCase(demand, tokens, None, 0)
     # Beside the input, since a long one makes the output dearer too.

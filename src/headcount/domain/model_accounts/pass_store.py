@@ -27,6 +27,7 @@ class Pass:
     company_id: UUID
     run_id: UUID
     is_running: bool
+    company_has_prices: bool
     destination: Destination
 
 
@@ -44,11 +45,12 @@ async def issue(tx: Tx, run_id: UUID, token_hash: bytes, account: ModelAccount) 
 
 async def find(db: Reader, settings: Settings, token_hashes: list[bytes]) -> Pass | None:
     sql = f"""
-        SELECT p.company_id, p.run_id, r.status = 'running', {_DESTINATION} FROM {_ACCOUNTS}
+        SELECT p.company_id, p.run_id, r.status = 'running',
+            EXISTS (SELECT FROM model_prices WHERE company_id = p.company_id), {_DESTINATION} FROM {_ACCOUNTS}
         JOIN gateway_passes p ON p.account_id = m.id JOIN runs r ON r.id = p.run_id
         WHERE p.token_hash = ANY($1) LIMIT 1"""
     row = await db.row(sql, token_hashes)
-    return None if row is None else Pass(row[0], row[1], row[2], _opened(settings, row))
+    return None if row is None else Pass(row[0], row[1], row[2], row[3], _opened(settings, row))
 
 
 async def destination_of(db: Reader, settings: Settings, account_id: UUID) -> Destination:
@@ -56,8 +58,8 @@ async def destination_of(db: Reader, settings: Settings, account_id: UUID) -> De
     return _opened(settings, row)
 
 
-def mark_used(tx: Tx, run_id: UUID) -> None:
-    tx.defer("UPDATE gateway_passes SET is_used = true WHERE run_id = $1 AND NOT is_used", run_id)
+async def mark_used(tx: Tx, run_id: UUID) -> None:
+    await tx.execute("UPDATE gateway_passes SET is_used = true WHERE run_id = $1", run_id)
 
 
 def _opened(settings: Settings, row: Record) -> Destination:

@@ -105,7 +105,8 @@ class GatewayEndpoint:
 
     async def _meter(self, held: Pass, ask: Ask, relay: Relay, request: Request) -> None:
         to = held.destination
-        worst = await worst_case(self._database.reader(held.company_id), to.provider, ask.demand)
+        db = self._database.reader(held.company_id)
+        worst = await worst_case(db, to.provider, ask.demand, company_has_prices=held.company_has_prices)
         call = Call(uuid4(), held.run_id, self._host_id, to.provider, biller_of(to.provider, to.base_url), worst)
 
         async def is_pointless() -> bool:

@@ -1,11 +1,9 @@
 """Reads a reply as it passes, without holding it up."""
 
-import json
 import re
-from typing import Any
 
 from headcount.domain.budgets.settlement import Served
-from headcount.integrations.gateway.wires.base import Reading
+from headcount.integrations.gateway.wires.base import Reading, read_json
 
 # Of one event, or of a reply that is not streamed. A longer one is passed on unread.
 MAX_EVENT_BYTES = 32 * 2**20
@@ -61,8 +59,7 @@ class Meter:
 
     def _read(self, data: bytearray) -> None:
         try:
-            # A token may be half a character, which a strict parser would refuse.
-            parsed: Any = json.loads(data.decode(errors="replace"))
+            parsed = read_json(data)
         except (ValueError, RecursionError):
             # Such as the `[DONE]` that ends a stream.
             return

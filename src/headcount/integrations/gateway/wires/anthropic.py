@@ -20,7 +20,7 @@ _LEAST_THINKING = 1024
 
 class Messages(Ask):
     def read(self) -> Demand:
-        for block in nested(parts(self.body, "messages"), "content", "source"):
+        for block in nested(parts(self.body, "messages") if self.has_key("source") else [], "content", "source"):
             kind, source = block.get("type"), part(block, "source")
             if kind == "image":
                 self.input.add_image(source.get("data"))

@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+import msgspec
+
 from headcount.domain.budgets.settlement import Served
 from headcount.domain.budgets.worst_case import Demand
 from headcount.integrations.gateway.refusal import bad_request
@@ -68,10 +70,10 @@ class Ask(ABC):
     """One request. Raises a Refusal if its cost cannot be bounded."""
 
     def __init__(self, raw: bytes, model_in_path: str | None = None) -> None:
-        self._raw, self.is_changed = raw, False
-        self.caches_for_an_hour = False
         try:
-            body = json.loads(raw.decode(), object_pairs_hook=self._object)
+            body = read_json(raw)
+            # The provider is sent what we read, so a key that is there twice cannot mean something else to it.
+            self._plain, self.is_changed = _as_json(body), False
         except (ValueError, RecursionError):
             body = None
         if not isinstance(body, dict):
@@ -80,7 +82,7 @@ class Ask(ABC):
         model = model_in_path or body.get("model")
         if not (isinstance(model, str) and _MODEL_NAME.fullmatch(model)):
             raise bad_request("`model` must name a model, in at most 200 characters.")
-        self.model, self.input = model, Input(len(raw))
+        self.model, self.input = model, Input(len(self._plain))
         self.demand = self.read()
 
     @abstractmethod
@@ -98,8 +100,12 @@ class Ask(ABC):
         """Finds an event that the caller did not ask for, and we did."""
         return None
 
+    def has_key(self, key: str) -> bool:
+        """Anywhere in the body. It is far quicker than a walk through a long conversation."""
+        return f'"{key}":'.encode() in self._plain
+
     def encoded(self) -> bytes:
-        return json.dumps(self.body, separators=(",", ":")).encode() if self.is_changed else self._raw
+        return _as_json(self.body) if self.is_changed else self._plain
 
     def demanding(
         self,
@@ -116,7 +122,7 @@ class Ask(ABC):
             model=self.model,
             input_tokens=self.input.tokens,
             has_unseen_input=self.input.has_unseen,
-            caches_for_an_hour=self.caches_for_an_hour,
+            caches_for_an_hour=b'"ttl":"1h"' in self._plain,
             tier=tier_in(self.body),
             choices=choices or 1,
             output_limit=stated or most,
@@ -124,13 +130,20 @@ class Ask(ABC):
             least_limit=min(stated or least, least),
         )
 
-    def _object(self, pairs: list[tuple[str, Any]]) -> Json:
-        found = dict(pairs)
-        # The provider might read the other one.
-        if len(found) < len(pairs):
-            raise bad_request("An object in the body has the same key twice.")
-        self.caches_for_an_hour |= found.get("ttl") == "1h"
-        return found
+
+def read_json(raw: bytes | bytearray) -> Any:
+    try:
+        return msgspec.json.decode(raw)
+    except (ValueError, msgspec.DecodeError):
+        # Text may end in half a character, which only the slower parser takes.
+        return json.loads(raw.decode())
+
+
+def _as_json(value: object) -> bytes:
+    try:
+        return msgspec.json.encode(value)
+    except UnicodeEncodeError:
+        return json.dumps(value, separators=(",", ":")).encode()
 
 
 def stated_number(holder: Json, key: str) -> int | None:
@@ -166,4 +179,6 @@ def nested(holders: Iterable[Json], *keys: str) -> Iterator[Json]:
     waiting = list(holders)
     while waiting:
         yield (holder := waiting.pop())
-        waiting += (each for key in keys if key in holder for each in parts(holder, key))
+        for key in keys:
+            if key in holder:
+                waiting += parts(holder, key)
