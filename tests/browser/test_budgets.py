@@ -121,6 +121,7 @@ async def test_an_account_made_in_an_agents_settings_gives_it_a_ceiling(page, ac
 
     with key_checker() as url:
         await page.get_by_role("link", name="give it a model account").click()
+        await expect(page.get_by_label("Model account")).to_be_in_viewport()
         await button(page, "New account").click()
         dialog = page.get_by_role("dialog")
         await dialog.get_by_label("Name").fill("Lab")

@@ -167,3 +167,12 @@ async def test_an_override_ends_when_its_budget_is_lowered(acme):
     await acme.spend(100, agent=ada)
     await acme.resolve((await acme.inbox())[0]["incidentId"], "override_once", amount=5000)
     assert (await acme.budget("agent", ada.id, 50))["status"] == "hard_stop"
+
+
+async def test_a_cost_budget_is_no_bound_on_a_subscription(acme):
+    ada = await acme.agent("Ada", budgetMonthlyCents=500)
+    assert (await ada.record())["hasHardStop"]
+    await acme.spend(90, agent=ada, billingType="subscription_included")
+    assert not (await ada.record())["hasHardStop"]
+    await acme.budget("agent", ada.id, 500, metric="list_cents", hardStopEnabled=True)
+    assert (await ada.record())["hasHardStop"]

@@ -151,7 +151,7 @@ def test_every_config_field_has_a_default_a_description_and_a_limit(adapter):
     for name, field in schema["properties"].items():
         assert field["description"], name
         limited = {"maxLength", "maximum", "maxItems", "maxProperties", "enum"} & field.keys()
-        assert limited or field["type"] == "boolean", name
+        assert limited or field.get("type") == "boolean" or field["anyOf"][0]["format"] == "uuid", name
 
 
 def test_the_registry_loads_no_price_list():

@@ -14,6 +14,7 @@ from headcount.engine.loop import Engine
 from headcount.engine.rounds import Rounds
 from headcount.engine.store import Host
 from headcount.engine.workplace import Workplace
+from headcount.integrations.gateway.endpoint import GatewayEndpoint
 from headcount.runtimes.contract import Adapter, AdapterConfig, Capabilities, Outcome, Started
 from headcount.server.app import create_app
 from headcount.server.cookie import SessionCookie
@@ -133,7 +134,8 @@ class Machine:
         token = self.settings.home.owner_token()
         async with self.database.transaction(None) as tx:
             await set_owner_token(tx, self.host.id, token_hash(token))
-        app = create_app(Services(self.database, self.settings, SessionCookie.of_home(self.host.id), None))
+        services = Services(self.database, self.settings, SessionCookie.of_home(self.host.id), None)
+        app = create_app(services, GatewayEndpoint(self.database, self.settings, self.host.id))
         async with httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://localhost") as http:
             try:
                 yield Api(http, token)

@@ -40,7 +40,7 @@ COMMANDS = {
 
 
 async def take_tour(cli, acme, visit, folder):
-    await acme.spend(120, agent=await acme.agent("Ada"))
+    await acme.spend(120, agent=await acme.agent("Ada", adapterConfig={"command": "true", "args": []}))
     await acme.project("Shop")
     await acme.goal("Sell")
     await acme.issue()

@@ -7,10 +7,10 @@ from datetime import datetime
 
 from headcount.runtimes.registry import ADAPTERS
 from tests.runtimes.contract import recordings
+from tests.support.gateway import TOKENS, ledger
 from tests.support.model_script import bash
 from tests.support.waiting import until
 
-TOKENS = ("inputTokens", "cachedInputTokens", "cacheWriteTokens", "outputTokens")
 # Some programs take a minute to start.
 PATIENCE_SECONDS = 200
 
@@ -61,7 +61,11 @@ class Rig:
         if self.can.reports_usage and (status != "cancelled" or self.runtime.charges_cancelled_runs):
             assert [(run["usageJson"] or {}).get(name, 0) for name in TOKENS] == served
             # The server rounds each call up. A runtime that gives only a total is rounded once.
-            assert cost - len(calls) < run["costMicros"] <= cost or run["costMicros"] == cost == 0
+            entries = await ledger(self.company, runId=run["id"])
+            listed = sum(entry["listMicros"] or 0 for entry in entries)
+            assert cost - len(calls) < listed <= cost or listed == cost == 0
+            paid_for = [entry for entry in entries if entry["billingType"] != "subscription_included"]
+            assert run["costMicros"] == sum(entry["listMicros"] or 0 for entry in paid_for)
         if self.runtime.slow and os.environ.get("HEADCOUNT_RECORD"):
             recordings.save(self.runtime, f"{self.case}-{len(self._seen)}", self._home.run_dir(run["id"]), run)
         return run

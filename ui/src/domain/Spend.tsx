@@ -28,17 +28,23 @@ export function SpendCaveats({
   simulatedMicros,
   unpricedEvents,
   estimatedMicros,
+  costMicros = 0,
+  listMicros,
 }: {
   simulatedMicros: number;
   unpricedEvents?: number;
   estimatedMicros?: number;
+  costMicros?: number;
+  listMicros?: number | null;
 }) {
-  if (!simulatedMicros && !unpricedEvents && !estimatedMicros) return null;
+  const listed = listMicros && listMicros > costMicros ? listMicros : 0;
+  if (!simulatedMicros && !unpricedEvents && !estimatedMicros && !listed) return null;
   return (
     <p className="text-xs text-muted">
+      {listed > 0 && `At list price, which counts use of a subscription, it is ${dollars(listed)}. `}
       {simulatedMicros > 0 && `${dollars(simulatedMicros)} of this is simulated: nobody was paid for it. `}
       {!!estimatedMicros && `${dollars(estimatedMicros)} of this is estimated. `}
-      {!!unpricedEvents && `Calls with no known price are not counted (${unpricedEvents}).`}
+      {!!unpricedEvents && `Calls with no known price are not counted (${unpricedEvents}). Set one under Models.`}
     </p>
   );
 }

@@ -12,7 +12,7 @@ from headcount.cli.commands.adapter import print_report
 from headcount.cli.commands.agent_options import AgentOptions
 from headcount.cli.commands.variables import describe_variables
 from headcount.cli.inputs import AgentName, argument, flag, given, option
-from headcount.cli.output import budgets, words
+from headcount.cli.output import budgets, costs, words
 from headcount.cli.output.caveats import print_caveats
 from headcount.cli.output.printer import Cell, Columns
 from headcount.cli.output.unattended import why_facts
@@ -31,12 +31,13 @@ _PERMISSIONS = {"canAssignTasks": "assign tasks", "canCreateAgents": "propose hi
 def list_agents(cli: Session, limit: inputs.Limit = 100, offset: inputs.Offset = 0) -> list[Json]:
     """List the agents, without terminated ones."""
     agents = cli.page(f"{cli.names.company_path}/agents", limit, offset)
+    spent = {} if cli.out.as_json else _spent_this_month(cli)
     columns: Columns = {
         "AGENT": lambda agent: agent["name"],
         "ROLE": lambda agent: words.spoken(agent["role"]),
         "STATUS": words.standing,
         "MANAGER": lambda agent: cli.names.name("agent", agent["reportsTo"]) or "the board",
-        "THIS MONTH": lambda agent: format_dollars(agent["spentMonthlyMicros"]),
+        "THIS MONTH": lambda agent: spent.get(agent["id"], format_dollars(0)),
         "BUDGET": lambda agent: words.budget(agent["budgetMonthlyMicros"]),
         "BOUND": budgets.bound,
     }
@@ -100,7 +101,7 @@ def show(cli: Session, name: AgentName) -> Json:
             "Account": runtime.get("account"),
             "Adapter": agent["adapterType"],
             **_settings(cli, agent["adapterConfig"]),
-            "This month": words.monthly_spend(agent),
+            "This month": words.monthly_spend(agent) if agent["spentMonthlyMicros"] else _without_cost(cli, agent),
             "Bound": budgets.bound_explained(agent) + _way_to_ceiling(cli, agent),
         }
     )
@@ -109,11 +110,22 @@ def show(cli: Session, name: AgentName) -> Json:
     return agent | {"timer": timer}
 
 
+def _spent_this_month(cli: Session) -> dict[str, str]:
+    return {
+        row["agentId"]: costs.cost_or_list(row) for row in cli.api.every(f"{cli.names.company_path}/costs/by-agent")
+    }
+
+
 def _timer(timer: Json, *, when_idle: bool) -> str | None:
     if timer["state"] == "off":
         return None
     outlook = timer["message"] if timer["state"] == "skipping" else f"Next tick: {words.moment(timer['dueAt'])}"
     return f"every {words.interval(timer['intervalSec'])}{', even with nothing to do' if when_idle else ''}\n{outlook}"
+
+
+def _without_cost(cli: Session, agent: Json) -> str:
+    total = cli.api.get(f"{cli.names.company_path}/costs/summary", agentId=agent["id"])
+    return costs.cost(total) if total["unpricedEvents"] else words.monthly_spend(agent)
 
 
 def _way_to_ceiling(cli: Session, agent: Json) -> str:

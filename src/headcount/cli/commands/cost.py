@@ -30,7 +30,8 @@ def summary(cli: Session, options: Filter) -> Json:
     total: Json = cli.api.get(f"{cli.names.company_path}/costs/summary", **query)
     name = cli.names.company()["name"]
     if query.keys() - {"from", "to"}:
-        cli.out.say(f"The cost of {'that' if options.period else 'that this month'} is {costs.cost(total)}.")
+        when = "in that period" if options.period else "this month"
+        cli.out.say(f"Cost {when}, with those filters: {costs.cost(total)}.")
     elif query:
         cli.out.say(f"{name} spent {amount(total['spendMicros'])} in that period.")
     else:
@@ -92,10 +93,10 @@ def outcomes(cli: Session, options: Filter) -> Json:
     """Show the cost of each finished issue, and the spend on failed runs."""
     found: Json = cli.api.get(f"{cli.names.company_path}/costs/outcomes", **options.query(cli))
     done, failed = found["finishedTasks"], found["failedRuns"]
-    facts = {"Finished": f"{costs.cost(done)} for {words.counted(done['taskCount'], 'issue')}"}
+    facts = {"Finished": f"{costs.cost_or_list(done)} for {words.counted(done['taskCount'], 'issue')}"}
     if done["meanMicros"] is not None:
         facts["Each"] = f"{amount(done['meanMicros'])} on average, median {amount(done['medianMicros'])}"
-    facts["Failed"] = f"{costs.cost(failed)} in {words.counted(failed['runCount'], 'run')}"
+    facts["Failed"] = f"{costs.cost_or_list(failed)} in {words.counted(failed['runCount'], 'run')}"
     for name, total in (("Finished", done), ("Failed", failed)):
         if total["unpricedEvents"]:
             facts[name] += f", without {words.counted(total['unpricedEvents'], 'unpriced call')}"

@@ -50,6 +50,7 @@ def set_price(
     price: Json = cli.api.post(f"{cli.names.company_path}/model-prices", body)
     rates = f"{format_rate(price['inputMicros'])} in and {format_rate(price['outputMicros'])} out"
     cli.out.say(f"{price['model']} now costs {rates}, for a million tokens.")
+    cli.out.say("Earlier entries stay as they are. `headcount cost correct` prices one from its tokens.")
     return price
 
 

@@ -20,6 +20,9 @@ def print_caveats(
     summary = cli.api.get(f"{path}/costs/summary", **query)
     if only and (summary["simulatedMicros"] or summary["unpricedEvents"] or summary["estimatedMicros"]):
         summary = _summary_of(list(filter(only, cli.api.every(f"{path}/cost-events", **query))))
+    if not only and (summary["listMicros"] or 0) > summary["costMicros"]:
+        listed = format_dollars(summary["listMicros"])
+        cli.out.say(Styled(f"At list price, which counts use of a subscription, it is {listed}.", "yellow"))
     print_caveats_of(cli, summary)
 
 
@@ -29,7 +32,8 @@ def print_caveats_of(cli: Session, summary: Json) -> None:
         part = "All" if simulated == total else f"Of {format_dollars(total)},"
         cli.out.say(Styled(f"{part} {format_dollars(simulated)} is simulated cost: nobody was paid for it.", "yellow"))
     if unpriced:
-        cli.out.say(Styled(f"Not counted: {counted(unpriced, 'unpriced call')}, so the real cost is higher.", "yellow"))
+        where = "See: headcount cost events --status unpriced"
+        cli.out.say(Styled(f"Not counted: {counted(unpriced, 'unpriced call')}. {where}", "yellow"))
     if estimated := summary["estimatedMicros"]:
         cli.out.say(
             Styled(f"{format_dollars(estimated)} is estimated. See: headcount cost events --status estimated", "yellow")

@@ -6,7 +6,7 @@ from headcount.base.money import format_dollars
 from headcount.cli.client.api import Json
 from headcount.cli.client.matching import short_id
 from headcount.cli.output.printer import Columns
-from headcount.cli.output.words import Styled
+from headcount.cli.output.words import Styled, spoken
 
 Grouping = Literal[
     "agent",
@@ -50,6 +50,12 @@ def amount(micros: int | None) -> str:
 def cost(total: Json) -> str:
     """What has no known price is never shown as free."""
     return "unpriced" if total["unpricedEvents"] and not total["costMicros"] else amount(total["costMicros"])
+
+
+def cost_or_list(total: Json) -> str:
+    """Use of a subscription costs nothing, and would otherwise not show."""
+    is_higher = (total["listMicros"] or 0) > total["costMicros"]
+    return f"{cost(total)} ({amount(total['listMicros'])} list)" if is_higher else cost(total)
 
 
 def entry_cost(entry: Json) -> str:
@@ -121,7 +127,7 @@ BREAKDOWNS: dict[Grouping, Breakdown] = {
     ),
     "provider": Breakdown("by-provider-total", _PROVIDER),
     "biller": Breakdown("by-biller", {"BILLER": lambda row: row["biller"]}),
-    "model": Breakdown("by-provider", {**_PROVIDER, **_MODEL}),
+    "model": Breakdown("by-provider", {**_PROVIDER, **_MODEL, "BILLING": lambda row: spoken(row["billingType"])}),
     "agent-model": Breakdown("by-agent-model", {**_AGENT, **_MODEL}),
     "day": Breakdown("by-day", {"DAY": lambda row: row["day"]}),
     "window": Breakdown("window-spend", {"LAST": lambda row: row["window"], **_PROVIDER}),

@@ -59,6 +59,7 @@ class Agent(MonthlyMoney):
     permissions: Permissions
     spend_bound: SpendBound
     # A budget on cost or tokens covers all of its work and stops it. Without one, `spend_bound` bounds nothing.
+    # A budget on billed cost does not count for an agent on a subscription.
     has_hard_stop: bool
     pause_reason: Literal["manual", "budget", "company_archived"] | None
     paused_at: Timestamp | None

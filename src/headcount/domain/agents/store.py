@@ -14,6 +14,7 @@ from headcount.domain.agents.model import Agent, AgentDetail, AgentFilter, Permi
 from headcount.domain.agents.model_account import bound_of
 from headcount.domain.companies.store import monthly_money, spent_budgets
 from headcount.runtimes.external import EXTERNAL
+from headcount.runtimes.gateway import SETTING
 
 A = TypeVar("A", bound=Agent)
 
@@ -29,7 +30,13 @@ def is_out_of_budget(day: str) -> str:
             AND b.scope = ANY(scopes_of(a.id, NULL))))"""
 
 
-_STOPPING = "budget_policies b WHERE b.is_active AND b.hard_stop_enabled AND b.amount > 0 AND b.metric <> 'runs'"
+# This month, agent `a` has used more at list price than a cost budget counts. With a model account that is over.
+_IS_ON_SUBSCRIPTION = f"""NOT a.adapter_config ? '{SETTING}' AND EXISTS (
+    SELECT FROM budgets_on($2, NULL) own WHERE own.scope = scope_key('agent', a.id::text)
+        AND (own.metric, own.window_kind) = ('list_cents', 'calendar_month_utc')
+        AND own.used > (SELECT micros FROM monthly_spend WHERE scope_id = a.id AND month::text = own.period))"""
+_STOPPING = f"""budget_policies b WHERE b.is_active AND b.hard_stop_enabled AND b.amount > 0 AND b.metric <> 'runs'
+    AND NOT (b.metric = 'billed_cents' AND {_IS_ON_SUBSCRIPTION})"""
 # The chain of managers is walked only in a company where a team has such a budget.
 _HAS_HARD_STOP = f"""(
     EXISTS (SELECT FROM {_STOPPING}

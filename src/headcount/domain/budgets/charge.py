@@ -99,6 +99,8 @@ async def correct(tx: Tx, event_id: UUID, correction: Correction) -> UUID:
     if entry.kind == "usage" and entry.cost_status in ("estimated", "unpriced"):
         stated |= await _following_from(tx, entry, was, stated)
     changes = {name: right - (was[name] or 0) for name, right in stated.items() if right not in (None, was[name])}
+    if not changes and was["list_micros"] is None:
+        raise Unprocessable(f"{entry.model} has no known price. Give it one first, or say what was billed.")
     if not changes:
         raise Unprocessable("The entry already says that, so there is nothing to correct.")
     money = Money(*(was[name] if stated[name] is None else stated[name] for name in Money._fields))

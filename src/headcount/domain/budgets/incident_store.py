@@ -42,7 +42,7 @@ async def capped_runs(db: Reader, policy_id: UUID) -> list[UUID]:
 
 
 async def list_open(db: Reader, limit: int) -> list[Crossing]:
-    sql = f"SELECT {_COLUMNS} FROM {OPEN_INCIDENTS} ORDER BY n.seq LIMIT $3"
+    sql = f"SELECT {_COLUMNS} FROM {OPEN_INCIDENTS} ORDER BY n.threshold_type = 'soft', n.seq LIMIT $3"
     return await db.load_all(Crossing, sql, db.company_id, db.day, limit)
 
 

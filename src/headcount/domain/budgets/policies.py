@@ -34,6 +34,8 @@ async def set_policy(tx: Tx, change: PolicyChange) -> Budget:
     scope = await _scope_columns(tx, change)
     values = change.given(without=("scope_type", "scope_id", "metric", "window_kind"))
     values |= {"amount": from_wire(change.metric, change.amount), "is_removed": False}
+    if change.scope_type == "billing_code" and not await store.is_code_in_use(tx, change.scope_id):
+        tx.warnings.append("no issue has this billing code yet; capital letters matter")
     before = await store.find(tx, change.scope_type, str(scope["scope_id"]), change.metric, change.window_kind)
     if before:
         return await _change(tx, before, (_AS_NEW if before.is_removed else {}) | values)
@@ -114,7 +116,7 @@ async def resolve_incident(tx: Tx, incident_id: UUID, resolution: Resolution) ->
         await incident_store.close(tx, incident_id, "dismissed")
     elif resolution.action == "override_once":
         await _override(tx, budget, amount)
-    elif amount <= (floor := max(budget.used, budget.amount if budget.is_spent else 0)):
+    elif amount <= (floor := max(budget.used, budget.amount)):
         what = "already spent" if floor == budget.used else "that it is now"
         raise Unprocessable(f"amount must be more than the {budget.in_words(floor)} {what}.")
     else:

@@ -72,6 +72,11 @@ async def on_issue(db: Reader, issue_id: UUID) -> list[Budget]:
     return await db.load_all(Budget, sql, db.company_id, db.day, None, str(issue_id))
 
 
+async def is_code_in_use(db: Reader, billing_code: str) -> bool:
+    sql = "SELECT true FROM issues WHERE company_id = $1 AND billing_code = $2 LIMIT 1"
+    return bool(await db.value(sql, db.company_id, billing_code))
+
+
 async def count(db: Reader) -> int:
     sql = f"SELECT count(*) FROM budget_policies p WHERE company_id = $1 AND {STILL_MATTERS}"
     return int(await db.value(sql, db.company_id))

@@ -33,6 +33,8 @@ async def test_model_account(db: Reader, settings: Settings, model_account_id: U
         return Check("reached", "info", "The provider answered with its list of models.")
     # Google answers a wrong key with a 400.
     if status in (401, 403) or (to.provider, status) == ("google", 400):
+        if not to.key:
+            return Check("key_needed", "error", f"The provider asks for a key ({status}).", "Give the account one.")
         return Check("key_refused", "error", f"The provider refused the key ({status}).", "Check the secret's value.")
     hint = "Check the base URL. A server that does not list its models may still work."
     return Check("unexpected_answer", "warn", f"Asked for its list of models, the provider answered {status}.", hint)

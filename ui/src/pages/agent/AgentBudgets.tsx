@@ -46,7 +46,12 @@ export function WayToCeiling({ agent }: { agent: Agent }) {
   return (
     <>
       For a ceiling,{" "}
-      <Link to={paths.agent(agent.id)} search={{ view: "settings" }} className="text-accent underline">
+      <Link
+        to={paths.agent(agent.id)}
+        search={{ view: "settings" }}
+        hash="model-account"
+        className="text-accent underline"
+      >
         give it a model account
       </Link>
       .

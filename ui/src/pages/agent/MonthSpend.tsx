@@ -17,7 +17,9 @@ export function MonthSpend({ agent, children }: { agent: Agent; children: ReactN
   return (
     <div className="card space-y-2 p-4">
       <p className="text-muted">Spent this month</p>
-      <p className="text-lg font-semibold tabular-nums">{spendInWords(agent)}</p>
+      <p className="text-lg font-semibold tabular-nums">
+        {summary?.unpricedEvents && !agent.spentMonthlyMicros ? "Unpriced" : spendInWords(agent)}
+      </p>
       {agent.budgetMonthlyMicros > 0 && <BudgetMeter of={agent} />}
       {summary && <SpendCaveats {...summary} />}
       {agent.status !== "terminated" && (

@@ -5,7 +5,7 @@ import type { Agent } from "@/api/types";
 import { Section } from "@/design/Page";
 import { Empty, Loaded } from "@/design/States";
 import { IssueLink } from "@/domain/IssueMarks";
-import { costOf } from "@/pages/costs/amounts";
+import { costOrList } from "@/pages/costs/amounts";
 import { AgentBudgets, WayToCeiling } from "./AgentBudgets";
 import { MonthSpend } from "./MonthSpend";
 
@@ -36,7 +36,7 @@ export function SpendView({ agent }: { agent: Agent }) {
                     ) : (
                       <span className="text-muted">Outside any task</span>
                     )}
-                    <span className="tabular-nums">{costOf(row)}</span>
+                    <span className="tabular-nums">{costOrList(row)}</span>
                   </li>
                 ))}
               </ul>

@@ -54,7 +54,7 @@ export function Outcomes({ filter, total, onShowFailed, onShowUnusual }: Props) 
             <Figure
               label="On failed runs"
               value={costOf(failed)}
-              note={`${counted(failed.runCount, "run")}, ${percent(failed.costMicros, total)}% of the total${leftOut(failed)}`}
+              note={`${counted(failed.runCount, "run")}, ${percent(failed.costMicros, total) || (failed.costMicros ? "under 1" : 0)}% of the total${leftOut(failed)}`}
               onClick={failed.runCount ? onShowFailed : undefined}
             />
             <Figure

@@ -18,6 +18,12 @@ export function costOf(total: Pick<Total, "costMicros" | "unpricedEvents">) {
   return total.unpricedEvents && !total.costMicros ? "Unpriced" : dollars(total.costMicros);
 }
 
+/** Use of a subscription costs nothing, and would otherwise not show. */
+export function costOrList(total: Pick<Total, "costMicros" | "unpricedEvents" | "listMicros">) {
+  const listed = total.listMicros ?? 0;
+  return listed > total.costMicros ? `${costOf(total)} (${dollars(listed)} list)` : costOf(total);
+}
+
 export function sumOf(parts: Total[]): Total {
   const sum = (field: keyof Total) => parts.reduce((total, part) => total + (part[field] ?? 0), 0);
   const ifKnown = (field: keyof Total) => (parts.some((part) => part[field] !== null) ? sum(field) : null);

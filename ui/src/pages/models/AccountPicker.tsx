@@ -8,6 +8,13 @@ const AccountDialog = lazy(() => import("./AccountDialog"));
 
 type Props = { label: string; hint: ReactNode; providers: Provider[]; value: string; onChange: (id: string) => void };
 
+/** It is far down a long form, which is not yet drawn when the browser looks for the link's target. */
+function arriveByLink(picker: HTMLElement | null) {
+  if (!picker || location.hash !== "#model-account") return;
+  picker.querySelector("select")?.focus({ preventScroll: true });
+  requestAnimationFrame(() => picker.scrollIntoView({ block: "center" }));
+}
+
 /** The accounts that a runtime can use, and a way to add one without leaving the form. */
 export function AccountPicker({ providers, value, onChange, ...about }: Props) {
   const accounts = useAccounts().data;
@@ -19,7 +26,7 @@ export function AccountPicker({ providers, value, onChange, ...about }: Props) {
   if (value && !choices.some((choice) => choice.value === value))
     choices.push({ value, label: added?.id === value ? added.name : accounts ? "A deleted account" : "Loading…" });
   return (
-    <div className="grid grid-cols-[minmax(0,1fr)_auto] gap-2">
+    <div ref={arriveByLink} className="grid grid-cols-[minmax(0,1fr)_auto] gap-2">
       <Field {...about}>
         <Select
           none="None: its own login or key"

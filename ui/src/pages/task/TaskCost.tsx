@@ -4,6 +4,7 @@ import { Fact, Facts, Section } from "@/design/Page";
 import { Loaded } from "@/design/States";
 import { SpendCaveats } from "@/domain/Spend";
 import { counted, dollars, duration } from "@/lib/format";
+import { costOf } from "@/pages/costs/amounts";
 
 export function TaskCost({ taskId }: { taskId: string }) {
   const query = useLiveQuery(
@@ -18,7 +19,9 @@ export function TaskCost({ taskId }: { taskId: string }) {
           <div className="space-y-1 tabular-nums [&_dd]:pl-2.5">
             <Facts>
               <Fact label="This task">
-                <span className="font-medium">{dollars(spend.ownCostMicros)}</span>
+                <span className="font-medium">
+                  {spend.issueCount > 1 ? dollars(spend.ownCostMicros) : costOf(spend)}
+                </span>
               </Fact>
               {spend.issueCount > 1 && (
                 <Fact label="With subtasks">
