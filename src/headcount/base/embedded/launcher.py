@@ -16,6 +16,7 @@ from headcount.base.embedded.log import LogReader
 from headcount.base.errors import StartupError
 
 SHUTDOWN_SECONDS = 30
+_LAST_WORDS_SECONDS = 1
 # The read returns when the server's end of the pipe closes, however it died. The watchdog then signals its own
 # process group, whose number, unlike a remembered pid, cannot have passed to a stranger.
 # PostgreSQL can hang if it is interrupted while it recovers from a crash, so after ten seconds it is told to quit.
@@ -69,16 +70,18 @@ class Launcher:
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.PIPE,
             )
+            assert process.stdin is not None
+            assert process.stderr is not None
+            output = LogReader(process.stderr, self._log_file)
+            output.start()
             try:
-                assert process.stdin is not None
-                assert process.stderr is not None
-                output = LogReader(process.stderr, self._log_file)
-                output.start()
                 with suppress(BrokenPipeError), process.stdin:  # if it has failed already, its output says why
                     process.stdin.write(script.encode())
                 yield Program(process, output)
             finally:
                 _stop(process)
+                # Its last words would otherwise be written to a folder that the caller takes to be at rest.
+                output.join(_LAST_WORDS_SECONDS)
 
 
 @contextmanager
