@@ -1,12 +1,17 @@
 """Who is acting. Every transaction has one actor, and the activity log records it."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 from uuid import UUID
+
+from headcount.base.errors import Forbidden
 
 ActorType = Literal["user", "agent", "system"]
 
 OWNER_ID = "local-board"
+
+# A person's role in one company, from the least to the most.
+CompanyRole = Literal["viewer", "member", "admin", "owner"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +34,10 @@ class Actor:
     run_is_external: bool = False
     # It named no run, and acts as the one that its key has open. Other processes may share that key.
     run_is_implied: bool = False
+    # A person's, in the company that the request is about.
+    role: CompanyRole | None = None
+    # Owns the server, and so every company on it.
+    is_instance_owner: bool = False
 
     @property
     def type(self) -> ActorType:
@@ -38,10 +47,19 @@ class Actor:
     def id(self) -> str:
         return str(self.agent_id or self.user_id or "system")
 
+    def has_role(self, least: CompanyRole) -> bool:
+        roles = get_args(CompanyRole)
+        return self.is_instance_owner or (self.role is not None and roles.index(self.role) >= roles.index(least))
+
+    def require_instance_owner(self, to: str) -> None:
+        """For what executes on the server's machine, or reads its files. `to` reads like "set a command"."""
+        if not (self.is_instance_owner or self.type == "system"):
+            raise Forbidden(f"Only an owner of this server can {to}.", code="instance_owner_required")
+
     def may_see_private(self, agent_id: UUID) -> bool:
         """An agent's config and its runs' output are for the board and that agent only."""
         return self.agent_id in (None, agent_id)
 
 
 SYSTEM = Actor()
-OWNER = Actor(user_id=OWNER_ID)
+OWNER = Actor(user_id=OWNER_ID, is_instance_owner=True)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 from uuid import UUID
 
-from headcount.base.actor import Actor
+from headcount.base.actor import OWNER_ID, Actor
 from headcount.base.clock import timestamp
 from headcount.base.database import Reader
 from headcount.base.errors import Unauthorized, Unprocessable
@@ -52,7 +52,9 @@ async def authenticate(
         raise Unauthorized(_REFUSALS[kind])
     live = (row["run_id"], row["run_issue_id"], row["status_only"], None)
     run = (None, None, False, row["run_id"]) if row["run_has_ended"] else live
-    actor = Actor(row["user_id"], row["agent_id"], row["company_id"], *run)
+    actor = Actor(
+        row["user_id"], row["agent_id"], row["company_id"], *run, is_instance_owner=row["user_id"] == OWNER_ID
+    )
     if kind == "key" and actor.agent_id:
         is_external = bool(actor.run_id and row["run_is_external"])
         is_implied = is_external and credentials.stated_run_id is None
