@@ -20,6 +20,8 @@ _DEPENDANTS = {
     "document_revisions": "it has written documents",
     "attachments": "it has attached files",
     "execution_workspaces": "it has a branch",
+    "approvals": "it has asked for approvals",
+    "review_steps": "it has reviews on record",
     "cost_events": "costs are recorded against it",
 }
 

@@ -9,6 +9,7 @@ from headcount.base.names import shorten
 from headcount.domain.issues.model import Comment, HeartbeatContext, IssueRef
 from headcount.domain.runs.model import Run
 from headcount.domain.runs.reasons import Reason
+from headcount.engine.review_briefing import about_gates
 from headcount.engine.wake_payload import MAX_RELATED, News, clipped
 
 MAX_DELIVERABLES = 15
@@ -29,6 +30,12 @@ WHY = {
     Reason.BLOCKER_CANCELLED: "One of the issue's blockers was cancelled. Remove or replace it, or cancel the issue.",
     Reason.MERGE_CONFLICT: "The issue was accepted, but its branch cannot be merged. The comment says what to do.",
     Reason.ESCALATED: "Someone below you cannot go on with this issue.",
+    Reason.APPROVAL_APPROVED: "The board approved your request, and it has been carried out.",
+    Reason.APPROVAL_REJECTED: "The board rejected your request. Do not ask for the same again.",
+    Reason.APPROVAL_REVISION_REQUESTED: "The board wants your request changed. Resubmit it, or cancel it.",
+    Reason.APPROVAL_CANCELLED: "Your request to the board was cancelled.",
+    Reason.APPROVAL_EXPIRED: "Your request to the board expired with no decision.",
+    Reason.APPROVAL_COMMENTED: "A person commented on your request. Answer in a comment on that approval.",
     Reason.REMINDER: "Your last run ended without saying where the issue stands.",
     Reason.TIMER: "Your timer went off.",
     Reason.ON_DEMAND: "You were woken on request.",
@@ -65,6 +72,7 @@ def prompt(news: News, payload: dict[str, Any]) -> str:
     else:
         parts += [f"## {context.issue.identifier}: {context.issue.title}", _standing(run)]
         parts += [_where_to_read(payload)] if news.is_thin else _issue(context)
+        parts += about_gates(context.issue, is_reviewer=context.issue.reviewer_agent_id == agent.id)
     for heading, key in (("Earlier comments that you have not seen", "unreadComments"), ("New comments", "comments")):
         if payload.get(key):
             parts += [f"## {heading}", *map(_comment, payload[key])]

@@ -7,11 +7,14 @@ from headcount.base.errors import Conflict, Forbidden
 from headcount.base.settings import Settings
 from headcount.domain.activity.model import differing
 from headcount.domain.agents import checks
+from headcount.domain.approvals import store as approvals
 from headcount.domain.budgets import holds
 from headcount.domain.issues import access, progress, rules, store
 from headcount.domain.issues.change import write_change
 from headcount.domain.issues.model import Checkout, IssueDetail
+from headcount.domain.issues.review_model import state_of
 from headcount.domain.issues.statuses import ACTIVE, CLOSED
+from headcount.domain.issues.verdicts import caller_may_decide
 from headcount.domain.runs import external_store, wake_store, wakes
 from headcount.domain.runs.reasons import CALLS_TO_TAKE, Reason
 from headcount.engine import external
@@ -38,8 +41,17 @@ async def check_out(tx: Tx, settings: Settings, issue_id: UUID, request: Checkou
             raise Conflict(message, code="checkout_conflict", details=access.ownership(issue))
         return issue
     checks.require_able_to_work(agent)
+    if (submission := state_of(issue)) and submission.is_open:
+        # Paperclip's reviewers check out first. A verdict needs no lock, and taking one would make them workers.
+        if tx.actor.agent_id and await caller_may_decide(tx, issue):
+            return issue
+        message = f"{issue.identifier} cannot be checked out: it has been handed in. Do not retry."
+        raise Conflict(message, code="checkout_conflict", details=access.ownership(issue))
     if paused := await pause_over(tx, issue_id):
         raise Conflict(f"{issue.identifier} cannot be checked out: {paused} is paused. Do not retry.", code="paused")
+    if await approvals.strategy_over(tx, issue_id):
+        message = f"{issue.identifier} cannot start before the board has approved its strategy. Do not retry."
+        raise Conflict(message, code="awaits_approval")
     if obstacle := _obstacle(issue, request):
         message = f"{issue.identifier} cannot be checked out: {obstacle}. Do not retry."
         raise Conflict(message, code="checkout_conflict", details=access.ownership(issue))

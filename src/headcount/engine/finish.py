@@ -9,7 +9,7 @@ from headcount.base.names import shorten
 from headcount.base.settings import Settings
 from headcount.base.signals import RUNS, WORKSPACES
 from headcount.domain.budgets.charge import charge_usage
-from headcount.domain.issues import escalations, progress
+from headcount.domain.issues import escalations, progress, review_store
 from headcount.domain.runs import accounts, event_store, external_store, session_store, wakes
 from headcount.domain.runs import store as runs
 from headcount.domain.runs.lifecycle import end_run
@@ -67,7 +67,7 @@ async def finish(
         await progress.note(tx, run.issue_id)
     await _decide_what_follows(tx, settings, run, replace(outcome, final_text=final_text), held)
     tx.notify(RUNS)
-    if run.project_workspace_id:
+    if run.project_workspace_id or await review_store.is_any_being_checked(tx):
         tx.notify(WORKSPACES)
 
 

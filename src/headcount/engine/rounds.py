@@ -9,6 +9,8 @@ from uuid import UUID
 from headcount.base.database import Database, Tx
 from headcount.base.settings import Settings
 from headcount.base.signals import ROUNDS
+from headcount.domain.approvals import store as approval_store
+from headcount.domain.governance import approvals
 from headcount.domain.issues import escalation_store, escalations
 from headcount.domain.runs import wake_store, wakes
 from headcount.engine import breakers, external, next_move, timers
@@ -50,6 +52,7 @@ class Rounds:
         holding = await breakers.companies_with_new_holds(reader())
         await for_each(database, "log the holds of company", [(each, each) for each in holding], _announce_holds)
         if self._is_time(TIMERS_EVERY):
+            await for_each(database, "expire approval", await approval_store.overdue(reader()), approvals.expire)
             await for_each(database, "tick for agent", await timers.due(reader()), timers.fire)
         if self._is_time(SWEEP_EVERY):
             await for_each(database, "move issue", await next_move.stalled(reader()), self._move)

@@ -9,6 +9,7 @@ from asyncpg import Record
 from headcount.base.database import Reader
 from headcount.base.settings import Settings
 from headcount.domain.agents.store import ACCOUNT, IS_EXTERNAL, stop_reason
+from headcount.domain.approvals.store import STRATEGY
 from headcount.domain.budgets.hold_store import FULL_BUDGETS
 from headcount.domain.budgets.incident_store import CAP_ON_RUN
 from headcount.domain.issues.waiting import BREAKER
@@ -59,6 +60,7 @@ _QUEUE = f"""
         coalesce({stop_reason("$1")}, CASE
             WHEN (SELECT paused_at FROM instance) IS NOT NULL THEN 'instance_paused'
             WHEN p.paused_at IS NOT NULL THEN 'project_paused'
+            WHEN {_TAKES_ISSUE} AND {STRATEGY} IS NOT NULL THEN 'strategy'
             WHEN full_budget.is_spent THEN 'budget_spent'
             WHEN {CAP_ON_RUN} IS NOT NULL THEN 'run_cap'
             -- With no strikes it is a fault in the set-up here, which an external run does not use.

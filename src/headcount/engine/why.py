@@ -9,6 +9,7 @@ from msgspec.structs import asdict, replace
 from headcount.base.database import Reader
 from headcount.base.http.shapes import Reply, Timestamp
 from headcount.domain.agents.store import ACCOUNT, LAST_CONTACT, TAKES_EVENTS, stop_reason
+from headcount.domain.approvals import store as approvals
 from headcount.domain.budgets import incident_store
 from headcount.domain.budgets import store as budgets
 from headcount.domain.budgets.policy_model import Budget
@@ -51,6 +52,7 @@ class Why(Reply):
     # The budget that is in the way, and its incident if it has stopped the work.
     policy_id: UUID | None = None
     incident_id: UUID | None = None
+    approval_id: UUID | None = None
 
 
 class RunWhy(Causes):
@@ -100,6 +102,9 @@ async def _of_issue(db: Reader, host: store.Host, issue_id: UUID) -> Why:
             # It has the same remedy as the subtask.
             return replace(answer, reason="chain_spent")
         return _answer("dead_blocker" if reason == "blocked" else reason, since, facts, others[0]["id"])
+    if reason == "approval" and (approval_id := await approvals.awaited_by(db, issue_id)):
+        asked = await approvals.get(db, approval_id)
+        return _answer(reason, asked.updated_at, facts | {"need": asked.title}, approval_id=approval_id)
     if reason == "blocked":
         facts["need"] = (issue.unblock_descriptor or {}).get("action", "Nothing blocks it any more.")
     if reason in ("stalled", "run"):
@@ -196,6 +201,8 @@ async def _of_run(db: Reader, host: store.Host, run: Record) -> Why:
         links |= await _budget_links(db, facts, await budgets.get(db, incident.policy_id, incident.run_id))
     if queued and reason in ("budget", "budget_spent", "budget_held"):
         links |= await _budget_links(db, facts, await budgets.get(db, queued["policy_id"]))
+    if reason == "strategy":
+        links["approval_id"] = await approvals.strategy_over(db, run["issue_id"])
     if reason == "agent_resting":
         links["until"] = run["rests_until"]
     if reason == "agent_failing" and run["escalation_id"]:

@@ -94,6 +94,8 @@ WORDS = {
         "Other runs",
         "Raise the budget.",
     ),
+    "strategy": _board("It is part of a strategy that the board has not approved yet.", "Decide on the strategy."),
+    "approval": _board("{agent} has asked for approval: {need}", "Approve it, or reject it."),
     "project_paused": Words(
         "waiting", "The project {project} is paused.", "project", "{project}", "Resume the project."
     ),
@@ -119,6 +121,9 @@ WORDS = {
     "timer": _agent("It waits for {agent}'s timer.", "Shorten the interval, or let events wake it.", "queued"),
     "takes_no_wakes": _agent(
         "Nothing wakes {agent}: it takes no events and has no timer.", "Turn one on, or reassign."
+    ),
+    "checks": Words(
+        "running", "Its checks are being run, or will be once no run is at work on it.", "server", "Checks"
     ),
     # It waits on others.
     "blockers": Words(

@@ -39,6 +39,7 @@ SCOPES = {
     "runId": Scope("run", "runs"),
     "secretId": Scope("secret", "secrets"),
     "modelAccountId": Scope("model account", "model_accounts"),
+    "approvalId": Scope("approval", "approvals"),
     "attachmentId": Scope("attachment", "attachments"),
     "workProductId": Scope("work product", "work_products"),
     "chainId": Scope("chain", "chains"),

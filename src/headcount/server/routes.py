@@ -18,6 +18,7 @@ from headcount.domain.budgets import routes as costs
 from headcount.domain.companies import routes as companies
 from headcount.domain.dashboard import routes as dashboard
 from headcount.domain.goals import routes as goals
+from headcount.domain.governance import approval_routes as approvals
 from headcount.domain.governance import routes as governance
 from headcount.domain.identity import routes as identity
 from headcount.domain.issues import routes as issues
@@ -85,6 +86,7 @@ _ROUTERS = (
     sample.route,
     agents.route,
     governance.agent_route,
+    approvals.route,
     goals.route,
     projects.route,
     issues.route,

@@ -30,6 +30,14 @@ class Activity(Reply):
     created_at: Timestamp
 
 
+class Difference(Reply):
+    """One line of a before-and-after. Null is not set."""
+
+    field: str
+    before: Any
+    after: Any
+
+
 class ActivityPage(Input):
     before: Cursor | None = None
     limit: Limit = 100

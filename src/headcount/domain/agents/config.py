@@ -9,7 +9,8 @@ from headcount.base.errors import Unprocessable
 from headcount.base.http.decoding import convert, without_foreign_fields
 from headcount.base.http.shapes import JsonObject, camel
 from headcount.domain.agents import hidden_settings
-from headcount.domain.agents.model import Permissions, PermissionsPatch
+from headcount.domain.agents.model import PermissionsPatch
+from headcount.domain.identity.permissions import Permissions
 from headcount.runtimes.contract import Adapter, AdapterConfig
 from headcount.runtimes.gateway import SETTING
 from headcount.runtimes.registry import ADAPTERS
@@ -62,4 +63,4 @@ def folder_of(adapter_config: JsonObject) -> str | None:
 
 def merge_permissions(stored: Permissions, change: JsonObject, warnings: list[str]) -> Permissions:
     granted = convert(change, PermissionsPatch, warnings, at=["permissions"]).given()
-    return cast(Permissions, {**stored, **{camel(name): value for name, value in granted.items()}})
+    return cast(Permissions, {**stored, **{camel(name): msgspec.to_builtins(value) for name, value in granted.items()}})

@@ -3,8 +3,10 @@ from uuid import UUID
 
 from msgspec import UNSET, Meta, UnsetType
 
-from headcount.base.http.shapes import Cents, Create, Input, JsonObject, Label, Name, Page, Prose, Reply, Timestamp
+from headcount.base.http.shapes import Cents, Create, Ids, Input, JsonObject, Label, Name, Page, Prose, Reply, Timestamp
+from headcount.domain.activity.model import Difference
 from headcount.domain.companies.model import MonthlyMoney
+from headcount.domain.identity.permissions import Permissions
 from headcount.domain.skills.model import SkillNames
 
 Role = Literal[
@@ -28,11 +30,6 @@ STOP_REASONS = {
 
 DEFAULT_MAX_CONCURRENT_RUNS = 20
 MIN_INTERVAL_SEC = 30
-
-
-class Permissions(TypedDict):
-    canCreateAgents: bool
-    canAssignTasks: bool
 
 
 class Manager(TypedDict):
@@ -93,11 +90,16 @@ class OrgNode(Reply):
 
 
 class PermissionsPatch(Input):
-    ignored = frozenset({"canCreateSkills"})
     refused = frozenset({"trustPreset", "authorizationPolicy"})
 
     can_create_agents: bool | UnsetType = UNSET
     can_assign_tasks: bool | UnsetType = UNSET
+    can_review: bool | UnsetType = UNSET
+    can_approve: bool | UnsetType = UNSET
+    can_merge: bool | UnsetType = UNSET
+    can_create_skills: bool | UnsetType = UNSET
+    can_manage_routines: bool | UnsetType = UNSET
+    project_ids: Ids | UnsetType | None = UNSET
 
 
 class SessionRotation(Input):
@@ -156,9 +158,7 @@ class RuntimeConfig(Input):
     account: Name | UnsetType | None = UNSET
 
 
-_PAPERCLIP_ONLY = frozenset(
-    {"desiredSkills", "instructionsBundle", "defaultEnvironmentId", "sourceIssueId", "sourceIssueIds"}
-)
+_PAPERCLIP_ONLY = frozenset({"desiredSkills", "instructionsBundle", "defaultEnvironmentId"})
 
 
 class NewAgent(Create):
@@ -176,11 +176,14 @@ class NewAgent(Create):
     permissions: JsonObject = {}
     budget_monthly_cents: Cents = 0
     desired_skills: SkillNames = []
+    # For a proposed hire: the issues that its approval is linked to.
+    source_issue_id: UUID | None = None
+    source_issue_ids: Ids = []
     metadata: JsonObject | None = None
 
 
 class AgentPatch(Input):
-    ignored = _PAPERCLIP_ONLY
+    ignored = _PAPERCLIP_ONLY | {"sourceIssueId", "sourceIssueIds"}
 
     name: Name | UnsetType = UNSET
     role: Role | UnsetType = UNSET
@@ -197,10 +200,22 @@ class AgentPatch(Input):
     metadata: JsonObject | UnsetType | None = UNSET
 
 
-class Hire(Reply):
+class ConfigRevision(Reply):
     id: UUID
-    agent: AgentDetail
+    company_id: UUID
+    agent_id: UUID
+    source: Literal["patch", "rollback", "approval"]
+    rolled_back_from_revision_id: UUID | None
+    before_config: JsonObject
+    after_config: JsonObject
+    created_by_agent_id: UUID | None
+    created_by_user_id: str | None
+    created_by_name: str | None
+    created_at: Timestamp
+    changed_keys: list[str] = []
+    changes: list[Difference] = []
 
 
-def default_permissions(role: Role) -> Permissions:
-    return {"canCreateAgents": role == "ceo", "canAssignTasks": True}
+class Rollback(Input):
+    # `before` undoes the revision, and all that came after it.
+    to: Literal["after", "before"] = "after"

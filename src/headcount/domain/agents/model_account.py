@@ -34,11 +34,11 @@ async def key_uses(db: Reader, settings: Settings, account: ModelAccount) -> tup
     return (await resolve(db, settings, [Layer(f"the model account {account.name}", binding)])).uses
 
 
-async def check_account(db: Reader, adapter_type: str, adapter_config: JsonObject) -> None:
+async def check_account(db: Reader, adapter_type: str, adapter_config: JsonObject, before: JsonObject) -> None:
     """It also puts the id into the one spelling by which an account finds its agents."""
     if not adapter_config.get(SETTING):
         return
-    if db.actor.agent_id:
+    if db.actor.agent_id and adapter_config[SETTING] != before.get(SETTING):
         raise Forbidden(f"Only the board can hand out a model account. Leave out {_FIELD}, and ask the board for it.")
     account = await accounts.find(db, UUID(adapter_config[SETTING]))
     if account is None:

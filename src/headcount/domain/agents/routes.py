@@ -4,8 +4,9 @@ from headcount.base.database import Reader, Tx
 from headcount.base.http.routing import Router, Who, Write
 from headcount.base.http.shapes import Input, JsonObject, Ok, Page, Reply
 from headcount.base.settings import Settings
-from headcount.domain.agents import config, keys, store
+from headcount.domain.agents import config, keys, snapshots, store
 from headcount.domain.agents.hidden_settings import check_bindings
+from headcount.domain.agents.host_settings import host_settings
 from headcount.domain.agents.model import Agent, AgentDetail, AgentFilter, OrgNode
 from headcount.domain.agents.model_account import check_account
 from headcount.domain.agents.readiness import try_runtime
@@ -95,7 +96,7 @@ async def test_adapter(
     """Whether a runtime is installed and signed in on the server's machine, and what to do if not."""
     adapter_config = config.merge_adapter_config(adapter_type, {}, body.adapter_config, [])
     await check_bindings(db, {}, adapter_config)
-    await check_account(db, adapter_type, adapter_config)
+    await check_account(db, adapter_type, adapter_config, {})
     return await try_runtime(db, write, settings, "this config", adapter_type, adapter_config)
 
 
@@ -103,4 +104,6 @@ async def test_adapter(
 async def test_agent(db: Reader, write: Write, settings: Settings, agent_id: UUID) -> RuntimeReport:
     """The same test, with an agent's stored config."""
     agent = await store.settings(db, agent_id)
+    if agent.standing in ("pending_approval", "terminated") and host_settings(await snapshots.take(db, agent_id)):
+        db.actor.require_instance_owner("test a command that has not been approved")
     return await try_runtime(db, write, settings, f"the agent {agent.name}", agent.adapter_type, agent.adapter_config)

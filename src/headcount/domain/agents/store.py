@@ -10,9 +10,10 @@ from headcount.base.errors import NotFound
 from headcount.base.http.shapes import JsonObject
 from headcount.base.trees import Tree
 from headcount.domain.agents.hidden_settings import redacted
-from headcount.domain.agents.model import Agent, AgentDetail, AgentFilter, Permissions, Standing
+from headcount.domain.agents.model import Agent, AgentDetail, AgentFilter, Standing
 from headcount.domain.agents.model_account import bound_of
 from headcount.domain.companies.store import monthly_money, spent_budgets
+from headcount.domain.identity.permissions import Permissions
 from headcount.runtimes.external import EXTERNAL
 from headcount.runtimes.gateway import SETTING
 

@@ -80,4 +80,11 @@ async def _remove(tx: Tx, attachment_id: UUID) -> None:
     is_own = tx.actor.agent_id == attachment.created_by_agent_id
     issue = await (issues.get if is_own else issue_to_deliver_on)(tx, attachment.issue_id)
     await store.delete(tx, attachment_id)
-    await announce(tx, "issue.attachment_deleted", issue, attachment.original_filename, attachmentId=attachment_id)
+    await announce(
+        tx,
+        "issue.attachment_deleted",
+        issue,
+        attachment.original_filename,
+        is_own=is_own and bool(tx.actor.agent_id),
+        attachmentId=attachment_id,
+    )

@@ -41,7 +41,11 @@ async def delete(tx: Tx, issue_id: UUID, key: str) -> None:
     issue = await issue_to_deliver_on(tx, issue_id)
     await store.delete(tx, document.id)
     await index_store.remove(tx, issue_id, document.id)
-    await announce(tx, "issue.document_deleted", issue, document.title or key, key=key)
+    await announce(tx, "issue.document_deleted", issue, document.title or key, key=key, is_own=_is_own(tx, document))
+
+
+def _is_own(tx: Tx, document: Document | None) -> bool:
+    return document is None or tx.actor.id in (str(document.created_by_agent_id), document.created_by_user_id)
 
 
 def _require_latest(key: str, current: Document | None, base_revision_id: UUID | None) -> None:
@@ -69,5 +73,5 @@ async def _revise(
     )
     await index_store.remove(tx, issue.id, document_id)
     await index_store.add(tx, issue.id, "document", document_id, text.title or key, text.body)
-    await announce(tx, action, issue, text.title or key, key=key, revisionNumber=number)
+    await announce(tx, action, issue, text.title or key, key=key, revisionNumber=number, is_own=_is_own(tx, current))
     return await store.get(tx, issue.id, key)

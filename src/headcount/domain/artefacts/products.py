@@ -37,7 +37,9 @@ async def update(tx: Tx, product_id: UUID, patch: WorkProductPatch) -> WorkProdu
         await store.demote_primary(tx, before.issue_id, values.get("type", before.type))
     await store.update(tx, product_id, values)
     after = await store.get(tx, product_id)
-    await announce(tx, "issue.work_product_updated", issue, after.title, workProductId=product_id, status=after.status)
+    is_remark = values.keys() <= {"status", "review_state", "health_status"}
+    details = {"workProductId": product_id, "status": after.status}
+    await announce(tx, "issue.work_product_updated", issue, after.title, is_own=is_remark, **details)
     return after
 
 
@@ -45,5 +47,5 @@ async def delete(tx: Tx, product_id: UUID) -> WorkProduct:
     product = await store.get(tx, product_id)
     issue = await issue_to_deliver_on(tx, product.issue_id)
     await store.delete(tx, product_id)
-    await announce(tx, "issue.work_product_deleted", issue, product.title, workProductId=product_id)
+    await announce(tx, "issue.work_product_deleted", issue, product.title, is_own=False, workProductId=product_id)
     return product

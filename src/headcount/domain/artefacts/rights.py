@@ -7,6 +7,8 @@ from headcount.domain.activity.store import record
 from headcount.domain.issues import access, progress
 from headcount.domain.issues import store as issues
 from headcount.domain.issues.model import Issue
+from headcount.domain.issues.review_model import state_of
+from headcount.domain.issues.submissions import work_changed
 
 _PROGRESS = ("issue.document_saved", "issue.work_product_added", "issue.attachment_added")
 
@@ -30,8 +32,13 @@ def authorship(tx: Tx) -> dict[str, object]:
     }
 
 
-async def announce(tx: Tx, action: str, issue: Issue, name: str, **details: object) -> None:
+async def announce(tx: Tx, action: str, issue: Issue, name: str, *, is_own: bool = True, **details: object) -> None:
+    """`is_own` is false where it changes or removes what someone else had delivered."""
     await issues.update(tx, issue.id, {})
     if action in _PROGRESS:
         await progress.note(tx, issue.id)
     record(tx, action, "issue", issue.id, {"identifier": issue.identifier, "name": name, **details})
+    # A reviewer's own notes are not the work, and a person may tidy what is done.
+    state, actor = state_of(issue), tx.actor
+    if state and (actor.agent_id or (actor.user_id and state.is_open)) and (actor.id in state.workers or not is_own):
+        await work_changed(tx, issue.id, name, actor.run_id, actor.id if actor.agent_id else None)

@@ -4,7 +4,8 @@ from headcount.base.actor import SYSTEM
 from headcount.base.database import Tx
 from headcount.base.signals import RUNS
 from headcount.domain.activity.store import record
-from headcount.domain.budgets import incident_store, store
+from headcount.domain.approvals.lifecycle import end_for_incident, open_request
+from headcount.domain.budgets import incident_store, overrides, store
 from headcount.domain.budgets.policy_model import Budget, Subject
 from headcount.domain.runs import wakes
 
@@ -17,6 +18,7 @@ async def enforce(tx: Tx, budget: Budget) -> None:
         return
     if incident:
         await incident_store.close(tx, incident.id, "resolved")
+        await end_for_incident(tx, incident.id, "cancelled", "The budget has changed.")
         if incident.threshold_type == "hard" and not budget.is_spent:
             await wakes.queue_waiting(tx)
             tx.notify(RUNS)
@@ -31,6 +33,12 @@ async def enforce(tx: Tx, budget: Budget) -> None:
         }
         action, incident_id = f"budget.{crossed}_threshold_crossed", await incident_store.insert(tx, budget)
         record(tx, action, "budget_incident", incident_id, details, agent_id=budget.agent_id)
+        if budget.is_spent:
+            draft = overrides.draft_of(budget, overrides.suggested_for(budget))
+            # It lasts as long as the stop does.
+            await open_request(
+                tx, "budget_override_required", draft, incident_id=incident_id, expires_at=draft.expires_at
+            )
         if budget.is_spent and budget.metric != "runs":
             for run_id in [budget.run_id] if budget.run_id else await store.runs_under(tx, budget):
                 await wakes.interrupt(tx, run_id, "cancelled", "cancelled", spent_words(budget))

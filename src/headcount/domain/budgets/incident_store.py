@@ -20,7 +20,8 @@ CAP_ON_RUN = """(
         AND capped.agent_id = r.agent_id AND capped.issue_id IS NOT DISTINCT FROM r.issue_id LIMIT 1)"""
 
 _COLUMNS = f"""{SUBJECT}, n.period, n.id, n.threshold_type, n.status, n.amount_limit, n.amount_observed, n.resolved_at,
-    n.created_at, n.updated_at"""
+    n.created_at, n.updated_at, (SELECT id FROM approvals WHERE incident_id = n.id) AS approval_id,
+    (SELECT status FROM approvals WHERE incident_id = n.id) AS approval_status"""
 
 
 async def get(db: Reader, incident_id: UUID) -> Crossing:

@@ -12,6 +12,8 @@ from headcount.base.references import require_known, unknown
 from headcount.base.signals import RUNS
 from headcount.domain.activity.model import describe_changes, differing
 from headcount.domain.activity.store import record
+from headcount.domain.approvals.lifecycle import end_for_incident
+from headcount.domain.approvals.model import Status
 from headcount.domain.budgets import incident_store, store
 from headcount.domain.budgets.enforce import describe, enforce
 from headcount.domain.budgets.policy_model import Budget, Incident, PolicyChange, Resolution, from_wire
@@ -112,6 +114,8 @@ async def resolve_incident(tx: Tx, incident_id: UUID, resolution: Resolution) ->
     details = {"action": resolution.action, "decisionNote": resolution.decision_note}
     details["amount"] = budget.in_words(amount) if amount else None
     record(tx, "budget.incident_resolved", "budget_incident", incident_id, describe(incident) | details)
+    verdict: Status = "rejected" if resolution.action == "keep_paused" else "cancelled"
+    await end_for_incident(tx, incident_id, verdict, resolution.decision_note or "It was answered in the inbox.")
     if resolution.action == "keep_paused":
         await incident_store.close(tx, incident_id, "dismissed")
     elif resolution.action == "override_once":
@@ -132,7 +136,16 @@ async def _override(tx: Tx, budget: Budget, more: int) -> None:
         raise invalid(["amount"], "must say how much more may be used", "too_small")
     if more and budget.run_id:
         tx.warnings.append("amount is ignored: the next run has the usual cap. Raise the cap to give it more")
+    await allow_more(tx, budget, more)
+
+
+async def raise_by(tx: Tx, budget: Budget, more: int) -> None:
+    await _change(tx, budget, {"amount": max(budget.amount, budget.used) + more})
+
+
+async def allow_more(tx: Tx, budget: Budget, more: int) -> None:
     await store.set_in_period(
         tx, budget, "extra", max(budget.allowed, budget.used) + (more or budget.amount) - budget.amount
     )
     await enforce(tx, await store.get(tx, budget.policy_id, budget.run_id))
+    tx.notify(RUNS)

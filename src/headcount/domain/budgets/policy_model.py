@@ -175,12 +175,14 @@ class Crossing(Subject):
     resolved_at: str | None
     created_at: str
     updated_at: str
+    approval_id: UUID | None
+    approval_status: str | None
 
     def as_incident(self) -> "Incident":
         kept = ("id", "threshold_type", "status", "run_id", "resolved_at", "created_at", "updated_at")
         return Incident(
             **self.wire_fields(),
-            **{name: getattr(self, name) for name in kept},
+            **{name: getattr(self, name) for name in (*kept, "approval_id", "approval_status")},
             amount_limit=self.on_wire(self.amount_limit),
             limit_micros=self.exact(self.amount_limit),
             amount_observed=self.on_wire(self.amount_observed),
@@ -255,6 +257,9 @@ class Incident(_Scoped):
     status: Literal["open", "resolved", "dismissed"]
     # The run that reached a cap on each run.
     run_id: UUID | None
+    # A stop asks the board for a one-off override.
+    approval_id: UUID | None
+    approval_status: str | None
     amount_limit: int
     limit_micros: int | None
     amount_observed: int
@@ -292,3 +297,4 @@ class BudgetOverview(Reply):
     kept_paused: list[Incident]
     paused_agent_count: int
     paused_project_count: int
+    pending_approval_count: int

@@ -6,6 +6,7 @@ from headcount.base.database import Reader, Tx
 from headcount.base.http.routing import Router, Who
 from headcount.domain.agents import store as agents
 from headcount.domain.agents.model import AgentDetail
+from headcount.domain.approvals import store as approvals
 from headcount.domain.budgets import incident_store, policies, policy_model, store
 from headcount.domain.companies import store as companies
 from headcount.domain.companies.model import Company
@@ -50,6 +51,7 @@ async def budget_overview(
         [crossing.as_incident() for crossing in await incident_store.list_open(db, query.limit)],
         [crossing.as_incident() for crossing in await incident_store.list_kept_paused(db, query.limit)],
         *await store.count_paused(db),
+        await approvals.count_pending(db, "budget_override_required"),
     )
 
 

@@ -15,9 +15,7 @@ CompanyStatus = Literal["active", "paused", "archived"]
 PauseMode = Literal["drain", "stop"]
 RunCount = Annotated[int, Meta(ge=1, le=1_000_000)]
 
-_PAPERCLIP_ONLY = frozenset(
-    {"requireBoardApprovalForNewAgents", "defaultResponsibleUserId", "logoAssetId", "brandColor"}
-)
+_PAPERCLIP_ONLY = frozenset({"defaultResponsibleUserId", "logoAssetId", "brandColor"})
 
 
 class MonthlyMoney(Reply, kw_only=True):
@@ -48,7 +46,11 @@ class Company(MonthlyMoney):
     run_allowance: int
     created_at: Timestamp
     updated_at: Timestamp
-    require_board_approval_for_new_agents: bool = True
+    require_board_approval_for_new_agents: bool
+    require_board_approval_for_strategy: bool
+    require_board_approval_for_org_changes: bool
+    # After so many days without a decision, a request for approval expires.
+    approval_expiry_days: int
 
 
 class CompanyStats(Reply):
@@ -62,6 +64,7 @@ class NewCompany(Create):
     name: Name
     description: Prose | None = None
     budget_monthly_cents: Cents = 0
+    require_board_approval_for_new_agents: bool = True
 
 
 class CompanyPatch(Input):
@@ -74,6 +77,10 @@ class CompanyPatch(Input):
     max_concurrent_runs: RunCount | UnsetType | None = UNSET
     max_runs_without_progress: RunCount | UnsetType = UNSET
     run_allowance: RunCount | UnsetType = UNSET
+    require_board_approval_for_new_agents: bool | UnsetType = UNSET
+    require_board_approval_for_strategy: bool | UnsetType = UNSET
+    require_board_approval_for_org_changes: bool | UnsetType = UNSET
+    approval_expiry_days: Annotated[int, Meta(ge=1, le=365)] | UnsetType = UNSET
 
 
 class Pause(Input):

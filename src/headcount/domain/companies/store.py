@@ -29,7 +29,9 @@ def spent_budgets(day: str) -> str:
 _SELECT = f"""
     SELECT c.id, c.name, c.description, c.issue_prefix, c.created_at, c.updated_at,
         {monthly_money("company", "c.id", "$1")},
-        c.max_concurrent_runs, c.max_runs_without_progress, c.run_allowance,
+        c.max_concurrent_runs, c.max_runs_without_progress, c.run_allowance, c.approval_expiry_days,
+        c.require_board_approval_for_new_agents, c.require_board_approval_for_strategy,
+        c.require_board_approval_for_org_changes,
         CASE WHEN c.status = 'active' AND budget.is_spent THEN 'paused' ELSE c.status END AS status,
         CASE WHEN c.status = 'paused' THEN 'manual' WHEN budget.is_spent THEN 'budget' END AS pause_reason,
         coalesce((SELECT last_number FROM issue_counters WHERE company_id = c.id), 0) AS issue_counter

@@ -112,10 +112,14 @@ _BUDGETS = f"""
         CASE p.scope_type WHEN 'agent' THEN p.agent_id END, n.run_id, n.id, ''
     FROM {incident_store.OPEN_INCIDENTS}"""
 
-_HIRES = """
-    SELECT 'hire', 'Hire ' || name || coalesce(' as ' || title, ''), created_at, NULL, NULL, id, NULL, NULL,
-        'Proposed by an agent. Check its command and budget, then approve or terminate it.'
-    FROM agents WHERE company_id = $1 AND standing = 'pending_approval'"""
+# A budget's own request is its incident's item.
+_APPROVALS = """
+    SELECT CASE p.type WHEN 'hire_agent' THEN 'hire' ELSE 'approval' END, p.title, p.updated_at, i.id, i.identifier,
+        coalesce(p.agent_id, p.requested_by_agent_id), NULL, p.id,
+        format('%s asks for approval.', coalesce((SELECT name FROM agents WHERE id = p.requested_by_agent_id),
+            (SELECT name FROM users WHERE id = p.requested_by_user_id), 'An agent'))
+    FROM approvals p LEFT JOIN issues i ON i.id = p.origin_issue_id
+    WHERE p.company_id = $1 AND p.status = 'pending' AND p.incident_id IS NULL"""
 
 _MERGES = """
     SELECT CASE e.delivery WHEN 'failed' THEN 'merge_failed' ELSE 'merge' END, i.title, e.delivery_since, i.id,
@@ -134,7 +138,7 @@ _SOURCES = (
     _CHAINS,
     _LASTING_HOLDS,
     _BUDGETS,
-    _HIRES,
+    _APPROVALS,
     _MERGES,
     _ABSENT_AGENTS,
 )
@@ -143,6 +147,8 @@ _SOURCES = (
 _SUBJECTS = {
     "budget_stop": "incident_id",
     "budget_warning": "incident_id",
+    "hire": "approval_id",
+    "approval": "approval_id",
     "no_progress": "chain_id",
     "chain_spent": "chain_id",
     "chain_warning": "chain_id",

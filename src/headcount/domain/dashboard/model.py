@@ -32,6 +32,7 @@ class MonthCosts(Reply):
 class BudgetCounts(Reply):
     active_incidents: int
     paused_agents: int
+    pending_approvals: int
 
 
 class RunDay(Reply):
@@ -60,6 +61,7 @@ class InboxItem(Reply):
     kind: Literal[
         "budget_stop",
         "hire",
+        "approval",
         "run_failed",
         "review",
         "merge",
@@ -87,6 +89,7 @@ class InboxItem(Reply):
     incident_id: UUID | None = None
     escalation_id: UUID | None = None
     hold_id: UUID | None = None
+    approval_id: UUID | None = None
     # Whether the issue has a branch, and the commit that a merge would bring in.
     has_branch: bool = False
     head_commit: str | None = None

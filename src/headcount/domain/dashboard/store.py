@@ -11,7 +11,7 @@ from headcount.domain.runs import accounts
 RUN_HISTORY_DAYS = 14
 
 _COUNTS = f"""
-    SELECT staff.*, tasks.*, {monthly_money("company", "$1", "$2")},
+    SELECT staff.*, tasks.*, requests.*, {monthly_money("company", "$1", "$2")},
         (SELECT count(*) FROM {OPEN_INCIDENTS}) AS incidents,
         EXISTS (SELECT FROM account_holds) AS any_hold, (SELECT paused_at FROM instance) AS instance_paused_at
     FROM (
@@ -19,7 +19,6 @@ _COUNTS = f"""
             count(*) FILTER (WHERE state.status = 'running') AS running,
             count(*) FILTER (WHERE state.status = 'paused') AS paused,
             count(*) FILTER (WHERE state.status = 'error') AS error,
-            count(*) FILTER (WHERE state.status = 'pending_approval') AS pending,
             count(*) FILTER (WHERE stop.reason = 'budget') AS paused_for_budget
         FROM {WITH_STATE}
     ) staff, (
@@ -28,7 +27,10 @@ _COUNTS = f"""
             count(*) FILTER (WHERE status = 'blocked') AS blocked,
             count(*) FILTER (WHERE status = 'done') AS done
         FROM issues WHERE company_id = $1
-    ) tasks"""
+    ) tasks, (
+        SELECT count(*) AS pending, count(*) FILTER (WHERE type = 'budget_override_required') AS pending_overrides
+        FROM approvals WHERE company_id = $1 AND status = 'pending'
+    ) requests"""
 
 
 async def summary(db: Reader) -> Dashboard:
@@ -40,7 +42,7 @@ async def summary(db: Reader) -> Dashboard:
         tasks=TaskCounts(count["open"], count["in_progress"], count["blocked"], count["done"]),
         costs=MonthCosts(to_cents(spent), spent, to_cents(budget), budget, percent_used(spent, budget)),
         pending_approvals=count["pending"],
-        budgets=BudgetCounts(count["incidents"], count["paused_for_budget"]),
+        budgets=BudgetCounts(count["incidents"], count["paused_for_budget"], count["pending_overrides"]),
         run_activity=await _run_days(db),
         holds=await accounts.of_company(db) if count["any_hold"] else [],
         instance_paused_at=count["instance_paused_at"],

@@ -13,6 +13,8 @@ from headcount.domain.runs import wakes
 async def create_company(tx: Tx, new: NewCompany) -> Company:
     company_id = await store.insert(tx, new.name, new.description)
     record(tx, "company.created", "company", company_id, {"name": new.name})
+    if not new.require_board_approval_for_new_agents:
+        await store.update(tx, {"require_board_approval_for_new_agents": False})
     if new.budget_monthly_cents:
         await set_budget(tx, None, new.budget_monthly_cents)
     return await store.get(tx, company_id)

@@ -1,13 +1,19 @@
 from uuid import UUID
 
+import msgspec
+
 from headcount.base.database import Reader, Tx
+from headcount.base.errors import Conflict
 from headcount.base.http.routing import Router, Who
-from headcount.base.http.shapes import Ok
+from headcount.base.http.shapes import Ok, Page, Reply
+from headcount.domain.agents import revision_store
 from headcount.domain.agents import store as agent_store
-from headcount.domain.agents.model import AgentDetail, AgentPatch, Hire, NewAgent
+from headcount.domain.agents.model import AgentDetail, AgentPatch, ConfigRevision, NewAgent, Rollback
+from headcount.domain.approvals import store as approval_store
+from headcount.domain.approvals.model import Approval, Decision, NewApproval
 from headcount.domain.companies import store as company_store
 from headcount.domain.companies.model import Company, CompanyPatch, NewCompany, Pause
-from headcount.domain.governance import brakes, companies, instance_store, staffing
+from headcount.domain.governance import approvals, brakes, companies, instance_store, staffing
 from headcount.domain.governance.instance_store import Instance
 from headcount.domain.projects.model import Project
 
@@ -40,22 +46,52 @@ async def create_agent(tx: Tx, body: NewAgent) -> AgentDetail:
     return await staffing.hire(tx, body)
 
 
+class Hire(Reply):
+    id: UUID
+    agent: AgentDetail
+    # Null where none was needed.
+    approval: Approval | None
+
+
 async def _get_hire(db: Reader, agent_id: UUID) -> Hire:
-    agent = await agent_store.get(db, agent_id)
-    return Hire(agent.id, agent)
+    approval = await approval_store.hire_of(db, agent_id)
+    was_needed = approval and (approval.status != "approved" or approval.decided_by_user_id)
+    shown = await approvals.shown(db, approval) if approval and was_needed else None
+    return Hire(agent_id, await agent_store.get(db, agent_id), shown)
 
 
 @agent_route("POST", "/companies/{companyId}/agent-hires", Who.MEMBER, creates=_get_hire)
 async def propose_hire(tx: Tx, body: NewAgent) -> Hire:
-    """Propose an agent. This needs `canCreateAgents`, and the hire is `pending_approval` until the board approves."""
-    agent = await staffing.hire(tx, body)
-    return Hire(agent.id, agent)
+    """Propose an agent, which is `pending_approval` until the board approves. An agent needs `canCreateAgents`."""
+    needs_approval = (await company_store.get(tx, tx.company_id)).require_board_approval_for_new_agents
+    if tx.actor.has_role("admin") and not needs_approval:
+        return await _get_hire(tx, (await staffing.hire(tx, body)).id)
+    linked = [*filter(None, [body.source_issue_id]), *body.source_issue_ids]
+    approval = await approvals.request(tx, NewApproval("hire_agent", msgspec.to_builtins(body), issue_ids=linked))
+    assert approval.agent_id
+    return await _get_hire(tx, approval.agent_id)
 
 
 @agent_route("POST", "/agents/{agentId}/approve", Who.BOARD)
 async def approve_agent(tx: Tx, agent_id: UUID) -> AgentDetail:
-    """Approve a proposed hire. To refuse one, terminate it."""
-    return await staffing.approve(tx, agent_id)
+    """Approve a proposed hire, as its approval's own route does."""
+    approval = await approval_store.hire_of(tx, agent_id)
+    if approval is None or not approval.is_open:
+        raise Conflict(f"{(await agent_store.settings(tx, agent_id)).name} is not waiting for approval.")
+    await approvals.decide(tx, approval.id, "approved", Decision())
+    return await agent_store.get(tx, agent_id)
+
+
+@agent_route("GET", "/agents/{agentId}/config-revisions", Who.BOARD)
+async def list_config_revisions(db: Reader, agent_id: UUID, query: Page) -> list[ConfigRevision]:
+    """The changes to an agent's settings, newest first, each with its differences."""
+    return await revision_store.newest(db, agent_id, query)
+
+
+@agent_route("POST", "/agents/{agentId}/config-revisions/{revisionId}/rollback", Who.BOARD)
+async def roll_back_config(tx: Tx, agent_id: UUID, revision_id: UUID, body: Rollback) -> AgentDetail:
+    """Put an agent's settings back to how they were after that revision, or before it."""
+    return await staffing.roll_back(tx, agent_id, revision_id, body)
 
 
 @agent_route("PATCH", "/agents/{agentId}", Who.BOARD)
@@ -79,12 +115,14 @@ async def resume_agent(tx: Tx, agent_id: UUID) -> AgentDetail:
 @agent_route("POST", "/agents/{agentId}/terminate", Who.BOARD)
 async def terminate_agent(tx: Tx, agent_id: UUID) -> AgentDetail:
     """End an agent for good. Its keys stop working, and its reports and open issues pass to its manager."""
+    await approvals.end_those_of(tx, agent_id, "The agent was terminated.")
     return await staffing.terminate(tx, agent_id)
 
 
 @agent_route("DELETE", "/agents/{agentId}", Who.BOARD)
 async def delete_agent(tx: Tx, agent_id: UUID) -> Ok:
     """Delete an agent that has no history."""
+    await approvals.end_those_of(tx, agent_id, "The agent was deleted.")
     await staffing.delete(tx, agent_id)
     return Ok()
 

@@ -5,12 +5,14 @@ from uuid import UUID
 from msgspec import UNSET
 
 from headcount.base.database import Tx
-from headcount.base.errors import Conflict, Forbidden
+from headcount.base.http.decoding import convert
 from headcount.base.references import unless_in_use
 from headcount.base.signals import ROUNDS, RUNS
 from headcount.domain.activity.store import record
-from headcount.domain.agents import checks, edit, store
-from headcount.domain.agents.model import AgentDetail, AgentPatch, NewAgent
+from headcount.domain.agents import checks, edit, revision_store, snapshots, store
+from headcount.domain.agents.host_settings import changes_what_executes
+from headcount.domain.agents.model import AgentDetail, AgentPatch, NewAgent, Rollback
+from headcount.domain.approvals import store as approvals
 from headcount.domain.budgets.policies import set_budget
 from headcount.domain.issues import escalations
 from headcount.domain.issues import store as issues
@@ -23,41 +25,49 @@ from headcount.domain.skills.model import SkillSync
 
 
 async def hire(tx: Tx, new: NewAgent) -> AgentDetail:
-    """The board's own hire is its approval. An agent's does nothing until the board approves it."""
-    if tx.actor.agent_id:
-        proposer = await store.settings(tx, tx.actor.agent_id)
-        if not proposer.permissions["canCreateAgents"]:
-            raise Forbidden(f"{proposer.name} lacks the canCreateAgents permission, so it cannot propose a hire.")
-        checks.require_able_to_work(proposer, despite="company_paused")
-    agent_id = await edit.create(tx, new, "pending_approval" if tx.actor.agent_id else "active")
-    if new.budget_monthly_cents:
+    """A person's own hire is its approval."""
+    columns = await edit.columns_of_new(tx, new)
+    if changes_what_executes(None, snapshots.of_columns(columns)):
+        tx.actor.require_instance_owner(edit.HOST_SETTINGS)
+    agent_id = await edit.create(tx, columns, "active")
+    await equip(tx, agent_id, new)
+    return await store.get(tx, agent_id)
+
+
+async def equip(tx: Tx, agent_id: UUID, new: NewAgent, *, is_revision: bool = False) -> None:
+    if new.budget_monthly_cents or is_revision:
         await set_budget(tx, agent_id, new.budget_monthly_cents)
-    if new.desired_skills:
+    if new.desired_skills or is_revision:
         await attach.sync(tx, agent_id, SkillSync("replace", new.desired_skills))
-    return await store.get(tx, agent_id)
 
 
-async def approve(tx: Tx, agent_id: UUID) -> AgentDetail:
-    agent = await store.settings(tx, agent_id)
-    if agent.standing != "pending_approval":
-        raise Conflict(f"{agent.name} is not waiting for approval.")
-    await edit.set_standing(tx, agent, "active", "agent.approved")
-    return await store.get(tx, agent_id)
-
-
-async def update(tx: Tx, agent_id: UUID, patch: AgentPatch) -> AgentDetail:
-    before = await store.settings(tx, agent_id)
-    await edit.update(tx, agent_id, patch)
-    after = await store.settings(tx, agent_id)
-    if (before.adapter_type, before.adapter_config) != (after.adapter_type, after.adapter_config):
-        await escalations.release_agent(tx, after)
-    if before.runtime_config != after.runtime_config:
-        await wakes.queue_waiting(tx, agent_id=agent_id)
+async def update(tx: Tx, agent_id: UUID, patch: AgentPatch, source: str = "patch") -> AgentDetail:
+    await _apply(tx, await edit.plan(tx, agent_id, patch), source)
     if patch.budget_monthly_cents is not UNSET:
         await set_budget(tx, agent_id, patch.budget_monthly_cents)
+    return await store.get(tx, agent_id)
+
+
+async def roll_back(tx: Tx, agent_id: UUID, revision_id: UUID, rollback: Rollback) -> AgentDetail:
+    """It is checked like any other change, and is itself a revision."""
+    revision = await revision_store.with_hidden_values(tx, agent_id, revision_id)
+    config = revision.after_config if rollback.to == "after" else revision.before_config
+    patch = convert(config | {"replaceAdapterConfig": True}, AgentPatch, tx.warnings)
+    await _apply(tx, await edit.plan(tx, agent_id, patch, replaces_runtime_config=True), "rollback", revision_id)
+    return await store.get(tx, agent_id)
+
+
+async def _apply(tx: Tx, change: edit.Plan, source: str, rolled_back_from: UUID | None = None) -> None:
+    await edit.apply(tx, change, source, rolled_back_from)
+    after = await store.settings(tx, change.agent_id)
+    if change.columns.keys() & {"adapter_type", "adapter_config"}:
+        await escalations.release_agent(tx, after)
+    if "runtime_config" in change.columns:
+        await wakes.queue_waiting(tx, agent_id=after.id)
+    if change.columns and after.standing == "pending_approval" and (hire := await approvals.hire_of(tx, after.id)):
+        await approvals.update(tx, hire.id, {"revision": hire.revision + 1})
     # A higher limit on runs, or another folder, may let a queued run start.
     tx.notify(RUNS)
-    return await store.get(tx, agent_id)
 
 
 async def pause(tx: Tx, agent_id: UUID) -> AgentDetail:

@@ -5,6 +5,7 @@ from uuid import UUID
 from headcount.base.database import Reader
 from headcount.base.errors import Conflict, Forbidden, Unauthorized
 from headcount.domain.agents import store as agents
+from headcount.domain.identity.permissions import require_permission
 from headcount.domain.issues.model import Issue
 
 _NEEDS_RUN = (
@@ -45,10 +46,8 @@ async def require_may_edit(db: Reader, issue: Issue) -> None:
 
 
 async def require_may_assign(db: Reader, assignee_id: UUID) -> None:
-    if db.actor.agent_id and db.actor.agent_id != assignee_id:
-        agent = await agents.settings(db, db.actor.agent_id)
-        if not agent.permissions["canAssignTasks"]:
-            raise Forbidden(f"{agent.name} lacks the canAssignTasks permission, so it cannot give work to others.")
+    if db.actor.agent_id != assignee_id:
+        await require_permission(db, "canAssignTasks")
 
 
 def _in_other_hands(issue: Issue, how: str) -> Conflict:

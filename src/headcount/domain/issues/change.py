@@ -10,7 +10,7 @@ from headcount.base.signals import RUNS
 from headcount.domain.activity.model import Changes, describe_changes, differing
 from headcount.domain.activity.store import record
 from headcount.domain.agents import store as agents
-from headcount.domain.issues import comments, consequences, escalations, index_store, progress, rules, store
+from headcount.domain.issues import comments, consequences, escalations, hand_back, index_store, progress, rules, store
 from headcount.domain.issues.model import Anchor, Comment, IssueDetail
 from headcount.domain.issues.statuses import ACTIVE, CLOSED
 from headcount.domain.runs import chain_store
@@ -36,10 +36,12 @@ async def change_issue(
     reason: Reason | None = None,
 ) -> Changed:
     """`values` are columns, `blocked_by_issue_ids` and `label_ids`. The caller has checked the actor's rights."""
+    if "execution_state" not in values:
+        values = await hand_back.following(tx, before, values)
     values = {**await _heir_for(tx, before, values), **values}
     reviewer = await _reviewer_for(tx, before, values)
     values = differing(before, values)
-    changes = describe_changes(before, values)
+    changes = _described(before, values)
     after = await write_change(tx, before, values, action, reviewer) if values else before
     said = await comments.write(tx, after, comment, anchor) if comment else None
     is_answer = said and await escalations.hear_comment(tx, after)
@@ -56,6 +58,11 @@ async def change_issue(
     if values:
         await consequences.wake_those_concerned(tx, before, after, reason=reason, comment_id=said.id if said else None)
     return Changed(after, changes, said)
+
+
+def _described(before: IssueDetail, values: Mapping[str, Any]) -> Changes:
+    """A submission has a record of its own."""
+    return describe_changes(before, {name: value for name, value in values.items() if name != "execution_state"})
 
 
 async def _heir_for(tx: Tx, before: IssueDetail, values: Mapping[str, Any]) -> dict[str, UUID | None]:
@@ -97,8 +104,9 @@ async def write_change(
     if "label_ids" in columns:
         await store.set_labels(tx, before.id, columns.pop("label_ids"))
     await store.update(tx, before.id, columns)
-    details = {"identifier": before.identifier, "title": before.title, "changes": describe_changes(before, values)}
-    record(tx, action, "issue", before.id, details)
+    details = {"identifier": before.identifier, "title": before.title, "changes": _described(before, values)}
+    if details["changes"]:
+        record(tx, action, "issue", before.id, details)
     is_first = moved and status not in ("backlog", *ACTIVE) and await progress.note_status(tx, before.id, status)
     if is_first and status == "done" and before.parent_id:
         await progress.note(tx, before.parent_id)

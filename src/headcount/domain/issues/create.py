@@ -9,7 +9,8 @@ from headcount.base.references import unknown
 from headcount.domain.activity.store import record
 from headcount.domain.agents import store as agents
 from headcount.domain.agents.checks import require_able_to_work
-from headcount.domain.issues import index_store, progress, requests, rules, store
+from headcount.domain.gates import rules as gates
+from headcount.domain.issues import gate_changes, index_store, progress, requests, rules, store
 from headcount.domain.issues.consequences import wake_those_concerned
 from headcount.domain.issues.delegation import agent_for_role
 from headcount.domain.issues.model import IssueDetail, IssuePatch, NewChild, NewIssue
@@ -35,17 +36,21 @@ async def create_issue(tx: Tx, new: NewIssue) -> IssueDetail:
         "created_by_user_id": actor.user_id,
         "origin_run_id": actor.run_id,
     }
+    values = gates.as_stored(values)
+    await gates.check_change(tx, values, None, [])
     await rules.check_references(tx, None, values)
     del values["blocked_by_issue_ids"], values["label_ids"]
     values |= await _inherited(tx, new) | await requests.of_new_issue(tx, new)
     issue_id = await store.insert(tx, values | rules.status_stamps(tx, status, None))
     if new.blocked_by_issue_ids:
         await store.set_blockers(tx, issue_id, list(set(new.blocked_by_issue_ids)))
+    await requests.file_under_strategies(tx, issue_id)
     if new.label_ids:
         await store.set_labels(tx, issue_id, list(set(new.label_ids)))
 
     issue = await store.get(tx, issue_id)
     rules.check_new_status(issue)
+    gate_changes.check_new(tx, issue)
     await index_store.add_issue(tx, issue)
     details = {
         "identifier": issue.identifier,

@@ -3,6 +3,8 @@
 from typing import get_args
 from uuid import UUID
 
+from msgspec.structs import replace
+
 from headcount.base.database import Reader
 from headcount.base.errors import Unprocessable
 from headcount.base.http.decoding import invalid
@@ -23,6 +25,12 @@ _ORDERS = {
     "updated": "i.updated_at {0}, i.issue_number {0}",
     "created": "i.issue_number {0}",
 }
+
+
+async def by_ids(db: Reader, issue_ids: list[UUID]) -> list[ListedIssue]:
+    """Of up to 1,000, oldest first."""
+    wanted = IssueFilter(limit=1000, include_hidden=True, sort_field="created", sort_dir="asc")
+    return await search(db, replace(wanted, ids=",".join(map(str, issue_ids)))) if issue_ids else []
 
 
 async def search(db: Reader, wanted: IssueFilter) -> list[ListedIssue]:

@@ -24,6 +24,7 @@ from headcount.base.http.shapes import (
 from headcount.domain.activity.model import Activity, Changes
 from headcount.domain.agents.model import Role
 from headcount.domain.companies.model import RunCount
+from headcount.domain.gates.model import Checks, ExecutionPolicy, StoredChecks, StoredPolicy
 from headcount.domain.goals.model import Goal, GoalLevel, GoalStatus
 from headcount.domain.issues.deliverables import Attachment, Deliverables, Document, DocumentSummary, WorkProduct
 from headcount.domain.issues.statuses import Status
@@ -49,6 +50,8 @@ class ProjectRef(TypedDict):
     name: str
     status: ProjectStatus
     targetDate: str | None
+    executionPolicy: StoredPolicy | None
+    checks: StoredChecks
 
 
 class GoalRef(TypedDict):
@@ -109,6 +112,11 @@ class Issue(Reply):
     # Set while it waits for a manager's or the board's answer.
     escalation_id: UUID | None
     run_allowance: int | None
+    # Its own. Its project's apply too.
+    execution_policy: StoredPolicy | None
+    checks: StoredChecks
+    # Of its latest submission.
+    execution_state: JsonObject | None
     # By name.
     labels: list[LabelRef]
     label_ids: list[UUID]
@@ -267,7 +275,7 @@ class NewIssue(Create):
             "responsibleUserId",
         }
     )
-    refused = frozenset({"executionPolicy", "reviewPolicy"})
+    refused = frozenset({"reviewPolicy"})
 
     title: Title
     description: Prose | None = None
@@ -290,6 +298,8 @@ class NewIssue(Create):
     unblock_descriptor: UnblockDescriptor | None = None
     billing_code: Label | None = None
     request_depth: RequestDepth = 0
+    execution_policy: ExecutionPolicy | None = None
+    checks: Checks = []
 
 
 class NewChild(NewIssue):
@@ -319,6 +329,10 @@ class IssuePatch(Input):
     billing_code: Label | UnsetType | None = UNSET
     request_depth: RequestDepth | UnsetType = UNSET
     hidden_at: datetime | UnsetType | None = UNSET
+    execution_policy: ExecutionPolicy | UnsetType | None = UNSET
+    checks: Checks | UnsetType = UNSET
+    # With a verdict: the `executionState.revision` that it is about.
+    revision: int | None = None
     comment: Message | None = None
     anchor: Anchor | None = None
     reopen: bool = False

@@ -6,7 +6,9 @@ from typing import Any
 from uuid import UUID
 
 from headcount.base.database import Tx
-from headcount.base.errors import Forbidden
+from headcount.base.errors import Forbidden, Unprocessable
+from headcount.domain.approvals import store as approvals
+from headcount.domain.approvals.model import MAX_LINKED_ISSUES
 from headcount.domain.budgets import ledger_store
 from headcount.domain.budgets import store as budgets
 from headcount.domain.issues import store
@@ -18,11 +20,24 @@ async def of_new_issue(tx: Tx, new: NewIssue) -> dict[str, object]:
     if not tx.actor.agent_id:
         return {}
     values: dict[str, object] = {"requester_agent_id": tx.actor.agent_id}
-    if (asked_on := await _issue_at_hand(tx)) and asked_on != new.parent_id:
+    if (asked_on := await issue_at_hand(tx)) and asked_on != new.parent_id:
         values["requested_for_issue_id"] = asked_on
         if not (new.billing_code or new.parent_id):
             values["billing_code"] = (await store.get(tx, asked_on)).billing_code
     return values
+
+
+async def file_under_strategies(tx: Tx, issue_id: UUID) -> None:
+    """What an agent adds to the work that its undecided strategy is about is proposed under that strategy."""
+    if not tx.actor.agent_id:
+        return
+    for approval in await approvals.open_where(tx, "requested_by_agent_id", tx.actor.agent_id):
+        if approval.type == "approve_ceo_strategy" and approval.origin_issue_id in (None, await issue_at_hand(tx)):
+            if len(approval.issue_ids) >= MAX_LINKED_ISSUES:
+                raise Unprocessable(f"A strategy can propose at most {MAX_LINKED_ISSUES} issues.")
+            await approvals.link(tx, approval.id, [issue_id])
+            await approvals.update(tx, approval.id, {"revision": approval.revision + 1})
+            tx.warnings.append("it does not start until the board has approved your strategy")
 
 
 async def of_change(tx: Tx, issue: IssueDetail, changed: Mapping[str, Any]) -> dict[str, object]:
@@ -35,7 +50,7 @@ async def of_change(tx: Tx, issue: IssueDetail, changed: Mapping[str, Any]) -> d
     asked_on = issue.parent_id if "parent_id" in changed else None
     if changed.get("assignee_agent_id") not in (None, tx.actor.agent_id) and not issue.requester_agent_id:
         values["requester_agent_id"] = tx.actor.agent_id
-        asked_on = asked_on or await _issue_at_hand(tx)
+        asked_on = asked_on or await issue_at_hand(tx)
     if asked_on and not issue.requested_for_issue_id and not await store.is_done_for(tx, asked_on, issue.id):
         values["requested_for_issue_id"] = asked_on
     return values
@@ -54,7 +69,7 @@ async def staying_under_budgets(tx: Tx, issue: IssueDetail, changed: Mapping[str
         raise Forbidden(f"Only the board can move {issue.identifier} out of the {budget.name}.")
 
 
-async def _issue_at_hand(tx: Tx) -> UUID | None:
+async def issue_at_hand(tx: Tx) -> UUID | None:
     """Using its key in place of its run's token does not take an agent out of the run's work."""
     assert tx.actor.agent_id
     run_id = tx.actor.run_id or await runs.newest_running(tx, tx.actor.agent_id)

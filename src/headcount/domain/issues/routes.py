@@ -10,7 +10,8 @@ from headcount.domain.activity.model import ActivityPage
 from headcount.domain.budgets import report_store
 from headcount.domain.budgets.report_model import IssueSpend, IssueSpendQuery
 from headcount.domain.files.sweep import sweep
-from headcount.domain.issues import comment_store, comments, context, create, list_store, model, store, update
+from headcount.domain.issues import comment_store, comments, context, create, list_store, model, store, update, verdicts
+from headcount.domain.issues.review_model import Review, Waiver
 from headcount.domain.issues.timeline import timeline
 
 route = Router("Issues")
@@ -66,6 +67,18 @@ async def delete_issue(db: Reader, write: Write, settings: Settings, issue_id: U
 async def release_issue(tx: Tx, issue_id: UUID) -> model.IssueDetail:
     """Give an issue back: `todo`, with no assignee. Its creator is told."""
     return await update.release_issue(tx, issue_id)
+
+
+@route("GET", "/issues/{issueId}/review", Who.MEMBER)
+async def get_review(db: Reader, issue_id: UUID, query: Page) -> Review:
+    """The policy and checks in force, the latest submission, and every verdict, check and waiver."""
+    return await verdicts.review_of(db, await store.get(db, issue_id), query)
+
+
+@route("POST", "/issues/{issueId}/waive", Who.BOARD)
+async def waive(tx: Tx, issue_id: UUID, body: Waiver) -> model.IssueDetail:
+    """Let the work as it is now pass without its checks, or without its remaining stages. The reason is recorded."""
+    return await verdicts.waive(tx, issue_id, body)
 
 
 @route("GET", "/issues/{issueId}/heartbeat-context", Who.MEMBER)

@@ -27,7 +27,9 @@ async def check_references(tx: Tx, issue_id: UUID | None, values: Mapping[str, A
         await store.ISSUES.check_placement(tx, issue_id, parent_id)
     if agent_id := values.get("assignee_agent_id"):
         await employee_named_in(tx, "assigneeAgentId", agent_id)
-        await access.require_may_assign(tx, agent_id)
+        # In a submission, the policy chooses.
+        if "execution_state" not in values:
+            await access.require_may_assign(tx, agent_id)
     if (user_id := values.get("assignee_user_id")) and not await store.user_exists(tx, user_id):
         raise unknown("assigneeUserId", "person", user_id)
     owner = (values.get("unblock_descriptor") or {}).get("owner")
@@ -90,6 +92,11 @@ async def choose_reviewer(tx: Tx, issue: IssueDetail) -> UUID | None:
         return None
     creator = await agents.settings(tx, issue.created_by_agent_id)
     is_unreachable = creator.standing == "terminated" or creator.adapter_type == EXTERNAL
+    if not creator.permissions["canReview"]:
+        is_unreachable = True
     if creator.id == issue.assignee_agent_id or is_unreachable:
-        return creator.reports_to if creator.reports_to != issue.assignee_agent_id else None
+        if creator.reports_to is None or creator.reports_to == issue.assignee_agent_id:
+            return None
+        manager = await agents.settings(tx, creator.reports_to)
+        return manager.id if manager.permissions["canReview"] else None
     return creator.id

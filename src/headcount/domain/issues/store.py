@@ -49,7 +49,8 @@ COLUMNS = f"""
     {ACTIVE_RUN} AS active_run, i.created_by_agent_id, i.created_by_user_id, 'manual' AS origin_kind, i.origin_run_id,
     i.requester_agent_id, i.requested_for_issue_id,
     i.request_depth, i.billing_code, i.unblock_descriptor, i.started_at, i.completed_at, i.cancelled_at, i.hidden_at,
-    i.escalation_id, i.run_allowance, i.created_at, i.updated_at, {_LABELS}"""
+    i.escalation_id, i.run_allowance, i.created_at, i.updated_at, i.execution_policy, i.checks, i.execution_state,
+    {_LABELS}"""
 
 
 def _refs(source: str, order: str = "o.issue_number") -> str:
@@ -66,7 +67,8 @@ _DETAIL = f"""
     {COLUMNS}, i.description, {BLOCKED_BY} AS blocked_by,
         {_refs("issue_blockers link JOIN issues o ON o.id = link.issue_id WHERE link.blocker_id = i.id")} AS blocks,
         {_refs(f"({ISSUES.upward('i.parent_id')}) above JOIN issues o USING (id)", "above.depth")} AS ancestors,
-        (SELECT json_build_object('id', id, 'name', name, 'status', status, 'targetDate', target_date)
+        (SELECT json_build_object('id', id, 'name', name, 'status', status, 'targetDate', target_date,
+                'executionPolicy', execution_policy, 'checks', checks)
             FROM projects WHERE id = i.project_id) AS project,
         (SELECT json_build_object('id', id, 'title', title, 'status', status, 'level', level, 'parentId', parent_id)
             FROM goals WHERE id = goal.id) AS goal,
@@ -123,6 +125,26 @@ async def open_ids_involving(db: Reader, agent_id: UUID) -> list[UUID]:
         SELECT id FROM issues WHERE (assignee_agent_id = $1 OR reviewer_agent_id = $1)
             AND status NOT IN ('done', 'cancelled') ORDER BY issue_number"""
     return await db.column(sql, agent_id)
+
+
+async def planned_by(db: Reader, agent_id: UUID, origin_issue_id: UUID | None, run_id: UUID | None) -> list[UUID]:
+    """Open issues that the agent made in this run, or for this issue and that have not been started."""
+    sql = """
+        SELECT id FROM issues WHERE company_id = $1 AND created_by_agent_id = $2 AND status NOT IN ('done', 'cancelled')
+            AND (origin_run_id = $4 OR started_at IS NULL AND $3 IN (parent_id, requested_for_issue_id))
+        ORDER BY issue_number"""
+    return await db.column(sql, db.company_id, agent_id, origin_issue_id, run_id)
+
+
+async def waiting_for_work_below(db: Reader, issue_id: UUID) -> list[UUID]:
+    """The issue, its subtasks and what was asked for on them, as far as an agent would take them up."""
+    sql = """
+        WITH RECURSIVE below (id) AS (
+            SELECT $1::uuid
+            UNION SELECT i.id FROM below JOIN issues i ON below.id IN (i.parent_id, i.requested_for_issue_id))
+        SELECT id FROM below JOIN issues USING (id) WHERE status IN ('todo', 'in_progress', 'blocked')
+        ORDER BY issue_number DESC"""
+    return await db.column(sql, issue_id)
 
 
 async def user_exists(db: Reader, user_id: str) -> bool:

@@ -9,10 +9,12 @@ import msgspec
 from headcount.base.database import Tx
 from headcount.base.errors import Conflict, Forbidden, StatusOnly, Unprocessable
 from headcount.base.references import unless_in_use
-from headcount.domain.activity.model import differing
+from headcount.domain.activity.model import Changes, differing
 from headcount.domain.activity.store import record
 from headcount.domain.agents import store as agents
-from headcount.domain.issues import access, requests, store
+from headcount.domain.gates import rules as gates
+from headcount.domain.identity.permissions import require_permission
+from headcount.domain.issues import access, gate_changes, requests, store, verdicts
 from headcount.domain.issues.change import Changed, change_issue
 from headcount.domain.issues.consequences import stop_holder, wake_parent
 from headcount.domain.issues.delegation import agent_for_role
@@ -38,9 +40,15 @@ async def update_issue(tx: Tx, issue_id: UUID, patch: IssuePatch) -> Changed:
     reopens = (patch.reopen or patch.resume) and issue.status in CLOSED
     if reopens or (patch.resume and issue.status == "blocked"):
         values.setdefault("status", "todo")
-    if values:
+    is_verdict = values.keys() == {"status"} and await verdicts.caller_may_decide(tx, issue)
+    if values and not is_verdict:
         await access.require_may_edit(tx, issue)
-    access.require_may_comment(tx)
+    await gate_changes.check_edit(tx, issue, differing(issue, values))
+    if issue.reviewer_agent_id == tx.actor.agent_id and values.get("status") == "done" and not issue.execution_state:
+        await require_permission(tx, "canReview")
+    # An agent that connects with a key has no run to review in.
+    if not is_verdict:
+        access.require_may_comment(tx)
     if tx.actor.agent_id and "status" in differing(issue, values):
         check_agent_move(issue.identifier, issue.status, values["status"], reopen=reopens)
     if patch.interrupt and tx.actor.agent_id:
@@ -53,15 +61,37 @@ async def update_issue(tx: Tx, issue_id: UUID, patch: IssuePatch) -> Changed:
     async with requests.staying_under_budgets(tx, issue, differing(issue, values)):
         if request := await requests.of_change(tx, issue, differing(issue, values)):
             await store.update(tx, issue_id, request)
-        changed = await change_issue(tx, issue, values, comment=patch.comment, anchor=patch.anchor, reason=reason)
+        changed = await _change(tx, issue, values, patch, reason)
+    if "project_id" in differing(issue, values):
+        gate_changes.check_placed(tx, changed.issue)
     if not patch.interrupt:
         return changed
     await stop_holder(tx, changed.issue, "operator_interrupted", "Interrupted by a comment.")
     return replace(changed, issue=await store.get(tx, issue_id))
 
 
+async def _change(
+    tx: Tx, issue: IssueDetail, values: dict[str, Any], patch: IssuePatch, reason: Reason | None
+) -> Changed:
+    """The rest of an edit goes first where it may bring a policy or checks with it, or where those are in force."""
+    moves = {name: value for name, value in differing(issue, values).items() if name in verdicts.STEERED}
+    may_gain_gates = differing(issue, values).keys() & {"project_id", *gates.COLUMNS}
+    earlier: Changes = {}
+    if verdicts.is_steered(issue, moves) or (may_gain_gates and moves.get("status") in ("done", "in_review")):
+        rest = await change_issue(
+            tx, issue, {name: value for name, value in values.items() if name not in verdicts.STEERED}
+        )
+        issue, values, earlier = rest.issue, moves, rest.changes
+    changed = await verdicts.steer(tx, issue, moves, patch) if verdicts.is_steered(issue, moves) else None
+    changed = changed or await change_issue(
+        tx, issue, values, comment=patch.comment, anchor=patch.anchor, reason=reason
+    )
+    return replace(changed, changes=earlier | changed.changes)
+
+
 def _columns(patch: IssuePatch) -> dict[str, Any]:
-    values = patch.given(without=("comment", "anchor", "reopen", "resume", "interrupt", "work_mode", "assignee_role"))
+    not_columns = ("comment", "anchor", "reopen", "resume", "interrupt", "work_mode", "assignee_role", "revision")
+    values = gates.as_stored(patch.given(without=not_columns))
     if "goal_id" in values:
         values["own_goal_id"] = values.pop("goal_id")
     if "unblock_descriptor" in values:

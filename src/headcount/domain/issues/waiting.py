@@ -1,6 +1,7 @@
 """What an open issue is waiting for, as SQL. The inbox, `why`, the timers and the engine's next move all read this."""
 
 from headcount.domain.agents.store import ACCOUNT
+from headcount.domain.approvals.store import AWAITED
 
 # The agent whose move it is on issue `i`.
 WHOSE_MOVE = "coalesce(i.reviewer_agent_id, i.assignee_agent_id)"
@@ -34,11 +35,13 @@ AWAITED_CHILDREN = f"""issues child
 WAITS_FOR = f"""CASE
     WHEN i.status IN ('done', 'cancelled') THEN 'nothing'
     WHEN i.status = 'backlog' THEN 'backlog'
+    WHEN i.execution_state->>'status' = 'checking' THEN 'checks'
     WHEN i.status = 'in_review' AND i.reviewer_agent_id IS NULL THEN 'review'
     WHEN i.assignee_user_id IS NOT NULL AND i.status IN ('todo', 'in_progress') THEN 'assigned'
     WHEN {_RUN_IS_COMING} THEN 'run'
     WHEN i.escalation_id IS NOT NULL THEN 'escalation'
     WHEN i.status = 'in_review' THEN 'stalled'
+    WHEN {AWAITED} IS NOT NULL THEN 'approval'
     WHEN i.unblock_descriptor IS NOT NULL THEN 'blocked'
     WHEN EXISTS (SELECT FROM open_blockers WHERE issue_id = i.id AND status IN ('backlog', 'cancelled')) THEN 'blocked'
     WHEN EXISTS (SELECT FROM open_blockers WHERE issue_id = i.id) THEN 'blockers'

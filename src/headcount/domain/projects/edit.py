@@ -12,6 +12,7 @@ from headcount.base.signals import WORKSPACES
 from headcount.domain.activity.model import describe_changes, differing
 from headcount.domain.activity.store import record
 from headcount.domain.agents.checks import employee_named_in
+from headcount.domain.gates import rules as gates
 from headcount.domain.goals.edit import require_no_budget_left
 from headcount.domain.projects import store
 from headcount.domain.projects.model import NewProject, Project, ProjectPatch
@@ -22,8 +23,9 @@ from headcount.domain.workspaces import edit as workspaces
 
 async def create(tx: Tx, new: NewProject, workspace: workspaces.Columns | None = None) -> Project:
     """`workspace` is `new.workspace` once it has been examined."""
-    values = _with_one_goal_list(new.given(without=("workspace",)))
+    values = gates.as_stored(_with_one_goal_list(new.given(without=("workspace",))))
     await _check(tx, values)
+    await _check_gates(tx, {name: values[name] for name in gates.COLUMNS if values[name]}, None)
     values["env"] = await _environment(tx, {}, new.env or {})
     goal_ids = values.pop("goal_ids")
     name = unused_name(new.name, await store.keys_starting_with(tx, url_key(new.name)))
@@ -37,7 +39,8 @@ async def create(tx: Tx, new: NewProject, workspace: workspaces.Columns | None =
 
 async def update(tx: Tx, project_id: UUID, patch: ProjectPatch) -> Project:
     before = await store.get(tx, project_id)
-    values = differing(before, _with_one_goal_list(patch.given(without=("env",))))
+    values = differing(before, gates.as_stored(_with_one_goal_list(patch.given(without=("env",)))))
+    await _check_gates(tx, values, before)
     details = {"name": values.get("name", before.name), "changes": describe_changes(before, values)}
     if patch.env is not UNSET:
         _, old = await project_variables(tx, project_id)
@@ -87,6 +90,12 @@ def _with_one_goal_list(values: dict[str, Any]) -> dict[str, Any]:
         named = [values.pop("goal_id", None), *values.get("goal_ids", [])]
         values["goal_ids"] = list(dict.fromkeys(filter(None, named)))
     return values
+
+
+async def _check_gates(tx: Tx, changed: dict[str, Any], before: Project | None) -> None:
+    if changed.keys() & set(gates.COLUMNS) and not tx.actor.has_role("admin"):
+        raise Forbidden("Only the board can set a project's execution policy or checks.", code="gates_are_set")
+    await gates.check_change(tx, changed, before.execution_policy if before else None, before.checks if before else [])
 
 
 async def _check(tx: Tx, values: dict[str, Any]) -> None:

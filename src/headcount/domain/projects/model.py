@@ -5,6 +5,7 @@ from uuid import UUID
 from msgspec import UNSET, UnsetType
 
 from headcount.base.http.shapes import Create, Ids, Input, JsonObject, Label, Name, Prose, Reply, Timestamp
+from headcount.domain.gates.model import Checks, ExecutionPolicy, StoredChecks, StoredPolicy
 from headcount.domain.workspaces.model import NewWorkspace, Workspace
 
 ProjectStatus = Literal["backlog", "planned", "in_progress", "completed", "cancelled"]
@@ -32,6 +33,10 @@ class Project(Reply):
     icon: str | None
     # Variables for the runs on its issues. Plain values are redacted.
     env: JsonObject
+    # For those of its issues that have no policy of their own.
+    execution_policy: StoredPolicy | None
+    # For all of its issues, besides their own.
+    checks: StoredChecks
     # While it is set, no run starts on the project's issues.
     paused_at: Timestamp | None
     primary_workspace: Workspace | None
@@ -56,6 +61,8 @@ class NewProject(Create):
     icon: Label | None = None
     env: JsonObject | None = None
     workspace: NewWorkspace | None = None
+    execution_policy: ExecutionPolicy | None = None
+    checks: Checks = []
 
 
 class ProjectPatch(Input):
@@ -72,3 +79,5 @@ class ProjectPatch(Input):
     icon: Label | UnsetType | None = UNSET
     # Replaces all the variables. A redacted value that comes back keeps the stored one.
     env: JsonObject | UnsetType | None = UNSET
+    execution_policy: ExecutionPolicy | UnsetType | None = UNSET
+    checks: Checks | UnsetType = UNSET

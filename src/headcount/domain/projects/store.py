@@ -11,6 +11,7 @@ from headcount.domain.workspaces import store as workspaces
 _SELECT = """
     SELECT p.id, p.company_id, p.name, p.url_key, p.description, p.status, p.lead_agent_id, p.target_date, p.color,
         p.icon, p.env, p.paused_at, p.created_at, p.updated_at, aims.goal_ids, aims.goal_ids[1] AS goal_id, aims.goals,
+        p.execution_policy, p.checks,
         EXISTS (SELECT FROM workspaces WHERE project_id = p.id AND retired_at IS NULL) AS has_workspace
     FROM projects p, LATERAL (
         SELECT coalesce(array_agg(g.id ORDER BY position), '{}') AS goal_ids,

@@ -25,6 +25,12 @@ class Reason(StrEnum):
     BLOCKER_CANCELLED = "issue_blocker_cancelled"
     MERGE_CONFLICT = "issue_merge_conflict"
     ESCALATED = "issue_escalated"
+    APPROVAL_APPROVED = "approval_approved"
+    APPROVAL_REJECTED = "approval_rejected"
+    APPROVAL_REVISION_REQUESTED = "approval_revision_requested"
+    APPROVAL_CANCELLED = "approval_cancelled"
+    APPROVAL_EXPIRED = "approval_expired"
+    APPROVAL_COMMENTED = "approval_commented"
     REMINDER = "missing_issue_comment"
     TIMER = "heartbeat_timer"
     ON_DEMAND = "on_demand"
@@ -119,6 +125,12 @@ def _mode_asked_for(now: Situation) -> Mode | None:
             return "work" if not now.has_open_children and (active or (blocked and not now.parked)) else None
         case Reason.ON_DEMAND:
             return "work" if active or blocked else "consult"
+        case Reason.APPROVAL_APPROVED | Reason.APPROVAL_REJECTED | Reason.APPROVAL_REVISION_REQUESTED:
+            return "work" if active or (blocked and not now.parked) else "consult"
+        case Reason.APPROVAL_CANCELLED | Reason.APPROVAL_EXPIRED:
+            return "work" if active or (blocked and not now.parked) else "consult"
+        case Reason.APPROVAL_COMMENTED:
+            return "consult"
         case Reason.COMMENTED:
             # A reviewer's remarks wait for its run to end. If it closed the issue, there is nothing to answer.
             if not mine or now.status == "backlog" or (closed and now.waited_for_a_run):

@@ -48,6 +48,10 @@ class Bound:
     uses: tuple[Use, ...] = ()
 
 
+def looks_secret(variable: str) -> bool:
+    return bool(_SECRET_NAME.search(variable))
+
+
 async def resolve(db: Reader, settings: Settings, layers: Sequence[Layer]) -> Bound:
     """Later layers win. Raises SetupError, naming the binding. Call `record_uses` before the values are handed on."""
     owners = {name: layer for layer in layers for name in layer.env}
@@ -55,7 +59,7 @@ async def resolve(db: Reader, settings: Settings, layers: Sequence[Layer]) -> Bo
     if len(env) > MAX_VARIABLES:
         together = " and ".join(layer.owner for layer in layers)
         raise SetupError(f"Together, {together} set {len(env)} variables, and the limit is {MAX_VARIABLES}.")
-    plain = [entry for name, entry in env.items() if isinstance(entry, str) and _SECRET_NAME.search(name)]
+    plain = [entry for name, entry in env.items() if isinstance(entry, str) and looks_secret(name)]
     try:
         values = await _bound_values(db, settings, bindings_in(env), owners)
         hidden = (*plain, *values.values(), *await hidden_values(db, settings))

@@ -2,10 +2,12 @@ import asyncio
 from uuid import UUID
 
 from headcount.base.database import Reader, Tx
+from headcount.base.errors import Forbidden
 from headcount.base.http.routing import Router, Who, Write
 from headcount.base.http.shapes import Page
 from headcount.base.http.transfer import Upload
 from headcount.base.settings import Settings
+from headcount.domain.identity.permissions import require_permission
 from headcount.domain.secrets.hidden import hidden_values
 from headcount.domain.skills import attach, bundles, edit, library, model, sources, store, uploads
 from headcount.domain.skills.files import Tree, without_secrets
@@ -20,9 +22,10 @@ async def list_skills(db: Reader, query: Page) -> list[model.Skill]:
     return await library.list_all(db, query)
 
 
-@route("POST", "/companies/{companyId}/skills", Who.BOARD, creates=store.get)
+@route("POST", "/companies/{companyId}/skills", Who.MEMBER, creates=store.get)
 async def create_skill(tx: Tx, body: model.NewSkill) -> model.SkillDetail:
     """Add a skill that has only a SKILL.md so far."""
+    await require_permission(tx, "canCreateSkills")
     return await edit.create(tx, body)
 
 
@@ -51,9 +54,10 @@ async def get_skill(db: Reader, skill_id: UUID) -> model.SkillDetail:
     return await library.get(db, skill_id)
 
 
-@route("DELETE", "/companies/{companyId}/skills/{skillId}", Who.BOARD)
+@route("DELETE", "/companies/{companyId}/skills/{skillId}", Who.MEMBER)
 async def delete_skill(tx: Tx, skill_id: UUID) -> model.SkillDetail:
     """Delete a skill, and take it from the agents that have it."""
+    await require_permission(tx, "canCreateSkills")
     return await edit.delete(tx, skill_id)
 
 
@@ -63,9 +67,10 @@ async def get_skill_file(db: Reader, skill_id: UUID, query: model.FileQuery) -> 
     return await library.get_file(db, skill_id, query.path)
 
 
-@route("PATCH", "/companies/{companyId}/skills/{skillId}/files", Who.BOARD)
+@route("PATCH", "/companies/{companyId}/skills/{skillId}/files", Who.MEMBER)
 async def change_skill_files(tx: Tx, settings: Settings, skill_id: UUID, body: model.FileChanges) -> model.SkillDetail:
     """Add, change or delete files. A 409 means that one of them is no longer as its `baseDigest` says."""
+    await require_permission(tx, "canCreateSkills")
     return await edit.change_files(tx, skill_id, body.files, await hidden_values(tx, settings))
 
 
@@ -75,9 +80,12 @@ async def list_agent_skills(db: Reader, agent_id: UUID) -> model.AgentSkills:
     return await attach.skills_of(db, agent_id)
 
 
-@route("POST", "/agents/{agentId}/skills/sync", Who.BOARD)
+@route("POST", "/agents/{agentId}/skills/sync", Who.MEMBER)
 async def sync_agent_skills(tx: Tx, agent_id: UUID, body: model.SkillSync) -> model.AgentSkills:
     """Add to, remove from or replace an agent's skills, from its next run."""
+    await require_permission(tx, "canCreateSkills")
+    if tx.actor.agent_id and (await store.holder(tx, agent_id)).standing == "pending_approval":
+        raise Forbidden("An agent cannot change a hire while the board is deciding on it.")
     return await attach.sync(tx, agent_id, body)
 
 

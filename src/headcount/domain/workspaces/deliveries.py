@@ -3,9 +3,10 @@
 from uuid import UUID
 
 from headcount.base.database import Reader, Tx
-from headcount.base.errors import Conflict
+from headcount.base.errors import Conflict, Forbidden
 from headcount.base.signals import RUNS, WORKSPACES
 from headcount.domain.activity.store import record
+from headcount.domain.identity.permissions import require_permission
 from headcount.domain.workspaces import execution_store
 from headcount.domain.workspaces.model import Branch, Delivery, ExecutionWorkspace, MergeApproval
 
@@ -87,7 +88,10 @@ async def branch_of_issue(db: Reader, issue_id: UUID) -> Branch:
 
 async def approve(tx: Tx, issue_id: UUID, approval: MergeApproval) -> ExecutionWorkspace:
     """After a failure this only tries again, with whatever approval had been given."""
+    await _require_may_merge(tx, issue_id)
     branch = await branch_of_issue(tx, issue_id)
+    if tx.actor.agent_id and branch.delivery == "declined":
+        raise Forbidden(f"The merge of {branch.identifier} was declined, and only the board can take that back.")
     _require(branch, "merge", "awaiting_approval", "failed", "declined")
     if approval.head_commit not in (None, branch.head_commit):
         raise Conflict(f"{branch.name} has changed since you looked at it. Look again.", code="stale_commit")
@@ -101,11 +105,18 @@ async def approve(tx: Tx, issue_id: UUID, approval: MergeApproval) -> ExecutionW
 
 
 async def decline(tx: Tx, issue_id: UUID) -> ExecutionWorkspace:
+    await _require_may_merge(tx, issue_id)
     branch = await branch_of_issue(tx, issue_id)
     _require(branch, "decline", "awaiting_approval", "failed")
     await set_delivery(tx, branch.id, "declined", approved_commit=None)
     record_on_issue(tx, branch, "issue.merge_declined")
     return await execution_store.get(tx, branch.id)
+
+
+async def _require_may_merge(db: Reader, issue_id: UUID) -> None:
+    await require_permission(db, "canMerge")
+    if db.actor.agent_id and await execution_store.has_worked_below(db, db.actor.agent_id, issue_id):
+        raise Forbidden("Nobody who did the work, or a part of it, can decide on its merge.", code="own_work")
 
 
 def _require(branch: Branch, verb: str, *states: Delivery) -> None:

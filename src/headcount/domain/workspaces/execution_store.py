@@ -39,7 +39,8 @@ _SELECT_BRANCH = f"""
         EXISTS (SELECT FROM issue_blockers WHERE issue_id = i.id) AS has_blockers,
         i.assignee_user_id IS NULL AND (i.reviewer_agent_id IS NOT NULL
             OR i.status IN ('todo', 'in_progress') AND i.assignee_agent_id IS NOT NULL
-            OR e.delivery IS NOT DISTINCT FROM 'pending' AND e.approved_commit IS NULL) AS with_agents,
+            OR e.delivery IS NOT DISTINCT FROM 'pending' AND e.approved_commit IS NULL)
+            OR coalesce(i.execution_state->>'status' IN ('checking', 'pending'), false) AS with_agents,
         e.service_status IN ('starting', 'running', 'stopping') OR e.service_since IS NOT NULL AND NOT EXISTS (
             SELECT FROM snapshots
             WHERE execution_workspace_id = e.id AND files_commit IS NOT NULL AND updated_at > e.service_since
@@ -156,6 +157,22 @@ async def with_subtasks(db: Reader, found: ExecutionWorkspace) -> list[Record]:
         FROM family JOIN issues i USING (id) JOIN execution_workspaces e ON e.issue_id = i.id
         WHERE e.workspace_id = $3 AND NOT e.retired ORDER BY depth"""
     return await db.rows(sql, found.issue_id, found.project_id, found.project_workspace_id)
+
+
+async def kept_tree(db: Reader, execution_workspace_id: UUID) -> str | None:
+    tree: str | None = await db.value(
+        "SELECT kept_tree FROM execution_workspaces WHERE id = $1", execution_workspace_id
+    )
+    return tree
+
+
+async def has_worked_below(db: Reader, agent_id: UUID, issue_id: UUID) -> bool:
+    sql = """
+        WITH RECURSIVE family (id) AS (
+            SELECT $2::uuid UNION ALL SELECT i.id FROM family JOIN issues i ON i.parent_id = family.id)
+        SELECT true FROM family JOIN checkouts c ON c.issue_id = family.id JOIN runs r ON r.id = c.run_id
+        WHERE r.agent_id = $1 LIMIT 1"""
+    return bool(await db.value(sql, agent_id, issue_id))
 
 
 async def merged_blockers(db: Reader, of: Branch) -> list[Record]:

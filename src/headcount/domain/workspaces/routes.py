@@ -63,13 +63,13 @@ async def control_service(
     return await services.control(tx, execution_workspace_id, action)
 
 
-@route("POST", "/issues/{issueId}/merge", Who.BOARD, status=202)
+@route("POST", "/issues/{issueId}/merge", Who.MEMBER, status=202)
 async def approve_merge(tx: Tx, issue_id: UUID, body: model.MergeApproval) -> ExecutionWorkspace:
     """Approve merging a finished issue into the base, or try a failed delivery again. `delivery` shows how it goes."""
     return await deliveries.approve(tx, issue_id, body)
 
 
-@route("POST", "/issues/{issueId}/decline-merge", Who.BOARD)
+@route("POST", "/issues/{issueId}/decline-merge", Who.MEMBER)
 async def decline_merge(tx: Tx, issue_id: UUID) -> ExecutionWorkspace:
     """Leave a finished issue's work on its branch. What waited for the merge goes on without it."""
     return await deliveries.decline(tx, issue_id)

@@ -52,11 +52,15 @@ async def of_issue(db: Reader, settings: Settings, issue_id: UUID, query: DiffQu
     layout, branch = await _located(db, settings, found.id)
     if branch.delivery in ("awaiting_approval", "merged", "pushed") and branch.base_commit and branch.head_commit:
         return await _compare(db, layout, branch.base_commit, branch.head_commit, query)
+    files = await _present_files(layout, branch)
+    return await _compare(db, layout, await start_of_work(db, layout, branch, files), files, query)
+
+
+async def start_of_work(db: Reader, layout: Layout, branch: Branch, files: str) -> str:
     parent_id = branch.parent_issue_id
     parent = await execution_store.find_branch(db, branch.workspace_id, parent_id) if parent_id else None
     source = await tip_of(layout, parent) if parent else await layout.repository.base_commit()
-    files = await _present_files(layout, branch)
-    return await _compare(db, layout, await layout.repository.fork_point(source, files), files, query)
+    return await layout.repository.fork_point(source, files)
 
 
 async def of_run(db: Reader, settings: Settings, run_id: UUID, query: DiffQuery) -> Diff | None:

@@ -82,6 +82,9 @@ class _Attempt:
             except merging.MergeConflict as conflict:
                 return await self._in_conflict(head, conflict, "what others pushed to its branch", self._remote_tip)
         await snapshots.remember_commit(context, branch, head)
+        if (await execution_store.branch(context.db, branch.id)).status != "done":
+            # It is not what was approved, and has gone back into review.
+            return None
         if parent:
             await snapshots.make_way_for_merge(context, parent)
             return await self._take_to(await tip_of(context, parent), head, parent)

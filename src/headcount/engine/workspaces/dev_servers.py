@@ -48,7 +48,7 @@ class DevServer:
                 await self._start()
             async with asyncio.TaskGroup() as group:
                 helpers = [group.create_task(self._stop_when_told()), group.create_task(self._announce_when_up())]
-                ending = await _ending(self._folder)
+                ending = await ending_of(self._folder)
                 for helper in helpers:
                     helper.cancel()
             error = None if self._stop.is_set() or ending.reason == "cancelled" else outcome_of(ending).error
@@ -114,10 +114,10 @@ class DevServer:
 async def end_process(folder: Path) -> None:
     if folder.exists():
         await follower.stop(folder, "cancelled")
-        await _ending(folder)
+        await ending_of(folder)
 
 
-async def _ending(folder: Path) -> Exit:
+async def ending_of(folder: Path) -> Exit:
     async with aclosing(follower.follow(folder, lambda: None)) as batches:
         async for batch in batches:
             if isinstance(batch, Exit):

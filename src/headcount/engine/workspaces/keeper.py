@@ -5,14 +5,17 @@ import logging
 from collections.abc import AsyncIterator, Coroutine
 from contextlib import asynccontextmanager
 from datetime import timedelta
+from functools import partial
 from typing import Any
 from uuid import UUID
 
 from headcount.base.database import DATABASE_AWAY
 from headcount.base.errors import Conflict
 from headcount.base.signals import WORKSPACES
+from headcount.domain.issues import review_store
 from headcount.domain.workspaces import execution_store
 from headcount.engine.background import keep_making_passes, set_aside, set_aside_from
+from headcount.engine.checks.examination import Examination
 from headcount.engine.workplace import Workplace
 from headcount.engine.workspaces import upkeep
 from headcount.engine.workspaces.context import FAULTS, Context
@@ -25,6 +28,7 @@ KEEP_CLOSED_WORKTREES = timedelta(days=3)
 
 _SWEEP_EVERY = timedelta(minutes=10)
 _JOBS_AT_ONCE = 8
+_CHECKS_AT_ONCE = 4
 _TASK = "tend workspace"
 _LAST_WORDS_SEC = 10
 
@@ -37,6 +41,9 @@ class Keeper:
         self._jobs: dict[UUID, asyncio.Task[None]] = {}
         self._serving: dict[UUID, asyncio.Task[None]] = {}
         self._servers: dict[UUID, DevServer] = {}
+        # By issue: its checks, and the revision that they are for.
+        self._examining: dict[UUID, asyncio.Task[None]] = {}
+        self._revisions: dict[UUID, int] = {}
         self._next_sweep = self._database.clock()
 
     @asynccontextmanager
@@ -56,7 +63,9 @@ class Keeper:
             else:
                 for server in self._servers.values():
                     server.stop()
-            if unfinished := [*self._jobs.values(), *self._serving.values()]:
+            # Checks are made again at the next start.
+            self._stop_checks_except({})
+            if unfinished := [*self._jobs.values(), *self._serving.values(), *self._examining.values()]:
                 await asyncio.wait(unfinished, timeout=_LAST_WORDS_SEC)
                 for task in unfinished:
                     task.cancel()
@@ -65,6 +74,35 @@ class Keeper:
     async def _make_pass(self) -> None:
         await self._match_dev_servers()
         await self._start_jobs()
+        await self._match_checks()
+
+    async def _match_checks(self) -> None:
+        db = self._database.reader()
+        due = await review_store.being_checked(db)
+        self._stop_checks_except({row["id"]: row["revision"] for row in due})
+        resting = await set_aside_from(db, _TASK) if due else set()
+        for key, company_id, revision, can_start in due:
+            if (
+                can_start
+                and key not in self._examining
+                and key not in resting
+                and len(self._examining) < _CHECKS_AT_ONCE
+            ):
+                self._revisions[key] = revision
+                self._spawn(self._examining, key, Examination(self._place, company_id, key, revision).make())
+
+    def _stop_checks_except(self, wanted: dict[UUID, int]) -> None:
+        """Each is cancelled once, and then left to clean up."""
+        for key in [key for key, revision in self._revisions.items() if wanted.get(key) != revision]:
+            del self._revisions[key]
+            if task := self._examining.get(key):
+                task.cancel()
+                task.add_done_callback(partial(self._forget, key))
+
+    def _forget(self, key: UUID, _task: object) -> None:
+        """A task that is cancelled before it has begun does not do so itself."""
+        self._examining.pop(key, None)
+        self._database.signals.notify(WORKSPACES)
 
     async def _match_dev_servers(self) -> None:
         wanted = {row["id"]: row for row in await execution_store.services_to_tend(self._database.reader())}

@@ -1,6 +1,9 @@
 """Saving a worktree's state, and remembering it as the one that Headcount last knew."""
 
+from uuid import UUID
+
 from headcount.base.database import Tx
+from headcount.domain.issues.submissions import work_changed
 from headcount.domain.workspaces import execution_store, snapshot_store
 from headcount.domain.workspaces.model import Branch, SnapshotReason
 from headcount.engine.workspaces.branches import ensure_worktree_if_needed
@@ -15,13 +18,20 @@ async def save(worktree: Worktree) -> State:
     return state
 
 
-async def remember(tx: Tx, branch: Branch, state: State) -> None:
-    await execution_store.update(tx, branch.id, {"kept_head": state.head, "kept_files": state.files})
+async def remember(tx: Tx, branch: Branch, state: State, run_id: UUID | None = None) -> None:
+    """`run_id` is the run that made or found it so."""
+    was = await execution_store.kept_tree(tx, branch.id)
+    await execution_store.update(
+        tx, branch.id, {"kept_head": state.head, "kept_files": state.files, "kept_tree": state.tree}
+    )
+    if was not in (None, state.tree):
+        await work_changed(tx, branch.issue_id, "The worktree", run_id)
 
 
 async def remember_commit(context: Context, branch: Branch, commit: str) -> None:
     await context.worktree(branch).keep(commit)
-    await context.write(lambda tx: remember(tx, branch, State(commit, commit)))
+    state = State(commit, commit, tree=await context.repository.tree_of(commit))
+    await context.write(lambda tx: remember(tx, branch, state))
 
 
 async def add(tx: Tx, branch: Branch, reason: SnapshotReason, state: State) -> None:

@@ -101,7 +101,7 @@ async def _enter_worktree(context: Context, run: Run) -> Arrival:
             }
             await snapshot_store.insert(tx, visit)
             if alone:
-                await snapshots.remember(tx, branch, state)
+                await snapshots.remember(tx, branch, state, run.id)
 
         await context.write(sign_in)
     if state.unsaved:
@@ -178,7 +178,7 @@ async def _leave_worktree(context: Context, branch: Branch, run: Run, visit: sna
             record_on_issue(tx, branch, "issue.consult_undone", name=run.agent_name, snapshotId=visit.id)
             await comments.write(tx, await issues.get(tx, branch.issue_id), _UNDONE.format(branch.identifier, visit.id))
         elif worked or alone:
-            await snapshots.remember(tx, branch, state)
+            await snapshots.remember(tx, branch, state, run.id)
 
     await context.write(sign_out)
     if undo:

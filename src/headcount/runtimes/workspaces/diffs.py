@@ -53,6 +53,12 @@ async def compare(repository: Path, before: str, after: str, only: str | None) -
     return files
 
 
+async def changed_paths(repository: Path, before: str, after: str) -> list[str]:
+    return [
+        path for file in await _changed_files(repository, before, after) for path in (file.old_path, file.path) if path
+    ]
+
+
 async def _text_sizes(repository: Path, files: list[FileDiff]) -> list[int]:
     """The larger side of each. Nought where a patch would have no lines."""
     blobs = "".join(f"{blob}\n" for file in files for blob in file.blobs)

@@ -44,6 +44,9 @@ class Repository:
             (await git(self.path, "log", "--no-show-signature", "--format=%an", f"{after}..{until}")).splitlines()
         )
 
+    async def tree_of(self, commit: str) -> str:
+        return await git(self.path, "rev-parse", f"{commit}^{{tree}}")
+
     async def same_files(self, one: str, other: str) -> bool:
         return one == other or len(set((await git(self.path, "rev-parse", f"{one}:", f"{other}:")).split())) == 1
 

@@ -30,6 +30,7 @@ class State:
     files: str
     # Git's words for what it had to leave out of `files`.
     unsaved: str | None = None
+    tree: str | None = None
 
 
 @dataclass(frozen=True)
@@ -82,9 +83,9 @@ class Worktree:
             written = await attempt(self.folder, "write-tree", env=index)
         head, committed = (await git(self.folder, "rev-parse", "HEAD", "HEAD:")).split()
         if written.code or written.text == committed:
-            return State(head, head, unsaved or (written.complaint if written.code else None))
+            return State(head, head, unsaved or (written.complaint if written.code else None), committed)
         files = await self.repository.commit(written.text, [head], f"Uncommitted work on {self.branch}")
-        return State(head, files, unsaved)
+        return State(head, files, unsaved, written.text)
 
     async def keep(self, commit: str) -> None:
         """The ref is named for the commit, so a worktree that has not changed gains none."""

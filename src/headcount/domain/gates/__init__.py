@@ -1,0 +1,1 @@
+"""What work must pass before it is done: the stages of an execution policy, and checks."""

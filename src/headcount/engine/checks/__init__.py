@@ -1,0 +1,1 @@
+"""Proof of done: Headcount itself runs a submission's checks."""
