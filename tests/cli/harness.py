@@ -26,9 +26,11 @@ class Result:
 class Cli:
     def __init__(self, monkeypatch):
         self._monkeypatch = monkeypatch
+        # What a command reads when its call gives no `stdin`.
+        self.typed = ""
 
     async def run(self, *arguments, stdin=""):
-        self._monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin.encode())))
+        self._monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO((stdin or self.typed).encode())))
         # In a thread, because the server under test lives on this event loop.
         return await asyncio.to_thread(_run_main, [str(each) for each in arguments])
 

@@ -75,7 +75,9 @@ async def test_no_value_in_any_field_gives_a_500_and_a_refusal_changes_nothing(w
             if name.endswith(("Id", "Ids")) and name not in FREE_TEXT_IDS and str(value).strip("[']") in ids:
                 assert response.is_client_error, f"{name} took an id that is not this company's"
             if response.is_client_error:
-                sql = "SELECT count(*) FROM activity WHERE seq > $1 AND actor_type = 'user'"
+                sql = (
+                    "SELECT count(*) FROM activity WHERE seq > $1 AND actor_type = 'user' AND entity_type <> 'request'"
+                )
                 assert await db.value(sql, cursor) == 0
 
 

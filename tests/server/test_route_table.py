@@ -1,96 +1,189 @@
 """What must hold for every route, checked by walking the table, so that a new route is covered by being added."""
 
+from contextlib import asynccontextmanager
+from dataclasses import replace
 from uuid import uuid4
 
+import httpx
 import pytest
 from jsonschema import Draft202012Validator
 from openapi_spec_validator import validate
 
 from headcount.base.database import Reader, Tx
+from headcount.base.home import Home
 from headcount.base.http.routing import Router, Who
 from headcount.server.dispatch import Endpoint
 from headcount.server.routes import ROUTES
-from tests.server.world import PROTECTED, WRITES, contents, other_companies_are_at_rest
+from headcount.server.serve import running_server
+from tests.conftest import scratch_database
+from tests.server.rights import RIGHTS, ROLES
+from tests.server.world import WRITES, World, contents, other_companies_are_at_rest
+from tests.support.api import Api
+from tests.support.company import Company
+from tests.support.people import join
 
 
-async def statuses(world, api, routes):
-    examples = {route: world.example(route) for route in routes}
-    return {
-        str(route): (await api.send(route.method, example.path, example.body)).status_code
-        for route, example in examples.items()
+def test_every_route_is_in_the_table_of_rights():
+    assert {str(route) for route in ROUTES} == RIGHTS.keys(), "Each route needs its line in tests/server/rights.py"
+
+
+async def callers_of(world, rival):
+    """By what each is: someone of the world's company, a stranger from another, or nobody."""
+    board = world.company.board
+    spy, leaver = await rival.agent("Spy", role="ceo"), await rival.agent("Leaver")
+    ended = await leaver.start()
+    await ended.finish()
+    callers = {
+        **{role: (await join(world.company, role)).api for role in ROLES},
+        "instance-owner": board,
+        "agent": world.run.api,
+        "stranger's person": (await join(rival, "owner")).api,
+        "stranger's agent by key": await spy.key(),
+        "stranger's agent by run": (await spy.start()).api,
+        "nobody, with an ended run's token": ended.api,
+        **{f"nobody, with {token}": board.with_token(token) for token in (None, "nonsense", "pcp_" + "0" * 48)},
     }
-
-
-def test_only_health_and_the_api_description_are_public():
-    assert {str(route) for route in ROUTES} - {str(route) for route in PROTECTED} == {
-        "GET /health",
-        "GET /openapi.json",
-    }
-
-
-async def test_every_route_refuses_a_missing_or_unknown_token(world, board, server):
-    before = await contents(server)
-    for token in (None, "nonsense", "pcp_" + "0" * 48):
-        assert await statuses(world, board.with_token(token), PROTECTED) == {str(route): 401 for route in PROTECTED}
-    assert await contents(server) == before
-
-
-async def test_every_route_refuses_the_token_of_an_ended_run(world):
-    await world.run.finish()
-    assert await statuses(world, world.run.api, PROTECTED) == {str(route): 401 for route in PROTECTED}
-
-
-async def test_every_board_route_refuses_the_company_s_own_agent(world, server):
-    routes = [route for route in ROUTES if route.who is Who.BOARD]
-    before = await contents(server)
-    assert await statuses(world, world.run.api, routes) == {str(route): 403 for route in routes}
-    assert await contents(server) == before
-
-
-@pytest.mark.parametrize("credential", ["key", "run"])
-async def test_every_route_gives_another_company_s_agent_the_answer_for_an_unknown_id(world, rival, server, credential):
-    spy = await rival.agent("Spy", role="ceo")
-    api = await spy.key() if credential == "key" else (await spy.start()).api
     await rival.engine_has_looked()
-    before = await contents(server)
-    # The rest name no id, and answer only about the caller.
-    for route in (route for route in PROTECTED if route.path_params or route.who is Who.BOARD):
+    # A key's use is noted now and then, whatever it asks for.
+    for api in callers.values():
+        await api.send("GET", "/cli-auth/me")
+    return callers
+
+
+def refusal_of(caller, route):
+    """The status that the table of rights leads this caller to expect, or None if it may pass."""
+    right = RIGHTS[str(route)]
+    if right.person == "public":
+        return None
+    if caller.startswith("nobody"):
+        return 401
+    is_foreign = caller.startswith("stranger") and route.names_company
+    if "agent" in caller:
+        if not right.agents or (is_foreign and route.path_params[0] == "companyId"):
+            return 403
+        return 404 if is_foreign else None
+    if right.person == "-":
+        return 401
+    if is_foreign:
+        return 404
+    ranks = ("person", *ROLES, "instance-owner")
+    return None if ranks.index(caller if caller in ranks else "person") >= ranks.index(right.person) else 403
+
+
+async def test_every_route_treats_every_caller_as_the_table_of_rights_says(world, rival, server):
+    callers = await callers_of(world, rival)
+    before, wrong = await contents(server), []
+    for route in ROUTES:
         example = world.example(route)
-        real_id = example.path.split("/")[2] if route.path_params else "no id"
-        made_up_id = str(uuid4())
-        real = await api.send(route.method, example.path, example.body)
-        made_up = await api.send(route.method, example.path.replace(real_id, made_up_id), example.body)
-        assert real.status_code in (403, 404), route
-        assert (real.status_code, real.text.replace(real_id, made_up_id)) == (made_up.status_code, made_up.text), route
+        for caller, api in callers.items():
+            refusal = refusal_of(caller, route)
+            # Whoever may pass is stopped by the next check, of the query string, so that the world stays as it is.
+            params = None if refusal else {"nope": "1"}
+            response = await api.send(route.method, example.path, example.body, params=params)
+            if response.status_code != (refusal or 400):
+                wrong.append(f"{route} as {caller}: {response.status_code}, not {refusal or 400}")
+            if caller.startswith("stranger") and route.names_company:
+                real_id, made_up_id = example.path.split("/")[2], str(uuid4())
+                made_up = await api.send(route.method, example.path.replace(real_id, made_up_id), example.body)
+                if (response.status_code, response.text.replace(real_id, made_up_id)) != (
+                    made_up.status_code,
+                    made_up.text,
+                ):
+                    wrong.append(f"{route} tells {caller} a real id from an unknown one")
+    assert wrong == []
     assert await contents(server) == before
 
 
-# Signing in and out belongs to no company, so there is no log to write it in.
+# A link is not yet a sign-in, and a token has no session to end.
 UNLOGGED = {"POST /auth/sign-in-links", "DELETE /auth/session"}
+# The route is open to less, but this example says what runs on the host.
+EXAMPLE_NEEDS_INSTANCE_OWNER = {"POST /companies/{companyId}/model-accounts"}
+# These leave little for the examples of other routes to work on.
+DRASTIC = ("/pause", "/stop", "/cancel", "/release", "/take-over", "/terminate", "/archive")
 
 
-@pytest.mark.parametrize("route", WRITES, ids=str)
-async def test_every_change_leaves_an_activity_record_and_a_reply_that_fits_the_schema(world, server, board, route):
+@pytest.fixture
+def new_world(postgres, settings, clock, tmp_path):
+    @asynccontextmanager
+    async def build(tag):
+        folder = tmp_path / uuid4().hex[:8]
+        folder.mkdir()
+        async with scratch_database(postgres.url, "headcount") as url:
+            own = replace(settings, home=Home(folder / "a home"), database_url=url)
+            async with (
+                running_server(own, clock) as server,
+                httpx.AsyncClient(base_url=server.url, timeout=60, trust_env=False, verify=False) as http,
+            ):
+                company = await Company.create(Api(http, own.home.owner_token()), folder, "Acme")
+                yield server, await World.build(company, [tag])
+
+    return build
+
+
+@pytest.mark.parametrize("tag", dict.fromkeys(route.tag for route in WRITES))
+async def test_every_write_works_for_the_least_role_is_logged_and_fits_the_schema(new_world, tag, caplog):
+    """Routes share a world. One that fails there may have lost what it needs to another, so it gets a new world."""
+    left = [route for route in WRITES if route.tag == tag]
+    left.sort(key=lambda route: (not route.creates, route.path.endswith(DRASTIC), route.method == "DELETE"))
+    while left:
+        async with new_world(tag) as (server, world):
+            document = await world.company.board.get("/openapi.json")
+            roles = {RIGHTS[str(route)].person for route in left} & set(ROLES)
+            people = {role: await join(world.company, role) for role in roles}
+            await check_write(server, world, document, people, left.pop(0))
+            for route in list(left):
+                try:
+                    await check_write(server, world, document, people, route)
+                except AssertionError:
+                    continue
+                left.remove(route)
+    assert not [record.getMessage() for record in caplog.records if record.levelname in ("ERROR", "CRITICAL")]
+
+
+async def check_write(server, world, document, people, route):
+    board, db = world.company.board, server.database.reader()
+    person = None if str(route) in EXAMPLE_NEEDS_INSTANCE_OWNER else people.get(RIGHTS[str(route)].person)
+    api, user_id = (person.api, person.id) if person else (board, "local-board")
     if path := world.before.get(str(route)):
         await board.post(path)
-    db = server.database.reader()
     cursor = await db.value("SELECT max(seq) FROM activity")
-    example = world.example(route)
+    example, key = world.example(route), {"Idempotency-Key": "once"}
+    body = example.body | {"idempotencyKey": "once"} if route.creates and not route.uploads else example.body
 
-    response = await board.send(route.method, example.path, example.body)
+    response = await api.send(route.method, example.path, body, headers=key if route.uploads else {})
 
-    assert response.status_code == route.status, response.text
-    logged = await db.value("SELECT count(*) FROM activity WHERE seq > $1 AND actor_id = 'local-board'", cursor)
-    assert bool(logged) == (str(route) not in UNLOGGED)
-    check_reply(await board.get("/openapi.json"), route, response)
+    assert response.status_code == route.status, f"{route}: {response.text}"
+    logged = await db.value("SELECT count(*) FROM activity WHERE seq > $1 AND actor_id = $2", cursor, user_id)
+    assert bool(logged) == (str(route) not in UNLOGGED), route
+    check_reply(document, route, response)
+    if not route.creates:
+        return
+    first = response.json()
+    await world.company.engine_has_looked()
+    await other_companies_are_at_rest(server, world.company)
+    # So that the key's use has been noted.
+    await api.get("/cli-auth/me")
+    before = await contents(server)
+
+    again = await api.call("POST", example.path, example.body, status=200, headers=key)
+
+    assert (again["id"], again["deduplicated"], again["deduplicationReason"]) == (first["id"], True, "idempotency_key")
+    assert await contents(server) == before, route
+    # A project has one workspace, so there a new request shows by being refused.
+    status = 409 if route.path.endswith("/workspaces") else 201
+    assert (await api.call("POST", example.path, world.example(route).body, status=status)).get("id") != first["id"]
 
 
 async def test_every_other_route_changes_nothing_and_fits_the_schema(world, server, board):
-    document = await board.get("/openapi.json")
+    document, viewer = await board.get("/openapi.json"), (await join(world.company, "viewer")).browser
     before = await contents(server)
-    for route in (route for route in ROUTES if not route.writes):
+    # The public forms, by which people come in, are in test_people.py.
+    for route in (
+        route for route in ROUTES if not route.writes and (route.method == "GET" or route.who is not Who.PUBLIC)
+    ):
         example = world.example(route)
-        check_reply(document, route, await world.caller(route).send(route.method, example.path, example.body))
+        api = viewer if RIGHTS[str(route)].person in ("person", "viewer") else world.caller(route)
+        check_reply(document, route, await api.send(route.method, example.path, example.body))
     assert await contents(server) == before
 
 
@@ -102,26 +195,6 @@ def check_reply(document, route, response):
         return
     schema = described["content"]["application/json"]["schema"]
     Draft202012Validator(schema | {"components": document["components"]}).validate(response.json())
-
-
-@pytest.mark.parametrize("route", [route for route in ROUTES if route.creates], ids=str)
-async def test_every_create_happens_once_for_an_idempotency_key(world, server, board, route):
-    example = world.example(route)
-    if route.uploads:
-        first = await board.call("POST", example.path, example.body, status=201, headers={"Idempotency-Key": "once"})
-    else:
-        first = await board.call("POST", example.path, example.body | {"idempotencyKey": "once"}, status=201)
-    await world.company.engine_has_looked()
-    await other_companies_are_at_rest(server, world.company)
-    before = await contents(server)
-
-    again = await board.call("POST", example.path, example.body, status=200, headers={"Idempotency-Key": "once"})
-
-    assert (again["id"], again["deduplicated"], again["deduplicationReason"]) == (first["id"], True, "idempotency_key")
-    assert await contents(server) == before
-    # A project has one workspace, so there a new request shows by being refused.
-    status = 409 if route.path.endswith("/workspaces") else 201
-    assert (await board.call("POST", example.path, world.example(route).body, status=status)).get("id") != first["id"]
 
 
 async def test_the_api_description_is_valid_openapi(board):
@@ -140,6 +213,8 @@ def test_a_route_that_cannot_be_isolated_stops_the_server_from_booting():
         route("GET", "/things")
     with pytest.raises(TypeError, match="names no company"):
         route("GET", "/things", Who.MEMBER)(read)
+    with pytest.raises(TypeError, match="names no company"):
+        route("GET", "/things", Who.BOARD, role="admin")(read)
     with pytest.raises(TypeError, match="Create body"):
         route("POST", "/things", Who.BOARD, creates=read)(write)
     route("GET", "/things/{thingId}", Who.MEMBER)(read)

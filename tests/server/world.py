@@ -6,7 +6,7 @@ from uuid import UUID
 
 from headcount.base.http.routing import Who
 from headcount.server.routes import ROUTES
-from tests.server.examples import artefacts, money, remote, secrets, skills, unattended, workspaces
+from tests.server.examples import artefacts, money, people, remote, secrets, skills, unattended, workspaces
 from tests.support.api import File
 from tests.support.company import Company
 from tests.support.waiting import until
@@ -20,6 +20,7 @@ FEATURES = {
     "Costs": money,
     "Cost reports": money,
     "Model accounts": money,
+    "People": people,
     "Secrets": secrets,
     "Agents": secrets,
     "Skills": skills,
@@ -128,8 +129,11 @@ async def other_companies_are_at_rest(server, company):
 
 
 async def contents(server):
-    """A digest of every table, to show that a request changed nothing."""
+    """A digest of every table, to show that a request changed nothing. That it was refused may be logged."""
     db = server.database.reader()
     tables = await db.column("SELECT tablename::text FROM pg_tables WHERE schemaname = 'public'")
-    digests = (f"(SELECT md5(string_agg(t::text, '' ORDER BY t::text)) FROM {table} t) AS {table}" for table in tables)
+    rows = {table: table for table in tables} | {"activity": "(SELECT * FROM activity WHERE entity_type <> 'request')"}
+    digests = (
+        f"(SELECT md5(string_agg(t::text, '' ORDER BY t::text)) FROM {rows[name]} t) AS {name}" for name in tables
+    )
     return dict(await db.row(f"SELECT {', '.join(digests)}"))

@@ -38,6 +38,8 @@ class Actor:
     role: CompanyRole | None = None
     # Owns the server, and so every company on it.
     is_instance_owner: bool = False
+    # A person's key, if that is what they came with. The owner's token is none.
+    board_key_id: UUID | None = None
 
     @property
     def type(self) -> ActorType:

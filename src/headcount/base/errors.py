@@ -12,6 +12,8 @@ class ApiError(Exception):
 
     status: ClassVar[int] = 500
     default_code: ClassVar[str] = "internal_error"
+    # The audit log gets a `request.refused` entry for it.
+    is_audited: ClassVar[bool] = False
 
     def __init__(self, message: str, *, code: str | None = None, details: object = None) -> None:
         super().__init__(message)
@@ -33,6 +35,7 @@ class Unauthorized(ApiError):
 class Forbidden(ApiError):
     status = 403
     default_code = "forbidden"
+    is_audited = True
 
 
 class StatusOnly(Forbidden):
@@ -69,6 +72,11 @@ class Unprocessable(ApiError):
 
     status = 422
     default_code = "rule_violation"
+
+
+class TooManyRequests(ApiError):
+    status = 429
+    default_code = "too_many_requests"
 
 
 class Unavailable(ApiError):

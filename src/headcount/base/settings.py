@@ -12,6 +12,10 @@ class Settings:
     port: int = 3100
     # Names that this server answers to besides `host`, localhost and IP addresses, such as a proxy's.
     allowed_hosts: tuple[str, ...] = ()
+    # Where people reach this server, such as `https://headcount.example.com`. Links that are passed on start with it.
+    public_url: str | None = None
+    # The networks of proxies whose X-Forwarded-For is believed.
+    trusted_proxies: tuple[str, ...] = ()
     # None starts the embedded database.
     database_url: str | None = None
     # None keeps the key that encrypts secrets in a file of the home.

@@ -57,13 +57,7 @@ def csv_download(name: str, heading: Sequence[str], batches: AsyncIterable[Itera
         async for rows in batches:
             yield "".join(map(line, rows)).encode()
 
-    headers = {
-        "Content-Type": "text/csv; charset=utf-8",
-        "Content-Disposition": f'attachment; filename="{name}"',
-        "X-Content-Type-Options": "nosniff",
-        "Cache-Control": "no-store",
-    }
-    return Download(headers, chunks())
+    return Download.named(name, "text/csv; charset=utf-8", chunks())
 
 
 def _text(text: str) -> str:

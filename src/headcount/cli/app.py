@@ -7,6 +7,7 @@ import typer
 # The module in `commands/` for each first word, in the order that the help lists them.
 _MODULES = {
     "open": "sign_in",
+    **dict.fromkeys(("login", "logout", "account"), "account"),
     "dashboard": "overview",
     "inbox": "overview",
     "org": "overview",
@@ -17,7 +18,7 @@ _MODULES = {
     "price": "price",
     "model-account": "model_account",
     **{noun: noun for noun in ("document", "attachment", "product", "label", "search", "workspace", "secret", "skill")},
-    **{noun: noun for noun in ("escalation", "chain", "hold")},
+    **{noun: noun for noun in ("escalation", "chain", "hold", "person", "audit")},
     "pause": "instance",
     "resume": "instance",
     "whoami": "server",

@@ -59,6 +59,20 @@ def _up_parser() -> argparse.ArgumentParser:
         help="also answer to this name, such as a proxy's; may be repeated",
     )
     add(
+        "--public-url",
+        type=_public_url,
+        metavar="URL",
+        help="where people reach this server, such as https://headcount.example.com; invitations link to it",
+    )
+    add(
+        "--trust-proxy",
+        type=_network,
+        action="append",
+        default=[],
+        metavar="NETWORK",
+        help="believe the X-Forwarded-For of a proxy at this address or network; may be repeated",
+    )
+    add(
         "--allow-private",
         type=_network,
         action="append",
@@ -113,6 +127,12 @@ def _host_name(text: str) -> str:
     return text
 
 
+def _public_url(text: str) -> str:
+    if not re.fullmatch(r"https?://([A-Za-z0-9_.-]{1,253}|\[[0-9A-Fa-f:]{2,39}\])(:[0-9]{1,5})?/?", text):
+        raise argparse.ArgumentTypeError("must be an address such as https://headcount.example.com, with no path")
+    return text.lower().removesuffix("/")
+
+
 def _up(options: argparse.Namespace) -> None:
     from headcount.server.restart import Handover  # noqa: PLC0415 - `token` and the help need no server
     from headcount.server.serve import Server, serve  # noqa: PLC0415
@@ -123,6 +143,8 @@ def _up(options: argparse.Namespace) -> None:
         host=options.host,
         port=options.port,
         allowed_hosts=tuple(options.allow_host),
+        public_url=options.public_url,
+        trusted_proxies=tuple(options.trust_proxy),
         private_networks=tuple(options.allow_private),
         database_url=os.environ.get("DATABASE_URL") or None,
         master_key=os.environ.get("HEADCOUNT_MASTER_KEY") or None,

@@ -2,6 +2,7 @@
 
 import sys
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -37,8 +38,15 @@ class Session:
         # For a command whose answer is bad news, such as a failed test.
         self.exit_code = 0
         self._after_output: list[str] = []
-        self.api = self._connect()
-        self.names = Directory(self.api, options.company, self.home.path / "chosen-company")
+
+    @cached_property
+    def api(self) -> Api:
+        """Not before it is needed, since `login` and `logout` work without a server of the home."""
+        return self._connect()
+
+    @cached_property
+    def names(self) -> Directory:
+        return Directory(self.api, self.options.company, self.home.path / "chosen-company")
 
     def _connect(self) -> Api:
         return Api(find_server(self.options.home, self.options.url, self.options.token), self.warn)
@@ -51,7 +59,8 @@ class Session:
         self.names = Directory(fresh, company_id, self.home.path / "chosen-company")
 
     def close(self) -> None:
-        self.api.close()
+        if "api" in vars(self):
+            self.api.close()
         for note in self._after_output:
             self.out.note(note)
 

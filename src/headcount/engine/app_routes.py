@@ -16,6 +16,8 @@ from headcount.domain.issues import escalation_store
 from headcount.domain.issues.escalation_store import Escalation
 from headcount.domain.issues.model import Moment
 from headcount.domain.issues.timeline import timeline
+from headcount.domain.people import store as people
+from headcount.domain.people.model import PeopleFilter, Person
 from headcount.domain.runs import accounts
 from headcount.domain.runs.model import AccountHold
 from headcount.engine import why
@@ -31,6 +33,8 @@ class Attention(Reply):
     holds: list[AccountHold]
     # Set while all of Headcount is paused.
     instance_paused_at: Timestamp | None
+    # Any page may have to name one.
+    people: list[Person]
 
 
 class Standing(Reply):
@@ -46,7 +50,9 @@ async def get_attention(db: Reader, query: Page) -> Attention:
     items = await inbox_store.items(db, query)
     escalated = any(item.escalation_id for item in items)
     escalations = await escalation_store.list_open(db, Page(limit=query.limit)) if escalated else []
-    return Attention(items, escalations, await accounts.of_company(db), (await instance_store.get(db)).paused_at)
+    holds, instance = await accounts.of_company(db), await instance_store.get(db)
+    everyone = await people.list_all(db, PeopleFilter(limit=1000, include_removed=True))
+    return Attention(items, escalations, holds, instance.paused_at, everyone)
 
 
 @route("GET", "/issues/{issueId}/standing", Who.MEMBER)

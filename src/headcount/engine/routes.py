@@ -22,7 +22,7 @@ async def check_out_issue(write: Write, settings: Settings, issue_id: UUID, body
     return taken
 
 
-@route("POST", "/issues/{issueId}/take-over", Who.BOARD)
+@route("POST", "/issues/{issueId}/take-over", Who.BOARD, role="member")
 async def take_over_issue(tx: Tx, settings: Settings, issue_id: UUID) -> Handover:
     """Stop the assignee's runs on an issue and block it, so that a person can carry on in a terminal."""
     return await take_over(tx, settings.home, issue_id)
@@ -46,7 +46,7 @@ async def invoke_heartbeat(tx: Tx, agent_id: UUID, body: WakeRequest) -> RunDeta
     return await on_demand.wake_agent(tx, agent_id, body)
 
 
-@route("POST", "/heartbeat-runs/{runId}/cancel", Who.BOARD)
+@route("POST", "/heartbeat-runs/{runId}/cancel", Who.BOARD, role="member")
 async def cancel_run(tx: Tx, run_id: UUID) -> RunDetail:
     """Stop a run. The issues it was working on are blocked until a person moves them."""
     return await on_demand.cancel_run(tx, run_id)

@@ -57,19 +57,19 @@ async def get_escalation(db: Reader, escalation_id: UUID) -> Escalation:
     return await escalation_store.get(db, escalation_id)
 
 
-@route("POST", "/escalations/{escalationId}/retry", Who.BOARD)
+@route("POST", "/escalations/{escalationId}/retry", Who.BOARD, role="member")
 async def retry_escalation(tx: Tx, escalation_id: UUID, body: Retry) -> Escalation:
     """Let all that an escalation holds up go on, with the same comment on each issue if one is given."""
     return await asking.retry(tx, escalation_id, body.comment)
 
 
-@route("POST", "/issues/{issueId}/continue", Who.BOARD)
+@route("POST", "/issues/{issueId}/continue", Who.BOARD, role="member")
 async def continue_issue(tx: Tx, issue_id: UUID) -> IssueDetail:
     """Give an issue that is held for lack of progress as many runs again."""
     return await breakers.continue_issue(tx, issue_id)
 
 
-@route("POST", "/issues/{issueId}/stop", Who.BOARD)
+@route("POST", "/issues/{issueId}/stop", Who.BOARD, role="member")
 async def stop_issue(tx: Tx, issue_id: UUID) -> IssueDetail:
     """Cancel the runs of an issue that is held for lack of progress, and move it to the backlog."""
     return await breakers.stop_issue(tx, issue_id)
@@ -81,13 +81,13 @@ async def get_chain(db: Reader, chain_id: UUID) -> Chain:
     return await chain_store.get(db, chain_id)
 
 
-@route("POST", "/chains/{chainId}/continue", Who.BOARD)
+@route("POST", "/chains/{chainId}/continue", Who.BOARD, role="member")
 async def continue_chain(tx: Tx, chain_id: UUID, body: MoreRuns) -> Chain:
     """Raise a chain's allowance."""
     return await breakers.continue_chain(tx, chain_id, body.runs)
 
 
-@route("POST", "/chains/{chainId}/stop", Who.BOARD)
+@route("POST", "/chains/{chainId}/stop", Who.BOARD, role="member")
 async def stop_chain(tx: Tx, chain_id: UUID) -> Chain:
     """Cancel a chain's runs, and move the issues that it was working on to the backlog."""
     return await breakers.stop_chain(tx, chain_id)

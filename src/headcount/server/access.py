@@ -10,8 +10,8 @@ from starlette.requests import HTTPConnection
 
 from headcount.base.actor import Actor
 from headcount.base.database import Reader
-from headcount.base.errors import BadRequest, Forbidden, NotFound, Unauthorized, Unprocessable
-from headcount.base.http.routing import Who
+from headcount.base.errors import ApiError, BadRequest, Forbidden, NotFound, Unauthorized, Unprocessable
+from headcount.base.http.routing import Need, Who
 from headcount.base.names import shorten, url_key
 from headcount.domain.identity.authenticate import Credentials, Target, authenticate, note_contact
 from headcount.domain.identity.store import NOTHING, Lookup
@@ -28,6 +28,16 @@ class Scope:
     table: str
     # The condition that finds it by url key, for those that have one.
     by_key: str | None = None
+
+
+@dataclass(frozen=True)
+class Named:
+    """The first id in a path, as it was written."""
+
+    scope: Scope
+    reference: str
+    # Where to look for a url key.
+    company_hint: str | None = None
 
 
 SCOPES = {
@@ -92,38 +102,51 @@ def is_from_this_machine(connection: HTTPConnection) -> bool:
         return False
 
 
-async def authorize(
-    db: Reader,
-    credentials: Credentials,
-    who: Who,
-    scope: Scope | None,
-    reference: str,
-    company_hint: str | None,
-    *,
-    has_body: bool = False,
+async def identify(
+    db: Reader, credentials: Credentials, named: Named | None, *, has_body: bool = False
 ) -> tuple[Actor, Target | None]:
-    """One query for the caller and for what the path names. To an agent, another company's id is an unknown id."""
-    lookup = _lookup(scope, reference, company_hint) if scope else NOTHING
-    if has_body:
-        lookup = replace(lookup, with_secrets_revision=True)
-    actor, target = await authenticate(db, credentials, lookup)
+    """One query for the caller, for what the path names, and for the caller's role where that is."""
+    return await authenticate(db, credentials, replace(lookup_of(named), with_secrets_revision=has_body))
+
+
+async def authorize(db: Reader, actor: Actor, who: Who, need: Need, named: Named | None, target: Target | None) -> None:
+    """To a person as to an agent, another company's id is an unknown id."""
     if who is Who.BOARD and actor.agent_id:
         raise Forbidden("Only the board can do this.")
     if who is Who.AGENT and not actor.agent_id:
         raise Unauthorized("This needs an agent's key or a run's token.")
-    if scope is None or (target and actor.company_id in (None, target.company_id)):
-        await note_contact(db, actor)
-        # A read keeps a run open only if it names the run. Otherwise a restarted agent that polls for work would
-        # keep its dead predecessor's issue locked for ever.
-        if actor.run_id and actor.run_is_external and not actor.run_is_implied:
-            await external_store.hear(db, actor.run_id)
-        return actor, target
+    if named and not (target and (actor.company_id == target.company_id if actor.agent_id else actor.role)):
+        raise _out_of_reach(actor, named)
+    require_role(actor, need)
+    await note_contact(db, actor)
+    # A read keeps a run open only if it names the run. Otherwise a restarted agent that polls for work would
+    # keep its dead predecessor's issue locked for ever.
+    if actor.run_id and actor.run_is_external and not actor.run_is_implied:
+        await external_store.hear(db, actor.run_id)
+
+
+def require_role(actor: Actor, need: Need) -> None:
+    """An agent has no role: `Who` and its permissions say what it may do."""
+    if actor.agent_id or need == "person":
+        return
+    if need == "instance_owner":
+        actor.require_instance_owner("do this")
+    elif not actor.has_role(need):
+        held = f"Yours is {actor.role}" if actor.role else "You no longer belong to it"
+        raise Forbidden(f"This needs the role of {need} in the company. {held}.", code="role_required")
+
+
+def _out_of_reach(actor: Actor, named: Named) -> ApiError:
+    scope, shown = named.scope, shorten(named.reference, 100)
     if scope.table == "companies" and actor.agent_id:
-        raise Forbidden("An agent can reach only its own company.")
-    shown = shorten(reference, 100)
-    if scope.by_key and not (as_uuid(reference) or actor.agent_id or company_hint):
-        raise Unprocessable(f"{shown!r} is not an id. To find the {scope.noun} by its url key, add ?companyId=.")
-    raise NotFound(f"There is no {scope.noun} {shown}.")
+        return Forbidden("An agent can reach only its own company.")
+    if scope.by_key and not (as_uuid(named.reference) or actor.agent_id or named.company_hint):
+        return Unprocessable(f"{shown!r} is not an id. To find the {scope.noun} by its url key, add ?companyId=.")
+    return NotFound(f"There is no {scope.noun} {shown}.")
+
+
+def lookup_of(named: Named | None) -> Lookup:
+    return _lookup(named.scope, named.reference, named.company_hint) if named else NOTHING
 
 
 def _lookup(scope: Scope, reference: str, company_hint: str | None) -> Lookup:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from functools import partial
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from starlette import routing
 from starlette.requests import HTTPConnection, Request
@@ -23,7 +24,8 @@ def create_app(services: Services, gateway: ASGIApp) -> ASGIApp:
     router.routes.append(routing.Route(mcp_endpoint.PATH, mcp_endpoint.McpEndpoint(router)))
     router.routes.insert(0, routing.Route(GATEWAY_PATH + "/{path:path}", gateway))
     settings = services.settings
-    allowed_hosts = {name.lower().removesuffix(".") for name in (settings.host, *settings.allowed_hosts)}
+    names = (settings.host, urlsplit(settings.public_url or "").hostname, *settings.allowed_hosts)
+    allowed_hosts = {name.lower().removesuffix(".") for name in names if name}
 
     async def app(scope: Scope, receive: Receive, send: Send) -> None:
         try:

@@ -12,11 +12,12 @@ from headcount.server.origins import is_https
 @dataclass(frozen=True)
 class SessionCookie:
     name: str
+    public_url: str | None = None
 
     @classmethod
-    def of_home(cls, host_id: UUID) -> "SessionCookie":
+    def of_home(cls, host_id: UUID, public_url: str | None = None) -> "SessionCookie":
         """Browsers share cookies between ports, so two servers on one machine each need a name."""
-        return cls(f"headcount_session_{host_id.hex[:12]}")
+        return cls(f"headcount_session_{host_id.hex[:12]}", public_url)
 
     def read(self, connection: HTTPConnection) -> str | None:
         return connection.cookies.get(self.name)
@@ -28,5 +29,6 @@ class SessionCookie:
         return self._header(connection, "", 0)
 
     def _header(self, connection: HTTPConnection, value: str, seconds: int) -> dict[str, str]:
-        secure = "; Secure" if is_https(connection) else ""
+        is_public_https = self.public_url == f"https://{connection.headers.get('host', '').lower()}"
+        secure = "; Secure" if is_https(connection) or is_public_https else ""
         return {"Set-Cookie": f"{self.name}={value}; Max-Age={seconds}; Path=/api; HttpOnly; SameSite=Strict{secure}"}

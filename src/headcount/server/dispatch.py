@@ -12,7 +12,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response, StreamingResponse
 from starlette.types import Receive, Scope, Send
 
-from headcount.base.actor import SYSTEM, Actor
+from headcount.base.actor import OWNER_ID, SYSTEM, Actor
 from headcount.base.database import DATABASE_AWAY, Database, Tx
 from headcount.base.errors import (
     ApiError,
@@ -31,8 +31,9 @@ from headcount.base.http.transfer import Download, Upload
 from headcount.base.names import shorten
 from headcount.base.settings import Settings
 from headcount.domain.identity.authenticate import Credentials, Target, confirm_for_write
+from headcount.domain.identity.passwords import Client
 from headcount.engine import external
-from headcount.server import access
+from headcount.server import access, proxies, refusals
 from headcount.server.body_masking import BodyMasking, masked_body
 from headcount.server.compression import compress_if_worthwhile
 from headcount.server.cookie import SessionCookie
@@ -61,6 +62,10 @@ class Exchange:
     request: Request
     reply_headers: dict[str, str] = field(default_factory=dict)
 
+    @property
+    def client(self) -> Client:
+        return proxies.client_of(self.request, self.services.settings.trusted_proxies)
+
 
 @dataclass
 class _Call:
@@ -71,6 +76,7 @@ class _Call:
     arguments: dict[str, Any]
     warnings: list[str]
     body: Input | None = None
+    named: access.Named | None = None
 
 
 class Endpoint:
@@ -79,7 +85,7 @@ class Endpoint:
     def __init__(self, services: Services, routes: list[Route]) -> None:
         self._services = services
         self._routes = {route.method: route for route in routes}
-        names = routes[0].path_params
+        names = routes[0].path_params if routes[0].names_company else []
         if names and names[0] not in access.SCOPES:
             raise TypeError(f"{routes[0]}: the first id in a path must say which company it belongs to")
         self._scope = access.SCOPES[names[0]] if names else None
@@ -98,8 +104,13 @@ class Endpoint:
             refusal.headers["Allow"] = ", ".join(self._routes)
             return refusal
         exchange = Exchange(self._services, request)
-        call = await self._read(route, exchange)
-        result = await self._handle(call)
+        call = _Call(route, None, SYSTEM, None, {}, [])
+        try:
+            await self._read(call, exchange)
+            result = await self._handle(call)
+        except ApiError as error:
+            await self._audit(call, error)
+            raise
         if isinstance(result, Download):
             return StreamingResponse(result.chunks, headers=result.headers)
         status = 200 if isinstance(result, Repeated) else getattr(result, "http_status", route.status)
@@ -109,25 +120,13 @@ class Endpoint:
             response.headers[WARNING_HEADER] = "; ".join(dict.fromkeys(call.warnings))
         return response
 
-    async def _read(self, route: Route, exchange: Exchange) -> _Call:
-        call, request = _Call(route, None, SYSTEM, None, {}, []), exchange.request
+    async def _read(self, call: _Call, exchange: Exchange) -> None:
+        route, request = call.route, exchange.request
         pairs = request.query_params.multi_items()
         if route.who is not Who.PUBLIC:
-            company_hint = None
-            if self._scope and self._scope.by_key:
-                company_hint = request.query_params.get("companyId")
-                pairs = [pair for pair in pairs if pair[0] != "companyId"]
-            reference = request.path_params[route.path_params[0]] if self._scope else ""
-            call.credentials = access.credentials_of(request, self._services.cookie, self._services.loopback_token)
-            call.actor, call.target = await access.authorize(
-                self._services.database.reader(),
-                call.credentials,
-                route.who,
-                self._scope,
-                reference,
-                company_hint,
-                has_body=route.body_type is not None,
-            )
+            await self._authorize(call, request)
+        if self._scope and self._scope.by_key:
+            pairs = [pair for pair in pairs if pair[0] != "companyId"]
         if call.actor.status_only and route.writes and not route.status_only:
             raise StatusOnly
         offered = _path_arguments(call, request)
@@ -142,7 +141,23 @@ class Endpoint:
         if isinstance(call.body, Create) and (key := request.headers.get("idempotency-key")):
             call.body.idempotency_key = convert({"idempotencyKey": key}, Create, []).idempotency_key
         call.arguments = {name: value for name, value in offered.items() if name in route.hints}
-        return call
+
+    async def _authorize(self, call: _Call, request: Request) -> None:
+        services, route, db = self._services, call.route, self._services.database.reader()
+        if self._scope:
+            reference = request.path_params[route.path_params[0]]
+            call.named = access.Named(self._scope, reference, request.query_params.get("companyId"))
+        call.credentials = access.credentials_of(request, services.cookie, services.loopback_token)
+        has_body = route.body_type is not None
+        call.actor, call.target = await access.identify(db, call.credentials, call.named, has_body=has_body)
+        await access.authorize(db, call.actor, route.who, route.role, call.named, call.target)
+
+    async def _audit(self, call: _Call, error: ApiError) -> None:
+        database = self._services.database
+        if call.actor is SYSTEM:
+            await refusals.of_stranger(database, call.route, error, call.credentials, access.lookup_of(call.named))
+        else:
+            await refusals.of_caller(database, call.route, error, call.actor, call.target)
 
     async def _without_secrets(self, call: _Call, raw: bytes) -> bytes:
         if not (call.credentials and call.route.body_type):
@@ -165,9 +180,11 @@ class Endpoint:
     async def _write(self, call: _Call, change: Callable[[Tx], Awaitable[object]]) -> object:
         assert call.credentials
         route, target, body = call.route, call.target, call.body
-        async with self._services.database.transaction(target.company_id if target else None, call.actor) as tx:
+        company_id = target.company_id if target else None
+        async with self._services.database.transaction(company_id, call.actor) as tx:
             tx.warnings = call.warnings
-            tx.actor = await confirm_for_write(tx, call.credentials, call.actor, after_run=route.after_run)
+            tx.actor = await confirm_for_write(tx, call.credentials, call.actor, company_id, after_run=route.after_run)
+            access.require_role(tx.actor, route.role)
             if isinstance(body, Create) and body.idempotency_key:
                 target_id = target.id if target else None
                 result = await create_once(tx, route, target_id, body, lambda: change(tx))
@@ -198,6 +215,8 @@ def _path_arguments(call: _Call, request: Request) -> dict[str, Any]:
         value = text = request.path_params[name]
         if position == 0 and call.target:
             value = call.target.id
+        elif name == "userId" and (text == OWNER_ID or access.as_uuid(text)):
+            value = str(access.as_uuid(text) or text)
         elif name.endswith("Id") and (value := access.as_uuid(text)) is None:
             raise NotFound(f"There is no {name.removesuffix('Id')} {shorten(text, 100)}.")
         arguments[re.sub("[A-Z]", r"_\g<0>", name).lower()] = value

@@ -19,6 +19,7 @@ from headcount.domain.activity import store as activity
 from headcount.domain.activity.model import Activity
 from headcount.domain.agents import store as agents
 from headcount.domain.identity.authenticate import Credentials, authenticate
+from headcount.domain.identity.store import of_company
 from headcount.engine.follow import RunOutput
 from headcount.runtimes.contract import Output
 from headcount.server import access
@@ -49,8 +50,9 @@ async def stream_events(services: Services, socket: WebSocket) -> None:
     try:
         query = decode_query(socket.query_params.multi_items(), _Query, [])
         credentials = access.credentials_of(socket, services.cookie, services.loopback_token, query.token)
-        scope, reference = access.SCOPES["companyId"], socket.path_params["companyId"]
-        _, company = await access.authorize(database.reader(), credentials, Who.MEMBER, scope, reference, None)
+        named = access.Named(access.SCOPES["companyId"], socket.path_params["companyId"])
+        actor, company = await access.identify(database.reader(), credentials, named)
+        await access.authorize(database.reader(), actor, Who.MEMBER, "viewer", named, company)
         assert company
         with database.signals.listen(company.id) as listener:
             latest = await activity.latest_cursor(database.reader(company.id))
@@ -95,8 +97,9 @@ class _Feed:
             await self._send(("ready", {}), timestamp(self._database.clock()))
         outputs: list[RunOutput] = []
         while True:
-            # Again each time, so that a listener is cut off when its run or session ends or its key is revoked.
-            actor, _ = await authenticate(self._database.reader(), self._credentials)
+            # Again each time, so that a listener is cut off when its run, session, key or membership ends.
+            actor, _ = await authenticate(self._database.reader(), self._credentials, of_company(self._company_id))
+            access.require_role(actor, "viewer")
             db = self._database.reader(self._company_id, actor)
             for output in outputs:
                 if actor.may_see_private(output.run.agent_id):

@@ -26,6 +26,11 @@ _ERROR = {
 _BYTES = {"type": "string", "format": "binary"}
 _FORM = {"type": "object", "required": ["file"], "properties": {"file": _BYTES}}
 
+_NEEDS = {
+    **{role: f" A person needs at least the role `{role}`." for role in ("member", "admin", "owner")},
+    "instance_owner": " A person must be an owner of the server.",
+}
+
 
 def openapi_document(routes: Sequence[Route]) -> Json:
     shapes = [route.body_type for route in routes if route.body_type]
@@ -77,7 +82,7 @@ def _operation(route: Route, schema_of: dict[Any, Json]) -> Json:
         "operationId": camel(route.handler.__name__),
         "tags": [route.tag],
         "summary": inspect.getdoc(route.handler),
-        "description": f"For {route.who.value}.",
+        "description": f"For {route.who.value}.{_NEEDS.get(route.role, '')}",
         "parameters": [*_path_parameters(route), *_query_parameters(route.query_type)],
         "responses": {
             str(route.status): {"description": "Success", **reply},

@@ -22,6 +22,7 @@ from headcount.domain.governance import routes as governance
 from headcount.domain.identity import routes as identity
 from headcount.domain.issues import routes as issues
 from headcount.domain.model_accounts import routes as model_accounts
+from headcount.domain.people import routes as people
 from headcount.domain.projects import routes as projects
 from headcount.domain.runs import routes as runs
 from headcount.domain.secrets import routes as secrets
@@ -33,7 +34,7 @@ from headcount.engine.background import complaints
 from headcount.engine.workspaces import routes as worktrees
 from headcount.integrations.gateway import routes as gateway
 from headcount.integrations.sample import routes as sample
-from headcount.server import doctor, restart, sign_in
+from headcount.server import account_routes, doctor, restart, sign_in
 from headcount.server.dispatch import Exchange
 from headcount.server.openapi import openapi_document
 
@@ -80,6 +81,8 @@ _ROUTERS = (
     restart.route,
     identity.route,
     sign_in.route,
+    account_routes.route,
+    people.route,
     companies.route,
     governance.company_route,
     sample.route,
@@ -106,6 +109,7 @@ _ROUTERS = (
     app_routes.route,
     activity.route,
     activity.instance_route,
+    activity.export_route,
     dashboard.route,
 )
 

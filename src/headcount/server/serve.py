@@ -98,7 +98,8 @@ async def running_server(
             raise StartupError(f"The database went away while Headcount was starting: {error}.") from error
         restart_requests = parts.enter_context(database.signals.listen(RESTART))
         loopback_token = owner_token if settings.trust_loopback else None
-        app = create_app(Services(database, settings, SessionCookie.of_home(host.id), loopback_token), gateway)
+        cookie = SessionCookie.of_home(host.id, settings.public_url)
+        app = create_app(Services(database, settings, cookie, loopback_token), gateway)
         place = Workplace(database, settings, url, launcher)
         await parts.enter_async_context(_serving(app, listener, place.restarting))
         await parts.enter_async_context(gateway.running())

@@ -1,4 +1,4 @@
-"""Signing a browser in and out. None of this belongs to a company, so none of it is in an activity log."""
+"""Signing a browser in and out. The way in by password is in `account_routes.py`."""
 
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
@@ -23,14 +23,14 @@ class SignInLink(Reply):
     expires_at: Timestamp
 
 
-@route("POST", "/auth/sign-in-links", Who.BOARD, status=201)
+@route("POST", "/auth/sign-in-links", Who.BOARD, status=201, role="person")
 async def create_sign_in_link(tx: Tx, credentials: Credentials) -> SignInLink:
     """A path on this server that signs one browser in, once, within ten minutes. This needs a token, not a session."""
     code, expires_at = await sessions.issue_link(tx, credentials)
     return SignInLink(LINK_PATH.format(code=code), timestamp(expires_at))
 
 
-@route("DELETE", "/auth/session", Who.BOARD)
+@route("DELETE", "/auth/session", Who.BOARD, role="person")
 async def sign_out(tx: Tx, credentials: Credentials, exchange: Exchange) -> Ok:
     """End this browser's session. A token is not affected."""
     await sessions.end_session(tx, credentials.token)
@@ -44,7 +44,7 @@ async def follow_link(services: Services, request: Request) -> Response:
     # A HEAD comes from a link checker, which must not use the link up.
     if request.method == "GET":
         async with services.database.transaction(None) as tx:
-            token = await sessions.redeem_link(tx, request.path_params["code"])
+            token = await sessions.redeem_link(tx, request.path_params["code"], Exchange(services, request).client)
             if token and held:
                 await sessions.end_session(tx, held)
     headers = {"Cache-Control": "no-store", "Referrer-Policy": "no-referrer"}

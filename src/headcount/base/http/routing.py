@@ -5,15 +5,22 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
-from typing import Any, Protocol, TypeVar, get_type_hints
+from typing import Any, Literal, Protocol, TypeVar, get_type_hints
 from uuid import UUID
 
+from headcount.base.actor import CompanyRole
 from headcount.base.database import Reader, Tx
 from headcount.base.http.shapes import Create, Input
 
 Handler = TypeVar("Handler", bound=Callable[..., Awaitable[Any]])
 Loader = Callable[[Reader, UUID], Awaitable[object]]
 T = TypeVar("T")
+
+# The least that a person must be: anyone with an account, the holder of a role in the company, or the server's owner.
+Need = Literal["person", "instance_owner"] | CompanyRole
+
+# The ids in these paths belong to no company.
+_OUTSIDE_COMPANIES = ("/instance/", "/account/")
 
 
 class Write(Protocol):
@@ -55,10 +62,14 @@ class Route:
     after_run: bool
     # Also open to a status-only run. Every other write is closed to one.
     status_only: bool
+    # What it asks of a person, if not the default. See `role`.
+    stated_role: Need | None = None
 
     def __post_init__(self) -> None:
-        if self.who is Who.MEMBER and not self.path_params:
+        if self.who is Who.MEMBER and not self.names_company:
             raise TypeError(f"{self} is open to a company's agents but names no company")
+        if self.role not in ("person", "instance_owner") and not self.names_company:
+            raise TypeError(f"{self} needs a role in a company but names no company")
         if bool(self.creates) != (self.uploads or bool(self.body_type and issubclass(self.body_type, Create))):
             raise TypeError(f"{self} needs both `creates` and a Create body, or neither")
 
@@ -72,6 +83,21 @@ class Route:
     @cached_property
     def path_params(self) -> list[str]:
         return re.findall(r"\{(\w+)\}", self.path)
+
+    @cached_property
+    def names_company(self) -> bool:
+        return bool(self.path_params) and not self.path.startswith(_OUTSIDE_COMPANIES)
+
+    @cached_property
+    def role(self) -> Need:
+        """Viewers read, members do what agents may, admins do the rest, and the instance is its owners'."""
+        if self.stated_role:
+            return self.stated_role
+        if not self.names_company:
+            return "instance_owner" if self.who is Who.BOARD else "person"
+        if self.method == "GET":
+            return "viewer"
+        return "member" if self.who is Who.MEMBER else "admin"
 
     @property
     def writes(self) -> bool:
@@ -105,10 +131,12 @@ class Router:
         creates: Loader | None = None,
         after_run: bool = False,
         status_only: bool = False,
+        role: Need | None = None,
     ) -> Callable[[Handler], Handler]:
         def register(handler: Handler) -> Handler:
+            success = 201 if creates else status
             self.routes.append(
-                Route(method, path, who, handler, self.tag, 201 if creates else status, creates, after_run, status_only)
+                Route(method, path, who, handler, self.tag, success, creates, after_run, status_only, role)
             )
             return handler
 

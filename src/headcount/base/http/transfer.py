@@ -18,3 +18,14 @@ class Upload:
 class Download:
     headers: Mapping[str, str]
     chunks: AsyncIterator[bytes]
+
+    @classmethod
+    def named(cls, name: str, content_type: str, chunks: AsyncIterator[bytes]) -> "Download":
+        """A file to be saved. `name` is ours, never a user's."""
+        headers = {
+            "Content-Type": content_type,
+            "Content-Disposition": f'attachment; filename="{name}"',
+            "X-Content-Type-Options": "nosniff",
+            "Cache-Control": "no-store",
+        }
+        return cls(headers, chunks)

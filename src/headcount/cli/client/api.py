@@ -107,10 +107,10 @@ class Api:
         return Unreachable(f"{self.connection.url} does not answer as Headcount does (HTTP {response.status_code}).")
 
     def _explain(self, refusal: Json, status: int) -> str:
-        if status == 401 and not self.connection.token:
+        if status == 401 and not self.connection.token and refusal.get("code") != "wrong_password":
             return (
                 f"{self.connection.url} needs a token: give --token or set HEADCOUNT_TOKEN. "
-                "`headcount token` on the server's machine prints the owner's."
+                "`headcount token` on the server's machine prints the owner's, and `headcount login` gets you yours."
             )
         if refusal.get("code") == "validation_error":
             return "\n".join(detail["message"] for detail in refusal["details"])

@@ -6,6 +6,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from headcount.base.home import Home
+from headcount.cli.client import login
 from headcount.cli.client.addresses import is_loopback
 from headcount.cli.failure import Failure, Unreachable
 from headcount.cli.hints import start_command
@@ -30,18 +31,21 @@ class Connection:
 
 
 def find_server(home_folder: Path | None, url: str | None = None, token: str | None = None) -> Connection:
-    """A token that we find for ourselves, a run's or the owner's, goes only to the server that it came from."""
+    """A token that we find for ourselves, a run's, a login's or the owner's, goes only to the server that it came from."""
     if home_folder is None:
         url = url or os.environ.get("HEADCOUNT_URL")
-    url, token = _base_url(url) if url else None, _checked(token)
+    url, token = base_url(url) if url else None, _checked(token)
     if home_folder is None and (run_url := os.environ.get("PAPERCLIP_API_URL")):
-        run_url = _base_url(run_url)
+        run_url = base_url(run_url)
         if url not in (None, run_url) or token:
             return Connection(url or run_url, token)
         key, run_id, company_id = (os.environ.get(f"PAPERCLIP_{name}") for name in ("API_KEY", "RUN_ID", "COMPANY_ID"))
         return Connection(run_url, _checked(key), run_id, company_id)
 
     home = Home.locate(home_folder)
+    saved = None if token else login.stored(home)
+    if saved and url in (None, saved.url):
+        return Connection(saved.url, _checked(saved.token))
     home_url = home.server_url()
     if url and (token or url != home_url):
         return Connection(url, token)
@@ -51,7 +55,7 @@ def find_server(home_folder: Path | None, url: str | None = None, token: str | N
     return Connection(home_url, token or home.owner_token())
 
 
-def _base_url(text: str) -> str:
+def base_url(text: str) -> str:
     try:
         address = urlsplit(text)
         valid = address.scheme in ("http", "https") and address.hostname and address.port != 0

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
+from headcount.base.actor import OWNER_ID
 from headcount.cli.client.api import Api, Json
 from headcount.cli.client.matching import SHORT_ID_CHARS, candidates, is_id, name_of, pick
 from headcount.cli.failure import Failure, Refusal
@@ -13,6 +14,10 @@ from headcount.cli.failure import Failure, Refusal
 Noun = Literal["agent", "project", "goal", "issue"]
 
 _IDENTIFIER = re.compile(r"[A-Za-z]+-[0-9]+")
+
+
+def pick_person(typed: str, people: list[Json]) -> Json:
+    return next((each for each in people if each["email"] == typed.lower()), None) or pick("person", typed, people)
 
 
 class Directory:
@@ -105,6 +110,18 @@ class Directory:
                     raise
                 self._names[row_id] = f"a deleted {noun}"
         return self._names[row_id]
+
+    @cached_property
+    def people(self) -> list[Json]:
+        return list(self._api.every(f"{self.company_path}/people", includeRemoved=True))
+
+    def person(self, typed: str) -> Json:
+        return pick_person(typed, [each for each in self.people if each["role"]])
+
+    def person_name(self, user_id: str | None) -> str:
+        """The holder of the owner's token is the board, and so is a person whom nothing names."""
+        people = () if user_id in (None, OWNER_ID) else self.people
+        return next((each["name"] for each in people if each["id"] == user_id), "the board")
 
     @cached_property
     def secrets(self) -> list[Json]:

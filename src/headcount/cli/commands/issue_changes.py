@@ -34,7 +34,9 @@ Allowance = Annotated[str | None, option("N", "How many runs may follow from it,
 class IssueOptions:
     description: inputs.Description = None
     description_file: inputs.DescriptionFile = None
-    assignee: Annotated[str | None, option("AGENT", "Or me, board or none.", "--assignee", "--to", "-a")] = None
+    assignee: Annotated[str | None, option("AGENT", "Or a person, me, board or none.", "--assignee", "--to", "-a")] = (
+        None
+    )
     role: ToRole = None
     allowance: Allowance = None
     status: Annotated[str | None, option("STATUS", STATUSES, "--status", "-s")] = None
@@ -71,9 +73,18 @@ def assignment(cli: Session, typed: str | None) -> Json:
     """Both fields, since an issue has one assignee."""
     if typed is None:
         return {}
-    if typed.lower() == "board" or (typed.lower() == "me" and cli.names.caller["userId"]):
-        return {"assigneeAgentId": None, "assigneeUserId": cli.names.caller["userId"] or OWNER_ID}
-    return {"assigneeAgentId": None if is_none(typed) else cli.names.id("agent", typed), "assigneeUserId": None}
+    if typed.lower() == "board":
+        return {"assigneeAgentId": None, "assigneeUserId": OWNER_ID}
+    if typed.lower() == "me" and cli.names.caller["userId"]:
+        return {"assigneeAgentId": None, "assigneeUserId": cli.names.caller["userId"]}
+    if is_none(typed):
+        return {"assigneeAgentId": None, "assigneeUserId": None}
+    # A person is named in full, and an agent of the same name wins.
+    agents = {agent["name"].casefold() for agent in cli.names.all("agent")}
+    people = {each[key].casefold() for each in cli.names.people for key in ("id", "name", "email") if each[key]}
+    if typed.casefold() in people - agents:
+        return {"assigneeAgentId": None, "assigneeUserId": cli.names.person(typed)["id"]}
+    return {"assigneeAgentId": cli.names.id("agent", typed), "assigneeUserId": None}
 
 
 @app.add("create", options=IssueOptions)
@@ -114,7 +125,7 @@ def update(
 def assign(
     cli: Session,
     name: IssueName,
-    to: Annotated[str | None, argument("AGENT", "Or me, board or none.")] = None,
+    to: Annotated[str | None, argument("AGENT", "Or a person, me, board or none.")] = None,
     role: ToRole = None,
     allowance: Allowance = None,
     comment: Comment = None,

@@ -38,7 +38,7 @@ def list_issues(
     status: Annotated[list[str] | None, option("LIST", STATUSES, "--status", "-s")] = None,
     only_open: Annotated[bool, flag("--open", "Leave out what is done or cancelled.")] = False,
     priority: Annotated[list[str] | None, option("LIST", PRIORITIES)] = None,
-    assignee: Annotated[str | None, option("AGENT", "Or me, board or none.")] = None,
+    assignee: Annotated[str | None, option("AGENT", "Or a person, me, board or none.")] = None,
     involving: Annotated[str | None, option("AGENT", "As assignee, creator or commenter.")] = None,
     project: Annotated[str | None, option("NAME", "Only in this project.")] = None,
     goal: Annotated[str | None, option("TITLE", "Only for this goal.")] = None,
@@ -144,7 +144,7 @@ def _print_context(cli: Session, context: Json, why: Json | None = None) -> None
 
 
 def _creator(cli: Session, issue: Json) -> str:
-    return cli.names.name("agent", issue["createdByAgentId"]) or "the board"
+    return cli.names.name("agent", issue["createdByAgentId"]) or cli.names.person_name(issue["createdByUserId"])
 
 
 def _requester(cli: Session, issue: Json) -> str | None:

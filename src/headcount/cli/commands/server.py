@@ -3,6 +3,7 @@
 import time
 from contextlib import suppress
 
+from headcount.base.actor import OWNER_ID
 from headcount.cli.client.api import Json
 from headcount.cli.client.matching import short_id
 from headcount.cli.command import Commands
@@ -22,13 +23,17 @@ def who_am_i(cli: Session) -> Json:
     agent = cli.api.get("/agents/me") if caller["agentId"] else None
     cli.out.facts(
         {
-            "You are": f"{agent['name']} ({spoken(agent['role'])})" if agent else "the board",
+            "You are": f"{agent['name']} ({spoken(agent['role'])})" if agent else _person(cli),
             "Run": caller["runId"] and short_id(caller["runId"]),
             "Company": company["name"] if company else "none chosen",
             "Server": cli.api.connection.url,
         }
     )
     return caller | {"url": cli.api.connection.url, "agent": agent, "company": company}
+
+
+def _person(cli: Session) -> str:
+    return "the board" if cli.names.caller["userId"] == OWNER_ID else str(cli.api.get("/account")["name"])
 
 
 @app.add("health")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from headcount.base.actor import OWNER_ID
 from headcount.base.money import format_dollars, format_rate
 from headcount.cli.client.api import Json
 from headcount.cli.client.directory import Directory, Noun
@@ -9,6 +10,19 @@ from headcount.cli.client.matching import short_id
 from headcount.cli.output.words import TROUBLES, counted, listed, moment, spoken, wake_reason
 
 _DEEDS = {
+    "invitation.created": "invited {name} as {role}",
+    "invitation.revoked": "revoked the invitation of {name}",
+    "person.joined": "joined as {role}",
+    "person.role_changed": "changed the role of {name} to {role}",
+    "person.removed": "removed {name}",
+    "person.renamed": "changed their name from {formerName}",
+    "person.signed_in": "signed in from {address}",
+    "person.session_revoked": "signed a browser out",
+    "person.password_changed": "set a password",
+    "person.reset_issued": "made a link that resets the password of {name}",
+    "person.password_reset": "reset their password",
+    "person.key_created": 'made the key "{keyName}"',
+    "person.key_revoked": 'revoked the key "{keyName}" of {name}',
     "company.created": "started the company {name}",
     "agent.created": "hired {name}",
     "agent.hire_created": "proposed hiring {name}",
@@ -113,7 +127,16 @@ def sentence(entry: Json, names: Directory) -> str:
         return _run(entry["entityId"], details)
     if action == "cost.reported":
         return _cost(details, names.name("issue", entry["issueId"]))
-    actor = {"user": "The board", "system": "Headcount"}.get(entry["actorType"]) or entry["actorName"] or "An agent"
+    actor = {OWNER_ID: "The board", "system": "Headcount"}.get(entry["actorId"]) or entry["actorName"] or "An agent"
+    if action == "request.refused":
+        caller = "A caller with no valid token" if entry["actorType"] == "system" else actor
+        return f"{caller} was refused {details['route']}: {details['message']}"
+    if action == "person.sign_in_failed":
+        return f"A wrong password for {details['name'] or 'an unknown account'} came from {details['address']}"
+    if action == "person.instance_owner_changed":
+        return (
+            f"{actor} {'gave' if details['isInstanceOwner'] else 'ended'} {details['name']}'s ownership of the server"
+        )
     if action.startswith("budget."):
         return _budget(action, details, actor)
     if entry["entityType"] == "chain":
@@ -219,7 +242,11 @@ def _changes(entry: Json, subject: str, names: Directory) -> Iterator[str]:
 
 
 def _assignee(values: Json, names: Directory) -> str | None:
-    return "the board" if values.get("assigneeUserId") else names.name("agent", values.get("assigneeAgentId"))
+    return (
+        names.person_name(values["assigneeUserId"])
+        if values.get("assigneeUserId")
+        else names.name("agent", values.get("assigneeAgentId"))
+    )
 
 
 def _run(run_id: str, details: Json) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+from headcount.base.actor import OWNER_ID
 from headcount.base.money import format_dollars
 from headcount.cli.client.api import Json
 from headcount.cli.client.matching import short_id
@@ -11,7 +12,11 @@ from headcount.cli.session import Session
 
 
 def assignee(cli: Session, issue: Json) -> str | None:
-    return "the board" if issue.get("assigneeUserId") else cli.names.name("agent", issue.get("assigneeAgentId"))
+    return (
+        cli.names.person_name(issue["assigneeUserId"])
+        if issue.get("assigneeUserId")
+        else cli.names.name("agent", issue.get("assigneeAgentId"))
+    )
 
 
 def print_issues(cli: Session, issues: Iterable[Json], *, heading: str = "", empty: str = "No issues.") -> None:
@@ -46,7 +51,7 @@ def print_runs(cli: Session, runs: Sequence[Json]) -> None:
 
 def print_comments(cli: Session, comments: Iterable[Json]) -> None:
     for comment in comments:
-        author = "The board" if comment["authorType"] == "user" else comment["authorName"] or "Headcount"
+        author = "The board" if comment["authorUserId"] == OWNER_ID else comment["authorName"] or "Headcount"
         cli.out.say(Styled(f"{author}, {moment(comment['createdAt'])} ({short_id(comment['id'])})", "dim"))
         if anchor := comment["anchor"]:
             cli.out.say(Styled(f"{anchor['path']}:{anchor['line']}  {anchor['text'] or ''}", "cyan"), lead="  ")

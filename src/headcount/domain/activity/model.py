@@ -1,5 +1,6 @@
 from collections.abc import Mapping
-from typing import Any
+from datetime import datetime
+from typing import Any, Literal
 from uuid import UUID
 
 from headcount.base.actor import ActorType
@@ -35,14 +36,28 @@ class ActivityPage(Input):
     limit: Limit = 100
 
 
-class ActivityFilter(ActivityPage):
+class Matching(Input):
     actor_type: Label | None = None
+    actor_id: Label | None = None
     entity_type: Label | None = None
     entity_id: UUID | None = None
     agent_id: UUID | None = None
     run_id: UUID | None = None
     issue_id: UUID | None = None
     action: Label | None = None
+
+
+class ActivityFilter(Matching):
+    before: Cursor | None = None
+    limit: Limit = 100
+
+
+class ActivityExport(Matching):
+    format: Literal["jsonl", "csv"] = "jsonl"
+    # The last `seq` of an earlier export, to get only what is new.
+    after: Cursor = 0
+    since: datetime | None = None
+    until: datetime | None = None
 
 
 def differing(before: object, values: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,9 +1,13 @@
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Mapping
+from datetime import timedelta
 from uuid import UUID
 
 from headcount.base.database import Reader, Tx
 from headcount.base.sql import Conditions
-from headcount.domain.activity.model import Activity, ActivityFilter, ActivityPage
+from headcount.domain.activity.model import Activity, ActivityExport, ActivityFilter, ActivityPage, Matching
+
+BATCH_SIZE = 500
+RATION_PER_MINUTE = 20
 
 _SELECT = """
     SELECT id, seq, company_id, actor_type, actor_id, action, entity_type, entity_id, agent_id, run_id, issue_id,
@@ -56,12 +60,43 @@ def record_for_instance(tx: Tx, action: str, entity_type: str, entity_id: UUID, 
     )
 
 
-async def newest(db: Reader, wanted: ActivityFilter, *, of_instance: bool = False) -> list[Activity]:
+async def ration_left(db: Reader, company_id: UUID | None, action: str) -> int:
+    """How many more entries this actor may cause now, of an action that costs a caller nothing to repeat."""
+    sql = """
+        SELECT count(*) FROM activity WHERE action IN ('request.refused', 'person.sign_in_failed')
+            AND actor_id = $1 AND created_at > $2 AND action = $3 AND company_id IS NOT DISTINCT FROM $4"""
+    used: int = await db.value(sql, db.actor.id, db.now - timedelta(minutes=1), action, company_id)
+    return max(RATION_PER_MINUTE - used, 0)
+
+
+def _matching(db: Reader, wanted: Matching, of_instance: bool) -> Conditions:
     where = Conditions()
     where.add("company_id IS NULL" if of_instance else f"company_id = {where.param(db.company_id)}")
+    for column in Matching.__struct_fields__:
+        where.given(column + " = {0}", getattr(wanted, column))
+    return where
+
+
+async def batches(
+    db: Reader, wanted: ActivityExport, up_to_seq: int, *, of_instance: bool
+) -> AsyncIterator[list[Activity]]:
+    """Oldest first. No connection is held between batches, so a slow reader holds nobody up."""
+    after = wanted.after
+    while True:
+        where = _matching(db, wanted, of_instance)
+        where.add(f"seq > {where.param(after)} AND seq <= {where.param(up_to_seq)}")
+        where.given("created_at >= {0}", wanted.since)
+        where.given("created_at <= {0}", wanted.until)
+        entries = await db.load_all(Activity, f"{_SELECT} WHERE {where} ORDER BY seq LIMIT {BATCH_SIZE}", *where.args)
+        yield entries
+        if len(entries) < BATCH_SIZE:
+            return
+        after = entries[-1].seq
+
+
+async def newest(db: Reader, wanted: ActivityFilter, *, of_instance: bool = False) -> list[Activity]:
+    where = _matching(db, wanted, of_instance)
     where.given("seq < {0}", wanted.before)
-    for column, value in wanted.given(without=("before", "limit")).items():
-        where.given(column + " = {0}", value)
     sql = f"{_SELECT} WHERE {where} ORDER BY seq DESC LIMIT {where.param(wanted.limit)}"
     return await db.load_all(Activity, sql, *where.args)
 
@@ -87,5 +122,6 @@ async def following(db: Reader, cursor: int, limit: int) -> list[Activity]:
     return await db.load_all(Activity, sql, db.company_id, cursor, limit)
 
 
-async def latest_cursor(db: Reader) -> int:
-    return int(await db.value("SELECT coalesce(max(seq), 0) FROM activity WHERE company_id = $1", db.company_id))
+async def latest_cursor(db: Reader, *, of_instance: bool = False) -> int:
+    where = _matching(db, Matching(), of_instance)
+    return int(await db.value(f"SELECT coalesce(max(seq), 0) FROM activity WHERE {where}", *where.args))

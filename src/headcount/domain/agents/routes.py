@@ -53,7 +53,7 @@ async def create_key(tx: Tx, agent_id: UUID, body: NewKey) -> IssuedKey:
     return await keys.issue(tx, agent_id, body.name)
 
 
-@route("GET", "/agents/{agentId}/keys", Who.BOARD)
+@route("GET", "/agents/{agentId}/keys", Who.BOARD, role="admin")
 async def list_keys(db: Reader, agent_id: UUID, query: Page) -> list[Key]:
     """An agent's keys, without their tokens."""
     return await identity.list_keys(db, agent_id, query)
@@ -79,7 +79,7 @@ class RuntimeTest(Input):
     adapter_config: JsonObject = {}
 
 
-@route("GET", "/adapters", Who.BOARD)
+@route("GET", "/adapters", Who.BOARD, role="person")
 async def list_adapters() -> list[AdapterInfo]:
     """The kinds of runtime that an agent can use, each with the JSON Schema of its config."""
     return [
@@ -88,7 +88,7 @@ async def list_adapters() -> list[AdapterInfo]:
     ]
 
 
-@route("POST", "/companies/{companyId}/adapters/{adapterType}/test-environment", Who.BOARD)
+@route("POST", "/companies/{companyId}/adapters/{adapterType}/test-environment", Who.BOARD, role="instance_owner")
 async def test_adapter(
     db: Reader, write: Write, settings: Settings, adapter_type: str, body: RuntimeTest
 ) -> RuntimeReport:

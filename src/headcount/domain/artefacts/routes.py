@@ -140,7 +140,7 @@ async def create_label(tx: Tx, body: model.NewLabel) -> model.IssueLabel:
     return await labels.create(tx, body)
 
 
-@route("PATCH", "/labels/{labelId}", Who.BOARD)
+@route("PATCH", "/labels/{labelId}", Who.BOARD, role="member")
 async def update_label(tx: Tx, label_id: UUID, body: model.LabelPatch) -> model.IssueLabel:
     """Rename or recolour a label."""
     return await labels.update(tx, label_id, body)

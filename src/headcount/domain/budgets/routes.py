@@ -10,7 +10,13 @@ route = Router("Costs")
 
 
 @route(
-    "POST", "/companies/{companyId}/cost-events", Who.MEMBER, creates=ledger_store.get, after_run=True, status_only=True
+    "POST",
+    "/companies/{companyId}/cost-events",
+    Who.MEMBER,
+    role="admin",
+    creates=ledger_store.get,
+    after_run=True,
+    status_only=True,
 )
 async def report_cost(tx: Tx, body: model.CostReport) -> model.CostEvent:
     """Record a cost. The agent, run, issue, project and goal come from the token where they are not stated."""

@@ -8,6 +8,7 @@ from uuid import UUID
 
 from msgspec import UNSET, Meta, UnsetType
 
+from headcount.base.actor import CompanyRole
 from headcount.base.http.shapes import Cents, Create, Input, Name, Prose, Reply, Timestamp
 from headcount.base.money import to_cents
 
@@ -48,6 +49,8 @@ class Company(MonthlyMoney):
     run_allowance: int
     created_at: Timestamp
     updated_at: Timestamp
+    # What the person who asks is here.
+    my_role: CompanyRole | Literal["instance_owner"] | None = None
     require_board_approval_for_new_agents: bool = True
 
 

@@ -9,13 +9,13 @@ from headcount.domain.companies.model import Company, CompanyStats
 route = Router("Companies")
 
 
-@route("GET", "/companies", Who.BOARD)
+@route("GET", "/companies", Who.BOARD, role="person")
 async def list_companies(db: Reader, query: Page) -> list[Company]:
-    """Every company on this instance, oldest first."""
+    """The companies that you belong to, oldest first."""
     return await store.list_all(db, query)
 
 
-@route("GET", "/companies/stats", Who.BOARD)
+@route("GET", "/companies/stats", Who.BOARD, role="person")
 async def company_stats(db: Reader, query: Page) -> dict[str, CompanyStats]:
     """How many agents and issues each company has, by company id."""
     return await store.stats(db, query)

@@ -40,20 +40,28 @@ _SELECT = f"""
 
 async def get(db: Reader, company_id: UUID) -> Company:
     if company := await db.load(Company, f"{_SELECT} WHERE c.id = $2", db.day, company_id):
+        company.my_role = "instance_owner" if db.actor.is_instance_owner else db.actor.role
         return company
     raise NotFound(f"There is no company {company_id}.")
 
 
 async def list_all(db: Reader, page: Page) -> list[Company]:
-    return await db.load_all(Company, f"{_SELECT} ORDER BY c.seq LIMIT $2 OFFSET $3", db.day, page.limit, page.offset)
+    """Those of the person who asks."""
+    sql = f"""
+        SELECT c.*, CASE WHEN $5 THEN 'instance_owner' ELSE role_in(c.id, $4) END AS my_role
+        FROM ({_SELECT} WHERE $5 OR role_in(c.id, $4) IS NOT NULL ORDER BY c.seq LIMIT $2 OFFSET $3) c"""
+    return await db.load_all(
+        Company, sql, db.day, page.limit, page.offset, db.actor.user_id, db.actor.is_instance_owner
+    )
 
 
 async def stats(db: Reader, page: Page) -> dict[str, CompanyStats]:
     sql = """
         SELECT id, (SELECT count(*) FROM agents WHERE company_id = c.id AND standing <> 'terminated'),
             (SELECT count(*) FROM issues WHERE company_id = c.id)
-        FROM companies c ORDER BY seq LIMIT $1 OFFSET $2"""
-    return {str(row[0]): CompanyStats(row[1], row[2]) for row in await db.rows(sql, page.limit, page.offset)}
+        FROM companies c WHERE role_in(c.id, $3) IS NOT NULL ORDER BY seq LIMIT $1 OFFSET $2"""
+    rows = await db.rows(sql, page.limit, page.offset, db.actor.user_id)
+    return {str(row[0]): CompanyStats(row[1], row[2]) for row in rows}
 
 
 async def chosen_status(db: Reader) -> CompanyStatus:

@@ -158,9 +158,10 @@ async def items(db: Reader, page: Page) -> list[InboxItem]:
         SELECT item.*, e.branch_name IS NOT NULL AS has_branch, e.head_commit
         FROM ({" UNION ALL ".join(f"({source})" for source in _SOURCES)}) item
         LEFT JOIN execution_workspaces e ON e.id = (SELECT {ID_FOR_ISSUE} FROM issues i WHERE i.id = item.issue_id)
+        WHERE kind <> 'assigned' OR (SELECT assignee_user_id FROM issues WHERE id = item.issue_id) = $6
         ORDER BY kind <> 'budget_stop', since, item.issue_id, agent_id LIMIT $4 OFFSET $5"""
     found = []
-    for row in map(dict, await db.rows(sql, db.company_id, db.day, db.now, page.limit, page.offset)):
+    for row in map(dict, await db.rows(sql, db.company_id, db.day, db.now, page.limit, page.offset, db.actor.user_id)):
         subject = {_SUBJECTS.get(row["kind"], "escalation_id"): row.pop("subject_id")}
         found.append(await _with_budget(db, await _with_chain(db, InboxItem(**row, **subject))))
     return found

@@ -113,7 +113,7 @@ async def resume_project(tx: Tx, project_id: UUID) -> Project:
     return await brakes.set_project_pause(tx, project_id, None)
 
 
-@brake_route("GET", "/instance", Who.BOARD)
+@brake_route("GET", "/instance", Who.BOARD, role="person")
 async def get_instance(db: Reader) -> Instance:
     """Whether all companies are paused."""
     return await instance_store.get(db)

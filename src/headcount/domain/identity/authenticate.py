@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 from uuid import UUID
 
-from headcount.base.actor import OWNER_ID, Actor
+from headcount.base.actor import Actor
 from headcount.base.clock import timestamp
 from headcount.base.database import Reader
 from headcount.base.errors import Unauthorized, Unprocessable
@@ -17,7 +17,7 @@ _USE_NOTED_EVERY = timedelta(seconds=10)
 _REFUSALS: dict[store.TokenKind, str] = {
     "key": "This token is unknown or revoked, or its agent was terminated.",
     "run": "This token is unknown, or its run has ended. A run's token dies with the run.",
-    "session": "This session has ended. `headcount open` signs you in again.",
+    "session": "This session has ended. Sign in again, with your password or `headcount open`.",
 }
 
 
@@ -32,6 +32,9 @@ class Credentials:
     @property
     def kind(self) -> store.TokenKind:
         return "session" if self.is_session else "key" if is_long_lived(self.token) else "run"
+
+    def is_owner_token(self, holder: Actor) -> bool:
+        return self.kind == "key" and holder.user_id is not None and holder.board_key_id is None
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,9 +55,11 @@ async def authenticate(
         raise Unauthorized(_REFUSALS[kind])
     live = (row["run_id"], row["run_issue_id"], row["status_only"], None)
     run = (None, None, False, row["run_id"]) if row["run_has_ended"] else live
-    actor = Actor(
-        row["user_id"], row["agent_id"], row["company_id"], *run, is_instance_owner=row["user_id"] == OWNER_ID
-    )
+    owns_instance = bool(row["is_instance_owner"])
+    role = "owner" if owns_instance else row["role"]
+    actor = Actor(row["user_id"], row["agent_id"], row["company_id"], *run, role=role, is_instance_owner=owns_instance)
+    if kind == "key" and actor.user_id and not row["is_owner_token"]:
+        actor = replace(actor, board_key_id=row["key_id"], key_used_at=row["last_used_at"])
     if kind == "key" and actor.agent_id:
         is_external = bool(actor.run_id and row["run_is_external"])
         is_implied = is_external and credentials.stated_run_id is None
@@ -69,14 +74,19 @@ async def authenticate(
 
 
 async def note_contact(db: Reader, actor: Actor) -> None:
-    if actor.key_id and (actor.key_used_at or "") < timestamp(db.now - _USE_NOTED_EVERY):
-        await store.note_use(db, actor.key_id)
+    key_id = actor.key_id or actor.board_key_id
+    if key_id and (actor.key_used_at or "") < timestamp(db.now - _USE_NOTED_EVERY):
+        await store.note_use(db, key_id)
 
 
-async def confirm_for_write(db: Reader, credentials: Credentials, actor: Actor, *, after_run: bool) -> Actor:
-    """The actor as it is under the company's lock. A run may have ended, or opened, while the request waited."""
-    if actor.agent_id is None:
+async def confirm_for_write(
+    db: Reader, credentials: Credentials, actor: Actor, company_id: UUID | None, *, after_run: bool
+) -> Actor:
+    """The actor as it is under the company's lock. While the request waited, a run or a role may have changed."""
+    if credentials.is_owner_token(actor):
         return actor
+    if actor.agent_id is None:
+        return (await authenticate(db, credentials, store.of_company(company_id)))[0]
     current, _ = await authenticate(db, credentials)
     if credentials.stated_run_id and not (current.run_id or (after_run and current.ended_run_id)):
         raise Unauthorized("X-Paperclip-Run-Id does not name a running run of this agent.", code="run_not_running")

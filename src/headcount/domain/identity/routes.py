@@ -9,4 +9,5 @@ route = Router("Identity")
 async def who_am_i(db: Reader) -> Caller:
     """Whose token this is."""
     actor = db.actor
-    return Caller(actor.type, actor.user_id, actor.agent_id, actor.company_id, actor.run_id, actor.type == "user")
+    ids = (actor.user_id, actor.agent_id, actor.company_id, actor.run_id)
+    return Caller(actor.type, *ids, actor.is_instance_owner, actor.board_key_id)

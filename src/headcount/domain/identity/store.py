@@ -23,11 +23,17 @@ class Lookup:
 
 NOTHING = Lookup("SELECT NULL::uuid AS id, NULL::uuid AS company_id")
 
+
+def of_company(company_id: UUID | None) -> Lookup:
+    """For a person's role in a company that is already known."""
+    return Lookup("SELECT $3::uuid AS id, $3::uuid AS company_id", (company_id,))
+
+
 _KEY_HOLDER = """
     SELECT credential.user_id, credential.agent_id, credential.company_id,
         run.id AS run_id, run.issue_id AS run_issue_id, run.finished_at IS NOT NULL AS run_has_ended,
         coalesce(run.status_only, false) AS status_only, run.key_id IS NOT NULL AS run_is_external,
-        credential.id AS key_id, credential.last_used_at
+        credential.id AS key_id, credential.last_used_at, credential.is_owner_token
     FROM credentials credential
     LEFT JOIN agents agent ON agent.id = credential.agent_id
     LEFT JOIN runs run ON run.agent_id = credential.agent_id AND run.started_at IS NOT NULL
@@ -36,14 +42,14 @@ _KEY_HOLDER = """
         AND agent.standing IS DISTINCT FROM 'terminated'"""
 
 _RUN_HOLDER = """
-    SELECT NULL AS user_id, agent_id, company_id, id AS run_id, issue_id AS run_issue_id,
+    SELECT NULL::text AS user_id, agent_id, company_id, id AS run_id, issue_id AS run_issue_id,
         false AS run_has_ended, status_only, $2::uuid AS stated_run_id
     FROM runs WHERE token_hash = $1"""
 
 _SESSION_HOLDER = """
-    SELECT credential.user_id, credential.agent_id, credential.company_id,
+    SELECT session.user_id, NULL::uuid AS agent_id, NULL::uuid AS company_id,
         NULL AS run_id, NULL AS run_issue_id, false AS run_has_ended, false AS status_only
-    FROM browser_sessions session JOIN credentials credential ON credential.id = session.credential_id
+    FROM browser_sessions session LEFT JOIN credentials credential ON credential.id = session.credential_id
     WHERE session.token_hash = $1 AND session.expires_at > $2 AND credential.revoked_at IS NULL"""
 
 _SECRETS_REVISION = """(
@@ -60,9 +66,22 @@ async def find_holder(
 ) -> Record | None:
     sql = f"""
         SELECT holder.*, target.id AS target_id, target.company_id AS target_company_id,
+            (SELECT is_instance_owner FROM users WHERE id = holder.user_id) AS is_instance_owner,
+            (SELECT role FROM memberships WHERE company_id = target.company_id AND user_id = holder.user_id) AS role,
             {_SECRETS_REVISION if lookup.with_secrets_revision else "NULL"} AS secrets_revision
         FROM ({_HOLDERS[kind]}) holder LEFT JOIN LATERAL ({lookup.sql}) target ON true"""
     return await db.row(sql, token_hash, db.now if kind == "session" else stated_run_id, *lookup.args)
+
+
+async def look_up(db: Reader, lookup: Lookup, company_id: UUID | None) -> Record | None:
+    """What a request names, when no token of it has a holder."""
+    sql = f"SELECT target.* FROM (SELECT $1::uuid AS company_id, $2::uuid) holder, LATERAL ({lookup.sql}) target"
+    return await db.row(sql, company_id, None, *lookup.args)
+
+
+async def run_of_spent_token(db: Reader, token_hash: bytes) -> Record | None:
+    sql = "SELECT id, agent_id, company_id FROM runs WHERE id = (SELECT run_id FROM spent_tokens WHERE token_hash = $1)"
+    return await db.row(sql, token_hash)
 
 
 async def set_owner_token(tx: Tx, host_id: UUID, token_hash: bytes) -> None:
@@ -71,7 +90,8 @@ async def set_owner_token(tx: Tx, host_id: UUID, token_hash: bytes) -> None:
     for table in ("sign_in_links", "browser_sessions"):
         await tx.execute(f"DELETE FROM {table} WHERE credential_id IN ({replaced})", host_id, token_hash)
     await tx.execute(
-        """INSERT INTO credentials (id, token_hash, name, user_id, created_at) VALUES ($1, $2, 'owner', $3, $4)
+        """INSERT INTO credentials (id, token_hash, name, user_id, created_at, is_owner_token)
+        VALUES ($1, $2, 'owner', $3, $4, true)
         ON CONFLICT (id) DO UPDATE SET token_hash = $2""",
         host_id,
         token_hash,

@@ -60,6 +60,9 @@ async def change_issue(
 
 async def _heir_for(tx: Tx, before: IssueDetail, values: Mapping[str, Any]) -> dict[str, UUID | None]:
     """A closed issue keeps an assignee who was terminated. Reopened, it goes where that agent's open work went."""
+    person = before.assignee_user_id if before.status in CLOSED else None
+    if person and values.get("status", before.status) not in CLOSED and not await store.person_can_work(tx, person):
+        return {"assignee_user_id": None}
     if not (before.assignee_agent_id and before.status in CLOSED and values.get("status", before.status) not in CLOSED):
         return {}
     heir = await agents.first_employed_from(tx, before.assignee_agent_id)

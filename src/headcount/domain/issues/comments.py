@@ -50,6 +50,8 @@ async def delete(tx: Tx, issue_id: UUID, comment_id: UUID) -> Comment:
     access.require_may_comment(tx)
     if tx.actor.agent_id not in (None, comment.author_agent_id):
         raise Forbidden("An agent can delete only its own comments.")
+    if tx.actor.user_id not in (None, comment.author_user_id) and not tx.actor.has_role("admin"):
+        raise Forbidden("Only an admin can delete someone else's comment.", code="role_required")
     if comment.deleted_at:
         return comment
     await comment_store.erase(tx, comment_id)

@@ -28,8 +28,8 @@ async def check_references(tx: Tx, issue_id: UUID | None, values: Mapping[str, A
     if agent_id := values.get("assignee_agent_id"):
         await employee_named_in(tx, "assigneeAgentId", agent_id)
         await access.require_may_assign(tx, agent_id)
-    if (user_id := values.get("assignee_user_id")) and not await store.user_exists(tx, user_id):
-        raise unknown("assigneeUserId", "person", user_id)
+    if (user_id := values.get("assignee_user_id")) and not await store.person_can_work(tx, user_id):
+        raise unknown("assigneeUserId", "person who can take work", user_id)
     owner = (values.get("unblock_descriptor") or {}).get("owner")
     if isinstance(owner, dict) and "agentId" in owner:
         await named_in(tx, "unblockDescriptor.owner.agentId", UUID(owner["agentId"]))

@@ -125,8 +125,8 @@ async def open_ids_involving(db: Reader, agent_id: UUID) -> list[UUID]:
     return await db.column(sql, agent_id)
 
 
-async def user_exists(db: Reader, user_id: str) -> bool:
-    return bool(await db.value("SELECT true FROM users WHERE id = $1", user_id))
+async def person_can_work(db: Reader, user_id: str) -> bool:
+    return bool(await db.value("SELECT role_in($1, $2) <> 'viewer'", db.company_id, user_id))
 
 
 async def insert(tx: Tx, values: Mapping[str, object]) -> UUID:

@@ -20,6 +20,7 @@ from headcount.domain.model_accounts.model import (
     NewModelAccount,
 )
 from headcount.domain.secrets import store as secrets
+from headcount.domain.secrets.variables import require_may_bind
 from headcount.runtimes.gateway import Provider
 from headcount.runtimes.http import addresses
 
@@ -40,6 +41,9 @@ async def update(tx: Tx, settings: Settings, account_id: UUID, patch: ModelAccou
         given["base_url"] = given["base_url"] or OWN_URLS[before.provider]
     if not (values := differing(before, given)):
         return before
+    # Even a provider's own address is not the one that the secret was bound for.
+    if "base_url" in values and (kept := values.get("secret_id", before.secret_id)):
+        await require_may_bind(tx, [kept])
     await _check(tx, settings, account_id, values)
     await store.update(tx, account_id, values)
     return _recorded(tx, "updated", await store.get(tx, account_id), changes=describe_changes(before, values))
@@ -62,6 +66,11 @@ async def _check(tx: Tx, settings: Settings, account_id: UUID | None, values: Ma
         raise Conflict(f"There is already a model account called {values['name']}.", code="name_taken")
     if (secret_id := values.get("secret_id")) and not await secrets.bindable(tx, [secret_id]):
         raise unknown("secretId", "secret", secret_id)
+    if secret_id:
+        await require_may_bind(tx, [secret_id])
+    if values.get("base_url") not in (None, *OWN_URLS.values()):
+        # The server calls it from inside its own network, and agents run the commands that it answers with.
+        tx.actor.require_instance_owner("give a model account an address of its own")
     # A name is judged by what it resolves to when a call is made.
     with suppress(ValueError):
         host = str(ip_address(urlsplit(values.get("base_url", "")).hostname or ""))

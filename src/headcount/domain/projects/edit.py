@@ -76,6 +76,7 @@ async def _environment(tx: Tx, stored: JsonObject, sent: JsonObject) -> JsonObje
         return stored
     if tx.actor.agent_id:
         raise Forbidden("Only the board can change a project's variables. Leave out env.")
+    tx.actor.require_instance_owner("change a project's variables")
     env = variables.replacing(stored, sent, tx.warnings)
     await variables.check_bindings(tx, "env", stored, env)
     return env

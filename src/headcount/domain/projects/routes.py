@@ -22,6 +22,8 @@ async def create_project(db: Reader, write: Write, body: NewProject) -> Project:
     """Add a project. A name that is taken gains a number."""
     if body.workspace and db.actor.agent_id:
         raise Forbidden("Only the board can give a project a workspace. Leave out workspace.")
+    if body.workspace:
+        db.actor.require_instance_owner("give a project a workspace")
     workspace = await workspaces.examine(body.workspace) if body.workspace else None
     return await write(lambda tx: edit.create(tx, body, workspace))
 

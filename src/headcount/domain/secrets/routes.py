@@ -19,10 +19,11 @@ from headcount.domain.secrets.model import (
 route = Router("Secrets")
 
 
-@route("GET", "/companies/{companyId}/secrets", Who.BOARD)
+@route("GET", "/companies/{companyId}/secrets", Who.BOARD, role="admin")
 async def list_secrets(db: Reader, query: SecretFilter) -> list[Secret]:
-    """The company's secrets by name, with the instance's if asked. No route returns a value."""
-    return await store.list_all(db, db.company_id, query, include_instance=query.include_instance)
+    """The company's secrets by name, with the instance's if its owner asks. No route returns a value."""
+    include_instance = query.include_instance and db.actor.is_instance_owner
+    return await store.list_all(db, db.company_id, query, include_instance=include_instance)
 
 
 @route("POST", "/companies/{companyId}/secrets", Who.BOARD, creates=store.get)
@@ -43,7 +44,7 @@ async def create_instance_secret(tx: Tx, settings: Settings, body: NewSecret) ->
     return await edit.create(tx, settings, None, body)
 
 
-@route("GET", "/secrets/{secretId}", Who.BOARD)
+@route("GET", "/secrets/{secretId}", Who.BOARD, role="admin")
 async def get_secret(db: Reader, secret_id: UUID) -> Secret:
     """One secret, without its value."""
     return await store.get(db, secret_id)
@@ -68,7 +69,7 @@ async def delete_secret(tx: Tx, secret_id: UUID, query: Deletion) -> Ok:
     return Ok()
 
 
-@route("GET", "/secrets/{secretId}/usage", Who.BOARD)
+@route("GET", "/secrets/{secretId}/usage", Who.BOARD, role="admin")
 async def get_secret_usage(db: Reader, secret_id: UUID, query: Page) -> SecretUsage:
     """The variables of agents and projects that are bound to a secret."""
     return SecretUsage(secret_id, await store.bindings(db, secret_id, query))

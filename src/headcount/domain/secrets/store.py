@@ -1,6 +1,6 @@
 """What is known about secrets apart from their values. A company of None is the instance."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from uuid import UUID
 
@@ -111,3 +111,7 @@ async def update(tx: Tx, secret_id: UUID, values: Mapping[str, object]) -> None:
 
 async def delete(tx: Tx, secret_id: UUID) -> None:
     await tx.execute("DELETE FROM secrets WHERE id = $1", secret_id)
+
+
+async def any_of_instance(db: Reader, secret_ids: Iterable[UUID]) -> bool:
+    return bool(await db.value("SELECT true FROM secrets WHERE id = ANY($1) AND company_id IS NULL", list(secret_ids)))

@@ -72,12 +72,19 @@ def _entry(sent: object, stored: object, warnings: list[str], path: list[str]) -
     return stored
 
 
+async def require_may_bind(db: Reader, secret_ids: Sequence[UUID]) -> None:
+    """Whoever says where a secret goes can read it, and the instance's secrets are not one company's to read."""
+    if not db.actor.is_instance_owner and await store.any_of_instance(db, secret_ids):
+        db.actor.require_instance_owner("say where a secret of the instance is used")
+
+
 async def check_bindings(db: Reader, field: str, before: Mapping[str, object], after: JsonObject) -> None:
     """A binding that was already there passes even if its secret is gone, so that the rest can still be edited."""
     if not (made := bindings_in({name: entry for name, entry in after.items() if entry != before.get(name)})):
         return
     if db.actor.agent_id:
         raise Forbidden(f"Only the board can bind a secret. Leave out {field}.{min(made)}, and ask the board for it.")
+    await require_may_bind(db, [binding.secret_id for binding in made.values()])
     secrets = await store.bindable(db, {binding.secret_id for binding in made.values()})
     for name, binding in made.items():
         if (secret := secrets.get(binding.secret_id)) is None:

@@ -26,7 +26,7 @@ async def create_skill(tx: Tx, body: model.NewSkill) -> model.SkillDetail:
     return await edit.create(tx, body)
 
 
-@route("POST", "/companies/{companyId}/skills/import", Who.BOARD, creates=store.get_import)
+@route("POST", "/companies/{companyId}/skills/import", Who.BOARD, role="instance_owner", creates=store.get_import)
 async def import_from_source(
     db: Reader, settings: Settings, write: Write, body: model.SkillSource
 ) -> model.SkillImport:

@@ -15,14 +15,14 @@ async def list_workspaces(db: Reader, project_id: UUID) -> list[Workspace]:
     return await store.of_projects(db, [project_id])
 
 
-@route("POST", "/projects/{projectId}/workspaces", Who.BOARD, creates=store.get)
+@route("POST", "/projects/{projectId}/workspaces", Who.BOARD, role="instance_owner", creates=store.get)
 async def create_workspace(write: Write, project_id: UUID, body: model.NewWorkspace) -> Workspace:
     """Point a project at a folder or a git address."""
     columns = await edit.examine(body)
     return await write(lambda tx: edit.create(tx, project_id, columns))
 
 
-@route("PATCH", "/projects/{projectId}/workspaces/{workspaceId}", Who.BOARD)
+@route("PATCH", "/projects/{projectId}/workspaces/{workspaceId}", Who.BOARD, role="instance_owner")
 async def update_workspace(
     db: Reader, write: Write, project_id: UUID, workspace_id: UUID, body: model.WorkspacePatch
 ) -> Workspace:
@@ -31,7 +31,7 @@ async def update_workspace(
     return await write(lambda tx: edit.update(tx, project_id, workspace_id, columns, has_moved=has_moved))
 
 
-@route("DELETE", "/projects/{projectId}/workspaces/{workspaceId}", Who.BOARD)
+@route("DELETE", "/projects/{projectId}/workspaces/{workspaceId}", Who.BOARD, role="instance_owner")
 async def delete_workspace(tx: Tx, project_id: UUID, workspace_id: UUID) -> Workspace:
     """Stop using a folder or a repository. Nothing in it is deleted."""
     return await edit.remove(tx, project_id, workspace_id)
@@ -63,13 +63,13 @@ async def control_service(
     return await services.control(tx, execution_workspace_id, action)
 
 
-@route("POST", "/issues/{issueId}/merge", Who.BOARD, status=202)
+@route("POST", "/issues/{issueId}/merge", Who.BOARD, role="member", status=202)
 async def approve_merge(tx: Tx, issue_id: UUID, body: model.MergeApproval) -> ExecutionWorkspace:
     """Approve merging a finished issue into the base, or try a failed delivery again. `delivery` shows how it goes."""
     return await deliveries.approve(tx, issue_id, body)
 
 
-@route("POST", "/issues/{issueId}/decline-merge", Who.BOARD)
+@route("POST", "/issues/{issueId}/decline-merge", Who.BOARD, role="member")
 async def decline_merge(tx: Tx, issue_id: UUID) -> ExecutionWorkspace:
     """Leave a finished issue's work on its branch. What waited for the merge goes on without it."""
     return await deliveries.decline(tx, issue_id)

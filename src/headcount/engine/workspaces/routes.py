@@ -45,7 +45,7 @@ async def get_run_diff(db: Reader, settings: Settings, run_id: UUID, query: Diff
         return await changes.of_run(db, settings, run_id, query)
 
 
-@route("POST", "/execution-workspaces/{executionWorkspaceId}/clean-up", Who.BOARD)
+@route("POST", "/execution-workspaces/{executionWorkspaceId}/clean-up", Who.BOARD, role="member")
 async def clean_up_worktree(
     db: Reader, write: Write, settings: Settings, execution_workspace_id: UUID
 ) -> ExecutionWorkspace:
@@ -55,7 +55,7 @@ async def clean_up_worktree(
     return await execution_store.get(db, execution_workspace_id)
 
 
-@route("POST", "/execution-workspaces/{executionWorkspaceId}/restore", Who.BOARD)
+@route("POST", "/execution-workspaces/{executionWorkspaceId}/restore", Who.BOARD, role="member")
 async def restore_worktree(
     db: Reader, write: Write, settings: Settings, execution_workspace_id: UUID, body: Restoration
 ) -> ExecutionWorkspace:

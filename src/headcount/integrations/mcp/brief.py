@@ -13,7 +13,8 @@ def clipped(text: str | None, limit: int) -> str | None:
 
 def task(issue: JsonObject, names: Mapping[str, str]) -> JsonObject:
     agent_id = issue.get("assigneeAgentId")
-    assignee = names.get(agent_id, agent_id) if agent_id else "board" if issue.get("assigneeUserId") else None
+    user_id = issue.get("assigneeUserId")
+    assignee = names.get(agent_id, agent_id) if agent_id else user_id and names.get(user_id, "board")
     return {"task": issue["identifier"], **only(issue, "title", "status", "priority"), "assignee": assignee}
 
 

@@ -54,12 +54,21 @@ class Caller:
     async def assignee(self, named: str) -> JsonObject:
         """As the API's two fields."""
         if named.lower() == "board" or (named.lower() == "me" and self.user_id):
-            return {"assigneeAgentId": None, "assigneeUserId": self.user_id or OWNER_ID}
+            return {"assigneeAgentId": None, "assigneeUserId": OWNER_ID if named.lower() == "board" else self.user_id}
+        is_agent = any(url_key(named) == url_key(agent["name"]) for agent in await self.all("agent"))
+        people = [each for each in await self._people() if each["role"]]
+        if not is_agent and any(named == each["id"] or url_key(named) == url_key(each["name"]) for each in people):
+            return {"assigneeAgentId": None, "assigneeUserId": _pick("person", named, people)["id"]}
         agent_id = None if named.lower() == "none" else await self.id_of("agent", named)
         return {"assigneeAgentId": agent_id, "assigneeUserId": None}
 
     async def agent_names(self) -> dict[str, str]:
-        return {agent["id"]: agent["name"] for agent in await self.all("agent")}
+        """With the people's, since either can be an assignee. The holder of the owner's token is just the board."""
+        everyone = (*await self.all("agent"), *await self._people())
+        return {each["id"]: each["name"] for each in everyone if each["id"] != OWNER_ID}
+
+    async def _people(self) -> list[JsonObject]:
+        return await self.every(f"{await self.company()}/people")
 
     async def all(self, noun: str) -> list[JsonObject]:
         return await self.every(f"{await self.company()}/{noun}s")

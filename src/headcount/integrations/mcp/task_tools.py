@@ -69,7 +69,9 @@ async def get_task(caller: Caller, arguments: OnTask) -> JsonObject:
     comments = await caller.api.get(f"{path}/comments", limit=RECENT_COMMENTS)
     return {
         **brief.task(issue, names),
-        "createdBy": names.get(issue["createdByAgentId"]) if issue["createdByAgentId"] else "board",
+        "createdBy": names.get(issue["createdByAgentId"])
+        if issue["createdByAgentId"]
+        else names.get(issue["createdByUserId"], "board"),
         "description": issue["description"],
         "waitingFor": (issue["unblockDescriptor"] or {}).get("action"),
         "mission": brief.clipped(context["mission"], 1000),
