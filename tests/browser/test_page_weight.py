@@ -26,6 +26,8 @@ PAGES = {
     "/ACM/budgets": "a month",
     "/ACM/models": "no model accounts",
     "/ACM/activity": "hired",
+    "/ACM/people": "Server owner",
+    "/ACM/account": "This browser",
 }
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from itertools import count
 
 from tests.support.api import Api
+from tests.support.browser import screenshot
 
 PASSWORD = "correct horse battery"
 
@@ -47,3 +48,24 @@ async def join(company, role="member", name=None):
     response, browser = await enter(company.board, "/auth/invitation/accept", **form)
     key = await browser.post("/account/keys", name="Tests")
     return Person(response.json()["id"], email, company.board.with_token(key["token"]), browser)
+
+
+async def invite_in_browser(owner_page, guest_page, role="Admin", name="Grace Hopper", prefix="ACM"):
+    """The owner invites a person, who joins in `guest_page`, which must not be signed in. Gives their email."""
+    await owner_page.goto(f"/{prefix}/people")
+    await owner_page.get_by_role("button", name="Invite").click()
+    dialog = owner_page.get_by_role("dialog")
+    await dialog.get_by_label("Name").fill(name)
+    await dialog.get_by_label("Role").select_option(label=role)
+    await dialog.get_by_role("button", name="Make link").click()
+    link = await dialog.locator("code").inner_text()
+    await dialog.get_by_role("button", name="Done").click()
+
+    email = f"{name.split()[0].lower()}@example.com"
+    await guest_page.goto(link)
+    await guest_page.get_by_label("Email").fill(email)
+    await guest_page.get_by_label("Password").fill(PASSWORD)
+    await screenshot(guest_page, "join")
+    await guest_page.get_by_role("button", name="Join", exact=True).click()
+    await guest_page.wait_for_url(f"**/{prefix}")
+    return email

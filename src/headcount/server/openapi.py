@@ -112,7 +112,7 @@ def _path_parameters(route: Route) -> list[Json]:
     parameters = [
         {"name": name, "in": "path", "required": True, "schema": {"type": "string"}} for name in route.path_params
     ]
-    if parameters and SCOPES[route.path_params[0]].by_key:
+    if route.names_company and SCOPES[route.path_params[0]].by_key:
         about = "Lets the board use a url key in the path in place of the id."
         parameters.append({"name": "companyId", "in": "query", "description": about, "schema": {"type": "string"}})
     return parameters

@@ -13,6 +13,7 @@ export const TOPICS = [
   "budget",
   "model",
   "label",
+  "person",
   "secret",
   "skill",
   "workspace",

@@ -18,6 +18,8 @@ const TOPIC_OF: Record<string, Topic> = {
   model_account: "model",
   model_price: "model",
   label: "label",
+  person: "person",
+  invitation: "person",
   secret: "secret",
   skill: "skill",
   execution_workspace: "workspace",

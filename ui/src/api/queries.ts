@@ -31,7 +31,7 @@ export function useCompanies() {
   return useQuery({
     queryKey: COMPANIES_KEY,
     queryFn: () => allPages((query) => ok(api.GET("/api/companies", { params: { query } }))),
-    meta: { on: ["company", "budget", "cost"] },
+    meta: { on: ["company", "budget", "cost", "person"] },
   });
 }
 
@@ -95,13 +95,13 @@ export function useLiveRuns() {
 
 export const INBOX_LIMIT = 200;
 
-/** The inbox, the holds and the instance's pause. Every page has it. */
+/** The inbox, the holds, the people and the instance's pause. Every page has it. */
 export function useAttention() {
   const query = { limit: INBOX_LIMIT };
   return useLiveQuery(
     ["attention"],
     (path) => ok(api.GET("/api/companies/{companyId}/attention", { params: { path, query } })),
-    { on: ["issue", "run", "agent", "budget", "cost", "company"] },
+    { on: ["issue", "run", "agent", "budget", "cost", "company", "person"] },
   );
 }
 

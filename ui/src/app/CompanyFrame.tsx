@@ -3,11 +3,12 @@ import { lazy, Suspense, useEffect, useRef, useState } from "react";
 import { CompanyContext, useCompany } from "@/api/company";
 import { useLiveConnection } from "@/api/live";
 import { useCompanies } from "@/api/queries";
+import { useMay } from "@/api/rights";
 import { Loading } from "@/design/States";
 import { useShortcuts } from "@/lib/keys";
 import { usePaths } from "@/lib/paths";
 import { Banners } from "./Banners";
-import { OpenContext, PLACES, type Overlay } from "./commands";
+import { OpenContext, usePlaces, type Overlay } from "./commands";
 import { LAST_COMPANY, NotFound } from "./Entrance";
 import { BottomBar, Sidebar } from "./Navigation";
 import { Palette } from "./Palette";
@@ -66,13 +67,15 @@ const CHORD_MS = 1500;
 function useGlobalKeys(open: (change: (current: Overlay | null) => Overlay | null) => void) {
   const navigate = useNavigate();
   const paths = usePaths();
+  const places = usePlaces();
+  const may = useMay();
   const pressedGoAt = useRef(-Infinity);
 
   useShortcuts((key, event) => {
-    const place = event.timeStamp - pressedGoAt.current < CHORD_MS && PLACES.find((each) => each.key === key);
+    const place = event.timeStamp - pressedGoAt.current < CHORD_MS && places.find((each) => each.key === key);
     pressedGoAt.current = key === "g" && !place ? event.timeStamp : -Infinity;
     if (place) void navigate({ to: paths[place.path] });
-    else if (key === "c") open(() => ({ kind: "new-task" }));
+    else if (key === "c" && may("member")) open(() => ({ kind: "new-task" }));
     else if (key === "/" || key === "?") open(() => ({ kind: "palette" }));
     else return;
     event.preventDefault();

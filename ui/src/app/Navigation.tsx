@@ -1,13 +1,14 @@
 import { Link, useNavigate } from "@tanstack/react-router";
-import { Check, ChevronsUpDown, Ellipsis, Plus, Search, SquarePen } from "lucide-react";
+import { Check, ChevronsUpDown, CircleUser, Ellipsis, Plus, Search, SquarePen } from "lucide-react";
 import { useCompany } from "@/api/company";
 import { useAttention, useCompanies } from "@/api/queries";
+import { Only } from "@/api/rights";
 import { IconButton } from "@/design/Button";
 import { Avatar, Key } from "@/design/Marks";
 import { Menu, MenuDivider, MenuItem } from "@/design/Menu";
 import { MODIFIER } from "@/lib/keys";
 import { pathsOf, usePaths, WIZARD_PATH } from "@/lib/paths";
-import { PLACES, useOpen } from "./commands";
+import { useOpen, usePlaces } from "./commands";
 
 const IN_BOTTOM_BAR = 4;
 
@@ -29,8 +30,14 @@ function CompanyItems() {
           {company.id === current.id && <Check size={14} />}
         </MenuItem>
       ))}
-      <MenuItem icon={Plus} onSelect={() => void navigate({ to: WIZARD_PATH })}>
-        New company
+      <Only least="instance_owner">
+        <MenuItem icon={Plus} onSelect={() => void navigate({ to: WIZARD_PATH })}>
+          New company
+        </MenuItem>
+      </Only>
+      <MenuDivider />
+      <MenuItem icon={CircleUser} onSelect={() => void navigate({ to: pathsOf(current).account })}>
+        Your account
       </MenuItem>
     </>
   );
@@ -40,6 +47,7 @@ export function Sidebar() {
   const company = useCompany();
   const paths = usePaths();
   const open = useOpen();
+  const places = usePlaces();
   const waiting = useInboxCount();
   const line = "flex h-7 w-full items-center gap-2 rounded-md px-2 font-medium hover:bg-hover";
   const switcher = (
@@ -55,14 +63,16 @@ export function Sidebar() {
         <Menu trigger={switcher}>
           <CompanyItems />
         </Menu>
-        <IconButton label="New task (C)" icon={SquarePen} onClick={() => open({ kind: "new-task" })} />
+        <Only least="member">
+          <IconButton label="New task (C)" icon={SquarePen} onClick={() => open({ kind: "new-task" })} />
+        </Only>
       </div>
       <button type="button" className={`${line} mb-2 text-muted`} onClick={() => open({ kind: "palette" })}>
         <Search size={15} />
         <span className="flex-1 text-left">Search</span>
         <Key>{MODIFIER} K</Key>
       </button>
-      {PLACES.map(({ path, label, icon: Icon }) => (
+      {places.map(({ path, label, icon: Icon }) => (
         <Link
           key={path}
           to={paths[path]}
@@ -82,6 +92,7 @@ export function BottomBar() {
   const paths = usePaths();
   const open = useOpen();
   const navigate = useNavigate();
+  const places = usePlaces();
   const waiting = useInboxCount();
   const tab = "relative flex h-14 flex-1 flex-col items-center justify-center gap-0.5 text-xs text-muted";
   const more = (
@@ -92,7 +103,7 @@ export function BottomBar() {
   );
   return (
     <nav aria-label="Company" className="flex shrink-0 border-t pb-[env(safe-area-inset-bottom)] md:hidden">
-      {PLACES.slice(0, IN_BOTTOM_BAR).map(({ path, label, icon: Icon }) => (
+      {places.slice(0, IN_BOTTOM_BAR).map(({ path, label, icon: Icon }) => (
         <Link
           key={path}
           to={paths[path]}
@@ -107,14 +118,16 @@ export function BottomBar() {
         </Link>
       ))}
       <Menu trigger={more}>
-        <MenuItem icon={SquarePen} onSelect={() => open({ kind: "new-task" })}>
-          New task
-        </MenuItem>
+        <Only least="member">
+          <MenuItem icon={SquarePen} onSelect={() => open({ kind: "new-task" })}>
+            New task
+          </MenuItem>
+        </Only>
         <MenuItem icon={Search} onSelect={() => open({ kind: "palette" })}>
           Search
         </MenuItem>
         <MenuDivider />
-        {PLACES.slice(IN_BOTTOM_BAR).map(({ path, label, icon }) => (
+        {places.slice(IN_BOTTOM_BAR).map(({ path, label, icon }) => (
           <MenuItem key={path} icon={icon} onSelect={() => void navigate({ to: paths[path] })}>
             {label}
           </MenuItem>

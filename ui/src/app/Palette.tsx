@@ -3,13 +3,14 @@ import { Command } from "cmdk";
 import { Building2, Plus, Search, SunMoon, UserPlus, type LucideIcon } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import { employed, useAgents, useCompanies } from "@/api/queries";
+import { useMay } from "@/api/rights";
 import { Dialog } from "@/design/Dialog";
 import { Avatar, Key } from "@/design/Marks";
 import { StatusIcon } from "@/domain/IssueMarks";
 import { pathsOf, usePaths, WIZARD_PATH } from "@/lib/paths";
 import { setTheme, THEMES } from "@/lib/theme";
 import { placeOf, Snippet, useSearch } from "@/pages/search/hits";
-import { PLACES, useOpen } from "./commands";
+import { useOpen, usePlaces } from "./commands";
 
 type Entry = { id: string; label: string; detail?: ReactNode; mark: ReactNode; keys?: string; run: () => void };
 
@@ -42,14 +43,16 @@ function useEntries(text: string): Record<string, Entry[]> {
   const searchPage = () => void navigate({ to: paths.search, search: { q: text.trim() } });
   const agents = employed(useAgents().data);
   const companies = useCompanies().data ?? [];
+  const places = usePlaces();
+  const may = useMay();
 
   return {
     Actions: matching([
-      entry("New task", Plus, () => open({ kind: "new-task" }), "C"),
-      entry("Hire an agent", UserPlus, () => open({ kind: "new-agent" })),
+      ...(may("member") ? [entry("New task", Plus, () => open({ kind: "new-task" }), "C")] : []),
+      ...(may("admin") ? [entry("Hire an agent", UserPlus, () => open({ kind: "new-agent" }))] : []),
       entry("Search everything", Search, go(paths.search)),
     ]),
-    "Go to": matching(PLACES.map((to) => entry(to.label, to.icon, go(paths[to.path]), `G ${to.key.toUpperCase()}`))),
+    "Go to": matching(places.map((to) => entry(to.label, to.icon, go(paths[to.path]), `G ${to.key.toUpperCase()}`))),
     Agents: matching(
       agents.map(({ id, name }) => ({
         id,
@@ -73,7 +76,7 @@ function useEntries(text: string): Record<string, Entry[]> {
         ...entry(`Switch to ${each.name}`, Building2, go(pathsOf(each).home)),
         id: each.id,
       })),
-      entry("New company", Plus, go(WIZARD_PATH)),
+      ...(may("instance_owner") ? [entry("New company", Plus, go(WIZARD_PATH))] : []),
     ]),
     Theme: matching(THEMES.map((theme) => entry(`Use the ${theme} theme`, SunMoon, () => setTheme(theme)))),
   };

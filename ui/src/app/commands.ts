@@ -13,10 +13,12 @@ import {
   Network,
   Settings,
   Target,
+  Users,
 } from "lucide-react";
+import { useMay } from "@/api/rights";
 
 /** The company's pages, each with the key that follows `g` to reach it. */
-export const PLACES = [
+const PLACES = [
   { path: "home", label: "Home", icon: House, key: "h" },
   { path: "inbox", label: "Inbox", icon: Inbox, key: "i" },
   { path: "tasks", label: "Tasks", icon: ListTodo, key: "t" },
@@ -28,9 +30,15 @@ export const PLACES = [
   { path: "secrets", label: "Secrets", icon: KeyRound, key: "e" },
   { path: "costs", label: "Costs", icon: CircleDollarSign, key: "c" },
   { path: "budgets", label: "Budgets", icon: Gauge, key: "b" },
+  { path: "people", label: "People", icon: Users, key: "u" },
   { path: "activity", label: "Activity", icon: Activity, key: "a" },
   { path: "settings", label: "Settings", icon: Settings, key: "s" },
 ] as const;
+
+export function usePlaces() {
+  const may = useMay();
+  return PLACES.filter((place) => place.path !== "secrets" || may("admin"));
+}
 
 export type TaskDefaults = { parentId?: string; assigneeAgentId?: string; projectId?: string; goalId?: string };
 

@@ -26,16 +26,25 @@ const PAGES: Record<string, Loader> = {
   budgets: () => import("@/pages/budgets/BudgetsPage"),
   models: () => import("@/pages/models/ModelsPage"),
   activity: () => import("@/pages/activity/ActivityPage"),
+  people: () => import("@/pages/people/PeoplePage"),
+  account: () => import("@/pages/account/AccountPage"),
   settings: () => import("@/pages/settings/SettingsPage"),
 };
 
-const root = createRootRoute({ component: SignedIn });
-const company = createRoute({ getParentRoute: () => root, path: "$prefix", component: CompanyFrame });
+// The server makes the links to these.
+const ONE_TIME_PAGES: Record<string, Loader> = {
+  "join-company": () => import("@/pages/entry/JoinPage"),
+  "reset-password": () => import("@/pages/entry/ResetPage"),
+};
 
-const routeTree = root.addChildren([
-  createRoute({ getParentRoute: () => root, path: "/", component: Entrance }),
+const root = createRootRoute();
+const inside = createRoute({ getParentRoute: () => root, id: "inside", component: SignedIn });
+const company = createRoute({ getParentRoute: () => inside, path: "$prefix", component: CompanyFrame });
+
+const signedIn = inside.addChildren([
+  createRoute({ getParentRoute: () => inside, path: "/", component: Entrance }),
   createRoute({
-    getParentRoute: () => root,
+    getParentRoute: () => inside,
     path: WIZARD_PATH,
     component: lazyRouteComponent(() => import("@/pages/wizard/WizardPage")),
   }),
@@ -48,6 +57,13 @@ const routeTree = root.addChildren([
         remountDeps: ({ params }) => params,
       }),
     ),
+  ),
+]);
+
+const routeTree = root.addChildren([
+  signedIn,
+  ...Object.entries(ONE_TIME_PAGES).map(([path, load]) =>
+    createRoute({ getParentRoute: () => root, path, component: lazyRouteComponent(load) }),
   ),
 ]);
 

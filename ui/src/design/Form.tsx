@@ -75,6 +75,8 @@ export function CountInput(props: ComponentProps<"input">) {
 
 export type Values = {
   text: (name: string) => string;
+  /** With its white space, as a password needs. */
+  exact: (name: string) => string;
   /** Null when empty. */
   optional: (name: string) => string | null;
   cents: (name: string) => number;
@@ -85,9 +87,11 @@ export type Values = {
 
 export function valuesOf(form: HTMLFormElement): Values {
   const data = new FormData(form);
-  const text = (name: string) => String(data.get(name) ?? "").trim();
+  const exact = (name: string) => String(data.get(name) ?? "");
+  const text = (name: string) => exact(name).trim();
   return {
     text,
+    exact,
     optional: (name) => text(name) || null,
     cents: (name) => Math.round(Number(text(name)) * 100),
     count: (name) => (text(name) ? Number(text(name)) : null),

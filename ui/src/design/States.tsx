@@ -1,4 +1,4 @@
-import { SearchX, TriangleAlert, type LucideIcon } from "lucide-react";
+import { Lock, SearchX, TriangleAlert, type LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
 import { ApiError } from "@/api/client";
 import { Button } from "./Button";
@@ -31,6 +31,13 @@ export function Failed({ error, retry }: { error: Error; retry: () => void }) {
     return (
       <Empty icon={SearchX} title="Not found">
         It may have been deleted, or the address may be wrong.
+      </Empty>
+    );
+  }
+  if (error instanceof ApiError && error.status === 403) {
+    return (
+      <Empty icon={Lock} title="This is closed to you">
+        {error.message}
       </Empty>
     );
   }

@@ -1,4 +1,5 @@
 import { Link } from "@tanstack/react-router";
+import { usePersonName } from "@/api/people";
 import { useAgentLookup } from "@/api/queries";
 import type { Activity } from "@/api/types";
 import { Ago } from "@/design/Time";
@@ -9,7 +10,8 @@ import { sentence } from "./sentences";
 export function ActivityLine({ entry, within }: { entry: Activity; within?: "task" }) {
   const paths = usePaths();
   const agentOf = useAgentLookup();
-  const parts = sentence(entry, { agent: (id) => agentOf(id)?.name, withinTask: within === "task" });
+  const person = usePersonName();
+  const parts = sentence(entry, { agent: (id) => agentOf(id)?.name, person, withinTask: within === "task" });
   return (
     <div className="flex min-w-0 flex-1 items-baseline gap-3">
       <p className="min-w-0 flex-1 wrap-anywhere text-muted">

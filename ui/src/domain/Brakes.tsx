@@ -2,11 +2,14 @@ import { Pause, Play, Square } from "lucide-react";
 import type { ReactElement } from "react";
 import { useAction } from "@/api/actions";
 import { api, ok } from "@/api/client";
+import { useMay } from "@/api/rights";
 import { Button } from "@/design/Button";
 import { Menu, MenuItem } from "@/design/Menu";
 
 /** What can be paused. */
 export type Scope = "instance" | { companyId: string } | { projectId: string };
+
+const needOf = (scope: Scope) => (scope === "instance" ? "instance_owner" : "admin");
 
 /** Pauses in one of two ways, or with null resumes. */
 function useBrake(scope: Scope) {
@@ -34,6 +37,7 @@ function useBrake(scope: Scope) {
 
 export function PauseMenu({ scope, trigger }: { scope: Scope; trigger: ReactElement }) {
   const brake = useBrake(scope);
+  if (!useMay()(needOf(scope))) return null;
   return (
     <Menu trigger={trigger}>
       <MenuItem icon={Pause} onSelect={() => brake.mutate("drain")}>
@@ -49,6 +53,7 @@ export function PauseMenu({ scope, trigger }: { scope: Scope; trigger: ReactElem
 /** For when a pause that lets runs finish turns out not to be enough. */
 export function StopNowButton({ scope }: { scope: Scope }) {
   const brake = useBrake(scope);
+  if (!useMay()(needOf(scope))) return null;
   return (
     <Button icon={Square} busy={brake.isPending} onClick={() => brake.mutate("stop")}>
       Stop runs now
@@ -58,6 +63,7 @@ export function StopNowButton({ scope }: { scope: Scope }) {
 
 export function ResumeButton({ scope, name }: { scope: Scope; /** Said to a screen reader. */ name: string }) {
   const brake = useBrake(scope);
+  if (!useMay()(needOf(scope))) return null;
   return (
     <Button icon={Play} aria-label={`Resume ${name}`} busy={brake.isPending} onClick={() => brake.mutate(null)}>
       Resume

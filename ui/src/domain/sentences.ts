@@ -1,3 +1,4 @@
+import { shownName } from "@/api/people";
 import type { Activity } from "@/api/types";
 import { counted, dollars, rate } from "@/lib/format";
 import { wakeReason, words } from "@/lib/words";
@@ -8,6 +9,7 @@ export type Sentence = (string | Mention)[];
 
 type Names = {
   agent: (id: string) => string | undefined;
+  person: (id: string) => string;
   /** On a task's own timeline, the task need not be named in every line. */
   withinTask?: boolean;
 };
@@ -19,6 +21,7 @@ type Details = Partial<Record<"name" | "title" | "identifier" | "keyName" | "mod
   Partial<Record<"status" | "costStatus" | "wakeReason" | "agentId" | "agentName", string>> &
   Partial<Record<"branch" | "into" | "workspace" | "kind" | "until", string>> &
   Partial<Record<"budget" | "windowKind" | "amount" | "limit" | "observed", string>> &
+  Partial<Record<"role" | "route" | "message" | "address" | "formerName", string>> &
   Partial<Record<"inputMicros" | "outputMicros", number>> &
   Partial<Record<"askedAgentId" | "askedAgentName" | "retryOfRunId", string | null>> &
   Partial<Record<"runs" | "allowance" | "attempt", number>> &
@@ -27,6 +30,7 @@ type Details = Partial<Record<"name" | "title" | "identifier" | "keyName" | "mod
     changes?: Changes;
     adapterConfigKeys?: string[];
     withBoard?: boolean;
+    isInstanceOwner?: boolean;
   };
 
 const VERBS = new Map([
@@ -92,6 +96,26 @@ const TO_A_PART = new Map([
   ["issue.work_product_added", ["recorded the result", "on"]],
   ["issue.work_product_updated", ["changed the result", "on"]],
   ["issue.work_product_deleted", ["removed the result", "from"]],
+]);
+
+const ABOUT_PEOPLE = new Map<string, (details: Details) => string>([
+  ["invitation.created", ({ name, role }) => `invited ${name} as ${role}`],
+  ["invitation.revoked", ({ name }) => `revoked the invitation of ${name}`],
+  ["person.joined", ({ role }) => `joined as ${role}`],
+  ["person.role_changed", ({ name, role }) => `changed the role of ${name} to ${role}`],
+  ["person.removed", ({ name }) => `removed ${name}`],
+  ["person.renamed", ({ formerName }) => `changed their name from ${formerName}`],
+  ["person.signed_in", ({ address }) => `signed in from ${address}`],
+  ["person.session_revoked", () => "signed a browser out"],
+  ["person.password_changed", () => "set a password"],
+  ["person.reset_issued", ({ name }) => `made a link that resets the password of ${name}`],
+  ["person.password_reset", () => "reset their password"],
+  ["person.key_created", ({ keyName }) => `made the key “${keyName}”`],
+  ["person.key_revoked", ({ keyName, name }) => `revoked the key “${keyName}” of ${name}`],
+  [
+    "person.instance_owner_changed",
+    ({ name, isInstanceOwner }) => `${isInstanceOwner ? "gave" : "ended"} ${name}'s ownership of the server`,
+  ],
 ]);
 
 const SHORT_TIME = { dateStyle: "medium", timeStyle: "short" } as const;
@@ -178,6 +202,13 @@ export function sentence(entry: Activity, names: Names): Sentence {
   const where = (identifier?: string): Sentence =>
     identifier && !names.withinTask ? [" on ", { page: "task", id: identifier, text: identifier }] : [];
 
+  if (entry.action === "request.refused") {
+    const caller = entry.actorType === "system" ? "A caller with no valid token" : actor(entry);
+    return [caller, ` was refused ${details.route}: ${details.message}`];
+  }
+  if (entry.action === "person.sign_in_failed")
+    return [`A wrong password for ${details.name ?? "an unknown account"} came from ${details.address}`];
+  if (ABOUT_PEOPLE.has(entry.action)) return [actor(entry), ` ${ABOUT_PEOPLE.get(entry.action)!(details)}`];
   if (entry.entityType === "heartbeat_run") return aboutRun(entry, details, where(details.identifier));
   if (entry.action.endsWith(".escalated")) return aboutTrouble(details, where(details.identifier));
   if (entry.action === "escalation.resolved")
@@ -192,7 +223,7 @@ export function sentence(entry: Activity, names: Names): Sentence {
 
 function actor(entry: Activity): string | Mention {
   if (entry.actorType === "agent") return { page: "agent", id: entry.actorId, text: entry.actorName ?? "An agent" };
-  return entry.actorType === "user" ? "The board" : "Headcount";
+  return entry.actorType === "user" ? shownName(entry.actorName) : "Headcount";
 }
 
 function subjectOf(entry: Activity, details: Details, names: Names): string | Mention {
@@ -224,7 +255,7 @@ function deed(entry: Activity, details: Details, names: Names): Sentence {
 
 function assignee(agentId: unknown, userId: unknown, names: Names): string | Mention | undefined {
   if (typeof agentId === "string") return { page: "agent", id: agentId, text: names.agent(agentId) ?? "an agent" };
-  return userId ? "the board" : undefined;
+  return typeof userId === "string" ? names.person(userId).replace(/^The board$/, "the board") : undefined;
 }
 
 function changes(details: Details, subject: string | Mention, names: Names): Sentence[] {

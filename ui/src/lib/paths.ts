@@ -22,6 +22,8 @@ export function pathsOf(company: Pick<Company, "issuePrefix">) {
     budgets: `${root}/budgets`,
     models: `${root}/models`,
     activity: `${root}/activity`,
+    people: `${root}/people`,
+    account: `${root}/account`,
     settings: `${root}/settings`,
   };
 }

@@ -43,7 +43,8 @@ def find_server(home_folder: Path | None, url: str | None = None, token: str | N
         return Connection(run_url, _checked(key), run_id, company_id)
 
     home = Home.locate(home_folder)
-    saved = None if token else login.stored(home)
+    # `--home` on the server's machine always means that server and its owner, whoever has logged in there.
+    saved = None if token or (home_folder and home.is_served()) else login.stored(home)
     if saved and url in (None, saved.url):
         return Connection(saved.url, _checked(saved.token))
     home_url = home.server_url()

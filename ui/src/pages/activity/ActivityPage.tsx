@@ -7,6 +7,7 @@ import { Page, Section } from "@/design/Page";
 import { Empty, Loaded } from "@/design/States";
 import { ActivityLine } from "@/domain/ActivityLine";
 import { useUrlState } from "@/lib/url";
+import { ExportMenu } from "./ExportMenu";
 import { useActivity, type ActivityFilter } from "./useActivity";
 
 const KINDS = Object.entries({
@@ -25,6 +26,9 @@ const KINDS = Object.entries({
   goal: "Goals",
   project: "Projects",
   company: "The company",
+  person: "People",
+  invitation: "Invitations",
+  request: "Refused requests",
 }).map(([value, label]) => ({ value, label }));
 
 const ACTORS = [
@@ -59,7 +63,7 @@ export default function ActivityPage() {
   );
 
   return (
-    <Page title="Activity" toolbar={toolbar}>
+    <Page title="Activity" actions={<ExportMenu filter={filter} />} toolbar={toolbar}>
       <Loaded query={activity}>
         {(entries) =>
           entries.length ? (

@@ -3,6 +3,7 @@ import { useState } from "react";
 import { useAction } from "@/api/actions";
 import { allPages, api, ok } from "@/api/client";
 import { useLiveQuery } from "@/api/queries";
+import { useMay } from "@/api/rights";
 import type { Agent, Schemas } from "@/api/types";
 import { Button } from "@/design/Button";
 import { Copyable } from "@/design/Copyable";
@@ -14,6 +15,10 @@ import { Ago } from "@/design/Time";
 import { about, isExternal } from "./agentApi";
 
 export function KeysView({ agent }: { agent: Agent }) {
+  return useMay()("admin") ? <Keys agent={agent} /> : <Empty icon={KeyRound} title="Keys are for admins" />;
+}
+
+function Keys({ agent }: { agent: Agent }) {
   const [making, setMaking] = useState(false);
   const keys = useLiveQuery(
     ["agent-keys", agent.id],
@@ -31,7 +36,17 @@ export function KeysView({ agent }: { agent: Agent }) {
           all.length ? (
             <ul className="card divide-y">
               {all.map((key) => (
-                <KeyRow key={key.id} agentId={agent.id} apiKey={key} />
+                <KeyRow
+                  key={key.id}
+                  apiKey={key}
+                  send={() =>
+                    ok(
+                      api.DELETE("/api/agents/{agentId}/keys/{keyId}", {
+                        params: { path: { agentId: agent.id, keyId: key.id } },
+                      }),
+                    )
+                  }
+                />
               ))}
             </ul>
           ) : (
@@ -46,12 +61,10 @@ export function KeysView({ agent }: { agent: Agent }) {
   );
 }
 
-function KeyRow({ agentId, apiKey }: { agentId: string; apiKey: Schemas["Key"] }) {
+/** `send` asks the server to revoke it. */
+export function KeyRow({ apiKey, send }: { apiKey: Schemas["Key"]; send: () => Promise<unknown> }) {
   const [asking, setAsking] = useState(false);
-  const revoke = useAction(
-    () => ok(api.DELETE("/api/agents/{agentId}/keys/{keyId}", { params: { path: { agentId, keyId: apiKey.id } } })),
-    { done: "Key revoked", onDone: () => setAsking(false) },
-  );
+  const revoke = useAction(send, { done: "Key revoked", onDone: () => setAsking(false) });
   return (
     <li className="row">
       <KeyRound size={14} className="shrink-0 text-muted" />

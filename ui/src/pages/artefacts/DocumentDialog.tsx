@@ -3,6 +3,7 @@ import { useEffect, useRef, useState } from "react";
 import { useAction } from "@/api/actions";
 import { cache, changed } from "@/api/cache";
 import { api, ApiError, ok } from "@/api/client";
+import { usePersonName } from "@/api/people";
 import { useAgentLookup, useLiveQuery } from "@/api/queries";
 import type { Document } from "@/api/types";
 import { Button, IconButton } from "@/design/Button";
@@ -12,7 +13,6 @@ import { Markdown } from "@/design/Markdown";
 import { ViewSwitch } from "@/design/Page";
 import { Loaded } from "@/design/States";
 import { Ago } from "@/design/Time";
-import { BOARD_NAME } from "../tasks/TaskMarks";
 import { DocumentForm, type Draft } from "./DocumentForm";
 import { History } from "./History";
 import { TextDiff } from "./TextDiff";
@@ -43,6 +43,7 @@ export default function DocumentDialog({ issueId, documentKey: key, revisionNumb
   const [deleting, setDeleting] = useState(false);
   const remove = useAction(() => ok(api.DELETE(ADDRESS, { params })), { done: "Document deleted", onDone: onClose });
   const agentOf = useAgentLookup();
+  const personName = usePersonName();
 
   function show(saved?: Document) {
     if (saved) cache.setQueryData([saved.companyId, "document", issueId, key], saved);
@@ -62,7 +63,8 @@ export default function DocumentDialog({ issueId, documentKey: key, revisionNumb
               <div className="mb-3 flex flex-wrap items-center gap-2 border-b pb-3">
                 <ViewSwitch label="View" choices={VIEWS} value={view} onChange={setView} />
                 <span className="flex flex-1 gap-1 text-xs text-muted max-md:order-last max-md:basis-full">
-                  Revision {document.latestRevisionNumber} · {agentOf(document.updatedByAgentId)?.name ?? BOARD_NAME} ·
+                  Revision {document.latestRevisionNumber} ·{" "}
+                  {agentOf(document.updatedByAgentId)?.name ?? personName(document.updatedByUserId)} ·
                   <Ago time={document.updatedAt} />
                 </span>
                 <Button icon={Pencil} className="ml-auto" onClick={() => setBase(document)}>

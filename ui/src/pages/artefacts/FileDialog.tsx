@@ -2,13 +2,13 @@ import { Download, Trash2 } from "lucide-react";
 import { lazy, Suspense, useState } from "react";
 import { useAction } from "@/api/actions";
 import { api, ok } from "@/api/client";
+import { usePersonName } from "@/api/people";
 import { useAgentLookup } from "@/api/queries";
 import type { Attachment } from "@/api/types";
 import { buttonClass, IconButton } from "@/design/Button";
 import { Confirm, Dialog } from "@/design/Dialog";
 import { Loading } from "@/design/States";
 import { Ago } from "@/design/Time";
-import { BOARD_NAME } from "../tasks/TaskMarks";
 import { NoPreview } from "./content";
 import { fileSize, kindOf } from "./files";
 
@@ -22,7 +22,8 @@ export default function FileDialog({ file, onClose }: { file: Attachment; onClos
     done: "File deleted",
     onDone: onClose,
   });
-  const author = useAgentLookup()(file.createdByAgentId)?.name ?? BOARD_NAME;
+  const personName = usePersonName();
+  const author = useAgentLookup()(file.createdByAgentId)?.name ?? personName(file.createdByUserId);
   const Preview = { image: ImagePreview, pdf: PdfPreview }[kindOf(file) as string] ?? TextPreview;
   return (
     <Dialog title={file.originalFilename} onClose={onClose} wide>

@@ -2,6 +2,7 @@ import { RotateCcw } from "lucide-react";
 import { useState } from "react";
 import { useAction } from "@/api/actions";
 import { api, ok } from "@/api/client";
+import { usePersonName } from "@/api/people";
 import { useAgentLookup, useLiveQuery } from "@/api/queries";
 import type { Document, Revision } from "@/api/types";
 import { Button } from "@/design/Button";
@@ -10,7 +11,6 @@ import { Markdown } from "@/design/Markdown";
 import { ViewSwitch } from "@/design/Page";
 import { Loaded } from "@/design/States";
 import { Ago } from "@/design/Time";
-import { BOARD_NAME } from "../tasks/TaskMarks";
 import { TextDiff } from "./TextDiff";
 
 const PAGE = 100;
@@ -34,7 +34,9 @@ export function History({ document, startAt, onRestored }: Props) {
   const [against, setAgainst] = useState(number - 1);
   const [view, setView] = useState(number > 1 ? "changes" : "rendered");
   const agentOf = useAgentLookup();
-  const author = (revision: Revision) => agentOf(revision.createdByAgentId)?.name ?? BOARD_NAME;
+  const personName = usePersonName();
+  const author = (revision: Revision) =>
+    agentOf(revision.createdByAgentId)?.name ?? personName(revision.createdByUserId);
 
   const recent = useLiveQuery(["revisions", document.id, latest], () => readRevisions(document, latest, PAGE, false), {
     on: [],

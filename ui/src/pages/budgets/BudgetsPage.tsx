@@ -1,4 +1,5 @@
 import { Gauge, Plus } from "lucide-react";
+import { Only } from "@/api/rights";
 import { Button } from "@/design/Button";
 import { Page, Section } from "@/design/Page";
 import { Empty, Loaded } from "@/design/States";
@@ -11,9 +12,11 @@ export default function BudgetsPage() {
   const budgets = useBudgets();
   const { open, dialog } = useBudgetDialog(budgets.data?.policies);
   const create = (
-    <Button look="primary" icon={Plus} onClick={() => open({})}>
-      New budget
-    </Button>
+    <Only least="admin">
+      <Button look="primary" icon={Plus} onClick={() => open({})}>
+        New budget
+      </Button>
+    </Only>
   );
   return (
     <Page title="Budgets" actions={create}>

@@ -1,4 +1,5 @@
 import clsx from "clsx";
+import { shownName } from "@/api/people";
 import { ChevronRight, MessageSquarePlus } from "lucide-react";
 import { lazy, memo, Suspense, useState } from "react";
 import { Button } from "@/design/Button";
@@ -7,7 +8,6 @@ import type { Token } from "@/design/highlight";
 import { Avatar } from "@/design/Marks";
 import { Ago } from "@/design/Time";
 import { counted } from "@/lib/format";
-import { BOARD_NAME } from "../tasks/TaskMarks";
 import type { Draft } from "./drafts";
 import { ChangeIcon, Path, SecretMark, Size } from "./marks";
 import type { ChangedFile, Line } from "./patch";
@@ -128,7 +128,7 @@ type CommentProps = { comment: Comment; file: ChangedFile; outdated: boolean };
 export function LineComment({ comment, file, outdated }: CommentProps) {
   // Without the patch, or what the line said, there is nothing to compare.
   const fate = file.patch && typeof comment.anchor!.text === "string" ? "has since changed" : "is not shown";
-  const author = comment.authorType === "user" ? BOARD_NAME : (comment.authorName ?? "An agent");
+  const author = comment.authorType === "user" ? shownName(comment.authorName) : (comment.authorName ?? "An agent");
   return (
     <article className="max-w-2xl rounded-lg border bg-raised px-3 py-2">
       <header className="mb-1.5 flex items-center gap-1.5">

@@ -2,6 +2,7 @@ import { useNavigate } from "@tanstack/react-router";
 import { Download, Plus } from "lucide-react";
 import { useState } from "react";
 import { useCompany } from "@/api/company";
+import { Only } from "@/api/rights";
 import { Button, buttonClass } from "@/design/Button";
 import { Select } from "@/design/Form";
 import { Page, Section, ViewSwitch } from "@/design/Page";
@@ -60,9 +61,11 @@ export default function CostsPage() {
         <Download size={14} />
         Export CSV
       </a>
-      <Button icon={Plus} onClick={() => setAdding(true)}>
-        Add cost
-      </Button>
+      <Only least="admin">
+        <Button icon={Plus} onClick={() => setAdding(true)}>
+          Add cost
+        </Button>
+      </Only>
     </>
   );
   const toolbar = (

@@ -1,6 +1,7 @@
 import { Plus, Target } from "lucide-react";
 import { useState } from "react";
 import { choosable, useAgentLookup, useAgents, useGoals } from "@/api/queries";
+import { Only } from "@/api/rights";
 import type { Goal } from "@/api/types";
 import { Button, IconButton } from "@/design/Button";
 import { Page } from "@/design/Page";
@@ -19,9 +20,11 @@ export default function GoalsPage() {
   const budgets = usePlanBudgets("goal");
   const [editing, setEditing] = useState<{ goal?: Goal; parentId?: string }>();
   const create = (
-    <Button look="primary" icon={Plus} onClick={() => setEditing({})}>
-      New goal
-    </Button>
+    <Only least="member">
+      <Button look="primary" icon={Plus} onClick={() => setEditing({})}>
+        New goal
+      </Button>
+    </Only>
   );
   const row = ([goal, depth]: [Goal, number]) => (
     <PlanRow

@@ -4,6 +4,7 @@ import type { ReactNode } from "react";
 import { api, ok } from "@/api/client";
 import { useCompany } from "@/api/company";
 import { employed, useAgents, useAttention, useLiveQuery, useLiveRuns } from "@/api/queries";
+import { Only } from "@/api/rights";
 import type { Run } from "@/api/types";
 import { useOpen } from "@/app/commands";
 import { Button } from "@/design/Button";
@@ -25,9 +26,11 @@ export default function HomePage() {
   const attention = useAttention();
   const more = (attention.data?.inbox.length ?? 0) - ITEMS_SHOWN;
   const newTask = (
-    <Button look="primary" icon={Plus} onClick={() => open({ kind: "new-task" })}>
-      New task
-    </Button>
+    <Only least="member">
+      <Button look="primary" icon={Plus} onClick={() => open({ kind: "new-task" })}>
+        New task
+      </Button>
+    </Only>
   );
   return (
     <Page title={company.name} actions={newTask}>
@@ -118,9 +121,11 @@ function NothingRunning({ isIdle }: { isIdle: boolean }) {
   const agents = useAgents().data;
   if (agents && !employed(agents).length) {
     const hire = (
-      <Button icon={UserPlus} onClick={() => open({ kind: "new-agent" })}>
-        Hire an agent
-      </Button>
+      <Only least="admin">
+        <Button icon={UserPlus} onClick={() => open({ kind: "new-agent" })}>
+          Hire an agent
+        </Button>
+      </Only>
     );
     return <Empty icon={UserPlus} title="There are no agents yet" action={hire} />;
   }

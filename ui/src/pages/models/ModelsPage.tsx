@@ -2,6 +2,7 @@ import { Cpu, Plus } from "lucide-react";
 import { useState } from "react";
 import { useAction } from "@/api/actions";
 import { api, ok } from "@/api/client";
+import { Only } from "@/api/rights";
 import { Button } from "@/design/Button";
 import { Badge, TEXT_TONES } from "@/design/Marks";
 import { Page, Section } from "@/design/Page";
@@ -27,9 +28,11 @@ function Accounts() {
   const accounts = useAccounts();
   const [editing, setEditing] = useState<{ account?: Account }>();
   const create = (
-    <Button look="primary" icon={Plus} onClick={() => setEditing({})}>
-      New account
-    </Button>
+    <Only least="admin">
+      <Button look="primary" icon={Plus} onClick={() => setEditing({})}>
+        New account
+      </Button>
+    </Only>
   );
   return (
     <Section title="Model accounts" aside={create}>

@@ -1,6 +1,7 @@
 import { Network, UserPlus } from "lucide-react";
 import { useMemo } from "react";
 import { useAgents, useLiveRuns } from "@/api/queries";
+import { Only } from "@/api/rights";
 import { useOpen } from "@/app/commands";
 import { Button } from "@/design/Button";
 import { Page } from "@/design/Page";
@@ -22,9 +23,11 @@ export default function OrgPage() {
           {running > 0 && ` · ${running} running`}
         </span>
       )}
-      <Button look="primary" icon={UserPlus} onClick={() => open({ kind: "new-agent" })}>
-        Hire
-      </Button>
+      <Only least="admin">
+        <Button look="primary" icon={UserPlus} onClick={() => open({ kind: "new-agent" })}>
+          Hire
+        </Button>
+      </Only>
     </>
   );
   return (

@@ -1,6 +1,7 @@
 import { Folder, FolderGit2, Pause, Plus } from "lucide-react";
 import { useState } from "react";
 import { useAgentLookup, useProjects } from "@/api/queries";
+import { Only } from "@/api/rights";
 import type { Project } from "@/api/types";
 import { useOpen } from "@/app/commands";
 import { Button, IconButton } from "@/design/Button";
@@ -29,9 +30,11 @@ export default function ProjectsPage() {
   const housing =
     url.workspace && projects.data?.find((each) => [each.id, each.primaryWorkspace?.id].includes(url.workspace));
   const create = (
-    <Button look="primary" icon={Plus} onClick={() => setEditing({})}>
-      New project
-    </Button>
+    <Only least="member">
+      <Button look="primary" icon={Plus} onClick={() => setEditing({})}>
+        New project
+      </Button>
+    </Only>
   );
   const row = (project: Project) => (
     <PlanRow

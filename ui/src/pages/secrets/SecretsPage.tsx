@@ -1,6 +1,7 @@
 import { KeyRound, Plus } from "lucide-react";
 import { useState } from "react";
 import { useCompany } from "@/api/company";
+import { useMay } from "@/api/rights";
 import { Button } from "@/design/Button";
 import { Badge } from "@/design/Marks";
 import { Page, ViewSwitch } from "@/design/Page";
@@ -17,9 +18,19 @@ const VIEWS = [
 ];
 
 export default function SecretsPage() {
+  if (useMay()("admin")) return <Secrets />;
+  return (
+    <Page title="Secrets">
+      <Empty icon={KeyRound} title="Secrets are for admins" />
+    </Page>
+  );
+}
+
+function Secrets() {
   const company = useCompany();
+  const ownsServer = useMay()("instance_owner");
   const [url, setUrl] = useUrlState<"view">();
-  const companyId = url.view === "instance" ? null : company.id;
+  const companyId = url.view === "instance" && ownsServer ? null : company.id;
   const secrets = useSecrets(companyId);
   const [creating, setCreating] = useState(false);
   const create = (
@@ -36,7 +47,7 @@ export default function SecretsPage() {
     />
   );
   return (
-    <Page title="Secrets" actions={create} toolbar={views}>
+    <Page title="Secrets" actions={create} toolbar={ownsServer && views}>
       <div className="card">
         <Loaded query={secrets}>
           {(all) =>

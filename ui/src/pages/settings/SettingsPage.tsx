@@ -3,6 +3,7 @@ import { useAction } from "@/api/actions";
 import { api, ok } from "@/api/client";
 import { useCompany } from "@/api/company";
 import { useAttention } from "@/api/queries";
+import { Only, useMay } from "@/api/rights";
 import type { Company, Schemas } from "@/api/types";
 import { Button } from "@/design/Button";
 import { Confirm } from "@/design/Dialog";
@@ -14,24 +15,30 @@ import { editsTo } from "@/lib/edits";
 import { dollars } from "@/lib/format";
 import { currentTheme, setTheme, THEMES } from "@/lib/theme";
 import { words } from "@/lib/words";
+import { SignOutButton } from "../account/SignOutButton";
 import { LabelSettings } from "./LabelSettings";
 
 export default function SettingsPage() {
   const company = useCompany();
+  const may = useMay();
   return (
     <Page title="Settings">
       <div className="mx-auto max-w-2xl space-y-7">
         <Section title="Company">
-          <div className="card p-4">
+          <fieldset disabled={!may("admin")} className="card min-w-0 p-4">
             <UntilTouched version={[company.updatedAt, company.budgetMonthlyCents].join()}>
               <CompanyForm />
             </UntilTouched>
-          </div>
+          </fieldset>
         </Section>
-        <Section title="Work">
-          <WorkSwitches />
-        </Section>
-        <LabelSettings />
+        <Only least="admin">
+          <Section title="Work">
+            <WorkSwitches />
+          </Section>
+        </Only>
+        <Only least="member">
+          <LabelSettings />
+        </Only>
         <Section title="This browser">
           <BrowserSettings />
         </Section>
@@ -161,7 +168,9 @@ function WorkSwitches() {
   return (
     <div className="card divide-y">
       <Brake scope={{ companyId: company.id }} name="this company" paused={company.pauseReason === "manual"} />
-      <Brake scope="instance" name="all companies" paused={instanceIsPaused} />
+      <Only least="instance_owner">
+        <Brake scope="instance" name="all companies" paused={instanceIsPaused} />
+      </Only>
       <Setting title="Archive" about="Stops every run now and keeps all records. You can restore it.">
         <Button look="danger" onClick={() => setArchiving(true)}>
           Archive
@@ -184,8 +193,6 @@ function WorkSwitches() {
 
 function BrowserSettings() {
   const [theme, showTheme] = useState(currentTheme);
-  // A full load leaves nothing of the company in memory.
-  const signOut = useAction(() => ok(api.DELETE("/api/auth/session")), { onDone: () => location.assign("/") });
   return (
     <div className="card divide-y">
       <Setting title="Theme" about="System follows your device.">
@@ -199,10 +206,8 @@ function BrowserSettings() {
           }}
         />
       </Setting>
-      <Setting title="Sign out" about="To sign in again, run headcount open.">
-        <Button busy={signOut.isPending} onClick={() => signOut.mutate()}>
-          Sign out
-        </Button>
+      <Setting title="Sign out" about="To sign in again, use your password or run headcount open.">
+        <SignOutButton />
       </Setting>
     </div>
   );

@@ -1,4 +1,5 @@
 import { Link } from "@tanstack/react-router";
+import { Only } from "@/api/rights";
 import { BookOpen, Download, Plus } from "lucide-react";
 import { useState } from "react";
 import { Button } from "@/design/Button";
@@ -22,9 +23,11 @@ export default function SkillsPage() {
       <Button icon={Download} onClick={() => setDialog("import")}>
         Import
       </Button>
-      <Button look="primary" icon={Plus} onClick={() => setDialog("new")}>
-        New skill
-      </Button>
+      <Only least="admin">
+        <Button look="primary" icon={Plus} onClick={() => setDialog("new")}>
+          New skill
+        </Button>
+      </Only>
     </>
   );
   const filter = (text || (skills.data?.length ?? 0) >= FILTER_FROM) && (

@@ -1,6 +1,7 @@
 import { Link } from "@tanstack/react-router";
 import { Plus, Receipt } from "lucide-react";
 import { useState } from "react";
+import { usePersonName } from "@/api/people";
 import { useAgentLookup } from "@/api/queries";
 import type { Issue } from "@/api/types";
 import { Button, IconButton } from "@/design/Button";
@@ -12,7 +13,6 @@ import { usePaths } from "@/lib/paths";
 import { hasLimit, type Policy } from "../budgets/amounts";
 import { BudgetChips } from "../budgets/marks";
 import { useBudgetDialog } from "../budgets/useBudgetDialog";
-import { BOARD_NAME } from "../tasks/TaskMarks";
 import { updateTask } from "../tasks/updateTask";
 
 /** What limits a task's spend, and whom it is put down to. */
@@ -81,10 +81,13 @@ function BillingCode({ task }: { task: Issue }) {
 function Requester({ task }: { task: Issue }) {
   const paths = usePaths();
   const agent = useAgentLookup()(task.requesterAgentId);
+  const personName = usePersonName();
   if (task.requesterAgentId ? !agent : !task.createdByUserId) return null;
   return (
     <Fact label="Asked by">
-      <span className="flex min-w-0 pl-2.5">{agent ? <AgentLink id={agent.id} name={agent.name} /> : BOARD_NAME}</span>
+      <span className="flex min-w-0 pl-2.5">
+        {agent ? <AgentLink id={agent.id} name={agent.name} /> : personName(task.createdByUserId)}
+      </span>
       {task.requestedForIssueId && (
         <Link to={paths.task(task.requestedForIssueId)} className="text-xs text-muted underline hover:text-ink">
           for another task

@@ -1,4 +1,5 @@
 import { lazy, Suspense } from "react";
+import { Only } from "@/api/rights";
 import { Section } from "@/design/Page";
 import { useShortcuts } from "@/lib/keys";
 import { Deliverables } from "../artefacts/Deliverables";
@@ -58,7 +59,9 @@ export default function Overview({ context }: { context: Context }) {
         <Deliverables context={context} />
         <Section title="Timeline">
           <Timeline timeline={timeline} attachments={context.attachments} />
-          <Composer task={task} />
+          <Only least="member">
+            <Composer task={task} />
+          </Only>
         </Section>
       </div>
     </div>

@@ -10,6 +10,7 @@ import { Fact, Facts } from "@/design/Page";
 import { counted } from "@/lib/format";
 import { LabelPicker } from "../labels/LabelPicker";
 import {
+  assigneeOf,
   AssigneePicker,
   assignment,
   GoalPicker,
@@ -68,13 +69,7 @@ export function Properties({ task }: { task: Issue }) {
           />
         </Fact>
         <Fact label="Assignee">
-          <AssigneePicker
-            look="quiet"
-            shortcut="a"
-            roles
-            value={shown.assigneeAgentId ?? shown.assigneeUserId}
-            onPick={assign}
-          />
+          <AssigneePicker look="quiet" shortcut="a" roles value={assigneeOf(shown)} onPick={assign} />
         </Fact>
         <Fact label="Allowance">
           <Allowance task={task} />

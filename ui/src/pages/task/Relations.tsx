@@ -1,14 +1,14 @@
 import { Plus, X } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import { useAction } from "@/api/actions";
-import { useAgentLookup } from "@/api/queries";
+import { Only } from "@/api/rights";
 import type { Issue } from "@/api/types";
 import { useOpen } from "@/app/commands";
 import { Button, IconButton } from "@/design/Button";
 import { Section } from "@/design/Page";
 import { IssueLink, PriorityIcon, StatusIcon } from "@/domain/IssueMarks";
 import { TaskPicker } from "../tasks/pickers";
-import { Assignee, assigneeName } from "../tasks/TaskMarks";
+import { Assignee, useAssigneeName } from "../tasks/TaskMarks";
 import { changeBlockers, isClosed } from "../tasks/updateTask";
 
 type Ref = Issue["blockedBy"][number];
@@ -56,9 +56,11 @@ export function Relations({ task, subtasks }: { task: Issue; subtasks: Ref[] }) 
         </Section>
       )}
       <div className="-ml-2.5 flex gap-1">
-        <Button look="quiet" icon={Plus} onClick={() => open({ kind: "new-task", defaults: { parentId: task.id } })}>
-          Add subtask
-        </Button>
+        <Only least="member">
+          <Button look="quiet" icon={Plus} onClick={() => open({ kind: "new-task", defaults: { parentId: task.id } })}>
+            Add subtask
+          </Button>
+        </Only>
         <TaskPicker
           label="Blocked by"
           openOnly
@@ -76,7 +78,7 @@ export function Relations({ task, subtasks }: { task: Issue; subtasks: Ref[] }) 
 }
 
 function Tasks({ tasks, action }: { tasks: Ref[]; action?: (task: Ref) => ReactNode }) {
-  const agentOf = useAgentLookup();
+  const assigneeName = useAssigneeName();
   const [all, setAll] = useState(false);
   const shown = all ? tasks : tasks.slice(0, SHOWN_AT_FIRST);
   return (
@@ -89,7 +91,7 @@ function Tasks({ tasks, action }: { tasks: Ref[]; action?: (task: Ref) => ReactN
             <PriorityIcon priority={task.priority} />
           </span>
           <span className="shrink-0 md:w-28">
-            <Assignee name={assigneeName(task, agentOf)} compact />
+            <Assignee name={assigneeName(task)} compact />
           </span>
           {action?.(task)}
         </li>

@@ -4,6 +4,7 @@ import { Paperclip, Trash2 } from "lucide-react";
 import { useEffect, useRef, useState } from "react";
 import { useAction } from "@/api/actions";
 import { api, ok } from "@/api/client";
+import { shownName } from "@/api/people";
 import type { Attachment, Run } from "@/api/types";
 import { Button, IconButton } from "@/design/Button";
 import { Confirm } from "@/design/Dialog";
@@ -19,7 +20,6 @@ import { usePaths } from "@/lib/paths";
 import { useUrlState } from "@/lib/url";
 import { wakeReason } from "@/lib/words";
 import { Quote } from "../changes/Quote";
-import { BOARD_NAME } from "../tasks/TaskMarks";
 import type { Comment, useTimeline } from "./useTimeline";
 
 type Props = { timeline: ReturnType<typeof useTimeline>; attachments: Attachment[] };
@@ -93,7 +93,9 @@ function CommentCard({ comment, files }: { comment: Comment; files: Attachment[]
   const erase = useAction(() => ok(api.DELETE("/api/issues/{issueId}/comments/{commentId}", { params: { path } })), {
     onDone: () => setConfirming(false),
   });
-  const author = { user: BOARD_NAME, agent: comment.authorName ?? "An agent", system: "Headcount" }[comment.authorType];
+  const author = { user: shownName(comment.authorName), agent: comment.authorName ?? "An agent", system: "Headcount" }[
+    comment.authorType
+  ];
   return (
     <article
       ref={card}

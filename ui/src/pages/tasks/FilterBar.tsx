@@ -6,6 +6,7 @@ import { useShortcuts } from "@/lib/keys";
 import { words } from "@/lib/words";
 import type { Filters, Order } from "./feed";
 import {
+  assigneeOf,
   AssigneePicker,
   assignment,
   GoalPicker,
@@ -37,7 +38,7 @@ const ORDER_CHOICES = Object.entries({ created: "Newest", priority: "By priority
 type Props = { filters: Filters; order: Order; onChange: (change: Filters & { sortField?: string }) => void };
 
 export function FilterBar({ filters, order, onChange }: Props) {
-  const assignee = filters.assigneeAgentId ?? filters.assigneeUserId;
+  const assignee = assigneeOf(filters);
   const look = (value?: string) => (value ? "plain" : "quiet");
 
   function filterByAssignee(value: string) {

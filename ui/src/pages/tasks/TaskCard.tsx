@@ -1,6 +1,5 @@
 import { Link } from "@tanstack/react-router";
 import { Ellipsis } from "lucide-react";
-import { useAgentLookup } from "@/api/queries";
 import type { IssueStatus, ListedIssue } from "@/api/types";
 import { IconButton } from "@/design/Button";
 import { Menu, MenuItem } from "@/design/Menu";
@@ -8,12 +7,12 @@ import { PriorityIcon, StatusIcon } from "@/domain/IssueMarks";
 import { usePaths } from "@/lib/paths";
 import { STATUSES, words } from "@/lib/words";
 import { LabelChips } from "../labels/LabelChips";
-import { Assignee, assigneeName, Cost, Working } from "./TaskMarks";
+import { Assignee, useAssigneeName, Cost, Working } from "./TaskMarks";
 
 export type Move = (task: ListedIssue, status: IssueStatus) => void;
 
 export function TaskCard({ task, onMove }: { task: ListedIssue; onMove: Move }) {
-  const agentOf = useAgentLookup();
+  const assigneeName = useAssigneeName();
   return (
     <div className="relative flex flex-col gap-1.5 rounded-lg border bg-raised px-2.5 py-2 select-none [-webkit-touch-callout:none] hover:border-edge">
       <div className="flex flex-wrap items-center gap-x-2 pr-7 text-xs text-muted">
@@ -30,7 +29,7 @@ export function TaskCard({ task, onMove }: { task: ListedIssue; onMove: Move }) 
       <LabelChips labels={task.labels} atMost={3} className="flex-wrap" />
       <div className="flex items-center gap-2">
         <PriorityIcon priority={task.priority} />
-        <Assignee name={assigneeName(task, agentOf)} />
+        <Assignee name={assigneeName(task)} />
         <span className="ml-auto flex">
           <Cost task={task} />
         </span>

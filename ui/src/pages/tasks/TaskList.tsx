@@ -3,7 +3,6 @@ import { useVirtualizer } from "@tanstack/react-virtual";
 import clsx from "clsx";
 import { ChevronRight } from "lucide-react";
 import { memo, useCallback, useEffect, useEffectEvent, useMemo, useRef, useState } from "react";
-import { useAgentLookup } from "@/api/queries";
 import type { ListedIssue } from "@/api/types";
 import { Loading } from "@/design/States";
 import { Ago } from "@/design/Time";
@@ -13,7 +12,7 @@ import { useShortcuts } from "@/lib/keys";
 import { usePaths } from "@/lib/paths";
 import { LabelChips, LabelDot } from "../labels/LabelChips";
 import { focusTask, STEPS, taskAt } from "./focus";
-import { Assignee, assigneeName, Cost, Working } from "./TaskMarks";
+import { Assignee, useAssigneeName, Cost, Working } from "./TaskMarks";
 import { treeRows, type TreeRow } from "./tree";
 import { isClosed } from "./updateTask";
 
@@ -41,7 +40,7 @@ function rememberCursor(element: EventTarget) {
 type Props = { tasks: ListedIssue[]; /** Absent when there are no more. */ loadMore?: () => void };
 
 export function TaskList({ tasks, loadMore }: Props) {
-  const agentOf = useAgentLookup();
+  const assigneeName = useAssigneeName();
   const [collapsed, toggle] = useCollapsed();
   const rows = useMemo(() => treeRows(tasks, collapsed), [tasks, collapsed]);
   const scroller = useRef<HTMLDivElement>(null);
@@ -97,12 +96,7 @@ export function TaskList({ tasks, loadMore }: Props) {
               className="absolute inset-x-0 flex items-center gap-2 pr-4 pl-1 focus-within:bg-hover hover:bg-hover"
               style={{ top: start, height: size }}
             >
-              <Row
-                {...row}
-                assignee={assigneeName(row.task, agentOf)}
-                open={!collapsed.has(row.task.id)}
-                onToggle={toggle}
-              />
+              <Row {...row} assignee={assigneeName(row.task)} open={!collapsed.has(row.task.id)} onToggle={toggle} />
             </li>
           );
         })}

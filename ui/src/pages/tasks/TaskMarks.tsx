@@ -1,17 +1,16 @@
 import { Hourglass, UserRound } from "lucide-react";
+import { usePersonName } from "@/api/people";
 import { useAgentLookup } from "@/api/queries";
 import type { ListedIssue } from "@/api/types";
 import { Avatar, Badge } from "@/design/Marks";
 import { dollars } from "@/lib/format";
 import { isClosed } from "./updateTask";
 
-export const BOARD_NAME = "The board";
-
-type Assigned = Pick<ListedIssue, "assigneeAgentId" | "assigneeUserId">;
-type Lookup = (id: string | null) => { name: string } | undefined;
-
-export function assigneeName(task: Assigned, agentOf: Lookup) {
-  return task.assigneeUserId ? BOARD_NAME : agentOf(task.assigneeAgentId)?.name;
+export function useAssigneeName() {
+  const agentOf = useAgentLookup();
+  const personName = usePersonName();
+  return (task: Pick<ListedIssue, "assigneeAgentId" | "assigneeUserId">) =>
+    task.assigneeUserId ? personName(task.assigneeUserId) : agentOf(task.assigneeAgentId)?.name;
 }
 
 /** With `compact`, a phone shows only the picture. */

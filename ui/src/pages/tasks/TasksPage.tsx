@@ -1,4 +1,5 @@
 import { ListTodo, Plus, SearchX } from "lucide-react";
+import { Only } from "@/api/rights";
 import { useOpen } from "@/app/commands";
 import { Button } from "@/design/Button";
 import { Page, ViewSwitch } from "@/design/Page";
@@ -72,9 +73,11 @@ export default function TasksPage() {
             value={isBoard ? "board" : "list"}
             onChange={(view) => setUrl({ view: view === "list" ? "" : view })}
           />
-          <Button look="primary" icon={Plus} onClick={newTask}>
-            New task
-          </Button>
+          <Only least="member">
+            <Button look="primary" icon={Plus} onClick={newTask}>
+              New task
+            </Button>
+          </Only>
         </>
       }
       toolbar={<FilterBar filters={filters} order={order} onChange={setUrl} />}

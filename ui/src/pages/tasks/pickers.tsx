@@ -1,5 +1,6 @@
 import { Folder, Tag, Target, UserRound, UsersRound } from "lucide-react";
 import { useState, type ComponentProps, type ReactElement } from "react";
+import { shownName, usePeople } from "@/api/people";
 import { employed, useAgents, useGoals, useProjects, useTaskSearch } from "@/api/queries";
 import type { Agent, ListedIssue } from "@/api/types";
 import { Button, type Look } from "@/design/Button";
@@ -9,13 +10,9 @@ import { PriorityIcon, StatusIcon } from "@/domain/IssueMarks";
 import { PRIORITIES, ROLES, STATUSES, words } from "@/lib/words";
 import { labelChoices } from "../labels/LabelPicker";
 import { useLabels } from "../labels/queries";
-import { BOARD_NAME } from "./TaskMarks";
 import { isClosed } from "./updateTask";
 
 type Choices = ComponentProps<typeof Picker>["choices"];
-
-/** The id of the one person that an instance has. */
-export const BOARD_USER = "local-board";
 
 export const STATUS_CHOICES = STATUSES.map((value) => ({
   value,
@@ -75,6 +72,7 @@ export function PropertyPicker({ label, choices, value, onPick, look, shortcut, 
 const NOBODY = <UserRound size={15} className="text-muted" />;
 
 const ROLE_PREFIX = "role:";
+const PERSON_PREFIX = "person:";
 
 function anyOf(role: Agent["role"]) {
   return `Any ${role === "general" ? "generalist" : words(role).replace(/^[A-Z][a-z ]+$/, (name) => name.toLowerCase())}`;
@@ -87,12 +85,15 @@ type AssigneeProps = Props & {
   roles?: boolean;
 };
 
-/** `value` is an agent's id, BOARD_USER or a role. Read it with `assignment`. */
+/** `value` is an agent's id, a role, or from `assigneeOf`. Read it with `assignment`. */
 export function AssigneePicker({ none = "Unassigned", extra, roles, ...props }: AssigneeProps) {
   const agents = useAgents().data;
   const able = employed(agents);
   const listed = agents?.filter((agent) => agent.id === props.value || able.includes(agent)) ?? [];
-  const people = [...listed, { id: BOARD_USER, name: BOARD_NAME }];
+  const persons = (usePeople() ?? [])
+    .map(({ id, name, role }) => ({ id: PERSON_PREFIX + id, name: shownName(name), works: role && role !== "viewer" }))
+    .filter(({ id, works }) => works || id === props.value);
+  const people = [...listed, ...persons];
   const choices = [
     { value: "", label: none, icon: NOBODY },
     ...(extra ?? []).map((choice) => ({ icon: NOBODY, ...choice })),
@@ -110,10 +111,14 @@ export function roleIn(value: string) {
   return value.startsWith(ROLE_PREFIX) ? (value.slice(ROLE_PREFIX.length) as Agent["role"]) : undefined;
 }
 
+export function assigneeOf(task: { assigneeAgentId?: string | null; assigneeUserId?: string | null }) {
+  return task.assigneeAgentId ?? (task.assigneeUserId ? PERSON_PREFIX + task.assigneeUserId : undefined);
+}
+
 export function assignment(value: string) {
   if (roleIn(value)) return { assigneeRole: roleIn(value) };
-  const person = value === BOARD_USER;
-  return { assigneeAgentId: person ? null : value || null, assigneeUserId: person ? value : null };
+  const person = value.startsWith(PERSON_PREFIX) ? value.slice(PERSON_PREFIX.length) : null;
+  return { assigneeAgentId: person ? null : value || null, assigneeUserId: person };
 }
 
 /** A list is fetched when its picker opens, or sooner if the button could not name its value without it. */
