@@ -8,6 +8,7 @@ from uuid import UUID
 
 from msgspec import UNSET, Meta, UnsetType
 
+from headcount.base.actor import CompanyRole
 from headcount.base.http.shapes import Cents, Create, Input, Name, Prose, Reply, Timestamp
 from headcount.base.money import to_cents
 
@@ -51,6 +52,9 @@ class Company(MonthlyMoney):
     require_board_approval_for_org_changes: bool
     # After so many days without a decision, a request for approval expires.
     approval_expiry_days: int
+    # What the person who asks is here.
+    my_role: CompanyRole | Literal["instance_owner"] | None = None
+    require_board_approval_for_new_agents: bool = True
 
 
 class CompanyStats(Reply):

@@ -30,8 +30,8 @@ async def check_references(tx: Tx, issue_id: UUID | None, values: Mapping[str, A
         # In a submission, the policy chooses.
         if "execution_state" not in values:
             await access.require_may_assign(tx, agent_id)
-    if (user_id := values.get("assignee_user_id")) and not await store.user_exists(tx, user_id):
-        raise unknown("assigneeUserId", "person", user_id)
+    if (user_id := values.get("assignee_user_id")) and not await store.person_can_work(tx, user_id):
+        raise unknown("assigneeUserId", "person who can take work", user_id)
     owner = (values.get("unblock_descriptor") or {}).get("owner")
     if isinstance(owner, dict) and "agentId" in owner:
         await named_in(tx, "unblockDescriptor.owner.agentId", UUID(owner["agentId"]))
