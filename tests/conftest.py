@@ -81,6 +81,8 @@ def settings(tmp_path, database_url, setting_overrides):
     defaults = {"port": 0, "database_url": database_url, "tick_seconds": 600}
     # The clock creeps as it is read, so these are long enough to pass only when a test moves it.
     defaults |= {"continue_after_sec": 600, "retry_after_sec": (600, 1200)}
+    # Puppets give their pids, which mean nothing outside a confined run.
+    defaults |= {"confine": "off"}
     return Settings(home=Home(tmp_path / "a home"), **defaults | setting_overrides)
 
 

@@ -15,7 +15,8 @@ class Instance:
         self.programs = Programs(folder)
         self.home = Home(folder / "a real home")
         self.port = 0
-        self._options = options
+        # Puppets give their pids, which mean nothing outside a confined run. A later option overrides this one.
+        self._options = ("--confine", "off", *options)
         self._env = {"DATABASE_URL": ""} | env
 
     async def start(self):

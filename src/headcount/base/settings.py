@@ -1,4 +1,5 @@
 from dataclasses import dataclass, field
+from typing import Literal
 
 from headcount.base.home import Home
 
@@ -22,6 +23,8 @@ class Settings:
     trust_loopback: bool = False
     # Where requests of the `http` adapter may go, besides public addresses and loopback.
     private_networks: tuple[str, ...] = ()
+    # Whether the home is hidden from runs: where that works, or else the server does not start, or never.
+    confine: Literal["auto", "require", "off"] = "auto"
     runs_per_host: int = 500
     coding_runs_per_host: int = 8
     # The pause before unfinished work is continued, and those before the second and third attempts at a failed run.

@@ -70,6 +70,12 @@ def _up_parser() -> argparse.ArgumentParser:
     add("--demo", action="store_true", help="run a sample company of scripted agents")
     add("--trust-loopback", action="store_true", help="treat a request from this machine with no token as the board's")
     add(
+        "--confine",
+        choices=("auto", "require", "off"),
+        default=Settings.confine,
+        help="hide the home from runs: where bubblewrap works, or else refuse to start, or never (%(default)s)",
+    )
+    add(
         "--lost-master-key",
         action="store_true",
         help="start without the key of the stored secrets, each of which then needs a new value",
@@ -128,6 +134,7 @@ def _up(options: argparse.Namespace) -> None:
         master_key=os.environ.get("HEADCOUNT_MASTER_KEY") or None,
         storage_url=os.environ.get("HEADCOUNT_STORAGE_URL") or None,
         trust_loopback=options.trust_loopback,
+        confine=options.confine,
         runs_per_host=options.max_runs,
         coding_runs_per_host=options.max_coding_runs,
     )
@@ -181,6 +188,7 @@ def _announce(settings: Settings, url: str, link: str, demo: bool) -> None:
     _say(f"Headcount {__version__} is running at {url} (Ctrl-C stops it)")
     _say(f"  Home      {settings.home.path}")
     _say(f"  Database  {'from DATABASE_URL' if settings.database_url else 'embedded PostgreSQL'}")
+    _say(f"  Runs      {_how_runs_are_kept(settings)}")
     _say(f"  API       {url}/api/openapi.json\n")
     _say(f"This link signs you in to the app, once. `headcount open` makes another.\n  {link}\n")
     if settings.trust_loopback:
@@ -197,6 +205,13 @@ def _announce(settings: Settings, url: str, link: str, demo: bool) -> None:
         )
     if not demo:
         _say(things_to_try(settings.home, ["company list", 'company create "My Company"', "--help"]))
+
+
+def _how_runs_are_kept(settings: Settings) -> str:
+    from headcount.runtimes.confinement import Unconfined, confinement_of  # noqa: PLC0415 - as for the server
+
+    is_confined = not isinstance(confinement_of(settings.home.path, settings.confine), Unconfined)
+    return "confined" if is_confined else "not confined: `headcount doctor` says what that means"
 
 
 def _say(text: str, stream: TextIO | None = None) -> None:

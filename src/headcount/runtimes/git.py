@@ -3,13 +3,14 @@
 import asyncio
 import os
 import re
+import shutil
 import signal
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from headcount.runtimes import environment
+from headcount.runtimes import confinement, environment
 
 LOCAL_TIMEOUT_SEC = 300
 NETWORK_TIMEOUT_SEC = 900
@@ -27,6 +28,8 @@ _SETTINGS = {
     "LC_ALL": "C",
 }
 _NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=false")
+# Process 1 ignores SIGTERM, so that must not be git. All that git started ends with it, so it starts no upkeep.
+_UNDER_A_SHELL = ("/bin/sh", "-c", '"$@"; exit', "sh", "git", "-c", "maintenance.auto=false", "-c", "gc.auto=0")
 _ADDRESS = re.compile(r"((https?|ssh|git|file)://|\w[\w.-]*@\w[\w.-]*:)[^\s-][^\x00-\x1f]*|/[^\x00-\x1f]*")
 _CREDENTIALS = re.compile(r"https?://[^/]*@|ssh://[^/@]*:[^/]*@")
 
@@ -103,11 +106,20 @@ async def attempt(
     timeout_sec: float = LOCAL_TIMEOUT_SEC,
     max_bytes: int = MAX_OUTPUT_BYTES,
 ) -> Result:
-    argv = ["git", *(() if hooks else _NO_HOOKS), "-C", str(folder), *arguments]
-    return await run_tool(argv, _SETTINGS | dict(env or {}), stdin, timeout_sec, max_bytes)
+    # A run can write the config that names git's filters and helpers, so git is confined wherever runs are.
+    cover = confinement.in_force()
+    program = [*cover.for_git(), *_UNDER_A_SHELL] if cover and shutil.which("git") else ["git"]
+    argv = [*program, *(() if hooks else _NO_HOOKS), "-C", str(folder), *arguments]
+    result = await run_tool(argv, _SETTINGS | dict(env or {}), stdin, timeout_sec, max_bytes, name="git")
+    # Its exit code would be taken for git's "no".
+    if result.code == 1 and result.stderr.startswith("bwrap: "):
+        raise GitError(f"Git could not be confined: {result.complaint}")
+    return result
 
 
-async def run_tool(argv: list[str], env: Mapping[str, str], stdin: bytes, timeout_sec: float, max_bytes: int) -> Result:
+async def run_tool(
+    argv: list[str], env: Mapping[str, str], stdin: bytes, timeout_sec: float, max_bytes: int, name: str = ""
+) -> Result:
     pipe = asyncio.subprocess.PIPE
     try:
         # With no terminal, ssh fails where it would have asked.
@@ -130,7 +142,7 @@ async def run_tool(argv: list[str], env: Mapping[str, str], stdin: bytes, timeou
                 return Result(0, bytes(output[:max_bytes]), "", cut_short=True)
             return Result(await process.wait(), bytes(output), await errors, cut_short=False)
     except TimeoutError:
-        raise GitError(f"{argv[0]} did not finish within {timeout_sec:g} s.") from None
+        raise GitError(f"{name or argv[0]} did not finish within {timeout_sec:g} s.") from None
     finally:
         errors.cancel()
         if process.returncode is None:

@@ -142,6 +142,7 @@ class LocalAdapter(Adapter[LocalConfigT]):
             silence_sec=config.silence_timeout_sec,
             grace_sec=config.grace_sec,
             set_up_argv=invocation.set_up_argv,
+            visible=(str(invocation.agent_dir.absolute()),),
         )
 
     def _find_program(self, command: str, cwd: Path | None, env: Mapping[str, str]) -> str:

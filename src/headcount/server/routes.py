@@ -33,7 +33,7 @@ from headcount.engine.background import complaints
 from headcount.engine.workspaces import routes as worktrees
 from headcount.integrations.gateway import routes as gateway
 from headcount.integrations.sample import routes as sample
-from headcount.server import doctor, restart, sign_in
+from headcount.server import confinement, doctor, restart, sign_in
 from headcount.server.dispatch import Exchange
 from headcount.server.openapi import openapi_document
 
@@ -77,6 +77,7 @@ def _document() -> JsonObject:
 _ROUTERS = (
     route,
     doctor.route,
+    confinement.route,
     restart.route,
     identity.route,
     sign_in.route,

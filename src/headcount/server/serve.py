@@ -34,6 +34,7 @@ from headcount.engine.store import Host
 from headcount.engine.workplace import Workplace
 from headcount.engine.workspaces.keeper import Keeper
 from headcount.integrations.gateway.endpoint import GatewayEndpoint
+from headcount.runtimes.confinement import Confinement, confinement_of, enforcing
 from headcount.runtimes.supervisor.launcher import Launcher
 from headcount.server.app import create_app
 from headcount.server.cookie import SessionCookie
@@ -82,7 +83,14 @@ async def running_server(
         url = _url_of(listener)
         home.announce(url)
         launcher = await parts.enter_async_context(Launcher(home.lease_file, lease_seconds(settings)))
+        # In a thread, while the database starts.
+        probe = asyncio.get_running_loop().run_in_executor(None, confinement_of, home.path, settings.confine)
         database_url = settings.database_url or parts.enter_context(EmbeddedPostgres(home.database_dir)).url
+        if isinstance(found := await probe, Confinement):
+            launcher.confinement = found
+            parts.enter_context(enforcing(found))
+        elif settings.confine == "require":
+            raise StartupError(f"Runs cannot be confined, which --confine require asks for: {found.cause}")
         host, owner_token = Host.of(settings), home.owner_token()
         try:
             await migrate(database_url, bundled_migrations())

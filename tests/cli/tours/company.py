@@ -7,6 +7,8 @@ UNREACHED = (
     *("DELETE /auth/session", "POST /sample-company", "GET /issues/{issueId}/timeline"),
     # These put together, for the app, what commands fetch apart.
     *("GET /companies/{companyId}/attention", "GET /issues/{issueId}/standing"),
+    # `doctor` says the same.
+    "GET /instance/confinement",
     # `restart` needs a server that is a process of its own.
     *("GET /instance/server", "POST /instance/server/restart"),
     # `watch` never ends, so test_live.py runs it as a process, and there it reads the comments that it quotes.

@@ -22,8 +22,8 @@ DAMAGE = {
 async def troubles(board):
     findings = (await board.get("/instance/doctor"))["findings"]
     assert all(each["fix"] and each["examples"] for each in findings if each["level"] != "ok")
-    # The tests' database does not sync, for speed.
-    return {each["check"] for each in findings if each["level"] != "ok"} - {"database", "disk"}
+    # The tests' database does not sync, for speed, and their runs are not confined.
+    return {each["check"] for each in findings if each["level"] != "ok"} - {"database", "disk", "confinement"}
 
 
 async def test_the_doctor_passes_a_healthy_company_and_finds_each_broken_promise(acme, board, server, clock):

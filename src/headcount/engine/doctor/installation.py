@@ -12,6 +12,7 @@ from headcount.base.settings import Settings
 from headcount.domain.agents.hidden_settings import without_values
 from headcount.engine.background import complaints
 from headcount.engine.doctor.model import Finding, finding
+from headcount.runtimes.confinement import Unconfined, confinement_of
 from headcount.runtimes.git import GitError
 from headcount.runtimes.registry import UNUSABLE, adapter_of
 from headcount.runtimes.workspaces import sources
@@ -29,6 +30,7 @@ async def check(database: Database, settings: Settings) -> list[Finding]:
         await _pause(db),
         *_home(settings.home.path),
         _access(settings),
+        _confinement(settings),
         await _runtimes(db),
         await _workspaces(db),
     ]
@@ -101,6 +103,17 @@ def _access(settings: Settings) -> Finding:
         ["--trust-loopback"] if settings.trust_loopback else [],
         "warn",
     )
+
+
+def _confinement(settings: Settings) -> Finding:
+    found = confinement_of(settings.home.path, settings.confine)
+    if not isinstance(found, Unconfined):
+        return Finding("confinement", "ok", "Runs cannot see Headcount's home, its database or its processes.")
+    meaning = (
+        "Runs are not confined. An agent can read the owner's token, the master key and the database, "
+        "and so get round any approval or budget."
+    )
+    return Finding("confinement", "warn", meaning, [found.cause], found.fix)
 
 
 async def _runtimes(db: Reader) -> Finding:

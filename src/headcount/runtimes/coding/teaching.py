@@ -6,6 +6,7 @@ from pathlib import Path
 
 from headcount.base.text_files import decode_text
 from headcount.runtimes.coding.config import MAX_INSTRUCTIONS, CodingConfig
+from headcount.runtimes.confinement import open_unless_decoy
 from headcount.runtimes.contract import SetupError
 
 BUILT_IN_SKILLS = Path(__file__).parents[1] / "skills"
@@ -53,7 +54,7 @@ def _read_instructions(path: Path) -> str:
     if not os.path.isfile(path):  # noqa: PTH113 (Path's version raises on a name that is too long)
         raise SetupError(f"The instructions file {path} does not exist. Create it, or change `instructionsFilePath`.")
     try:
-        with path.open("rb") as file:
+        with open_unless_decoy(path) as file:
             content = file.read(MAX_INSTRUCTIONS + 1)
     except OSError as error:
         raise SetupError(f"Cannot read the instructions file {path}: {error.strerror}.") from error

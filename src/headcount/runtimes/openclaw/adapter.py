@@ -56,8 +56,11 @@ class OpenClawAdapter(Adapter[OpenClawConfig]):
             timeout_sec=config.timeout_sec,
             silence_sec=config.silence_timeout_sec,
             grace_sec=config.grace_sec,
+            # For the device key. The bridge runs nothing that an agent wrote.
+            visible=(str(invocation.agent_dir.parent.absolute()),),
         )
         try:
+            invocation.agent_dir.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             order = _order(config, Surroundings(invocation.agent_dir.parent, invocation.private_networks))
             order.turn = turn_of(invocation)
             Notes().save(invocation.run_dir)

@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 from typing import Self
 
+from headcount.runtimes.confinement import Confinement, HiddenFolder
 from headcount.runtimes.supervisor.address import run_mark, socket_address
 from headcount.runtimes.supervisor.follower import end_by_force
 from headcount.runtimes.supervisor.protocol import SOCKET, Launch
@@ -27,11 +28,13 @@ class Launcher:
     """One per server. Leaving its context ends the warm parent; the runs it started go on.
 
     With a `lease_file`, they go on only while something touches it at least every `lease_sec`.
+    Once it has a `confinement`, all that it starts is confined.
     """
 
     def __init__(self, lease_file: Path | None = None, lease_sec: float = 60) -> None:
         self._lease_file = str(lease_file.absolute()) if lease_file else ""
         self._lease_sec = lease_sec
+        self.confinement: Confinement | None = None
         self._parent: _WarmParent | None = None
         self._turn = asyncio.Lock()
 
@@ -46,6 +49,12 @@ class Launcher:
         """Start the program and return its pid. `launch.argv[0]` is a path. A folder serves one launch."""
         env = {**launch.env, MARK_VARIABLE: run_mark(run_dir)}
         launch = launch._replace(env=env, lease_file=self._lease_file, lease_sec=self._lease_sec)
+        if self.confinement:
+            try:
+                command = self.confinement.for_launch(run_dir.absolute(), Path(launch.cwd), map(Path, launch.visible))
+            except HiddenFolder as error:
+                raise LaunchError(str(error)) from error
+            launch = launch._replace(confined_by=tuple(command))
         order = json.dumps([str(run_dir.absolute()), launch]).encode() + b"\n"
         loop = asyncio.get_running_loop()
         try:

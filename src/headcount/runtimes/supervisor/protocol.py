@@ -65,6 +65,10 @@ class Launch(NamedTuple):
     # The run is stopped when this file has not been touched for so long. The launcher sets both.
     lease_file: str = ""
     lease_sec: float = 60
+    # Folders of the home that stay open to a confined program, besides its scratch and what `cwd` needs.
+    visible: tuple[str, ...] = ()
+    # The command that confines it, if any. The launcher sets it.
+    confined_by: tuple[str, ...] = ()
 
 
 class Exit(NamedTuple):

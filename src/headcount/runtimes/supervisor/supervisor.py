@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import get_args
 
 from . import tree
+from .confined import Confined
 from .lease import Lease
 from .protocol import (
     EXIT,
@@ -65,7 +66,7 @@ def supervise(listener: socket.socket, channel: socket.socket) -> None:
     try:
         pid = supervisor.start(launch.set_up_argv or launch.argv)
     except (OSError, ValueError) as error:
-        ending = Exit("not_started", detail=_explain(launch.argv[0], error))
+        ending = Exit("not_started", detail=_explain(launch, error))
         answer(ending.detail)
     else:
         answer(pid)
@@ -84,10 +85,11 @@ def supervise(listener: socket.socket, channel: socket.socket) -> None:
     (run_dir / SOCKET).unlink(missing_ok=True)
 
 
-def _explain(program: str, error: OSError | ValueError) -> str:
-    message = f"Cannot start {program}: {getattr(error, 'strerror', error)}."
+def _explain(launch: Launch, error: OSError | ValueError) -> str:
+    message = f"Cannot start {launch.argv[0]}: {getattr(error, 'strerror', error)}."
     if getattr(error, "errno", None) in (errno.ENOENT, errno.ENOEXEC):
-        return f"{message} A script must begin with a #! line that names an installed interpreter."
+        hidden = " Neither may lie in Headcount's home, which is hidden from runs." if launch.confined_by else ""
+        return f"{message} A script must begin with a #! line that names an installed interpreter.{hidden}"
     return message
 
 
@@ -102,6 +104,8 @@ class Supervisor:
         self._outputs: dict[int, Stream] = {}
         self._started_at = self._heard_at = time.monotonic()
         self._main = 0
+        # Until a confined program has ended. It is not our child, so this is how we hear of that.
+        self._confined: Confined | None = None
         self._setting_up = False
         self._status: int | None = None
         self._tails: dict[str, str] = {}
@@ -127,11 +131,16 @@ class Supervisor:
         os.chdir(launch.cwd)
         (child_in, stdin), (stdout, child_out), (stderr, child_err) = os.pipe(), os.pipe(), os.pipe()
         ends = (child_in, child_out, child_err)
-        actions = [(os.POSIX_SPAWN_DUP2, end, number) for number, end in enumerate(ends)]
-        # In a group of its own, so that a script's `kill 0` spares the supervisor.
-        self._main = os.posix_spawn(
-            argv[0], argv, launch.env, file_actions=actions, setpgroup=0, setsigdef=_RESET_SIGNALS, setsigmask=()
-        )
+        if launch.confined_by:
+            confined = Confined()
+            self._main, self._confined = confined.start(argv, launch, ends, stderr, _RESET_SIGNALS), confined
+            self._watch(confined.channel.fileno(), self._hear_confined)
+        else:
+            actions = [(os.POSIX_SPAWN_DUP2, end, number) for number, end in enumerate(ends)]
+            # In a group of its own, so that a script's `kill 0` spares the supervisor.
+            self._main = os.posix_spawn(
+                argv[0], argv, launch.env, file_actions=actions, setpgroup=0, setsigdef=_RESET_SIGNALS, setsigmask=()
+            )
         self._status, self._tails = None, {"stdout": "", "stderr": "", SET_UP: ""}
         for end in ends:
             os.close(end)
@@ -172,7 +181,7 @@ class Supervisor:
         try:
             self.start(self._launch.argv)
         except (OSError, ValueError) as error:
-            return Exit("not_started", detail=_explain(self._launch.argv[0], error))
+            return Exit("not_started", detail=_explain(self._launch, error))
         return None
 
     def _last_line(self, stream: str) -> str:
@@ -267,8 +276,15 @@ class Supervisor:
                 if ended[0] == self._main and self._status is None:
                     self._status = os.waitstatus_to_exitcode(ended[1])
         except ChildProcessError:
+            self._hear_confined()
             return False
         return True
+
+    def _hear_confined(self) -> None:
+        if self._confined and (status := self._confined.status()) is not None:
+            self._selector.unregister(self._confined.channel.fileno())
+            self._confined.channel.close()
+            self._status, self._confined = status, None
 
     def _stop(self, reason: Reason, detail: str = "") -> None:
         self._fallback = None

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
+from headcount.runtimes.confinement import open_unless_decoy
 from headcount.runtimes.git import attempt
 
 MAX_FILES = 1000
@@ -33,8 +34,14 @@ async def copy_ignored(source: Path, target: Path, patterns: list[str]) -> list[
                 return [*notes[:20], f"{name} and later files were not copied: the limit is {MAX_BYTES:,} bytes."]
             else:
                 (target / name).parent.mkdir(parents=True, exist_ok=True)
-                await asyncio.to_thread(shutil.copy, source / name, target / name)
+                await asyncio.to_thread(_copy, source / name, target / name)
     return notes[:20]
+
+
+def _copy(source: Path, target: Path) -> None:
+    with open_unless_decoy(source) as original, target.open("wb") as copy:
+        shutil.copyfileobj(original, copy)
+    shutil.copymode(source, target)
 
 
 def _matches(source: Path, pattern: str) -> Iterator[Path]:

@@ -77,7 +77,7 @@ class Worktree:
         with tempfile.TemporaryDirectory(dir=records) as scratch:
             index = {"GIT_INDEX_FILE": f"{scratch}/index"}
             if (records / "index").exists():
-                shutil.copy2(records / "index", scratch)
+                shutil.copy2(records / "index", scratch, follow_symlinks=False)
             unsaved = await self._stage_all(index)
             written = await attempt(self.folder, "write-tree", env=index)
         head, committed = (await git(self.folder, "rev-parse", "HEAD", "HEAD:")).split()

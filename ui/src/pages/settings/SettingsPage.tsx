@@ -14,6 +14,7 @@ import { editsTo } from "@/lib/edits";
 import { dollars } from "@/lib/format";
 import { currentTheme, setTheme, THEMES } from "@/lib/theme";
 import { words } from "@/lib/words";
+import { Confinement } from "./Confinement";
 import { LabelSettings } from "./LabelSettings";
 
 export default function SettingsPage() {
@@ -31,6 +32,7 @@ export default function SettingsPage() {
         <Section title="Work">
           <WorkSwitches />
         </Section>
+        <Confinement />
         <LabelSettings />
         <Section title="This browser">
           <BrowserSettings />
