@@ -116,7 +116,7 @@ class TestWhatTheServerDoesForARun:
                     open_unless_decoy(folder / name)
             (folder / name).unlink()
         await code.close(issue, run)
-        await code.delivered(issue, "ready")
+        await code.delivered(issue, "awaiting_approval")
         await code.merge(issue)
 
         assert "work.txt" in files_on(repository, "main")
