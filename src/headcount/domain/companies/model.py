@@ -54,7 +54,6 @@ class Company(MonthlyMoney):
     approval_expiry_days: int
     # What the person who asks is here.
     my_role: CompanyRole | Literal["instance_owner"] | None = None
-    require_board_approval_for_new_agents: bool = True
 
 
 class CompanyStats(Reply):

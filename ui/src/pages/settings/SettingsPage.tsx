@@ -16,6 +16,7 @@ import { dollars } from "@/lib/format";
 import { currentTheme, setTheme, THEMES } from "@/lib/theme";
 import { words } from "@/lib/words";
 import { SignOutButton } from "../account/SignOutButton";
+import { Confinement } from "./Confinement";
 import { LabelSettings } from "./LabelSettings";
 
 export default function SettingsPage() {
@@ -36,6 +37,7 @@ export default function SettingsPage() {
             <WorkSwitches />
           </Section>
         </Only>
+        <Confinement />
         <Only least="member">
           <LabelSettings />
         </Only>
