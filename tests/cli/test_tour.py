@@ -9,11 +9,22 @@ import typer.main
 from headcount.cli.app import build_app
 from headcount.cli.client.api import Api
 from headcount.server.routes import ROUTES
-from tests.cli.tours import artefacts, budgets, company, cost_reports, remote, secrets, skills, unattended, workspaces
+from tests.cli.tours import (
+    artefacts,
+    budgets,
+    company,
+    cost_reports,
+    questions,
+    remote,
+    secrets,
+    skills,
+    unattended,
+    workspaces,
+)
 
 # A tour has COMMANDS and a `take_tour` that visits them all. They reach the routes with its TAGS, but for those in
 # UNREACHED; the company's tour has every other tag. Commands in VERBATIM print text that is not ours to shape.
-TOURS = (company, cost_reports, artefacts, secrets, skills, workspaces, unattended, remote, budgets)
+TOURS = (company, cost_reports, artefacts, questions, secrets, skills, workspaces, unattended, remote, budgets)
 
 UUID = r"[0-9a-f]{8}-[0-9a-f]{4}-"
 # Adapters' names are the only words with an underscore that a person has to type.

@@ -86,6 +86,7 @@ async def test_an_agent_follows_the_heartbeat_protocol_under_its_own_rights(acme
             assert says in await tools(name, refused=True, **arguments)
         await tools("add_comment", task="ACM-1", body=f"My token is {run.api.token}")
         assert (await board.get("/issues/ACM-1/comments"))[0]["body"] == "My token is [redacted]"
+        assert (await tools("ask_person", task="ACM-1", question="Is the plan good?", document="plan"))["question"]
         assert (await tools("escalate", task="ACM-1", message="Which iron?"))["asked"] == ["board"]
         await tools("update_task", task="ACM-1", status="blocked", askBoard="Buy iron")
         assert (await tools("release_task", task="ACM-1"))["status"] == "todo"
@@ -160,6 +161,21 @@ async def test_trouble_goes_up_the_chart_and_an_assistant_settles_it(acme, serve
         assert (await tools("continue_or_stop", decision="stop", task="ACM-2"))["status"] == "backlog"
         assert (await tools("continue_or_stop", decision="continue", chain=spent["chain"]))["allowance"] == 201
         assert "either" in await tools("continue_or_stop", decision="stop", refused=True)
+
+
+async def test_an_agent_asks_each_kind_of_question_and_an_assistant_passes_on_the_answers(acme, server, board):
+    ada = await acme.agent("Ada")
+    await acme.issue(to=ada)
+    async with connected(server, (await ada.next_run()).api.token) as asks, connected(server, board.token) as tools:
+        for pick, given, told in [
+            ("one", {"decision": "respond", "answers": [{"questionId": "1", "optionIds": ["2"]}]}, "Tin"),
+            ("many", {"decision": "accept", "selected": ["1"]}, "Accepted.\nChosen: Iron\nNot chosen: Tin"),
+            ("tasks", {"decision": "accept", "selected": ["2"]}, "Created: ACM-2 Tin\nNot chosen: Iron"),
+        ]:
+            await asks("ask_person", task="ACM-1", question="Which?", options=["Iron", "Tin"], pick=pick)
+            (open_one,) = await tools("read_questions", task="ACM-1")
+            settled = await tools("answer_question", task="ACM-1", question=open_one["question"], **given)
+            assert settled["answer"] == told
 
 
 async def test_an_assistant_reads_a_task_s_diff_and_decides_on_its_merge(acme, server, board, tmp_path):

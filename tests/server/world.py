@@ -6,7 +6,7 @@ from uuid import UUID
 
 from headcount.base.http.routing import Who
 from headcount.server.routes import ROUTES
-from tests.server.examples import artefacts, money, remote, secrets, skills, unattended, workspaces
+from tests.server.examples import artefacts, money, questions, remote, secrets, skills, unattended, workspaces
 from tests.support.api import File
 from tests.support.company import Company
 from tests.support.waiting import until
@@ -20,6 +20,7 @@ FEATURES = {
     "Costs": money,
     "Cost reports": money,
     "Model accounts": money,
+    "Questions": questions,
     "Secrets": secrets,
     "Agents": secrets,
     "Skills": skills,

@@ -19,6 +19,7 @@ _DEPENDANTS = {
     "comments": "it has written comments",
     "document_revisions": "it has written documents",
     "attachments": "it has attached files",
+    "interactions": "it has asked questions",
     "execution_workspaces": "it has a branch",
     "cost_events": "costs are recorded against it",
 }

@@ -18,6 +18,7 @@ _MODULES = {
     "model-account": "model_account",
     **{noun: noun for noun in ("document", "attachment", "product", "label", "search", "workspace", "secret", "skill")},
     **{noun: noun for noun in ("escalation", "chain", "hold")},
+    "question": "question",
     "pause": "instance",
     "resume": "instance",
     "whoami": "server",

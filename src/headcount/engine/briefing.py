@@ -29,6 +29,7 @@ WHY = {
     Reason.BLOCKER_CANCELLED: "One of the issue's blockers was cancelled. Remove or replace it, or cancel the issue.",
     Reason.MERGE_CONFLICT: "The issue was accepted, but its branch cannot be merged. The comment says what to do.",
     Reason.ESCALATED: "Someone below you cannot go on with this issue.",
+    Reason.QUESTION_SETTLED: "A question that you put to a person has been answered, or has ended.",
     Reason.REMINDER: "Your last run ended without saying where the issue stands.",
     Reason.TIMER: "Your timer went off.",
     Reason.ON_DEMAND: "You were woken on request.",
@@ -128,7 +129,9 @@ def _why(news: News, payload: dict[str, Any]) -> list[str]:
         lines.append(WHY[Reason(wake["reason"])])
         if wake["statedReason"]:
             lines.append(_quoted(wake["statedReason"]))
-        if wake["payload"]:
+        if wake["reason"] == Reason.QUESTION_SETTLED:
+            lines.append(_quoted("You asked: {question}\n{answer}".format_map(wake["payload"])))
+        elif wake["payload"]:
             lines.append(_quoted(msgspec.json.encode(wake["payload"]).decode()))
     for facts in payload["escalations"]:
         holds_up = (

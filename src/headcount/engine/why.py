@@ -12,7 +12,7 @@ from headcount.domain.agents.store import ACCOUNT, LAST_CONTACT, TAKES_EVENTS, s
 from headcount.domain.budgets import incident_store
 from headcount.domain.budgets import store as budgets
 from headcount.domain.budgets.policy_model import Budget
-from headcount.domain.issues import escalation_store
+from headcount.domain.issues import escalation_store, open_questions
 from headcount.domain.issues import store as issues
 from headcount.domain.issues.model import IssueDetail
 from headcount.domain.issues.waiting import AWAITED_CHILDREN, AWAITS_RUN, HELD_BY_BREAKERS, WAITS_FOR, WHOSE_MOVE
@@ -102,6 +102,8 @@ async def _of_issue(db: Reader, host: store.Host, issue_id: UUID) -> Why:
         return _answer("dead_blocker" if reason == "blocked" else reason, since, facts, others[0]["id"])
     if reason == "blocked":
         facts["need"] = (issue.unblock_descriptor or {}).get("action", "Nothing blocks it any more.")
+    if reason == "question":
+        facts["need"] = await open_questions.awaited(db, issue_id)
     if reason in ("stalled", "run"):
         reason = "timer" if now["on_timer"] else "next_move" if now["takes_events"] else "takes_no_wakes"
     return _answer(reason, since, facts, now["agent_id"] if WORDS[reason].waits_on == "agent" else None)

@@ -141,6 +141,7 @@ WORDS = {
         "waiting", "{asked} is being asked for help. {need}", "agent", "{asked}", "Answer in its place."
     ),
     # It waits on a person.
+    "question": _board("{agent} asks: {need}", "Answer the question."),
     "escalated_blocked": _board("{agent} is blocked. {need}", "Do what it needs, then unblock it."),
     "escalated_help": _board("{agent} asks for help. {need}", "Answer in a comment."),
     "escalated_failed": _board("{agent} is out of attempts. {need}", "Fix the cause and retry, or reassign it."),

@@ -20,6 +20,7 @@ from headcount.domain.dashboard import routes as dashboard
 from headcount.domain.goals import routes as goals
 from headcount.domain.governance import routes as governance
 from headcount.domain.identity import routes as identity
+from headcount.domain.interactions import routes as interactions
 from headcount.domain.issues import routes as issues
 from headcount.domain.model_accounts import routes as model_accounts
 from headcount.domain.projects import routes as projects
@@ -89,6 +90,7 @@ _ROUTERS = (
     projects.route,
     issues.route,
     artefacts.route,
+    interactions.route,
     workspaces.route,
     worktrees.route,
     secrets.route,

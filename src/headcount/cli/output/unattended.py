@@ -29,6 +29,7 @@ _REMEDIES = {
     "escalated_help": "escalation retry {escalation} -m TEXT",
     "escalated": "escalation show {escalation}",
     "escalated_blocked": "escalation retry {escalation} -m TEXT",
+    "question": "question show {issue} (then accept, reject or answer)",
     "blocked": "issue unblock {issue} -m TEXT",
     "no_progress": "issue continue {issue} (or stop)",
     "chain_spent": "chain continue {chain} (or stop)",

@@ -9,7 +9,7 @@ from headcount.base.errors import Conflict, Unprocessable
 from headcount.domain.artefacts import document_store as store
 from headcount.domain.artefacts.model import CreatedDocument, DocumentText
 from headcount.domain.artefacts.rights import announce, authorship, issue_to_deliver_on
-from headcount.domain.issues import index_store
+from headcount.domain.issues import index_store, open_questions
 from headcount.domain.issues.deliverables import MAX_DOCUMENTS, Document
 from headcount.domain.issues.model import Issue
 
@@ -39,6 +39,7 @@ async def restore(tx: Tx, issue_id: UUID, key: str, revision_id: UUID, base_revi
 async def delete(tx: Tx, issue_id: UUID, key: str) -> None:
     document = await store.get(tx, issue_id, key)
     issue = await issue_to_deliver_on(tx, issue_id)
+    await open_questions.follow_document(tx, document.id, f"The document {key} was deleted.")
     await store.delete(tx, document.id)
     await index_store.remove(tx, issue_id, document.id)
     await announce(tx, "issue.document_deleted", issue, document.title or key, key=key)
@@ -70,4 +71,6 @@ async def _revise(
     await index_store.remove(tx, issue.id, document_id)
     await index_store.add(tx, issue.id, "document", document_id, text.title or key, text.body)
     await announce(tx, action, issue, text.title or key, key=key, revisionNumber=number)
+    if current:
+        await open_questions.follow_document(tx, document_id, f"The document {key} is at revision {number} now.")
     return await store.get(tx, issue.id, key)

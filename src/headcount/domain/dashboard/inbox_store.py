@@ -112,6 +112,10 @@ _BUDGETS = f"""
         CASE p.scope_type WHEN 'agent' THEN p.agent_id END, n.run_id, n.id, ''
     FROM {incident_store.OPEN_INCIDENTS}"""
 
+_QUESTIONS = """
+    SELECT 'question', i.title, q.created_at, i.id, i.identifier, q.created_by_agent_id, NULL, q.id, q.headline
+    FROM interactions q JOIN issues i ON i.id = q.issue_id WHERE q.company_id = $1 AND q.status = 'pending'"""
+
 _HIRES = """
     SELECT 'hire', 'Hire ' || name || coalesce(' as ' || title, ''), created_at, NULL, NULL, id, NULL, NULL,
         'Proposed by an agent. Check its command and budget, then approve or terminate it.'
@@ -129,6 +133,7 @@ _MERGES = """
 _SOURCES = (
     _ISSUES,
     _ESCALATIONS,
+    _QUESTIONS,
     _OTHER_FAILURES,
     _NO_PROGRESS,
     _CHAINS,
@@ -147,6 +152,7 @@ _SUBJECTS = {
     "chain_spent": "chain_id",
     "chain_warning": "chain_id",
     "account_limit": "hold_id",
+    "question": "interaction_id",
 }
 _SHOWN_STEPS = 12
 _UNTIL_NEXT = {"calendar_day_utc": ", or until midnight UTC", "calendar_month_utc": ", or until next month"}

@@ -69,6 +69,7 @@ class InboxItem(Reply):
         "unassigned",
         "stalled",
         "help",
+        "question",
         "setup_failed",
         "no_progress",
         "chain_spent",
@@ -87,6 +88,7 @@ class InboxItem(Reply):
     incident_id: UUID | None = None
     escalation_id: UUID | None = None
     hold_id: UUID | None = None
+    interaction_id: UUID | None = None
     # Whether the issue has a branch, and the commit that a merge would bring in.
     has_branch: bool = False
     head_commit: str | None = None

@@ -12,7 +12,7 @@ from headcount.domain.activity.store import record
 from headcount.domain.agents import checks, edit, store
 from headcount.domain.agents.model import AgentDetail, AgentPatch, NewAgent
 from headcount.domain.budgets.policies import set_budget
-from headcount.domain.issues import escalations
+from headcount.domain.issues import escalations, open_questions
 from headcount.domain.issues import store as issues
 from headcount.domain.issues.change import change_issue
 from headcount.domain.runs import store as runs
@@ -89,6 +89,7 @@ async def terminate(tx: Tx, agent_id: UUID) -> AgentDetail:
     await edit.set_standing(tx, agent, "terminated", "agent.terminated")
     for run_id in await runs.unfinished_ids(tx, agent_id=agent_id):
         await end_run(tx, run_id, "cancelled", "agent_terminated", f"{agent.name} was terminated.")
+    await open_questions.withdraw_all_of(tx, agent_id, f"{agent.name} was terminated.")
     for report_id in await store.direct_reports(tx, agent_id):
         await edit.update(tx, report_id, AgentPatch(reports_to=agent.reports_to))
     for issue_id in await issues.open_ids_involving(tx, agent_id):

@@ -12,6 +12,8 @@ from headcount.domain.activity.store import record
 from headcount.domain.agents import store as agents
 from headcount.domain.issues import comments, consequences, escalations, index_store, progress, rules, store
 from headcount.domain.issues.model import Anchor, Comment, IssueDetail
+from headcount.domain.issues.open_questions import awaited as awaited_question
+from headcount.domain.issues.open_questions import follow_issue as end_questions
 from headcount.domain.issues.statuses import ACTIVE, CLOSED
 from headcount.domain.runs import chain_store
 from headcount.domain.runs.reasons import Reason
@@ -42,6 +44,7 @@ async def change_issue(
     changes = describe_changes(before, values)
     after = await write_change(tx, before, values, action, reviewer) if values else before
     said = await comments.write(tx, after, comment, anchor) if comment else None
+    await end_questions(tx, before, after, said)
     is_answer = said and await escalations.hear_comment(tx, after)
     if blocks_itself := values.get("unblock_descriptor") and tx.actor.id == str(after.assignee_agent_id):
         await escalations.escalate_blocked(tx, after)
@@ -115,7 +118,7 @@ async def write_change(
         await follow_issue(tx, before.execution_workspace_id, status, **leaves)
 
     after = await store.get(tx, before.id)
-    if moved:
+    if moved and not (status == "blocked" and await awaited_question(tx, after.id)):
         rules.check_new_status(after)
     if "title" in values or "description" in values:
         await index_store.remove(tx, after.id, after.id)

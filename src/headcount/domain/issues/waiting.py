@@ -30,6 +30,10 @@ AWAITED_CHILDREN = f"""issues child
     WHERE child.parent_id = i.id AND child.status NOT IN ('backlog', 'done', 'cancelled')
         AND NOT {_CHILD_WAITS_FOR_PARENT}"""
 
+# The questions for a person that issue `i` waits for: those of the agent whose move it is.
+OPEN_QUESTIONS = f"""interactions q WHERE q.company_id = i.company_id AND q.issue_id = i.id AND q.status = 'pending'
+    AND q.created_by_agent_id = {WHOSE_MOVE}"""
+
 # For issue `i`. With `stalled`, nothing is going to move it, and the engine does.
 WAITS_FOR = f"""CASE
     WHEN i.status IN ('done', 'cancelled') THEN 'nothing'
@@ -38,6 +42,7 @@ WAITS_FOR = f"""CASE
     WHEN i.assignee_user_id IS NOT NULL AND i.status IN ('todo', 'in_progress') THEN 'assigned'
     WHEN {_RUN_IS_COMING} THEN 'run'
     WHEN i.escalation_id IS NOT NULL THEN 'escalation'
+    WHEN i.unblock_descriptor IS NULL AND EXISTS (SELECT FROM {OPEN_QUESTIONS}) THEN 'question'
     WHEN i.status = 'in_review' THEN 'stalled'
     WHEN i.unblock_descriptor IS NOT NULL THEN 'blocked'
     WHEN EXISTS (SELECT FROM open_blockers WHERE issue_id = i.id AND status IN ('backlog', 'cancelled')) THEN 'blocked'

@@ -25,6 +25,7 @@ class Reason(StrEnum):
     BLOCKER_CANCELLED = "issue_blocker_cancelled"
     MERGE_CONFLICT = "issue_merge_conflict"
     ESCALATED = "issue_escalated"
+    QUESTION_SETTLED = "issue_question_settled"
     REMINDER = "missing_issue_comment"
     TIMER = "heartbeat_timer"
     ON_DEMAND = "on_demand"
@@ -86,6 +87,8 @@ class Situation:
     is_asked_for_help: bool
     # Its assignee has asked for help, or is out of attempts, and has had no answer.
     awaits_answer: bool
+    # The woken agent has an open question for a person on the issue.
+    has_asked: bool = False
 
 
 def mode_for(now: Situation) -> Mode | None:
@@ -100,6 +103,8 @@ def _mode_asked_for(now: Situation) -> Mode | None:
         return None
     if now.issue_id is None:
         return "work"
+    if now.has_asked and now.reason in (Reason.CONTINUATION, Reason.REMINDER, Reason.TIMER):
+        return None
     mine = now.assignee_agent_id == now.agent_id
     clear = mine and not now.has_open_blockers
     active = clear and now.status in ("todo", "in_progress")
@@ -131,6 +136,9 @@ def _mode_asked_for(now: Situation) -> Mode | None:
             return "consult" if now.reviewer_agent_id == now.agent_id else None
         case Reason.ESCALATED:
             return "consult" if now.is_asked_for_help else None
+        case Reason.QUESTION_SETTLED:
+            can_go_on = (active or (blocked and not now.parked)) and not now.awaits_answer
+            return "work" if can_go_on else None if closed else "consult"
         case Reason.REMINDER:
             return "consult" if active else None
         case Reason.TIMER:

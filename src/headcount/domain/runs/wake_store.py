@@ -26,6 +26,8 @@ _SITUATIONS = f"""
         EXISTS (SELECT FROM issues WHERE parent_id = i.id AND status NOT IN ('done', 'cancelled')) AS has_open_children,
         i.unblock_descriptor IS NOT NULL AND i.unblock_descriptor->'owner'->'agentId' IS NULL AS parked,
         i.escalation_id IS NOT NULL AS awaits_answer,
+        EXISTS (SELECT FROM interactions WHERE company_id = c.id AND issue_id = i.id AND status = 'pending'
+            AND created_by_agent_id = a.id) AS has_asked,
         w.reason = '{Reason.ESCALATED}' AND EXISTS (SELECT FROM escalations WHERE company_id = c.id
             AND resolved_at IS NULL AND issue_id = i.id AND asked_agent_id = a.id) AS is_asked_for_help
     FROM {WAKES} LEFT JOIN issues i ON i.id = w.issue_id"""

@@ -10,13 +10,22 @@ from starlette.types import Receive, Scope, Send
 from headcount import __version__
 from headcount.base.http.decoding import MAX_BODY_BYTES
 from headcount.base.names import shorten
-from headcount.integrations.mcp import artefact_tools, board_tools, code_tools, task_tools, trouble_tools
+from headcount.integrations.mcp import (
+    artefact_tools,
+    board_tools,
+    code_tools,
+    question_tools,
+    task_tools,
+    trouble_tools,
+)
 from headcount.integrations.mcp.api import Refusal
 from headcount.integrations.mcp.caller import Caller
 from headcount.integrations.mcp.tool import Tool
 
 TOOLS = tuple(
-    each for part in (task_tools, artefact_tools, code_tools, trouble_tools, board_tools) for each in part.tool.tools
+    each
+    for part in (task_tools, artefact_tools, code_tools, trouble_tools, question_tools, board_tools)
+    for each in part.tool.tools
 )
 
 _CALLER = "headcount.caller"

@@ -26,7 +26,8 @@ RetryKey = Annotated[str | None, about("A repeat with the same key adds nothing.
 
 
 class OnTask(Input):
-    task: Annotated[Step, about("Such as ACM-7.")]
+    # The server's instructions say how a task is named, which is cheaper than saying it for each tool.
+    task: Step
 
 
 @tool(Who.CALLER, "reads")

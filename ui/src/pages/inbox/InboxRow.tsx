@@ -15,6 +15,7 @@ import {
   Wrench,
   type LucideIcon,
 } from "lucide-react";
+import { lazy, Suspense } from "react";
 import type { InboxItem } from "@/api/types";
 import { TEXT_TONES, type Tone } from "@/design/Marks";
 import { Ago } from "@/design/Time";
@@ -25,6 +26,8 @@ import { Steps } from "@/domain/Steps";
 import { WithCode } from "@/domain/WithCode";
 import { usePaths } from "@/lib/paths";
 import { Resolve } from "./Resolve";
+
+const InboxQuestion = lazy(() => import("../questions/InboxQuestion"));
 
 const KINDS: Record<InboxItem["kind"], [string, LucideIcon, Tone]> = {
   budget_stop: ["Budget spent", CircleDollarSign, "bad"],
@@ -39,6 +42,7 @@ const KINDS: Record<InboxItem["kind"], [string, LucideIcon, Tone]> = {
   merge: ["Ready to merge", GitMerge, "accent"],
   merge_failed: ["Not delivered", GitMerge, "bad"],
   help: ["Asks for help", CircleHelp, "accent"],
+  question: ["Question", CircleHelp, "accent"],
   setup_failed: ["Not set up", Wrench, "bad"],
   no_progress: ["No progress", Repeat, "warn"],
   chain_spent: ["Allowance used", Repeat, "bad"],
@@ -50,6 +54,7 @@ const KINDS: Record<InboxItem["kind"], [string, LucideIcon, Tone]> = {
 const UNKNOWN: (typeof KINDS)["help"] = ["Needs you", CircleHelp, "muted"];
 
 export function keyOf(item: InboxItem) {
+  if (item.interactionId) return item.interactionId;
   return [item.kind, item.issueId, item.agentId, item.incidentId, item.escalationId, item.chainId, item.holdId].join();
 }
 
@@ -72,7 +77,7 @@ export function InboxRow({ item }: { item: InboxItem }) {
             {item.title}
           </Link>
           {/* A chain's cost comes last, and must not be cut off. */}
-          <p className={`wrap-anywhere text-muted ${item.chainId ? "" : "line-clamp-3"}`}>
+          <p className={`wrap-anywhere ${item.interactionId ? "" : item.chainId ? "text-muted" : "line-clamp-3 text-muted"}`}>
             {item.kind.endsWith("_failed") ? <WithCode text={item.detail} /> : item.detail}
           </p>
           {escalation?.issues.some(({ id }) => id !== item.issueId) && <HeldTasks escalation={escalation} />}
@@ -87,10 +92,11 @@ export function InboxRow({ item }: { item: InboxItem }) {
           </p>
         </div>
       </div>
-      <div className="ml-6.5 flex flex-wrap gap-2">
+      <div className="ml-6.5 flex flex-wrap gap-2 empty:hidden">
         {item.hasBranch && <ChangesLink task={item.issueIdentifier!} />}
         <Resolve item={item} />
       </div>
+      <Suspense>{item.interactionId && <InboxQuestion item={item} />}</Suspense>
     </li>
   );
 }

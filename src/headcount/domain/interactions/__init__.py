@@ -1,0 +1,1 @@
+"""Questions for people. On the wire they are interactions."""
