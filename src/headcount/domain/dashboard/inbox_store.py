@@ -113,7 +113,8 @@ _BUDGETS = f"""
     FROM {incident_store.OPEN_INCIDENTS}"""
 
 _QUESTIONS = """
-    SELECT 'question', i.title, q.created_at, i.id, i.identifier, q.created_by_agent_id, NULL, q.id, q.headline
+    SELECT 'question', i.title, q.created_at, i.id, i.identifier, q.created_by_agent_id, NULL, q.id,
+        coalesce((SELECT name || ' asks: ' FROM agents WHERE id = q.created_by_agent_id), '') || q.headline
     FROM interactions q JOIN issues i ON i.id = q.issue_id WHERE q.company_id = $1 AND q.status = 'pending'"""
 
 _HIRES = """

@@ -6,7 +6,7 @@ from msgspec.structs import asdict
 
 from headcount.base.database import Reader
 from headcount.domain.goals import store as goals
-from headcount.domain.issues import comment_store, deliverable_store, store
+from headcount.domain.issues import comment_store, deliverable_store, open_questions, store
 from headcount.domain.issues.model import HeartbeatContext
 from headcount.domain.workspaces import execution_store
 
@@ -27,6 +27,7 @@ async def heartbeat_context(db: Reader, issue_id: UUID, wake_comment_id: UUID | 
         if issue.execution_workspace_id
         else None,
         comment_cursor=await comment_store.cursor(db, issue_id),
+        interaction_count=await open_questions.count_asked(db, issue_id),
         # It may be on another issue: the comment that cancelled a blocker.
         wake_comment=await comment_store.get(db, wake_comment_id) if wake_comment_id else None,
     )

@@ -232,6 +232,8 @@ class HeartbeatContext(Deliverables):
     mission: str | None
     current_execution_workspace: ExecutionWorkspace | None
     comment_cursor: CommentCursor
+    # Of its questions for people, open or over.
+    interaction_count: int
     wake_comment: Comment | None
 
 

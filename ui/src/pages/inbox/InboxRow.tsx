@@ -77,7 +77,9 @@ export function InboxRow({ item }: { item: InboxItem }) {
             {item.title}
           </Link>
           {/* A chain's cost comes last, and must not be cut off. */}
-          <p className={`wrap-anywhere ${item.interactionId ? "" : item.chainId ? "text-muted" : "line-clamp-3 text-muted"}`}>
+          <p
+            className={`wrap-anywhere ${item.interactionId ? "" : item.chainId ? "text-muted" : "line-clamp-3 text-muted"}`}
+          >
             {item.kind.endsWith("_failed") ? <WithCode text={item.detail} /> : item.detail}
           </p>
           {escalation?.issues.some(({ id }) => id !== item.issueId) && <HeldTasks escalation={escalation} />}

@@ -55,7 +55,13 @@ export function Confirm({ question }: { question: Question }) {
       )}
       <div className="flex flex-wrap gap-2">
         {!explains && (
-          <Button look="primary" className={WRAPS} busy={false} disabled={busy || !fits} onClick={() => reply.mutate({ accept })}>
+          <Button
+            look="primary"
+            className={WRAPS}
+            busy={false}
+            disabled={busy || !fits}
+            onClick={() => reply.mutate({ accept })}
+          >
             {asked.acceptLabel ?? (tasks ? `Create ${counted(ticked.length, "task")}` : "Accept")}
           </Button>
         )}
@@ -103,9 +109,7 @@ function Drafts({ tasks, parent, ticked, onChange }: DraftsProps) {
           <Checkbox
             label={task.title}
             hint={
-              <span className="whitespace-pre-line">
-                {[...facts, task.description].filter(Boolean).join(" · ")}
-              </span>
+              <span className="whitespace-pre-line">{[...facts, task.description].filter(Boolean).join(" · ")}</span>
             }
             checked={ticked.includes(task.clientKey)}
             onChange={({ target }) => toggle(task.clientKey, target.checked)}

@@ -1,6 +1,6 @@
 import type { InboxItem } from "@/api/types";
 import { OpenQuestion } from "./OpenQuestion";
-import { useQuestions } from "./queries";
+import { useQuestions } from "./useQuestions";
 
 export default function InboxQuestion({ item }: { item: InboxItem }) {
   const { data, error } = useQuestions(item.issueId!, "pending");

@@ -2,17 +2,18 @@ import { Section } from "@/design/Page";
 import { Ago } from "@/design/Time";
 import { Asked } from "./Asked";
 import { OpenQuestion } from "./OpenQuestion";
-import { payloadOf, useQuestions, type Question } from "./queries";
+import { payloadOf, type Question } from "./queries";
+import { useQuestions } from "./useQuestions";
 
 /** The open ones go at the top of a task's page, and those that are over stay further down. */
-export default function TaskQuestions({ issueId, open }: { issueId: string; open?: boolean }) {
+export default function TaskQuestions({ issueId, open = false }: { issueId: string; open?: boolean }) {
   const { data, error } = useQuestions(issueId);
-  const shown = data?.filter(({ status }) => (status === "pending") === Boolean(open));
-  if (!shown?.length) return open && error && <p className="text-bad">{error.message}</p>;
+  const questions = data?.filter(({ status }) => (status === "pending") === open);
+  if (!questions?.length) return open && error && <p className="text-bad">{error.message}</p>;
   return (
     <Section title={open ? "Waiting for an answer" : "Earlier questions"}>
       <ul className="card divide-y">
-        {shown.map((question) => (
+        {questions.map((question) => (
           <li key={question.id} className="space-y-2 p-3 wrap-anywhere">
             <div>
               <p className="font-medium">{question.headline}</p>

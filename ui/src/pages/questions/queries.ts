@@ -1,6 +1,5 @@
 import { useAction } from "@/api/actions";
-import { allPages, api, ok } from "@/api/client";
-import { useLiveQuery } from "@/api/queries";
+import { api, ok } from "@/api/client";
 import type { Priority, Schemas } from "@/api/types";
 
 export type Question = Schemas["Interaction"];
@@ -43,19 +42,6 @@ export type Payload = Partial<
 >;
 
 export const payloadOf = (question: Question) => question.payload as Payload;
-
-export function useQuestions(issueId: string, status?: "pending") {
-  return useLiveQuery(
-    ["questions", issueId, status],
-    () =>
-      allPages((page) =>
-        ok(
-          api.GET("/api/issues/{issueId}/interactions", { params: { path: { issueId }, query: { ...page, status } } }),
-        ),
-      ),
-    { on: ["issue"], about: issueId },
-  );
-}
 
 type Reply =
   | { accept: Schemas["InteractionAcceptance"] }

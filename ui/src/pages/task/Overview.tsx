@@ -44,9 +44,7 @@ export default function Overview({ context }: { context: Context }) {
           // Its place is kept, so that the page does not jump when it arrives.
           !timeline.error && <div className="h-14 rounded-lg border bg-sunken" />
         )}
-        <Suspense>
-          <TaskQuestions issueId={task.id} open />
-        </Suspense>
+        <Suspense>{context.interactionCount > 0 && <TaskQuestions issueId={task.id} open />}</Suspense>
         <Description task={task} />
       </div>
       <div className="space-y-4 self-start max-lg:border-y max-lg:py-3 lg:sticky lg:top-6 lg:row-span-2">
@@ -60,9 +58,7 @@ export default function Overview({ context }: { context: Context }) {
       <div className="space-y-5">
         <Relations task={task} subtasks={context.children} />
         <Deliverables context={context} />
-        <Suspense>
-          <TaskQuestions issueId={task.id} />
-        </Suspense>
+        <Suspense>{context.interactionCount > 0 && <TaskQuestions issueId={task.id} />}</Suspense>
         <Section title="Timeline">
           <Timeline timeline={timeline} attachments={context.attachments} />
           <Composer task={task} />
