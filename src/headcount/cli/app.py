@@ -18,7 +18,7 @@ _MODULES = {
     "price": "price",
     "model-account": "model_account",
     **{noun: noun for noun in ("document", "attachment", "product", "label", "search", "workspace", "secret", "skill")},
-    **{noun: noun for noun in ("escalation", "chain", "hold", "person", "audit")},
+    **{noun: noun for noun in ("escalation", "chain", "hold", "question", "person", "audit")},
     "pause": "instance",
     "resume": "instance",
     "whoami": "server",

@@ -36,6 +36,7 @@ WHY = {
     Reason.APPROVAL_CANCELLED: "Your request to the board was cancelled.",
     Reason.APPROVAL_EXPIRED: "Your request to the board expired with no decision.",
     Reason.APPROVAL_COMMENTED: "A person commented on your request. Answer in a comment on that approval.",
+    Reason.QUESTION_SETTLED: "A question that you put to a person has been answered, or has ended.",
     Reason.REMINDER: "Your last run ended without saying where the issue stands.",
     Reason.TIMER: "Your timer went off.",
     Reason.ON_DEMAND: "You were woken on request.",
@@ -136,7 +137,9 @@ def _why(news: News, payload: dict[str, Any]) -> list[str]:
         lines.append(WHY[Reason(wake["reason"])])
         if wake["statedReason"]:
             lines.append(_quoted(wake["statedReason"]))
-        if wake["payload"]:
+        if wake["reason"] == Reason.QUESTION_SETTLED:
+            lines.append(_quoted("You asked: {question}\n{answer}".format_map(wake["payload"])))
+        elif wake["payload"]:
             lines.append(_quoted(msgspec.json.encode(wake["payload"]).decode()))
     for facts in payload["escalations"]:
         holds_up = (

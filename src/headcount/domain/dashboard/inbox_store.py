@@ -121,6 +121,11 @@ _APPROVALS = """
     FROM approvals p LEFT JOIN issues i ON i.id = p.origin_issue_id
     WHERE p.company_id = $1 AND p.status = 'pending' AND p.incident_id IS NULL"""
 
+_QUESTIONS = """
+    SELECT 'question', i.title, q.created_at, i.id, i.identifier, q.created_by_agent_id, NULL, q.id,
+        coalesce((SELECT name || ' asks: ' FROM agents WHERE id = q.created_by_agent_id), '') || q.headline
+    FROM interactions q JOIN issues i ON i.id = q.issue_id WHERE q.company_id = $1 AND q.status = 'pending'"""
+
 _MERGES = """
     SELECT CASE e.delivery WHEN 'failed' THEN 'merge_failed' ELSE 'merge' END, i.title, e.delivery_since, i.id,
         i.identifier, i.assignee_agent_id, NULL, NULL,
@@ -133,6 +138,7 @@ _MERGES = """
 _SOURCES = (
     _ISSUES,
     _ESCALATIONS,
+    _QUESTIONS,
     _OTHER_FAILURES,
     _NO_PROGRESS,
     _CHAINS,
@@ -153,6 +159,7 @@ _SUBJECTS = {
     "chain_spent": "chain_id",
     "chain_warning": "chain_id",
     "account_limit": "hold_id",
+    "question": "interaction_id",
 }
 _SHOWN_STEPS = 12
 _UNTIL_NEXT = {"calendar_day_utc": ", or until midnight UTC", "calendar_month_utc": ", or until next month"}

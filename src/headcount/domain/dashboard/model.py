@@ -71,6 +71,7 @@ class InboxItem(Reply):
         "unassigned",
         "stalled",
         "help",
+        "question",
         "setup_failed",
         "no_progress",
         "chain_spent",
@@ -90,6 +91,7 @@ class InboxItem(Reply):
     escalation_id: UUID | None = None
     hold_id: UUID | None = None
     approval_id: UUID | None = None
+    interaction_id: UUID | None = None
     # Whether the issue has a branch, and the commit that a merge would bring in.
     has_branch: bool = False
     head_commit: str | None = None
