@@ -40,6 +40,8 @@ class Actor:
     is_instance_owner: bool = False
     # A person's key, if that is what they came with. The owner's token is none.
     board_key_id: UUID | None = None
+    # The only projects that an agent may see and work in. None for all.
+    project_ids: tuple[UUID, ...] | None = None
 
     @property
     def type(self) -> ActorType:

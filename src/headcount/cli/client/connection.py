@@ -31,7 +31,7 @@ class Connection:
 
 
 def find_server(home_folder: Path | None, url: str | None = None, token: str | None = None) -> Connection:
-    """A token that we find for ourselves, a run's, a login's or the owner's, goes only to the server that it came from."""
+    """A token that we find for ourselves, such as a run's or a login's, goes only to the server that it came from."""
     if home_folder is None:
         url = url or os.environ.get("HEADCOUNT_URL")
     url, token = base_url(url) if url else None, _checked(token)

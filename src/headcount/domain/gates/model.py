@@ -52,8 +52,10 @@ class ExecutionPolicy(Input):
     def __post_init__(self) -> None:
         if len(ids := [stage.id for stage in self.stages if stage.id]) > len(set(ids)):
             raise ValueError("Two stages have the same id")
-        for each in (*self.stages, *(one for stage in self.stages for one in stage.participants)):
-            each.id = each.id or str(uuid4())
+        for stage in self.stages:
+            stage.id = stage.id or str(uuid4())
+            for participant in stage.participants:
+                participant.id = participant.id or str(uuid4())
 
 
 class Check(Input):

@@ -51,5 +51,5 @@ async def _check_participants(tx: Tx, policy: ExecutionPolicy) -> None:
 
 
 async def require_person(tx: Tx, field: str, user_id: str) -> None:
-    if not await tx.value("SELECT true FROM users WHERE id = $1", user_id):
-        raise unknown(field, "person", user_id)
+    if not await tx.value("SELECT role_in($1, $2) <> 'viewer'", tx.company_id, user_id):
+        raise unknown(field, "person who can take work", user_id)

@@ -53,11 +53,19 @@ async def authenticate(
     row = await store.find_holder(db, token_hash(credentials.token), kind, credentials.stated_run_id, lookup)
     if row is None:
         raise Unauthorized(_REFUSALS[kind])
-    live = (row["run_id"], row["run_issue_id"], row["status_only"], None)
-    run = (None, None, False, row["run_id"]) if row["run_has_ended"] else live
-    owns_instance = bool(row["is_instance_owner"])
-    role = "owner" if owns_instance else row["role"]
-    actor = Actor(row["user_id"], row["agent_id"], row["company_id"], *run, role=role, is_instance_owner=owns_instance)
+    has_ended, owns_instance = row["run_has_ended"], bool(row["is_instance_owner"])
+    actor = Actor(
+        row["user_id"],
+        row["agent_id"],
+        row["company_id"],
+        run_id=None if has_ended else row["run_id"],
+        run_issue_id=None if has_ended else row["run_issue_id"],
+        status_only=row["status_only"] and not has_ended,
+        ended_run_id=row["run_id"] if has_ended else None,
+        role="owner" if owns_instance else row["role"],
+        is_instance_owner=owns_instance,
+        project_ids=None if row["project_ids"] is None else tuple(map(UUID, row["project_ids"])),
+    )
     if kind == "key" and actor.user_id and not row["is_owner_token"]:
         actor = replace(actor, board_key_id=row["key_id"], key_used_at=row["last_used_at"])
     if kind == "key" and actor.agent_id:

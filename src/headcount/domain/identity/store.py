@@ -68,6 +68,7 @@ async def find_holder(
         SELECT holder.*, target.id AS target_id, target.company_id AS target_company_id,
             (SELECT is_instance_owner FROM users WHERE id = holder.user_id) AS is_instance_owner,
             (SELECT role FROM memberships WHERE company_id = target.company_id AND user_id = holder.user_id) AS role,
+            (SELECT permissions->'projectIds' FROM agents WHERE id = holder.agent_id) AS project_ids,
             {_SECRETS_REVISION if lookup.with_secrets_revision else "NULL"} AS secrets_revision
         FROM ({_HOLDERS[kind]}) holder LEFT JOIN LATERAL ({lookup.sql}) target ON true"""
     return await db.row(sql, token_hash, db.now if kind == "session" else stated_run_id, *lookup.args)

@@ -29,7 +29,7 @@ async def get_interaction(db: Reader, issue_id: UUID, interaction_id: UUID) -> I
     return await store.get(db, interaction_id, issue_id)
 
 
-@route("POST", _ONE + "/accept", Who.BOARD)
+@route("POST", _ONE + "/accept", Who.BOARD, role="member")
 async def accept_interaction(
     tx: Tx, issue_id: UUID, interaction_id: UUID, body: model.InteractionAcceptance
 ) -> Interaction:
@@ -37,7 +37,7 @@ async def accept_interaction(
     return await answer.accept(tx, issue_id, interaction_id, body)
 
 
-@route("POST", _ONE + "/reject", Who.BOARD)
+@route("POST", _ONE + "/reject", Who.BOARD, role="member")
 async def reject_interaction(
     tx: Tx, issue_id: UUID, interaction_id: UUID, body: model.InteractionReason
 ) -> Interaction:
@@ -45,7 +45,7 @@ async def reject_interaction(
     return await answer.reject(tx, issue_id, interaction_id, body.reason)
 
 
-@route("POST", _ONE + "/respond", Who.BOARD)
+@route("POST", _ONE + "/respond", Who.BOARD, role="member")
 async def respond_to_interaction(
     tx: Tx, issue_id: UUID, interaction_id: UUID, body: model.InteractionResponse
 ) -> Interaction:
@@ -53,7 +53,7 @@ async def respond_to_interaction(
     return await answer.respond(tx, issue_id, interaction_id, body)
 
 
-@route("POST", _ONE + "/cancel", Who.BOARD)
+@route("POST", _ONE + "/cancel", Who.BOARD, role="member")
 async def cancel_interaction(
     tx: Tx, issue_id: UUID, interaction_id: UUID, body: model.InteractionReason
 ) -> Interaction:

@@ -10,6 +10,7 @@ from headcount.base.signals import RUNS
 from headcount.domain.activity.model import Changes, describe_changes, differing
 from headcount.domain.activity.store import record
 from headcount.domain.agents import store as agents
+from headcount.domain.approvals import store as approvals
 from headcount.domain.issues import comments, consequences, escalations, hand_back, index_store, progress, rules, store
 from headcount.domain.issues.model import Anchor, Comment, IssueDetail
 from headcount.domain.issues.open_questions import awaited as awaited_question
@@ -90,6 +91,10 @@ async def _reviewer_for(tx: Tx, before: IssueDetail, values: Mapping[str, Any]) 
     return before.reviewer_agent_id if before.status == "in_review" else await rules.choose_reviewer(tx, before)
 
 
+async def _has_asked(tx: Tx, issue_id: UUID) -> bool:
+    return bool(await awaited_question(tx, issue_id) or await approvals.awaited_by(tx, issue_id))
+
+
 async def write_change(
     tx: Tx, before: IssueDetail, values: Mapping[str, Any], action: str, reviewer: UUID | None = None
 ) -> IssueDetail:
@@ -129,7 +134,7 @@ async def write_change(
         await follow_issue(tx, before.execution_workspace_id, status, **leaves)
 
     after = await store.get(tx, before.id)
-    if moved and not (status == "blocked" and await awaited_question(tx, after.id)):
+    if moved and not (status == "blocked" and await _has_asked(tx, after.id)):
         rules.check_new_status(after)
     if "title" in values or "description" in values:
         await index_store.remove(tx, after.id, after.id)

@@ -6,9 +6,10 @@ from uuid import UUID
 
 from headcount.base.database import Tx
 from headcount.base.errors import Forbidden, Unprocessable
-from headcount.base.references import require_known, unknown
+from headcount.base.references import require_known
 from headcount.domain.agents import store as agents
 from headcount.domain.agents.checks import employee_named_in, named_in
+from headcount.domain.gates.rules import require_person
 from headcount.domain.issues import access, store
 from headcount.domain.issues.model import IssueDetail
 from headcount.domain.issues.statuses import Status
@@ -30,8 +31,8 @@ async def check_references(tx: Tx, issue_id: UUID | None, values: Mapping[str, A
         # In a submission, the policy chooses.
         if "execution_state" not in values:
             await access.require_may_assign(tx, agent_id)
-    if (user_id := values.get("assignee_user_id")) and not await store.person_can_work(tx, user_id):
-        raise unknown("assigneeUserId", "person who can take work", user_id)
+    if user_id := values.get("assignee_user_id"):
+        await require_person(tx, "assigneeUserId", user_id)
     owner = (values.get("unblock_descriptor") or {}).get("owner")
     if isinstance(owner, dict) and "agentId" in owner:
         await named_in(tx, "unblockDescriptor.owner.agentId", UUID(owner["agentId"]))

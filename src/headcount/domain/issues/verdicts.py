@@ -64,8 +64,8 @@ async def steer(tx: Tx, issue: IssueDetail, moves: dict[str, Any], patch: IssueP
         await _require_seen(tx, issue, state, patch.revision)
     # Rounds have a limit of their own.
     await progress.note(tx, issue.id)
-    state.last_decision_outcome = outcome = "approved" if status == "done" else "changes_requested"
-    state.last_decision_id = await submissions.note(tx, issue, state, outcome, patch.comment)
+    state.last_decision_outcome = "approved" if status == "done" else "changes_requested"
+    state.last_decision_id = await submissions.note(tx, issue, state, state.last_decision_outcome, patch.comment)
     if status != "done":
         return await submissions.send_back(tx, issue, state, status, patch.comment, patch.anchor)
     stage = state.stage

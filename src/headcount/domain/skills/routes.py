@@ -22,7 +22,7 @@ async def list_skills(db: Reader, query: Page) -> list[model.Skill]:
     return await library.list_all(db, query)
 
 
-@route("POST", "/companies/{companyId}/skills", Who.MEMBER, creates=store.get)
+@route("POST", "/companies/{companyId}/skills", Who.MEMBER, role="admin", creates=store.get)
 async def create_skill(tx: Tx, body: model.NewSkill) -> model.SkillDetail:
     """Add a skill that has only a SKILL.md so far."""
     await require_permission(tx, "canCreateSkills")
@@ -54,7 +54,7 @@ async def get_skill(db: Reader, skill_id: UUID) -> model.SkillDetail:
     return await library.get(db, skill_id)
 
 
-@route("DELETE", "/companies/{companyId}/skills/{skillId}", Who.MEMBER)
+@route("DELETE", "/companies/{companyId}/skills/{skillId}", Who.MEMBER, role="admin")
 async def delete_skill(tx: Tx, skill_id: UUID) -> model.SkillDetail:
     """Delete a skill, and take it from the agents that have it."""
     await require_permission(tx, "canCreateSkills")
@@ -67,7 +67,7 @@ async def get_skill_file(db: Reader, skill_id: UUID, query: model.FileQuery) -> 
     return await library.get_file(db, skill_id, query.path)
 
 
-@route("PATCH", "/companies/{companyId}/skills/{skillId}/files", Who.MEMBER)
+@route("PATCH", "/companies/{companyId}/skills/{skillId}/files", Who.MEMBER, role="admin")
 async def change_skill_files(tx: Tx, settings: Settings, skill_id: UUID, body: model.FileChanges) -> model.SkillDetail:
     """Add, change or delete files. A 409 means that one of them is no longer as its `baseDigest` says."""
     await require_permission(tx, "canCreateSkills")
@@ -80,7 +80,7 @@ async def list_agent_skills(db: Reader, agent_id: UUID) -> model.AgentSkills:
     return await attach.skills_of(db, agent_id)
 
 
-@route("POST", "/agents/{agentId}/skills/sync", Who.MEMBER)
+@route("POST", "/agents/{agentId}/skills/sync", Who.MEMBER, role="admin")
 async def sync_agent_skills(tx: Tx, agent_id: UUID, body: model.SkillSync) -> model.AgentSkills:
     """Add to, remove from or replace an agent's skills, from its next run."""
     await require_permission(tx, "canCreateSkills")

@@ -1,7 +1,7 @@
 """Runs all the checks of one submission, on the work as it was handed in. It can be cut short and made again."""
 
 import posixpath
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 from uuid import UUID
@@ -126,12 +126,12 @@ class Examination:
 
 
 def _look_for(check: Check, delivered: Deliverables) -> CheckResult:
-    names = {
+    by_type: dict[str, Sequence[str]] = {
         "document": [each.key for each in delivered.document_summaries],
         "attachment": [each.original_filename for each in delivered.attachments if each.byte_size],
         "work_product": [each.type for each in delivered.work_products],
-    }[check.type]
-    if found := [name for name in names if fnmatchcase(name.casefold(), check.matches.casefold())]:
+    }
+    if found := [name for name in by_type[check.type] if fnmatchcase(name.casefold(), check.matches.casefold())]:
         return CheckResult(check.name or "", True, f"Found {found[0]}.")
     which = "" if check.matches == "*" else f" that matches {check.matches}"
     return CheckResult(check.name or "", False, f"The issue has no {check.type.replace('_', ' ')}{which}.")
