@@ -19,6 +19,7 @@ _MODULES = {
     "model-account": "model_account",
     **{noun: noun for noun in ("document", "attachment", "product", "label", "search", "workspace", "secret", "skill")},
     **{noun: noun for noun in ("escalation", "chain", "hold", "question", "person", "audit")},
+    "review": "review",
     "pause": "instance",
     "resume": "instance",
     "whoami": "server",

@@ -5,6 +5,12 @@ from headcount.domain.issues.model import IssueDetail
 from headcount.domain.issues.review_model import gates_of, state_of
 
 
+def open_stage(issue: IssueDetail) -> dict[str, object] | None:
+    if not ((state := state_of(issue)) and state.status == "pending"):
+        return None
+    return {"stageId": state.current_stage_id, "stageType": state.current_stage_type, "revision": state.revision}
+
+
 def about_gates(issue: IssueDetail, *, is_reviewer: bool) -> list[str]:
     state, gates = state_of(issue), gates_of(issue)
     if is_reviewer and state and state.status == "pending":

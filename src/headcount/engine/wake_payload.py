@@ -20,6 +20,7 @@ from headcount.domain.runs import wake_store
 from headcount.domain.runs.model import Run
 from headcount.domain.runs.reasons import Reason
 from headcount.domain.runs.wake_store import Delivery
+from headcount.engine.review_briefing import open_stage
 
 MAX_WAKES = 20
 MAX_COMMENT_CHARS = 4000
@@ -96,6 +97,7 @@ def _pointers(news: News) -> Json:
         "attempt": run.attempt,
         "issue": issue and {name: getattr(issue, name) for name in ("id", "identifier", "title", "status", "priority")},
         "latestCommentId": run.context_snapshot.get("wakeCommentId"),
+        "executionStage": open_stage(issue) if issue else None,
         "unresolvedBlockerIssueIds": [blocker["id"] for blocker in issue.open_blockers] if issue else [],
         "childIssueSummaries": [],
         "escalations": [_facts(escalation) for escalation in news.escalations],

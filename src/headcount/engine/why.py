@@ -13,9 +13,10 @@ from headcount.domain.approvals import store as approvals
 from headcount.domain.budgets import incident_store
 from headcount.domain.budgets import store as budgets
 from headcount.domain.budgets.policy_model import Budget
-from headcount.domain.issues import escalation_store, open_questions
+from headcount.domain.issues import escalation_store, open_questions, review_store
 from headcount.domain.issues import store as issues
 from headcount.domain.issues.model import IssueDetail
+from headcount.domain.issues.review_model import state_of
 from headcount.domain.issues.waiting import AWAITED_CHILDREN, AWAITS_RUN, HELD_BY_BREAKERS, WAITS_FOR, WHOSE_MOVE
 from headcount.domain.runs import chain_store
 from headcount.domain.runs.model import Causes
@@ -105,6 +106,10 @@ async def _of_issue(db: Reader, host: store.Host, issue_id: UUID) -> Why:
     if reason == "approval" and (approval_id := await approvals.awaited_by(db, issue_id)):
         asked = await approvals.get(db, approval_id)
         return _answer(reason, asked.updated_at, facts | {"need": asked.title}, approval_id=approval_id)
+    if reason == "review" and (state := state_of(issue)) and state.status == "pending":
+        name = await review_store.name_of_person(db, issue.assignee_user_id if state.current_participant else None)
+        facts |= {"stage": state.current_stage_type, "asked": name or "a person", "who": name or "The board"}
+        reason = "verdict"
     if reason == "blocked":
         facts["need"] = (issue.unblock_descriptor or {}).get("action", "Nothing blocks it any more.")
     if reason == "question":

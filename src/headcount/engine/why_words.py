@@ -153,6 +153,9 @@ WORDS = {
     "escalated_setup": _board("It cannot run as it is set up. {need}", "Fix the cause, then retry."),
     "blocked": _board("It is blocked. {need}", "Do what it needs, then unblock it."),
     "review": _board("It is ready for your review.", "Accept it, or send it back with a comment."),
+    "verdict": Words(
+        "waiting", "It waits for {stage} by {asked}.", "board", "{who}", "Approve it, or request changes."
+    ),
     "assigned": _board("It is assigned to a person.", "Do it, or give it to an agent."),
     "unassigned": _board("Nobody has it.", "Assign it, or move it to the backlog."),
     "merge_pending": Words("waiting", "It is done, and is being merged into {into}.", "server", "This server"),

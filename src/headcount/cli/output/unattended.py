@@ -50,6 +50,8 @@ _REMEDIES = {
     "subtasks": "why {first}",
     "dead_blocker": "issue unblock {issue} --by {first}",
     "review": "issue update {issue} --status done",
+    "verdict": "review show {issue} (then approve or request-changes)",
+    "checks": "review show {issue}",
     "assigned": "issue update {issue} --status done",
     "merge_awaiting_approval": "workspace merge {issue}",
     "merge_failed": "workspace merge {issue}",
@@ -88,6 +90,8 @@ def command_for_item(cli: Session, item: Json) -> str | None:
     kind: str = item["kind"]
     if kind == "budget_stop":
         kind = "run_cap" if item["runId"] else "budget"
+    if kind == "review" and item.get("revision"):
+        kind = "verdict"
     if kind == "run_failed" and not item.get("escalationId"):
         return f"headcount run show {short_id(item['runId'])}"
     if kind == "blocked" and item.get("escalationId"):

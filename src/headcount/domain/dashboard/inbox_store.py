@@ -22,7 +22,11 @@ _ISSUES = f"""
     SELECT need.kind, i.title, i.updated_at AS since, i.id AS issue_id, i.identifier AS issue_identifier,
         a.id AS agent_id, NULL::uuid AS run_id, NULL::uuid AS subject_id,
         CASE need.kind
-            WHEN 'review' THEN 'Ready for your review. Accept it, or send it back with a comment.'
+            WHEN 'review' THEN CASE WHEN i.execution_state->>'status' IS DISTINCT FROM 'pending'
+                THEN 'Ready for your review. Accept it, or send it back with a comment.'
+                ELSE format('Ready for your %s.', i.execution_state->>'currentStageType')
+                    || CASE WHEN i.execution_state->'changedCheckFiles' = '[]' THEN ''
+                        ELSE ' The work changes files that its checks run.' END END
             WHEN 'assigned' THEN 'Assigned to you.'
             WHEN 'blocked' THEN coalesce(i.unblock_descriptor->>'action',
                 'It waits on something that is cancelled or in the backlog. Start that, or remove the blocker.')
@@ -168,10 +172,14 @@ _UNTIL_NEXT = {"calendar_day_utc": ", or until midnight UTC", "calendar_month_ut
 async def items(db: Reader, page: Page) -> list[InboxItem]:
     """Stopped work first, then the longest wait."""
     sql = f"""
-        SELECT item.*, e.branch_name IS NOT NULL AS has_branch, e.head_commit
+        SELECT item.*, e.branch_name IS NOT NULL AS has_branch, e.head_commit,
+            (submitted.execution_state->>'revision')::integer AS revision
         FROM ({" UNION ALL ".join(f"({source})" for source in _SOURCES)}) item
         LEFT JOIN execution_workspaces e ON e.id = (SELECT {ID_FOR_ISSUE} FROM issues i WHERE i.id = item.issue_id)
-        WHERE kind <> 'assigned' OR (SELECT assignee_user_id FROM issues WHERE id = item.issue_id) = $6
+        LEFT JOIN issues submitted ON kind = 'review' AND submitted.id = item.issue_id
+            AND submitted.execution_state->>'status' = 'pending'
+        WHERE (kind <> 'assigned' OR (SELECT assignee_user_id FROM issues WHERE id = item.issue_id) = $6)
+            AND coalesce(submitted.execution_state->'currentParticipant'->>'userId' = $6, true)
         ORDER BY kind <> 'budget_stop', since, item.issue_id, agent_id LIMIT $4 OFFSET $5"""
     found = []
     for row in map(dict, await db.rows(sql, db.company_id, db.day, db.now, page.limit, page.offset, db.actor.user_id)):

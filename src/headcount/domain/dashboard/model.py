@@ -95,6 +95,8 @@ class InboxItem(Reply):
     # Whether the issue has a branch, and the commit that a merge would bring in.
     has_branch: bool = False
     head_commit: str | None = None
+    # For a review under an execution policy or checks: the revision that a verdict would be about.
+    revision: int | None = None
     # For a loop breaker: the chain, its latest runs, and all that it has cost.
     chain_id: UUID | None = None
     steps: list[Step] = []

@@ -58,7 +58,7 @@ class ExecutionPolicy(Input):
                 participant.id = participant.id or str(uuid4())
 
 
-class Check(Input):
+class DoneCheck(Input):
     """A command that must exit with 0, or a deliverable that the issue must have."""
 
     type: Literal["command", "document", "attachment", "work_product"] = "command"
@@ -78,7 +78,7 @@ class Check(Input):
         self.name = " ".join((self.name or shorten(self.command or wanted, 100)).split())
 
 
-Checks = Annotated[list[Check], Meta(max_length=20)]
+Checks = Annotated[list[DoneCheck], Meta(max_length=20)]
 # As they are stored and shown.
 StoredPolicy = dict[str, Any]
 StoredChecks = list[dict[str, Any]]

@@ -17,6 +17,7 @@ from headcount.domain.budgets.policies import set_budget
 from headcount.domain.issues import escalations, open_questions
 from headcount.domain.issues import store as issues
 from headcount.domain.issues.change import change_issue
+from headcount.domain.issues.submissions import pass_over
 from headcount.domain.runs import store as runs
 from headcount.domain.runs import wakes
 from headcount.domain.runs.lifecycle import end_run
@@ -112,6 +113,8 @@ async def terminate(tx: Tx, agent_id: UUID) -> AgentDetail:
 
 async def _pass_on(tx: Tx, issue_id: UUID, leaver_id: UUID, manager_id: UUID | None) -> None:
     issue = await issues.get(tx, issue_id)
+    if await pass_over(tx, issue, leaver_id):
+        return
     # Named even when unchanged, so that work which is handed in stays with whoever is reviewing it.
     reviewer_id = manager_id if issue.reviewer_agent_id == leaver_id else issue.reviewer_agent_id
     values: dict[str, object] = {"reviewer_agent_id": reviewer_id}

@@ -7,7 +7,7 @@ import msgspec
 
 from headcount.base.database import Tx
 from headcount.domain.agents import store as agents
-from headcount.domain.issues import review_store
+from headcount.domain.issues import review_store, store
 from headcount.domain.issues.model import IssueDetail
 from headcount.domain.issues.review_model import ExecutionState, state_of
 
@@ -15,7 +15,8 @@ from headcount.domain.issues.review_model import ExecutionState, state_of
 async def to_worker(tx: Tx, state: ExecutionState) -> dict[str, Any]:
     worker = state.return_assignee
     agent_id = await agents.first_employed_from(tx, worker.agent_id) if worker and worker.agent_id else None
-    return {"assignee_agent_id": agent_id, "assignee_user_id": worker.user_id if worker else None}
+    user_id = worker.user_id if worker and worker.user_id and await store.person_can_work(tx, worker.user_id) else None
+    return {"assignee_agent_id": agent_id, "assignee_user_id": user_id}
 
 
 async def following(tx: Tx, issue: IssueDetail, values: Mapping[str, Any]) -> dict[str, Any]:
@@ -34,7 +35,7 @@ async def following(tx: Tx, issue: IssueDetail, values: Mapping[str, Any]) -> di
         state.status == "pending"
         and values.get("reviewer_agent_id", issue.reviewer_agent_id) != issue.reviewer_agent_id
     ):
-        # Its participant cannot or will not decide, and only a person may stand in for one.
+        # A person has stopped its participant, and only a person may stand in for one.
         state.current_participant = None
         values = {**values, **await to_worker(tx, state), "reviewer_agent_id": None}
     else:

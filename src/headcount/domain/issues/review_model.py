@@ -7,7 +7,7 @@ from uuid import UUID
 import msgspec
 
 from headcount.base.http.shapes import Input, Message, Reply, Timestamp
-from headcount.domain.gates.model import Check, ExecutionPolicy, Participant, Stage, StageType
+from headcount.domain.gates.model import DoneCheck, ExecutionPolicy, Participant, Stage, StageType
 from headcount.domain.issues.model import Issue, IssueDetail
 
 # After this many times back to the worker, and each time that many more, someone else is asked.
@@ -35,7 +35,7 @@ class ExecutionState(Reply, kw_only=True):
     revised_by_run_id: UUID | None = None
     # As they were when it was handed in.
     stages: list[Stage]
-    checks: list[Check]
+    checks: list[DoneCheck]
     comment_required: bool = True
     # Its one stage is only the usual review, which any person may give.
     is_informal: bool = False
@@ -51,6 +51,8 @@ class ExecutionState(Reply, kw_only=True):
     # Who has approved in the present stage, and who did the work, as ids of agents and people.
     approved_by: list[str] = []
     workers: list[str] = []
+    # Participants who were asked and gave no verdict. They are not asked again.
+    passed_over: list[str] = []
     return_assignee: Participant | None = None
     last_decision_id: UUID | None = None
     last_decision_outcome: Literal["approved", "changes_requested"] | None = None
@@ -72,7 +74,7 @@ def state_of(issue: Issue) -> ExecutionState | None:
 @dataclass(frozen=True)
 class Gates:
     policy: ExecutionPolicy | None
-    checks: list[Check]
+    checks: list[DoneCheck]
 
     def __bool__(self) -> bool:
         return bool(self.policy or self.checks)
@@ -82,7 +84,7 @@ def gates_of(issue: IssueDetail) -> Gates:
     project = issue.project
     policy = issue.execution_policy or (project["executionPolicy"] if project else None)
     checks = [*(project["checks"] if project else []), *issue.checks]
-    return Gates(msgspec.convert(policy, ExecutionPolicy) if policy else None, msgspec.convert(checks, list[Check]))
+    return Gates(msgspec.convert(policy, ExecutionPolicy) if policy else None, msgspec.convert(checks, list[DoneCheck]))
 
 
 @dataclass(frozen=True)
@@ -114,7 +116,7 @@ class ReviewStep(Reply):
 class Review(Reply):
     # What a submission would face now: the issue's own, and its project's.
     policy: ExecutionPolicy | None
-    checks: list[Check]
+    checks: list[DoneCheck]
     state: ExecutionState | None
     # Whether the caller could give a verdict now.
     can_decide: bool

@@ -43,6 +43,11 @@ async def agents_that_held(db: Reader, issue_id: UUID) -> list[str]:
     return await db.column(sql, issue_id)
 
 
+async def name_of_person(db: Reader, user_id: str | None) -> str | None:
+    name: str | None = await db.value("SELECT name FROM users WHERE id = $1", user_id)
+    return name
+
+
 async def is_submitted(db: Reader, issue_id: UUID) -> bool:
     sql = "SELECT execution_state->>'status' IN ('checking', 'pending', 'completed') FROM issues WHERE id = $1"
     return bool(await db.value(sql, issue_id))

@@ -69,18 +69,6 @@ async def release_issue(tx: Tx, issue_id: UUID) -> model.IssueDetail:
     return await update.release_issue(tx, issue_id)
 
 
-@route("GET", "/issues/{issueId}/review", Who.MEMBER)
-async def get_review(db: Reader, issue_id: UUID, query: Page) -> Review:
-    """The policy and checks in force, the latest submission, and every verdict, check and waiver."""
-    return await verdicts.review_of(db, await store.get(db, issue_id), query)
-
-
-@route("POST", "/issues/{issueId}/waive", Who.BOARD)
-async def waive(tx: Tx, issue_id: UUID, body: Waiver) -> model.IssueDetail:
-    """Let the work as it is now pass without its checks, or without its remaining stages. The reason is recorded."""
-    return await verdicts.waive(tx, issue_id, body)
-
-
 @route("GET", "/issues/{issueId}/heartbeat-context", Who.MEMBER)
 async def heartbeat_context(db: Reader, issue_id: UUID, query: model.ContextQuery) -> model.HeartbeatContext:
     """The issue with its parents, subtasks, deliverables, project, goals and the company's mission."""

@@ -41,6 +41,9 @@ async def begin(
 ) -> ExecutionState:
     """From here on, a change to the policy or the checks is for the next submission."""
     earlier, worker = state_of(issue), participant(issue.assignee_agent_id, issue.assignee_user_id)
+    if earlier and earlier.status == "completed":
+        # Its assignee is whoever passed it last.
+        worker = earlier.return_assignee
     stages = gates.policy.stages if gates.policy else []
     if is_informal := wants_review and not stages:
         stages = [informal_stage(named or participant(await rules.choose_reviewer(tx, issue), None))]
@@ -75,14 +78,15 @@ async def may_decide(db: Reader, state: ExecutionState, who: Participant) -> boo
         return False
     is_named = any(each.who == who.who for each in stage.participants)
     if who.agent_id is None:
-        return is_named or state.is_informal or state.current_participant is None
+        is_open_to_them = is_named or state.is_informal or state.current_participant is None
+        return is_open_to_them and await store.person_can_work(db, who.who)
     agent = await agents.settings(db, who.agent_id)
     return is_named and agent.standing != "terminated" and agent.permissions[PERMISSION_FOR[stage.type]]
 
 
 async def _next_to_ask(db: Reader, state: ExecutionState, stage: Stage) -> Participant | None:
     for each in stage.participants:
-        if await may_decide(db, state, each):
+        if each.who not in state.passed_over and await may_decide(db, state, each):
             return each
     return None
 
@@ -114,6 +118,16 @@ async def advance(
     if asked and asked.agent_id and asked.agent_id == issue.reviewer_agent_id:
         await wakes.wake(tx, asked.agent_id, issue.id, Reason.REVIEW_REQUESTED)
     return changed
+
+
+async def pass_over(tx: Tx, issue: IssueDetail, who: UUID | str) -> bool:
+    """If `who` is being asked in a stage, the stage's next participant is asked instead, and in the end any person."""
+    state = state_of(issue)
+    if not (state and state.is_open and state.current_participant and state.current_participant.who == str(who)):
+        return False
+    state.passed_over.append(str(who))
+    await advance(tx, issue, state)
+    return True
 
 
 async def send_back(

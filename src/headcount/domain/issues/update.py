@@ -14,7 +14,7 @@ from headcount.domain.activity.store import record
 from headcount.domain.agents import store as agents
 from headcount.domain.gates import rules as gates
 from headcount.domain.identity.permissions import require_permission
-from headcount.domain.issues import access, gate_changes, requests, store, verdicts
+from headcount.domain.issues import access, gate_changes, requests, store, submissions, verdicts
 from headcount.domain.issues.change import Changed, change_issue
 from headcount.domain.issues.consequences import stop_holder, wake_parent
 from headcount.domain.issues.delegation import agent_for_role
@@ -131,6 +131,8 @@ async def park_issue(tx: Tx, issue: IssueDetail, action: str) -> None:
 async def pass_review_up(tx: Tx, issue: IssueDetail) -> None:
     """A review that its agent will not or cannot give goes to that agent's manager, and in the end to the board."""
     assert issue.reviewer_agent_id
+    if await submissions.pass_over(tx, issue, issue.reviewer_agent_id):
+        return
     above = (await agents.settings(tx, issue.reviewer_agent_id)).reports_to
     reviewer = await agents.first_able_from(tx, above, other_than=issue.assignee_agent_id)
     await change_issue(tx, issue, {"reviewer_agent_id": reviewer})

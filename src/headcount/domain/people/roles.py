@@ -8,6 +8,7 @@ from headcount.domain.identity import account_store, accounts
 from headcount.domain.identity.model import Account, entity_id_of
 from headcount.domain.issues import store as issues
 from headcount.domain.issues.change import change_issue
+from headcount.domain.issues.submissions import pass_over
 from headcount.domain.people import store
 from headcount.domain.people.model import Person
 
@@ -44,6 +45,8 @@ async def _set_role(tx: Tx, person: Person, role: CompanyRole | None, action: st
     if role in (None, "viewer"):
         for issue_id in await store.open_issue_ids(tx, person.id):
             issue = await issues.get(tx, issue_id)
+            if await pass_over(tx, issue, person.id):
+                continue
             status = "todo" if issue.status == "in_progress" else issue.status
             await change_issue(tx, issue, {"assignee_user_id": None, "status": status})
 

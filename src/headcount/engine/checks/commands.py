@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 
-from headcount.domain.gates.model import Check
+from headcount.domain.gates.model import DoneCheck
 from headcount.domain.issues.review_model import CheckResult
 from headcount.engine.workplace import Workplace
 from headcount.engine.workspaces.dev_servers import end_process, ending_of
@@ -35,7 +35,7 @@ class Bench:
     set_up_argv: list[str] | None = None
 
 
-async def run_command(place: Workplace, bench: Bench, check: Check) -> CheckResult:
+async def run_command(place: Workplace, bench: Bench, check: DoneCheck) -> CheckResult:
     folder = bench.folder
     (folder / SCRATCH).mkdir(mode=0o700, parents=True)
     launch = Launch(

@@ -8,7 +8,7 @@ from uuid import UUID
 
 from headcount.domain.agents import store as agents
 from headcount.domain.agents.config import folder_of
-from headcount.domain.gates.model import Check
+from headcount.domain.gates.model import DoneCheck
 from headcount.domain.issues import check_results, deliverable_store
 from headcount.domain.issues import store as issues
 from headcount.domain.issues.deliverables import Deliverables
@@ -16,6 +16,7 @@ from headcount.domain.issues.model import IssueDetail
 from headcount.domain.issues.review_model import CheckResult, ExecutionState, state_of
 from headcount.domain.secrets.hidden import hidden_values
 from headcount.domain.workspaces import execution_store
+from headcount.domain.workspaces.model import Branch
 from headcount.engine.bindings import bind_for_project
 from headcount.engine.checks import commands, watched_files
 from headcount.engine.checks.commands import Bench
@@ -32,6 +33,7 @@ from headcount.runtimes.supervisor.launcher import LaunchError
 from headcount.runtimes.workspaces import diffs
 from headcount.runtimes.workspaces.locks import turn_at
 from headcount.runtimes.workspaces.set_up import set_up_argv
+from headcount.runtimes.workspaces.worktree import State
 
 _NO_FOLDER = "There is no folder to run it in: no run has worked on this issue on the server's machine."
 
@@ -43,9 +45,11 @@ class Examination:
         self._folder = place.home.path / "checks" / str(issue_id)
         self._changed_files: list[str] = []
         self._needs_eyes = False
+        self._was_cut_short = False
 
     async def make(self) -> None:
         # A killed server may have left one running.
+        self._was_cut_short = self._folder.exists()
         await commands.clear(self._folder)
         issue = await issues.get(self._db, self._issue_id)
         if (state := state_of(issue)) is None:
@@ -64,7 +68,7 @@ class Examination:
             )
 
     async def _run_where_the_work_is(
-        self, issue: IssueDetail, state: ExecutionState, checks: list[Check]
+        self, issue: IssueDetail, state: ExecutionState, checks: list[DoneCheck]
     ) -> list[CheckResult]:
         found = await execution_store.of_issue(self._db, issue.id)
         if found and found.branch_name:
@@ -84,11 +88,13 @@ class Examination:
         return Path(folder_of(agent.adapter_config) or self._place.home.agent_dir(agent.id))
 
     async def _run_in_worktree(
-        self, context: Context, branch_id: UUID, issue: IssueDetail, checks: list[Check]
+        self, context: Context, branch_id: UUID, issue: IssueDetail, checks: list[DoneCheck]
     ) -> list[CheckResult]:
         worktree = context.worktree(await execution_store.branch(self._db, branch_id))
         async with turn_at(worktree.folder):
             branch = await ensure_worktree(context, await execution_store.branch(self._db, branch_id), [])
+            if self._was_cut_short and branch.kept_head and branch.kept_files:
+                await _tidy(context, branch, State(branch.kept_head, branch.kept_files))
             handed_in = await snapshots.save(worktree)
             await context.write(lambda tx: snapshots.remember(tx, branch, handed_in))
             start = await start_of_work(self._db, context, branch, handed_in.files)
@@ -100,12 +106,9 @@ class Examination:
             try:
                 return await self._run(issue, checks, cwd, variables(context, branch, cwd, branch.port or 0), set_up)
             finally:
-                # What the checks leave behind is not part of the work. It is saved, in case a person wrote it.
-                if (left := await snapshots.save(worktree)).tree != handed_in.tree or left.head != handed_in.head:
-                    await context.write(lambda tx: snapshots.add(tx, branch, "restore", left))
-                    await worktree.put_back(handed_in)
+                await _tidy(context, branch, handed_in)
 
-    async def _note_changes(self, checks: list[Check], changed: Iterable[str]) -> None:
+    async def _note_changes(self, checks: list[DoneCheck], changed: Iterable[str]) -> None:
         paths, mask = list(changed), await mask_of(self._db, self._place.settings)
         named = watched_files.named_by(checks, paths)
         self._needs_eyes = bool(named)
@@ -113,7 +116,12 @@ class Examination:
         self._changed_files = [mask(readable(path)) for path in watched]
 
     async def _run(
-        self, issue: IssueDetail, checks: list[Check], cwd: Path, ours: dict[str, str], set_up: list[str] | None = None
+        self,
+        issue: IssueDetail,
+        checks: list[DoneCheck],
+        cwd: Path,
+        ours: dict[str, str],
+        set_up: list[str] | None = None,
     ) -> list[CheckResult]:
         env, settings = ours | {"PAPERCLIP_TASK_ID": str(issue.id)}, self._place.settings
         if issue.project_id:
@@ -125,7 +133,16 @@ class Examination:
         return [await commands.run_command(self._place, bench, check) for check in checks]
 
 
-def _look_for(check: Check, delivered: Deliverables) -> CheckResult:
+async def _tidy(context: Context, branch: Branch, work: State) -> None:
+    """What the checks leave behind is not part of the work. It is saved, in case a person wrote it."""
+    worktree = context.worktree(branch)
+    left = await snapshots.save(worktree)
+    if left.head != work.head or not await context.repository.same_files(left.files, work.files):
+        await context.write(lambda tx: snapshots.add(tx, branch, "restore", left))
+        await worktree.put_back(work)
+
+
+def _look_for(check: DoneCheck, delivered: Deliverables) -> CheckResult:
     by_type: dict[str, Sequence[str]] = {
         "document": [each.key for each in delivered.document_summaries],
         "attachment": [each.original_filename for each in delivered.attachments if each.byte_size],

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 
-from headcount.domain.gates.model import Check
+from headcount.domain.gates.model import DoneCheck
 
 # What test and build commands usually read without naming it.
 _USUAL = re.compile(
@@ -21,7 +21,7 @@ _STARTED = re.compile(
 )
 
 
-def named_by(checks: Sequence[Check], paths: Iterable[str]) -> list[str]:
+def named_by(checks: Sequence[DoneCheck], paths: Iterable[str]) -> list[str]:
     """Those that a check lists, and the scripts that its command starts. `paths` are relative to its folder."""
     patterns = [posixpath.normpath(pattern) for check in checks for pattern in check.files]
     scripts = {posixpath.normpath(word) for check in checks for word in _STARTED.findall(check.command or "")}
@@ -32,6 +32,6 @@ def named_by(checks: Sequence[Check], paths: Iterable[str]) -> list[str]:
     ]
 
 
-def probably_run(checks: Sequence[Check], paths: Iterable[str]) -> list[str]:
+def probably_run(checks: Sequence[DoneCheck], paths: Iterable[str]) -> list[str]:
     words = {posixpath.normpath(word) for check in checks for word in re.findall(_PATH, check.command or "")}
     return [path for path in paths if path in words or _USUAL.search(path)] if words else []

@@ -18,6 +18,7 @@ import {
 import { useWake } from "@/domain/RunFailure";
 import { usePaths } from "@/lib/paths";
 import { IncidentButtons } from "../budgets/IncidentButtons";
+import { VerdictButtons } from "../reviews/VerdictButtons";
 import { HireDialog, ReplyDialog } from "./dialogs";
 
 type Props = { item: InboxItem };
@@ -40,6 +41,7 @@ export function Resolve({ item }: Props) {
     case "hire":
       return <ResolveHire item={item} />;
     case "review":
+      if (item.revision) return <VerdictButtons {...task} revision={item.revision} mayApprove />;
       return (
         <>
           <Reply item={item} label="Send back" asks="What must change?" required />

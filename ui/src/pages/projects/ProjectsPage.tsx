@@ -13,6 +13,7 @@ import { calendarDay } from "@/lib/format";
 import { useUrlState } from "@/lib/url";
 import { words } from "@/lib/words";
 import { usePlanBudgets } from "../budgets/usePlanBudgets";
+import { GatesButton } from "../reviews/GatesButton";
 import { summaryOf } from "../workspace/source";
 import { WorkspaceDialog } from "../workspace/WorkspaceDialog";
 import { ProjectDialog } from "./ProjectDialog";
@@ -65,6 +66,7 @@ export default function ProjectsPage() {
               {project.primaryWorkspace ? summaryOf(project.primaryWorkspace) : "Add a folder or a repository"}
             </span>
           </Button>
+          <GatesButton of={project} none="No checks or stages" className="text-xs font-normal" />
           {budgets.chips(project.id)}
         </>
       }

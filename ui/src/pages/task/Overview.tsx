@@ -16,12 +16,16 @@ import { Timeline } from "./Timeline";
 import { useTimeline } from "./useTimeline";
 
 const TaskQuestions = lazy(() => import("../questions/TaskQuestions"));
+const ReviewPanel = lazy(() => import("../reviews/ReviewPanel"));
 const TaskWorkspace = lazy(() => import("../workspace/TaskWorkspace"));
 
 export default function Overview({ context }: { context: Context }) {
   const task = context.issue;
   const place = context.currentExecutionWorkspace;
   const timeline = useTimeline(task.id);
+
+  const { review } = timeline;
+  const isGated = review && Boolean(review.state ?? review.policy ?? review.checks.length);
 
   // Each control declares its own key.
   useShortcuts((key, event) => {
@@ -40,7 +44,7 @@ export default function Overview({ context }: { context: Context }) {
           <Title task={task} />
         </div>
         {timeline.why ? (
-          <Standing context={context} why={timeline.why} runs={timeline.runs} />
+          <Standing context={context} why={timeline.why} runs={timeline.runs} canDecide={review?.canDecide} />
         ) : (
           // Its place is kept, so that the page does not jump when it arrives.
           !timeline.error && <div className="h-14 rounded-lg border bg-sunken" />
@@ -57,6 +61,7 @@ export default function Overview({ context }: { context: Context }) {
         </div>
       </div>
       <div className="space-y-5">
+        <Suspense>{isGated && <ReviewPanel task={task} review={review} />}</Suspense>
         <Relations task={task} subtasks={context.children} />
         <Deliverables context={context} />
         <Suspense>{context.interactionCount > 0 && <TaskQuestions issueId={task.id} />}</Suspense>

@@ -9,6 +9,7 @@ import { FormDialog } from "@/design/FormDialog";
 import { Fact, Facts } from "@/design/Page";
 import { counted } from "@/lib/format";
 import { LabelPicker } from "../labels/LabelPicker";
+import { GatesButton } from "../reviews/GatesButton";
 import {
   assigneeOf,
   AssigneePicker,
@@ -73,6 +74,9 @@ export function Properties({ task }: { task: Issue }) {
         </Fact>
         <Fact label="Allowance">
           <Allowance task={task} />
+        </Fact>
+        <Fact label="Must pass">
+          <GatesButton of={task} none="Nothing" />
         </Fact>
         <Fact label="Labels">
           <Labels task={task} />

@@ -6,9 +6,21 @@ import { Dialog } from "@/design/Dialog";
 import { Field, Form } from "@/design/Form";
 import { counted } from "@/lib/format";
 import { asOneComment, dropDrafts, isWritten, useDrafts } from "../changes/drafts";
+import { isOpen, type State } from "../reviews/gates";
+import { VerdictButtons } from "../reviews/VerdictButtons";
 import { useUpdate } from "./queries";
 
-export function ReviewButtons({ task }: { task: Issue }) {
+/** Where `canDecide` is not known, approving is offered whenever a person is asked. */
+export function ReviewButtons({ task, canDecide }: { task: Issue; canDecide?: boolean }) {
+  const state = task.executionState as State | null;
+  if (!state || !isOpen(state)) return <AcceptButtons task={task} />;
+  const mayApprove = canDecide ?? (state.status === "pending" && !task.reviewerAgentId);
+  return (
+    <VerdictButtons issueId={task.id} identifier={task.identifier} revision={state.revision} mayApprove={mayApprove} />
+  );
+}
+
+function AcceptButtons({ task }: { task: Issue }) {
   const [asking, setAsking] = useState(false);
   const approve = useUpdate(task);
   const drafts = useDrafts(task.id).filter(isWritten);

@@ -18,17 +18,17 @@ import { TakeOverButton, Terminal, useHandover } from "./TakeOver";
 
 const RunFailure = lazy(async () => ({ default: (await import("@/domain/RunFailure")).RunFailure }));
 
-type Props = { context: Context; why: Why; /** Newest first. */ runs: Run[] };
+type Props = { context: Context; why: Why; /** Newest first. */ runs: Run[]; canDecide?: boolean };
 
 /** Where the task stands, in the server's words, with the buttons that would move it. */
-export function Standing({ context, why, runs }: Props) {
+export function Standing({ context, why, runs, canDecide }: Props) {
   const { issue: task, currentExecutionWorkspace: place } = context;
   const closed = isClosed(task.status);
   const last = runs.find((run) => run.startedAt);
   const isAboutDelivery = why.state === "closed" || why.reason.startsWith("merge_");
   return (
     <div className="space-y-3">
-      {!(hasDelivery(place, task.status) && isAboutDelivery) && <Wait {...{ context, why, runs }} />}
+      {!(hasDelivery(place, task.status) && isAboutDelivery) && <Wait {...{ context, why, runs, canDecide }} />}
       <Suspense>{!closed && last && hasFailed(last) && <RunFailure runId={last.id} onlyEvidence />}</Suspense>
       {hasDelivery(place, task.status) && (
         <Delivery place={place} note={isAboutDelivery && <Span why={why} />}>
@@ -40,7 +40,7 @@ export function Standing({ context, why, runs }: Props) {
   );
 }
 
-function Wait({ context, why, runs }: Props) {
+function Wait({ context, why, runs, canDecide }: Props) {
   const { issue: task, currentExecutionWorkspace: place } = context;
   const update = useUpdate(task);
   const handover = useHandover(task);
@@ -89,7 +89,7 @@ function Wait({ context, why, runs }: Props) {
           <Remedy context={context} why={why} />
           {(need || why.reason === "blocked") && moveOn}
           {inReview && place?.branchName && <ChangesLink task={task.identifier} />}
-          {inReview && <ReviewButtons task={task} />}
+          {inReview && <ReviewButtons task={task} canDecide={canDecide} />}
           {isClosed(task.status) && !place?.delivery && <Reopen task={task} />}
         </div>
       }

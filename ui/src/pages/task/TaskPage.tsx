@@ -53,17 +53,20 @@ export default function TaskPage() {
   );
 }
 
+function aboutReview({ executionState: state, reviewerAgentId }: Context["issue"]) {
+  if (state?.status === "checking") return "Its checks come first.";
+  const files = (state?.status === "pending" ? state.changedCheckFiles : []) as string[];
+  const warning = files.length ? ` It changes files that its checks run: ${files.join(", ")}` : "";
+  return (reviewerAgentId ? "An agent is asked to review this." : "It is ready for your review.") + warning;
+}
+
 /** The diff, under whatever there is to decide about it. */
 function TaskChanges({ context: { issue: task, currentExecutionWorkspace: place } }: { context: Context }) {
   const reference = usePathId();
   const decision = (shownCommit?: string) => (
     <div className="max-h-2/5 shrink-0 space-y-2 overflow-y-auto border-b p-2 empty:hidden">
       {task.status === "in_review" && (
-        <Notice
-          label="Review"
-          message={task.reviewerAgentId ? "An agent is asked to review this." : "It is ready for your review."}
-          actions={<ReviewButtons task={task} />}
-        />
+        <Notice label="Review" message={aboutReview(task)} actions={<ReviewButtons task={task} />} />
       )}
       {hasDelivery(place, task.status) && <Delivery place={place} shownCommit={shownCommit} />}
     </div>

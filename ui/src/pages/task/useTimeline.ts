@@ -19,18 +19,19 @@ export function useTimeline(issueId: string) {
       const {
         why,
         budgets,
+        review,
         timeline: moments,
       } = await ok(api.GET("/api/issues/{issueId}/standing", { params: { path, query: { limit: PAGE } } }));
       for (let page = 1; page < pages && moments.length === page * PAGE; page++) {
         const params = { path, query: { limit: PAGE, before: moments.at(-1)?.entry.seq } };
         moments.push(...(await ok(api.GET("/api/issues/{issueId}/timeline", { params }))));
       }
-      return { why, budgets, moments };
+      return { why, budgets, review, moments };
     },
     // Not narrowed to this task: the end of a run that checked it out on the side names another.
     { keepPrevious: true, on: ["issue", "run", "cost", "agent", "budget", "company", "project"] },
   );
-  const { why, budgets, moments } = timeline.data ?? {};
+  const { why, budgets, review, moments } = timeline.data ?? {};
 
   // A program exits a moment after its run has ended. The log has no entry for that, but the run's transcript does.
   useFrames((frame) => {
@@ -43,6 +44,7 @@ export function useTimeline(issueId: string) {
   return {
     why,
     budgets,
+    review,
     data: moments?.toReversed(),
     error: timeline.error,
     refetch: timeline.refetch,

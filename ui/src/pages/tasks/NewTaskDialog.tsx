@@ -1,9 +1,11 @@
 import { useNavigate } from "@tanstack/react-router";
-import { useState } from "react";
+import { ListChecks } from "lucide-react";
+import { lazy, Suspense, useState } from "react";
 import { useAction } from "@/api/actions";
 import { api, newKey, ok } from "@/api/client";
 import { useCompany } from "@/api/company";
 import { useAgentLookup } from "@/api/queries";
+import { Only } from "@/api/rights";
 import type { Label, Priority } from "@/api/types";
 import type { TaskDefaults } from "@/app/commands";
 import { Button } from "@/design/Button";
@@ -11,6 +13,7 @@ import { Dialog } from "@/design/Dialog";
 import { Checkbox, CountInput, Field, Form, type Values } from "@/design/Form";
 import { usePaths } from "@/lib/paths";
 import { LabelPicker } from "../labels/LabelPicker";
+import { NO_GATES, tidied, type Gates } from "../reviews/gates";
 import {
   AssigneePicker,
   assignment,
@@ -20,6 +23,8 @@ import {
   PropertyPicker,
   roleIn,
 } from "./pickers";
+
+const GatesFields = lazy(() => import("../reviews/GatesFields"));
 
 export default function NewTaskDialog({ defaults = {}, onClose }: { defaults?: TaskDefaults; onClose: () => void }) {
   const { id: companyId, runAllowance } = useCompany();
@@ -31,6 +36,7 @@ export default function NewTaskDialog({ defaults = {}, onClose }: { defaults?: T
   const [projectId, setProjectId] = useState(defaults.projectId);
   const [goalId, setGoalId] = useState(defaults.goalId);
   const [labels, setLabels] = useState<Label[]>([]);
+  const [gates, setGates] = useState<Gates>();
   const agent = useAgentLookup()(assignee);
   const toAgent = Boolean(agent ?? roleIn(assignee));
   const { parentId } = defaults;
@@ -49,6 +55,7 @@ export default function NewTaskDialog({ defaults = {}, onClose }: { defaults?: T
         parentId,
         runAllowance: values.count("allowance"),
         ...assignment(assignee),
+        ...(gates && tidied(gates)),
       };
       const params = { path: { companyId } };
       return ok(api.POST("/api/companies/{companyId}/issues", { params, body }));
@@ -94,7 +101,15 @@ export default function NewTaskDialog({ defaults = {}, onClose }: { defaults?: T
           <ProjectPicker none={parentId && "Parent's project"} value={projectId} onPick={setProjectId} />
           <GoalPicker value={goalId} onPick={setGoalId} />
           <LabelPicker value={labels} onChange={setLabels} />
+          <Only least="admin">
+            {!gates && (
+              <Button icon={ListChecks} onClick={() => setGates(NO_GATES)}>
+                Checks and stages
+              </Button>
+            )}
+          </Only>
         </div>
+        <Suspense>{gates && <GatesFields value={gates} onChange={setGates} />}</Suspense>
         {toAgent && (
           <>
             <Checkbox
