@@ -24,7 +24,9 @@ async def test_a_new_agent_has_the_documented_defaults(acme, board):
                 "maxConcurrentRuns": 20,
             }
         },
-        "permissions": {"canCreateAgents": False, "canAssignTasks": True},
+        "permissions": dict.fromkeys(("canAssignTasks", "canReview", "canApprove"), True)
+        | dict.fromkeys(("canCreateAgents", "canMerge", "canCreateSkills", "canManageRoutines"), False)
+        | {"projectIds": None},
         "budgetMonthlyCents": 0,
         "chainOfCommand": [],
     }

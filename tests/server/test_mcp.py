@@ -87,6 +87,8 @@ async def test_an_agent_follows_the_heartbeat_protocol_under_its_own_rights(acme
         await tools("add_comment", task="ACM-1", body=f"My token is {run.api.token}")
         assert (await board.get("/issues/ACM-1/comments"))[0]["body"] == "My token is [redacted]"
         assert (await tools("ask_person", task="ACM-1", question="Is the plan good?", document="plan"))["question"]
+        move = {"agentId": "ada byron", "title": "Smith"}
+        assert (await tools("ask_approval", type="change_org", payload=move))["status"] == "pending"
         assert (await tools("escalate", task="ACM-1", message="Which iron?"))["asked"] == ["board"]
         await tools("update_task", task="ACM-1", status="blocked", askBoard="Buy iron")
         assert (await tools("release_task", task="ACM-1"))["status"] == "todo"
@@ -176,6 +178,18 @@ async def test_an_agent_asks_each_kind_of_question_and_an_assistant_passes_on_th
             (open_one,) = await tools("read_questions", task="ACM-1")
             settled = await tools("answer_question", task="ACM-1", question=open_one["question"], **given)
             assert settled["answer"] == told
+
+
+async def test_an_assistant_sends_a_request_back_and_approves_its_revision(acme, server, board):
+    run = await (await acme.agent("Ada", role="ceo")).start()
+    async with connected(server, run.api.token) as asks, connected(server, board.token) as tools:
+        asked = (await asks("ask_approval", type="hire_agent", payload={"name": "Bob", "reportsTo": "me"}))["approval"]
+        await tools("decide_approval", approval=asked, revision=1, decision="request-revision", note="A title, please")
+        await asks("ask_approval", type="hire_agent", payload={"title": "Smith"}, revises=asked)
+        (shown,) = await tools("list_approvals")
+        assert (shown["title"], shown["payload"]["reportsTo"]) == ("Hire Bob as Smith", run.agent_id)
+        decided = await tools("decide_approval", approval=asked, revision=shown["revision"], decision="approve")
+        assert decided["status"] == "approved"
 
 
 async def test_an_assistant_reads_a_task_s_diff_and_decides_on_its_merge(acme, server, board, tmp_path):

@@ -6,7 +6,19 @@ from uuid import UUID
 
 from headcount.base.http.routing import Who
 from headcount.server.routes import ROUTES
-from tests.server.examples import artefacts, money, people, questions, remote, secrets, skills, unattended, workspaces
+from tests.server.examples import (
+    approvals,
+    artefacts,
+    money,
+    people,
+    questions,
+    remote,
+    reviews,
+    secrets,
+    skills,
+    unattended,
+    workspaces,
+)
 from tests.support.api import File
 from tests.support.company import Company
 from tests.support.waiting import until
@@ -15,19 +27,21 @@ PROTECTED = [route for route in ROUTES if route.who is not Who.PUBLIC]
 WRITES = [route for route in ROUTES if route.writes]
 # What the routes with each tag need besides. Each adds to `world.ids`, `world.other_ids` and `world.bodies`.
 FEATURES = {
-    "Artefacts": artefacts,
-    "Budgets": money,
-    "Costs": money,
-    "Cost reports": money,
-    "Model accounts": money,
-    "People": people,
-    "Questions": questions,
-    "Secrets": secrets,
-    "Agents": secrets,
-    "Skills": skills,
-    "Workspaces": workspaces,
-    "Unattended": unattended,
-    "Remote agents": remote,
+    "Approvals": (approvals,),
+    "Issues": (reviews,),
+    "Artefacts": (artefacts,),
+    "Budgets": (money,),
+    "Costs": (money,),
+    "Cost reports": (money,),
+    "Model accounts": (money,),
+    "People": (people,),
+    "Questions": (questions,),
+    "Secrets": (secrets,),
+    "Agents": (secrets, reviews),
+    "Skills": (skills,),
+    "Workspaces": (workspaces,),
+    "Unattended": (unattended,),
+    "Remote agents": (remote,),
 }
 
 _numbers = count()
@@ -102,7 +116,7 @@ class World:
         }
         # A path to post to before a route's example can change anything.
         world.before = {}
-        for feature in dict.fromkeys(FEATURES[tag] for tag in tags if tag in FEATURES):
+        for feature in dict.fromkeys(each for tag in tags for each in FEATURES.get(tag, ())):
             await feature.populate(world)
 
         async def process_is_recorded():

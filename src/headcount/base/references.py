@@ -8,6 +8,7 @@ import asyncpg
 
 from headcount.base.database import Reader
 from headcount.base.errors import Conflict, Unprocessable
+from headcount.base.sql import Conditions
 
 _DEPENDANTS = {
     "agents": "agents report to it",
@@ -26,16 +27,30 @@ _DEPENDANTS = {
     "cost_events": "costs are recorded against it",
 }
 
+_PROJECT_COLUMNS = {"projects": "id", "issues": "project_id"}
+
 
 def unknown(field: str, noun: str, row_id: object) -> Unprocessable:
     """Another company's id gets the same answer as one that does not exist."""
     return Unprocessable(f"{field}: there is no {noun} {row_id} in this company.", code="unknown_reference")
 
 
+def is_in_sight(db: Reader, project_id: UUID | None) -> bool:
+    return project_id is None or db.actor.project_ids is None or project_id in db.actor.project_ids
+
+
+def keep_in_sight(db: Reader, where: Conditions, project: str) -> None:
+    """Leave out the rows of projects that the caller may not see. `project` is SQL for a row's."""
+    where.given(f"({project} IS NULL OR {project} = ANY({{0}}::uuid[]))", db.actor.project_ids)
+
+
 async def require_known(db: Reader, field: str, table: str, ids: Collection[UUID | None]) -> None:
     if not (wanted := {row_id for row_id in ids if row_id}):
         return
-    found = await db.column(f"SELECT id FROM {table} WHERE company_id = $1 AND id = ANY($2)", db.company_id, wanted)
+    where = Conditions(db.company_id, wanted)
+    if column := _PROJECT_COLUMNS.get(table):
+        keep_in_sight(db, where, column)
+    found = await db.column(f"SELECT id FROM {table} WHERE company_id = $1 AND id = ANY($2) AND {where}", *where.args)
     if missing := wanted.difference(found):
         raise unknown(field, table.removesuffix("s"), min(missing))
 

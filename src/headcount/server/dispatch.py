@@ -33,7 +33,7 @@ from headcount.base.settings import Settings
 from headcount.domain.identity.authenticate import Credentials, Target, confirm_for_write
 from headcount.domain.identity.passwords import Client
 from headcount.engine import external
-from headcount.server import access, proxies, refusals
+from headcount.server import access, project_limits, proxies, refusals
 from headcount.server.body_masking import BodyMasking, masked_body
 from headcount.server.compression import compress_if_worthwhile
 from headcount.server.cookie import SessionCookie
@@ -151,6 +151,10 @@ class Endpoint:
         has_body = route.body_type is not None
         call.actor, call.target = await access.identify(db, call.credentials, call.named, has_body=has_body)
         await access.authorize(db, call.actor, route.who, route.role, call.named, call.target)
+        if call.actor.project_ids is not None:
+            ids = dict(zip(route.path_params, _path_arguments(call, request).values(), strict=True))
+            project_limits.require_open(route.method, route.path)
+            await project_limits.require_in_sight(services.database.reader(None, call.actor), ids, request.path_params)
 
     async def _audit(self, call: _Call, error: ApiError) -> None:
         database = self._services.database

@@ -8,6 +8,7 @@ from uuid import UUID
 import msgspec
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
+from headcount.base.actor import Actor
 from headcount.base.clock import timestamp
 from headcount.base.database import DATABASE_AWAY, Reader
 from headcount.base.errors import ApiError, NotFound
@@ -22,7 +23,7 @@ from headcount.domain.identity.authenticate import Credentials, authenticate
 from headcount.domain.identity.store import of_company
 from headcount.engine.follow import RunOutput
 from headcount.runtimes.contract import Output
-from headcount.server import access
+from headcount.server import access, project_limits
 from headcount.server.dispatch import Services
 
 PATH = "/companies/{companyId}/events/ws"
@@ -54,6 +55,7 @@ async def stream_events(services: Services, socket: WebSocket) -> None:
         actor, company = await access.identify(database.reader(), credentials, named)
         await access.authorize(database.reader(), actor, Who.MEMBER, "viewer", named, company)
         assert company
+        _require_whole_company(actor)
         with database.signals.listen(company.id) as listener:
             latest = await activity.latest_cursor(database.reader(company.id))
             await socket.accept()
@@ -64,6 +66,11 @@ async def stream_events(services: Services, socket: WebSocket) -> None:
         await socket.close(POLICY_VIOLATION)
     except DATABASE_AWAY:
         await socket.close(TRY_AGAIN_LATER)
+
+
+def _require_whole_company(actor: Actor) -> None:
+    if actor.project_ids is not None:
+        project_limits.require_open("GET", PATH)
 
 
 async def _until_disconnect(socket: WebSocket, sending: asyncio.Task[None]) -> None:
@@ -100,6 +107,7 @@ class _Feed:
             # Again each time, so that a listener is cut off when its run, session, key or membership ends.
             actor, _ = await authenticate(self._database.reader(), self._credentials, of_company(self._company_id))
             access.require_role(actor, "viewer")
+            _require_whole_company(actor)
             db = self._database.reader(self._company_id, actor)
             for output in outputs:
                 if actor.may_see_private(output.run.agent_id):

@@ -1,11 +1,8 @@
 async def populate(world):
-    company, board = world.company, world.company.board
-    gated = await company.issue("Gated", checks=[{"type": "document"}])
+    gated = await world.company.issue("Gated", checks=[{"type": "document"}])
     world.other_ids["POST /issues/{issueId}/waive"] = {"issueId": gated["id"]}
     world.bodies["Waiver"] = {"reason": "Not needed"}
 
-
-async def populate_revisions(world):
     revised = await world.company.agent("Revised")
     await world.company.board.patch(revised.path, title="Smith")
     (revision,) = await world.company.board.get(f"{revised.path}/config-revisions")

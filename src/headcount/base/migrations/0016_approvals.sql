@@ -99,3 +99,7 @@ CREATE FUNCTION strategy_over(issue uuid) RETURNS uuid LANGUAGE plpgsql STABLE A
         JOIN approvals a ON a.id = l.approval_id AND a.origin_issue_id IS DISTINCT FROM i.id
         WHERE a.type = 'approve_ceo_strategy' AND a.status IN ('pending', 'revision_requested') LIMIT 1);
 END $$;
+
+-- What belongs to no project is open to every agent.
+CREATE FUNCTION may_see(permissions jsonb, project uuid) RETURNS boolean LANGUAGE sql IMMUTABLE
+RETURN project IS NULL OR permissions->'projectIds' = 'null' OR permissions->'projectIds' ? project::text;

@@ -175,40 +175,50 @@ async def roster(db: Reader) -> list[Record]:
     return await db.rows(sql, db.company_id)
 
 
-async def first_able_from(db: Reader, agent_id: UUID | None, other_than: UUID | None) -> UUID | None:
-    """This agent or else the nearest above it that can be asked. None means the board."""
+async def first_able_from(
+    db: Reader, agent_id: UUID | None, other_than: UUID | None, issue_id: UUID | None
+) -> UUID | None:
+    """This agent or else the nearest above it that can be asked about the issue. None means the board."""
     sql = f"""
         SELECT a.id FROM ({ORG.upward("$1::uuid")}) line JOIN agents a USING (id)
         JOIN companies c ON c.id = a.company_id
-        WHERE {can_be_asked("$2")} AND NOT {IS_EXTERNAL} AND a.id IS DISTINCT FROM $3 ORDER BY depth LIMIT 1"""
-    found: UUID | None = await db.value(sql, agent_id, db.day, other_than)
+        WHERE {can_be_asked("$2")} AND NOT {IS_EXTERNAL} AND a.id IS DISTINCT FROM $3
+            AND may_see(a.permissions, (SELECT project_id FROM issues WHERE id = $4))
+        ORDER BY depth LIMIT 1"""
+    found: UUID | None = await db.value(sql, agent_id, db.day, other_than, issue_id)
     return found
 
 
-async def first_employed_from(db: Reader, agent_id: UUID) -> UUID | None:
+async def first_employed_from(db: Reader, agent_id: UUID | None, project_id: UUID | None = None) -> UUID | None:
+    """This agent or else the nearest above it that could be given work in the project."""
     sql = f"""
         SELECT id FROM ({ORG.upward("$1::uuid")}) line JOIN agents USING (id)
-        WHERE standing <> 'terminated' ORDER BY depth LIMIT 1"""
-    found: UUID | None = await db.value(sql, agent_id)
+        WHERE standing <> 'terminated' AND may_see(permissions, $2) ORDER BY depth LIMIT 1"""
+    found: UUID | None = await db.value(sql, agent_id, project_id)
     return found
+
+
+async def may_see(db: Reader, agent_id: UUID, project_id: UUID | None) -> bool:
+    sql = "SELECT may_see(permissions, $2) FROM agents WHERE id = $1"
+    return project_id is None or bool(await db.value(sql, agent_id, project_id))
 
 
 async def has_strikes(db: Reader, agent_id: UUID) -> bool:
     return bool(await db.value("SELECT strikes > 0 FROM agents WHERE id = $1", agent_id))
 
 
-async def with_role(db: Reader, role: str, under: UUID | None) -> list[Record]:
+async def with_role(db: Reader, role: str, under: UUID | None, project_id: UUID | None) -> list[Record]:
     """The name and readiness of each such agent, the best choice first: ready, then the least loaded."""
     sql = f"""
         SELECT a.id, a.name, {can_be_asked("$2")} AS is_able
         FROM agents a JOIN companies c ON c.id = a.company_id
-        WHERE c.id = $1 AND a.role = $3 AND a.standing <> 'terminated'
+        WHERE c.id = $1 AND a.role = $3 AND a.standing <> 'terminated' AND may_see(a.permissions, $5)
             AND ($4::uuid IS NULL OR a.id IN (SELECT id FROM ({ORG.downward("$4::uuid")}) team WHERE depth > 1))
         ORDER BY is_able DESC, EXISTS (SELECT FROM account_holds WHERE account = {ACCOUNT}),
             (SELECT count(*) FROM issues WHERE assignee_agent_id = a.id
                 AND status IN ('todo', 'in_progress', 'blocked')), a.seq
         LIMIT 5"""
-    return await db.rows(sql, db.company_id, db.day, role, under)
+    return await db.rows(sql, db.company_id, db.day, role, under, project_id)
 
 
 async def direct_reports(db: Reader, agent_id: UUID) -> list[UUID]:

@@ -9,6 +9,7 @@ from headcount.base.database import Reader, Tx
 from headcount.base.errors import NotFound
 from headcount.base.http.decoding import invalid
 from headcount.base.http.shapes import JsonObject, Page
+from headcount.base.references import keep_in_sight
 from headcount.base.sql import Conditions
 from headcount.domain.activity.model import Difference
 from headcount.domain.approvals.model import Approval, ApprovalComment, ApprovalFilter, Status
@@ -70,6 +71,7 @@ async def search(db: Reader, wanted: ApprovalFilter) -> list[Approval]:
         raise invalid(["status"], f"{min(unknown)!r} is not one of {', '.join(get_args(Status))}")
     where = Conditions(db.company_id)
     where.given("status = ANY({0})", statuses)
+    keep_in_sight(db, where, "(SELECT project_id FROM issues WHERE id = origin_issue_id)")
     where.given("type = {0}", wanted.type)
     where.given("agent_id = {0}", wanted.agent_id)
     return await _load(db, f"{where} ORDER BY seq DESC {where.page(wanted)}", *where.args[1:])

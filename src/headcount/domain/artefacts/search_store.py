@@ -1,6 +1,7 @@
 """Ranked search. Its cost is bounded however common a word is, because it ranks a bounded number of matches."""
 
 from headcount.base.database import Reader
+from headcount.base.references import keep_in_sight
 from headcount.base.sql import Conditions
 from headcount.domain.artefacts.model import SearchHit, SearchQuery
 from headcount.domain.artefacts.snippets import snippet
@@ -23,6 +24,7 @@ async def search(db: Reader, wanted: SearchQuery) -> list[SearchHit]:
     where = Conditions(db.company_id, wanted.limit, wanted.offset)
     where.add("company_id = $1")
     where.given("kind = {0}", wanted.kind)
+    keep_in_sight(db, where, "(SELECT project_id FROM issues WHERE id = issue_id)")
 
     def has(tsquery: str) -> str:
         return f"lexemes @@ {where.param(tsquery)}::text::tsquery"

@@ -62,12 +62,20 @@ async def _apply(tx: Tx, change: edit.Plan, source: str, rolled_back_from: UUID 
     after = await store.settings(tx, change.agent_id)
     if change.columns.keys() & {"adapter_type", "adapter_config"}:
         await escalations.release_agent(tx, after)
+    if "permissions" in change.columns and after.permissions["projectIds"] is not None:
+        await _take_out_of_other_projects(tx, after)
     if "runtime_config" in change.columns:
         await wakes.queue_waiting(tx, agent_id=after.id)
     if change.columns and after.standing == "pending_approval" and (hire := await approvals.hire_of(tx, after.id)):
         await approvals.update(tx, hire.id, {"revision": hire.revision + 1})
     # A higher limit on runs, or another folder, may let a queued run start.
     tx.notify(RUNS)
+
+
+async def _take_out_of_other_projects(tx: Tx, agent: store.Settings) -> None:
+    for issue_id in await issues.open_ids_involving(tx, agent.id):
+        if not await store.may_see(tx, agent.id, (await issues.get(tx, issue_id)).project_id):
+            await _pass_on(tx, issue_id, agent.id, agent.reports_to)
 
 
 async def pause(tx: Tx, agent_id: UUID) -> AgentDetail:
@@ -112,6 +120,7 @@ async def terminate(tx: Tx, agent_id: UUID) -> AgentDetail:
 
 async def _pass_on(tx: Tx, issue_id: UUID, leaver_id: UUID, manager_id: UUID | None) -> None:
     issue = await issues.get(tx, issue_id)
+    manager_id = await store.first_employed_from(tx, manager_id, issue.project_id)
     # Named even when unchanged, so that work which is handed in stays with whoever is reviewing it.
     reviewer_id = manager_id if issue.reviewer_agent_id == leaver_id else issue.reviewer_agent_id
     values: dict[str, object] = {"reviewer_agent_id": reviewer_id}

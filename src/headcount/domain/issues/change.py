@@ -43,6 +43,8 @@ async def change_issue(
         values = await hand_back.following(tx, before, values)
     values = {**await _heir_for(tx, before, values), **values}
     reviewer = await _reviewer_for(tx, before, values)
+    if reviewer and not await agents.may_see(tx, reviewer, values.get("project_id", before.project_id)):
+        reviewer = None
     values = differing(before, values)
     changes = _described(before, values)
     after = await write_change(tx, before, values, action, reviewer) if values else before
@@ -76,7 +78,7 @@ async def _heir_for(tx: Tx, before: IssueDetail, values: Mapping[str, Any]) -> d
         return {"assignee_user_id": None}
     if not (before.assignee_agent_id and before.status in CLOSED and values.get("status", before.status) not in CLOSED):
         return {}
-    heir = await agents.first_employed_from(tx, before.assignee_agent_id)
+    heir = await agents.first_employed_from(tx, before.assignee_agent_id, values.get("project_id", before.project_id))
     return {} if heir == before.assignee_agent_id or values.get("assignee_user_id") else {"assignee_agent_id": heir}
 
 
@@ -136,6 +138,8 @@ async def write_change(
     after = await store.get(tx, before.id)
     if moved and not (status == "blocked" and await _has_asked(tx, after.id)):
         rules.check_new_status(after)
+    if reassigned or "project_id" in values:
+        await rules.check_assignee_sees(tx, after)
     if "title" in values or "description" in values:
         await index_store.remove(tx, after.id, after.id)
         await index_store.add_issue(tx, after)

@@ -1,3 +1,4 @@
+from typing import Any
 from uuid import UUID
 
 import msgspec
@@ -5,7 +6,7 @@ from msgspec.structs import replace
 
 from headcount.base.database import Tx
 from headcount.base.errors import Unprocessable
-from headcount.base.references import unknown
+from headcount.base.references import is_in_sight, unknown
 from headcount.domain.activity.store import record
 from headcount.domain.agents import store as agents
 from headcount.domain.agents.checks import require_able_to_work
@@ -22,9 +23,12 @@ async def create_issue(tx: Tx, new: NewIssue) -> IssueDetail:
     if actor.agent_id:
         # A paused company lets its runs finish what they are doing.
         require_able_to_work(await agents.settings(tx, actor.agent_id), despite="company_paused")
+    inherited = await _inherited(tx, new)
     if new.assignee_role:
         named = bool(new.assignee_agent_id or new.assignee_user_id)
-        new = replace(new, assignee_agent_id=await agent_for_role(tx, new.assignee_role, also_names_assignee=named))
+        project_id = inherited.get("project_id", new.project_id)
+        chosen = await agent_for_role(tx, new.assignee_role, project_id, also_names_assignee=named)
+        new = replace(new, assignee_agent_id=chosen)
     status = new.status or ("todo" if new.assignee_agent_id or new.assignee_user_id else "backlog")
     rules.check_combination(status, new.assignee_agent_id, new.assignee_user_id, new.unblock_descriptor)
     values = new.given(without=("goal_id", "work_mode", "block_parent_until_done", "assignee_role")) | {
@@ -40,7 +44,7 @@ async def create_issue(tx: Tx, new: NewIssue) -> IssueDetail:
     await gates.check_change(tx, values, None, [])
     await rules.check_references(tx, None, values)
     del values["blocked_by_issue_ids"], values["label_ids"]
-    values |= await _inherited(tx, new) | await requests.of_new_issue(tx, new)
+    values |= inherited | await requests.of_new_issue(tx, new)
     issue_id = await store.insert(tx, values | rules.status_stamps(tx, status, None))
     if new.blocked_by_issue_ids:
         await store.set_blockers(tx, issue_id, list(set(new.blocked_by_issue_ids)))
@@ -50,6 +54,7 @@ async def create_issue(tx: Tx, new: NewIssue) -> IssueDetail:
 
     issue = await store.get(tx, issue_id)
     rules.check_new_status(issue)
+    await rules.check_assignee_sees(tx, issue)
     gate_changes.check_new(tx, issue)
     await index_store.add_issue(tx, issue)
     details = {
@@ -79,12 +84,12 @@ async def create_child(tx: Tx, parent_id: UUID, new: NewChild) -> IssueDetail:
     return await store.get(tx, child.id)
 
 
-async def _inherited(tx: Tx, new: NewIssue) -> dict[str, object]:
+async def _inherited(tx: Tx, new: NewIssue) -> dict[str, Any]:
     """The goal is not copied: it is looked up through the parent on every read."""
     if new.parent_id is None:
         return {}
     parent = await store.find_parent(tx, new.parent_id)
-    if parent is None:
+    if parent is None or not is_in_sight(tx, parent["project_id"]):
         raise unknown("parentId", "issue", new.parent_id)
     return {
         "project_id": new.project_id or parent["project_id"],

@@ -51,7 +51,7 @@ async def escalate(
     escalation_id = await escalation_store.open_for(tx, cause)
     is_new = escalation_id is None
     if escalation_id is None:
-        asked = await agents.first_able_from(tx, first, other_than=trouble.agent_id)
+        asked = await agents.first_able_from(tx, first, trouble.agent_id, trouble.issue_id)
         values = vars(trouble) | {"cause": cause, "detail": shorten(trouble.detail, MAX_DETAIL_CHARS)}
         escalation_id = await escalation_store.insert(
             tx, values | {"asked_agent_id": asked, "with_board": board or not asked}
@@ -122,7 +122,7 @@ async def go_up(tx: Tx, escalation_id: UUID, *, to_board: bool = False) -> None:
     asked = None
     if before.asked_agent_id and not (to_board or before.with_board):
         above = (await agents.settings(tx, before.asked_agent_id)).reports_to
-        asked = await agents.first_able_from(tx, above, other_than=before.agent_id)
+        asked = await agents.first_able_from(tx, above, before.agent_id, before.issue_id)
     values = {"asked_agent_id": asked, "with_board": not asked, "asked_at": tx.now, "issue_id": issue_id}
     await escalation_store.update(tx, escalation_id, values)
     if before.issue_id:

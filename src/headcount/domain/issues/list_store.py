@@ -9,6 +9,7 @@ from headcount.base.database import Reader
 from headcount.base.errors import Unprocessable
 from headcount.base.http.decoding import invalid
 from headcount.base.http.shapes import Page, camel
+from headcount.base.references import keep_in_sight
 from headcount.base.sql import Conditions
 from headcount.domain.goals.store import ISSUE_GOAL
 from headcount.domain.issues import index_store
@@ -52,6 +53,7 @@ async def search(db: Reader, wanted: IssueFilter) -> list[ListedIssue]:
 def _conditions(db: Reader, wanted: IssueFilter) -> Conditions:
     where = Conditions(db.company_id)
     where.add("i.company_id = $1" if wanted.include_hidden else "i.company_id = $1 AND i.hidden_at IS NULL")
+    keep_in_sight(db, where, "i.project_id")
     where.given("i.id = ANY({0})", _ids(wanted.ids))
     where.given("i.status = ANY({0})", _choices("status", wanted.status, STATUSES))
     where.given("i.priority = ANY({0})", _choices("priority", wanted.priority, get_args(Priority)))

@@ -64,6 +64,14 @@ def check_new_status(issue: IssueDetail) -> None:
         )
 
 
+async def check_assignee_sees(tx: Tx, issue: IssueDetail) -> None:
+    """Judged on the issue as written, too."""
+    agent_id = issue.assignee_agent_id
+    if agent_id and issue.project and not await agents.may_see(tx, agent_id, issue.project_id):
+        name = (await agents.settings(tx, agent_id)).name
+        raise Unprocessable(f"{name} may not work in the project {issue.project['name']}.", code="project_limited")
+
+
 def require_no_open_blockers(issue: IssueDetail) -> None:
     if blockers := issue.open_blockers:
         raise Unprocessable(

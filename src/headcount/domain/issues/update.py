@@ -33,7 +33,9 @@ async def update_issue(tx: Tx, issue_id: UUID, patch: IssuePatch) -> Changed:
     values = _columns(patch)
     if patch.assignee_role:
         named = bool(patch.assignee_agent_id or patch.assignee_user_id)
-        chosen = await agent_for_role(tx, patch.assignee_role, also_names_assignee=named)
+        chosen = await agent_for_role(
+            tx, patch.assignee_role, values.get("project_id", issue.project_id), also_names_assignee=named
+        )
         values |= {"assignee_agent_id": chosen, "assignee_user_id": None}
     if tx.actor.status_only and differing(issue, values).keys() - _STATUS_FIELDS:
         raise StatusOnly
@@ -132,7 +134,7 @@ async def pass_review_up(tx: Tx, issue: IssueDetail) -> None:
     """A review that its agent will not or cannot give goes to that agent's manager, and in the end to the board."""
     assert issue.reviewer_agent_id
     above = (await agents.settings(tx, issue.reviewer_agent_id)).reports_to
-    reviewer = await agents.first_able_from(tx, above, other_than=issue.assignee_agent_id)
+    reviewer = await agents.first_able_from(tx, above, issue.assignee_agent_id, issue.id)
     await change_issue(tx, issue, {"reviewer_agent_id": reviewer})
 
 

@@ -23,6 +23,8 @@ from headcount.domain.workspaces import edit as workspaces
 
 async def create(tx: Tx, new: NewProject, workspace: workspaces.Columns | None = None) -> Project:
     """`workspace` is `new.workspace` once it has been examined."""
+    if tx.actor.project_ids is not None:
+        raise Forbidden("You are limited to some projects, so you cannot start another.", code="project_limited")
     values = gates.as_stored(_with_one_goal_list(new.given(without=("workspace",))))
     await _check(tx, values)
     await _check_gates(tx, {name: values[name] for name in gates.COLUMNS if values[name]}, None)

@@ -4,6 +4,8 @@ from uuid import UUID
 from headcount.base.database import Reader, Tx
 from headcount.base.errors import NotFound
 from headcount.base.http.shapes import Page
+from headcount.base.references import keep_in_sight
+from headcount.base.sql import Conditions
 from headcount.domain.projects.model import Project
 from headcount.domain.secrets import variables
 from headcount.domain.workspaces import store as workspaces
@@ -28,7 +30,9 @@ async def get(db: Reader, project_id: UUID) -> Project:
 
 
 async def list_all(db: Reader, page: Page) -> list[Project]:
-    return await _load(db, "ORDER BY p.seq LIMIT $2 OFFSET $3", page.limit, page.offset)
+    where = Conditions(db.company_id)
+    keep_in_sight(db, where, "p.id")
+    return await _load(db, f"AND {where} ORDER BY p.seq {where.page(page)}", *where.args[1:])
 
 
 async def _load(db: Reader, rest_of_query: str, *args: object) -> list[Project]:

@@ -18,7 +18,8 @@ WAKES = "wakes w JOIN agents a ON a.id = w.agent_id JOIN companies c ON c.id = w
 _SITUATIONS = f"""
     SELECT w.id AS wake_id, w.run_id, w.agent_id, w.issue_id, w.reason, w.superseded,
         w.after_run_id IS NOT NULL AS waited_for_a_run,
-        a.standing <> 'terminated' AND ({TAKES_EVENTS} OR a.timer_sec IS NOT NULL) AS agent_takes_wakes,
+        a.standing <> 'terminated' AND ({TAKES_EVENTS} OR a.timer_sec IS NOT NULL)
+            AND may_see(a.permissions, i.project_id) AS agent_takes_wakes,
         {IS_EXTERNAL} AS agent_is_external,
         i.status, i.assignee_agent_id, i.reviewer_agent_id,
         EXISTS (SELECT FROM open_blockers WHERE issue_id = i.id) AS has_open_blockers,

@@ -27,7 +27,8 @@ def branch(workspace: JsonObject) -> JsonObject:
 
 def handles(wait: JsonObject, cause: str) -> JsonObject:
     """The ids that settle an item of the inbox, or an answer of `why`. A run's chain matters only if it runs out."""
-    return {"escalation": wait.get("escalationId"), "chain": wait.get("chainId") if cause.startswith("chain") else None}
+    chain = wait.get("chainId") if cause.startswith("chain") else None
+    return {"escalation": wait.get("escalationId"), "approval": wait.get("approvalId"), "chain": chain}
 
 
 def comment(said: JsonObject) -> JsonObject:

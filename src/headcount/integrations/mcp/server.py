@@ -11,6 +11,7 @@ from headcount import __version__
 from headcount.base.http.decoding import MAX_BODY_BYTES
 from headcount.base.names import shorten
 from headcount.integrations.mcp import (
+    approval_tools,
     artefact_tools,
     board_tools,
     code_tools,
@@ -24,7 +25,7 @@ from headcount.integrations.mcp.tool import Tool
 
 TOOLS = tuple(
     each
-    for part in (task_tools, artefact_tools, code_tools, trouble_tools, question_tools, board_tools)
+    for part in (task_tools, artefact_tools, code_tools, trouble_tools, question_tools, approval_tools, board_tools)
     for each in part.tool.tools
 )
 

@@ -19,10 +19,10 @@ RECENT_COMMENTS = 10
 RECENT_DELIVERABLES = 20
 MAX_RELATED = 100
 
-Assignee = Annotated[Named | None, about("An agent's name, or me, board or none.")]
-ToRole = Annotated[Named | None, about("Instead of assignee: the least loaded with this role.")]
+Assignee = Annotated[Named | None, about("A name, me, board or none.")]
+ToRole = Annotated[Named | None, about("Or the least loaded with this role.")]
 Blockers = Annotated[list[Step], Meta(max_length=100)]
-RetryKey = Annotated[str | None, about("A repeat with the same key adds nothing.")]
+RetryKey = Annotated[str | None, about("Makes a repeat harmless.")]
 
 
 class OnTask(Input):
@@ -32,7 +32,7 @@ class OnTask(Input):
 
 @tool(Who.CALLER, "reads")
 async def whoami(caller: Caller) -> JsonObject:
-    """Your name, role, managers, permissions, and spend against your budget this month."""
+    """Your role, managers, permissions and budget."""
     if not caller.agent_id:
         return {"name": "board", "role": "The people who run every company on this server."}
     me = await caller.api.get("/agents/me")
@@ -61,7 +61,7 @@ async def inbox(caller: Caller, arguments: Paged) -> list[JsonObject]:
 
 @tool(Who.CALLER, "reads")
 async def get_task(caller: Caller, arguments: OnTask) -> JsonObject:
-    """A task with its mission, goals, parents, subtasks, blockers, branch, deliverables and latest comments."""
+    """A task with its goals, related tasks, deliverables and latest comments."""
     path = f"/issues/{arguments.task}"
     context = await caller.api.get(f"{path}/heartbeat-context")
     caller.enter_company_of(issue := context["issue"])
@@ -139,7 +139,7 @@ async def list_tasks(caller: Caller, arguments: TaskFilter) -> list[JsonObject]:
 
 @tool(Who.AGENT, "adds")
 async def checkout_task(caller: Caller, arguments: OnTask) -> JsonObject:
-    """Take a task before you work on it. If it is someone else's, do not try again."""
+    """Take a task before you work on it. Do not retry a refusal."""
     body = {"agentId": caller.agent_id, "expectedStatuses": ["backlog", "todo", "in_progress", "blocked"]}
     return _outcome(await caller.api.post(f"/issues/{arguments.task}/checkout", body))
 
@@ -169,6 +169,7 @@ class TaskChange(OnTask):
     ask_manager: Annotated[str | None, about("With status blocked: what you need.")] = None
     ask_board: Annotated[str | None, about("Instead, if only a person can help.")] = None
     reopen: Annotated[bool, about("Needed to move a closed task.")] = False
+    revision: int | None = None
 
 
 @tool(Who.CALLER, "changes")
@@ -180,7 +181,9 @@ async def update_task(caller: Caller, arguments: TaskChange) -> JsonObject:
     body = given(
         **{name: getattr(arguments, name) for name in ("status", "comment", "title", "description", "priority")}
     )
-    body |= given(reopen=arguments.reopen, assigneeRole=arguments.role and arguments.role.lower())
+    body |= given(
+        revision=arguments.revision, reopen=arguments.reopen, assigneeRole=arguments.role and arguments.role.lower()
+    )
     if arguments.assignee:
         await caller.task(arguments.task)
         body |= await caller.assignee(arguments.assignee)
@@ -193,7 +196,7 @@ async def update_task(caller: Caller, arguments: TaskChange) -> JsonObject:
 
 class NewTask(InCompany):
     title: str
-    description: Annotated[str | None, about("All that the assignee needs, and how to tell that it is done.")] = None
+    description: Annotated[str | None, about("What is wanted, and when it is done.")] = None
     assignee: Assignee = None
     role: ToRole = None
     parent: Annotated[Step | None, about("To delegate a piece of this task.")] = None
@@ -225,13 +228,13 @@ async def create_task(caller: Caller, arguments: NewTask) -> JsonObject:
 
 @tool(Who.AGENT, "changes")
 async def release_task(caller: Caller, arguments: OnTask) -> JsonObject:
-    """Give up a task that is not for you. Say why in a comment first. Its creator is told."""
+    """Give up a task. Say why in a comment first."""
     return _outcome(await caller.api.post(f"/issues/{arguments.task}/release"))
 
 
 @tool(Who.CALLER, "reads")
 async def list_agents(caller: Caller, arguments: Paged) -> list[JsonObject]:
-    """The company's agents: what each does, whom it reports to and whether it can work."""
+    """What each agent does, its manager and whether it can work."""
     names, agents = await caller.agent_names(), await caller.all("agent")
     return [
         brief.agent(agent, names) | ({} if caller.agent_id else brief.monthly_spending(agent))
