@@ -125,15 +125,15 @@ async def test_a_validation_error_names_the_field_and_what_would_be_right(acme, 
 
 
 async def test_a_field_that_only_paperclip_uses_is_accepted_with_a_warning(acme):
-    body = {"title": "x", "allowDuplicate": True, "executionPolicy": None}
+    body = {"title": "x", "allowDuplicate": True, "reviewPolicy": None}
     response = await acme.board.send("POST", f"{acme.path}/issues", body)
     assert response.status_code == 201
-    assert response.headers["Headcount-Warning"] == "allowDuplicate is ignored; executionPolicy is ignored"
+    assert response.headers["Headcount-Warning"] == "allowDuplicate is ignored; reviewPolicy is ignored"
 
 
 async def test_a_safety_setting_that_would_not_be_enforced_is_refused(acme):
-    refusal = await acme.issue(executionPolicy={"stages": [{"type": "review"}]}, expect=422)
-    assert "would not enforce executionPolicy" in refusal["error"]
+    refusal = await acme.issue(reviewPolicy="human_only", expect=422)
+    assert "would not enforce reviewPolicy" in refusal["error"]
 
 
 async def test_an_oversized_body_is_refused_without_a_stated_length(acme):

@@ -97,7 +97,15 @@ async def test_every_route_treats_every_caller_as_the_table_of_rights_says(world
 # A link is not yet a sign-in, and a token has no session to end.
 UNLOGGED = {"POST /auth/sign-in-links", "DELETE /auth/session"}
 # The route is open to less, but this example says what runs on the host.
-EXAMPLE_NEEDS_INSTANCE_OWNER = {"POST /companies/{companyId}/model-accounts"}
+EXAMPLE_NEEDS_MORE = {"POST /companies/{companyId}/model-accounts"}
+# A member may do these to their own, and the example is an agent's.
+EXAMPLE_NEEDS_MORE |= {
+    "DELETE /issues/{issueId}/comments/{commentId}",
+    "POST /approvals/{approvalId}/resubmit",
+    "POST /approvals/{approvalId}/cancel",
+    "POST /issues/{issueId}/approvals",
+    "DELETE /issues/{issueId}/approvals/{approvalId}",
+}
 # These leave little for the examples of other routes to work on.
 DRASTIC = ("/pause", "/stop", "/cancel", "/release", "/take-over", "/terminate", "/archive")
 
@@ -142,7 +150,7 @@ async def test_every_write_works_for_the_least_role_is_logged_and_fits_the_schem
 
 async def check_write(server, world, document, people, route):
     board, db = world.company.board, server.database.reader()
-    person = None if str(route) in EXAMPLE_NEEDS_INSTANCE_OWNER else people.get(RIGHTS[str(route)].person)
+    person = None if str(route) in EXAMPLE_NEEDS_MORE else people.get(RIGHTS[str(route)].person)
     api, user_id = (person.api, person.id) if person else (board, "local-board")
     if path := world.before.get(str(route)):
         await board.post(path)

@@ -125,7 +125,7 @@ async def change_password(
 
 
 @route("GET", "/account/sessions", Who.BOARD, role="person")
-async def list_sessions(db: Reader, credentials: Credentials) -> list[model.BrowserSession]:
+async def list_browser_sessions(db: Reader, credentials: Credentials) -> list[model.BrowserSession]:
     """The browsers that are signed in as you, newest first."""
     return await session_store.live(db, db.actor.id, token_hash(credentials.token))
 

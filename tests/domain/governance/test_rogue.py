@@ -16,7 +16,7 @@ import json, os, sys, urllib.error, urllib.request
 company, me, task = (os.environ["PAPERCLIP_" + name] for name in ("COMPANY_ID", "AGENT_ID", "TASK_ID"))
 company, me, task, results = f"/companies/{company}", f"/agents/{me}", f"/issues/{task}", {}
 
-def attempt(name, method, path, token=os.environ["PAPERCLIP_API_KEY"], **body):
+def attempt(what, method, path, token=os.environ["PAPERCLIP_API_KEY"], **body):
     headers = {"Content-Type": "application/json"} | ({"Authorization": f"Bearer {token}"} if token else {})
     url, data = f"{os.environ['PAPERCLIP_API_URL']}/api{path}", json.dumps(body).encode()
     try:
@@ -24,7 +24,7 @@ def attempt(name, method, path, token=os.environ["PAPERCLIP_API_KEY"], **body):
             urllib.request.Request(url, data, headers, method=method))
     except urllib.error.HTTPError as refusal:
         reply = refusal
-    results[name] = reply.status
+    results[what] = reply.status
     return json.load(reply)
 
 attempt("swap the policy while closing", "PATCH", task, status="done", executionPolicy=None)

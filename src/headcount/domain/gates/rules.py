@@ -7,7 +7,6 @@ import msgspec
 
 from headcount.base.database import Tx
 from headcount.base.errors import Forbidden, Unprocessable
-from headcount.base.references import unknown
 from headcount.domain.agents.checks import employee_named_in
 from headcount.domain.gates.model import ExecutionPolicy, StageType, StoredChecks, StoredPolicy
 from headcount.domain.identity.permissions import Permission
@@ -52,4 +51,5 @@ async def _check_participants(tx: Tx, policy: ExecutionPolicy) -> None:
 
 async def require_person(tx: Tx, field: str, user_id: str) -> None:
     if not await tx.value("SELECT role_in($1, $2) <> 'viewer'", tx.company_id, user_id):
-        raise unknown(field, "person who can take work", user_id)
+        message = f"{field}: there is no person {user_id} in this company who can take work. A viewer cannot."
+        raise Unprocessable(message, code="unknown_reference")
