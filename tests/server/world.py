@@ -28,7 +28,7 @@ WRITES = [route for route in ROUTES if route.writes]
 # What the routes with each tag need besides. Each adds to `world.ids`, `world.other_ids` and `world.bodies`.
 FEATURES = {
     "Approvals": (approvals,),
-    "Issues": (reviews,),
+    "Reviews": (reviews,),
     "Artefacts": (artefacts,),
     "Budgets": (money,),
     "Costs": (money,),

@@ -22,6 +22,7 @@ from headcount.domain.governance import approval_routes as approvals
 from headcount.domain.governance import routes as governance
 from headcount.domain.identity import routes as identity
 from headcount.domain.interactions import routes as interactions
+from headcount.domain.issues import review_routes as reviews
 from headcount.domain.issues import routes as issues
 from headcount.domain.model_accounts import routes as model_accounts
 from headcount.domain.people import routes as people
@@ -95,6 +96,7 @@ _ROUTERS = (
     goals.route,
     projects.route,
     issues.route,
+    reviews.route,
     artefacts.route,
     interactions.route,
     workspaces.route,

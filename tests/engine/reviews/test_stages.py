@@ -169,7 +169,8 @@ async def test_a_participant_who_drops_out_is_followed_by_the_next_and_never_by_
     boss, dev, grace = await acme.agent("Boss"), await acme.agent("Dev"), await join(acme)
     lead, spare = await acme.agent("Lead", manager=boss), await join(acme)
     first = grace if leaves == "is removed" else lead
-    issue = await acme.issue(to=dev, executionPolicy=policy(stage(first, spare)))
+    outsider, project = await acme.agent("Outsider", permissions={"projectIds": []}), await acme.project()
+    issue = await acme.issue(to=dev, projectId=project["id"], executionPolicy=policy(stage(first, outsider, spare)))
     await board.post(f"{lead.path}/pause")
     await hand_in(await dev.next_run(), issue)
 

@@ -10,8 +10,7 @@ from headcount.domain.activity.model import ActivityPage
 from headcount.domain.budgets import report_store
 from headcount.domain.budgets.report_model import IssueSpend, IssueSpendQuery
 from headcount.domain.files.sweep import sweep
-from headcount.domain.issues import comment_store, comments, context, create, list_store, model, store, update, verdicts
-from headcount.domain.issues.review_model import Review, Waiver
+from headcount.domain.issues import comment_store, comments, context, create, list_store, model, store, update
 from headcount.domain.issues.timeline import timeline
 
 route = Router("Issues")

@@ -71,7 +71,7 @@ async def note(tx: Tx, issue: IssueDetail, state: ExecutionState, outcome: Outco
     return step_id
 
 
-async def may_decide(db: Reader, state: ExecutionState, who: Participant) -> bool:
+async def may_decide(db: Reader, issue: IssueDetail, state: ExecutionState, who: Participant) -> bool:
     """Nobody who did the work, and nobody twice in one stage."""
     stage = state.stage
     if stage is None or who.who in (*state.workers, *state.approved_by):
@@ -81,12 +81,13 @@ async def may_decide(db: Reader, state: ExecutionState, who: Participant) -> boo
         is_open_to_them = is_named or state.is_informal or state.current_participant is None
         return is_open_to_them and await store.person_can_work(db, who.who)
     agent = await agents.settings(db, who.agent_id)
-    return is_named and agent.standing != "terminated" and agent.permissions[PERMISSION_FOR[stage.type]]
+    is_able = agent.standing != "terminated" and agent.permissions[PERMISSION_FOR[stage.type]]
+    return is_named and is_able and await agents.may_see(db, who.agent_id, issue.project_id)
 
 
-async def _next_to_ask(db: Reader, state: ExecutionState, stage: Stage) -> Participant | None:
+async def _next_to_ask(db: Reader, issue: IssueDetail, state: ExecutionState, stage: Stage) -> Participant | None:
     for each in stage.participants:
-        if each.who not in state.passed_over and await may_decide(db, state, each):
+        if each.who not in state.passed_over and await may_decide(db, issue, state, each):
             return each
     return None
 
@@ -101,7 +102,7 @@ async def advance(
     ask: Participant | None = None,
 ) -> Changed:
     stage = None if state.checks_status == "running" else state.stage
-    asked = (ask or await _next_to_ask(tx, state, stage)) if stage else None
+    asked = (ask or await _next_to_ask(tx, issue, state, stage)) if stage else None
     state.status = "checking" if state.checks_status == "running" else "pending" if stage else "completed"
     state.current_participant = asked
     state.current_stage_id, state.current_stage_type = (stage.id, stage.type) if stage else (None, None)
@@ -112,7 +113,7 @@ async def advance(
         values |= (
             {"assignee_agent_id": asked.agent_id, "assignee_user_id": asked.user_id}
             if asked
-            else await hand_back.to_worker(tx, state)
+            else await hand_back.to_worker(tx, issue, state)
         )
     changed = await _write(tx, issue, state, values, comment, anchor)
     if asked and asked.agent_id and asked.agent_id == issue.reviewer_agent_id:
@@ -135,7 +136,7 @@ async def send_back(
 ) -> Changed:
     state.status, state.current_participant = "changes_requested", None
     state.changes_requested_count += 1
-    values = await hand_back.to_worker(tx, state)
+    values = await hand_back.to_worker(tx, issue, state)
     worker_id, rounds = values["assignee_agent_id"], state.changes_requested_count
     if rounds % ROUNDS_BEFORE_ESCALATION:
         can_start = any(values.values()) and not issue.open_blockers
@@ -177,7 +178,7 @@ async def work_changed(tx: Tx, issue_id: UUID, what: str, run_id: UUID | None, b
     state.checks_status = "running" if state.checks else "none"
     state.workers = sorted({*state.workers, *filter(None, [by])})
     asked = state.current_participant
-    keeps_its_turn = asked and not had_passed and await may_decide(tx, state, asked)
+    keeps_its_turn = asked and not had_passed and await may_decide(tx, issue, state, asked)
     with tx.acting_as(SYSTEM):
         if had_passed:
             await note(tx, issue, state, "lapsed", f"{what} changed.")

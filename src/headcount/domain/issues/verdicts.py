@@ -28,7 +28,7 @@ async def caller_may_decide(db: Reader, issue: IssueDetail) -> bool:
     state, caller = state_of(issue), submissions.participant(db.actor.agent_id, db.actor.user_id)
     if not (state and state.status == "pending" and caller) or (db.actor.user_id and not db.actor.has_role("member")):
         return False
-    return await submissions.may_decide(db, state, caller)
+    return await submissions.may_decide(db, issue, state, caller)
 
 
 def is_steered(issue: IssueDetail, moves: dict[str, Any]) -> bool:
@@ -46,7 +46,7 @@ async def steer(tx: Tx, issue: IssueDetail, moves: dict[str, Any], patch: IssueP
     if not (state and state.is_open):
         return await _hand_in(tx, issue, status == "in_review", named, patch)
     if status is None:
-        if not (named and state.status == "pending" and await submissions.may_decide(tx, state, named)):
+        if not (named and state.status == "pending" and await submissions.may_decide(tx, issue, state, named)):
             raise NotYourVerdict(
                 f"While {issue.identifier} is in review, it can go only to a participant of its stage."
             )
