@@ -1,11 +1,12 @@
+import pytest
 from playwright.async_api import expect
 
-from tests.support.browser import check_accessibility, phone_is_slow, screenshot
+from tests.support.browser import check_accessibility, screenshot
 from tests.support.repositories import Code, folder_of, new_repository, write
-from tests.support.reviews import hand_in, outcomes
+from tests.support.reviews import checked, hand_in, outcomes
 
 
-@phone_is_slow
+@pytest.mark.slow
 async def test_checks_and_stages_are_set_watched_decided_and_waived(page, acme, tmp_path):
     code = await Code.create(acme, cwd=str(new_repository(tmp_path / "shop", {"check.sh": "echo '<b>No'; exit 1"})))
     dialog, progress = (
@@ -30,6 +31,7 @@ async def test_checks_and_stages_are_set_watched_decided_and_waived(page, acme, 
     await dialog.get_by_label("Who is asked").select_option(label="The board")
     await press("Add a stage")
     await dialog.get_by_role("group", name="stage 2").get_by_label("Kind").select_option("approval")
+    await dialog.get_by_role("group", name="stage 2").get_by_label("Approvals needed").fill("2")
     await check_accessibility(page)
     await screenshot(page, "reviews-editor")
     await press("Save")
@@ -47,17 +49,22 @@ async def test_checks_and_stages_are_set_watched_decided_and_waived(page, acme, 
     await decide("Request changes", "Say why it changed")
     await hand_in(await code.dev.next_run(), issue)
 
-    await page.goto("/ACM/inbox")
+    old = await acme.board.attach(issue, "old.txt")
+    await checked(acme, issue)
+    await page.reload()
     await press("Approve")
-    await expect(dialog.get_by_text("The board is asked")).to_be_visible()
     await dialog.get_by_label("Comment").fill("Agreed")
-    await acme.board.attach(issue, "old.txt")
-    await acme.board.delete(f"/attachments/{(await acme.board.get('/issues/ACM-1/attachments'))[0]['id']}")
+    await acme.board.delete(f"/attachments/{old['id']}")
     await dialog.get_by_label("I have looked at revision").check()
     await expect(dialog.get_by_text("The board is asked")).to_be_visible()
     await screenshot(page, "reviews-approve")
     await press("Approve", dialog)
+    await expect(dialog).to_have_count(0)
+
+    await page.goto("/ACM/inbox")
     await expect(page.get_by_text("Ready for your approval.")).to_be_visible()
+    await decide("Approve", "Ship it")
+    await expect(page.get_by_text("Ready for your approval.")).to_have_count(0)
 
     await page.goto("/ACM/tasks/ACM-1")
     await expect(progress).to_contain_text("Approved by The board")
@@ -68,4 +75,4 @@ async def test_checks_and_stages_are_set_watched_decided_and_waived(page, acme, 
     await decide("Waive", "The launch is today")
     await expect(progress.get_by_text("Waived")).to_be_visible()
     assert (await acme.read(issue))["status"] == "done"
-    assert (await outcomes(acme, issue))[-4:] == ["lapsed", "check_passed", "approved", "stages_waived"]
+    assert (await outcomes(acme, issue))[-4:] == ["check_passed", "approved", "approved", "stages_waived"]

@@ -108,6 +108,7 @@ async def _of_issue(db: Reader, host: store.Host, issue_id: UUID) -> Why:
         return _answer(reason, asked.updated_at, facts | {"need": asked.title}, approval_id=approval_id)
     if reason == "review" and (state := state_of(issue)) and state.status == "pending":
         name = await review_store.name_of_person(db, issue.assignee_user_id if state.current_participant else None)
+        name = "the board" if name == "Board" else name
         facts |= {"stage": state.current_stage_type, "asked": name or "a person", "who": name or "The board"}
         reason = "verdict"
     if reason == "blocked":

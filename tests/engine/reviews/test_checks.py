@@ -6,6 +6,7 @@ import shlex
 import psutil
 import pytest
 
+from tests.engine.test_briefing import prompt_of
 from tests.support import bubblewrap
 from tests.support.company import Company
 from tests.support.instance import Instance
@@ -33,7 +34,9 @@ def outputs(review):
     return {step["name"]: step["body"] for step in latest}
 
 
-async def test_a_failure_returns_to_the_worker_and_only_a_pass_closes_and_merges(acme, board, repository):
+async def test_a_failure_returns_to_the_worker_and_only_a_pass_closes_and_merges(
+    acme, board, server, settings, repository
+):
     code = await Code.create(acme, cwd=str(repository))
     secret = await board.post(f"{acme.path}/secrets", name="Key", value=SECRET)
     env = {"KEY": {"type": "secret_ref", "secretId": secret["id"]}}
@@ -46,10 +49,9 @@ async def test_a_failure_returns_to_the_worker_and_only_a_pass_closes_and_merges
     await run.finish()
 
     again = await code.dev.next_run()
-    told = again.told["comments"][0]["body"]
+    told = await prompt_of(server, settings, acme, again)
     for words in ("[redacted] @Dev", "answer: No such file", "no document that matches rep*"):
         assert words in told
-        assert words in (await again.record())["contextSnapshot"]["paperclipTaskMarkdown"]
     assert SECRET not in str(await review_of(acme, issue))
     assert git(folder_of(again), "status", "--porcelain") == ""
     await again.api.put(f"/issues/{issue['id']}/documents/report", body="It is 42")
@@ -67,7 +69,9 @@ async def test_a_failure_returns_to_the_worker_and_only_a_pass_closes_and_merges
     assert (await outcomes(acme, issue))[3:] == ["submitted", "check_passed", "check_passed"]
 
 
-async def test_work_that_changes_its_own_check_is_looked_at_and_later_changes_undo_a_verdict(acme, repository):
+async def test_work_that_changes_its_own_check_is_looked_at_and_later_changes_undo_a_verdict(
+    acme, server, settings, repository
+):
     code, lead = await Code.create(acme, cwd=str(repository)), await acme.agent("Lead")
     checks, weakened = [{"command": "sh check.sh"}], {"check.sh": "true", "tests/test_it.py": "", "code.py": ""}
     alone = await code.done(weakened, checks=checks)
@@ -79,7 +83,7 @@ async def test_work_that_changes_its_own_check_is_looked_at_and_later_changes_un
 
     issue = await code.done(weakened, checks=checks, executionPolicy=policy(stage(lead)))
     reviewing = await lead.next_run()
-    prompt = (await reviewing.record())["contextSnapshot"]["paperclipTaskMarkdown"]
+    prompt = await prompt_of(server, settings, acme, reviewing)
     assert "has not weakened them: 'check.sh', 'tests/test_it.py'" in prompt
     assert reviewing.told["executionStage"]["stageType"] == "review"
     comments = await reviewing.api.get(f"/issues/{issue['id']}/comments")

@@ -180,6 +180,7 @@ async def items(db: Reader, page: Page) -> list[InboxItem]:
             AND submitted.execution_state->>'status' = 'pending'
         WHERE (kind <> 'assigned' OR (SELECT assignee_user_id FROM issues WHERE id = item.issue_id) = $6)
             AND coalesce(submitted.execution_state->'currentParticipant'->>'userId' = $6, true)
+            AND NOT coalesce(submitted.execution_state->'approvedBy' ? $6, false)
         ORDER BY kind <> 'budget_stop', since, item.issue_id, agent_id LIMIT $4 OFFSET $5"""
     found = []
     for row in map(dict, await db.rows(sql, db.company_id, db.day, db.now, page.limit, page.offset, db.actor.user_id)):

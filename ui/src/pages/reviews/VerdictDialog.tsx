@@ -1,10 +1,11 @@
 import { api, ok } from "@/api/client";
 import { useLiveQuery } from "@/api/queries";
-import { Checkbox, Field, type Values } from "@/design/Form";
+import { Checkbox, Field } from "@/design/Form";
 import { FormDialog } from "@/design/FormDialog";
 import { Loaded } from "@/design/States";
 import { counted } from "@/lib/format";
 import { asOneComment, dropDrafts, isWritten, useDrafts } from "../changes/drafts";
+import { useDraft } from "../task/useDraft";
 import { updateTask } from "../tasks/updateTask";
 import { Progress } from "./Progress";
 
@@ -23,13 +24,19 @@ export default function VerdictDialog({
     { on: ["issue", "run"] },
   );
   const drafts = useDrafts(issueId).filter(isWritten);
+  // In the inbox this closes by itself if the work changes and goes back to its checks.
+  const [text, setText] = useDraft(`verdict:${issueId}`);
   const state = review.data?.state;
   const latest = Math.max(seen, state?.revision ?? seen);
 
-  async function decide(values: Values) {
-    if (approves) return updateTask(issueId, { status: "done", comment: values.optional("comment"), revision: latest });
-    await updateTask(issueId, { status: "todo", ...asOneComment(drafts, values.text("comment")) });
-    dropDrafts(issueId, drafts);
+  async function decide() {
+    const comment = text.trim();
+    if (approves) await updateTask(issueId, { status: "done", comment: comment || null, revision: latest });
+    else {
+      await updateTask(issueId, { status: "todo", ...asOneComment(drafts, comment) });
+      dropDrafts(issueId, drafts);
+    }
+    setText("");
   }
 
   return (
@@ -46,7 +53,8 @@ export default function VerdictDialog({
         }
       >
         <textarea
-          name="comment"
+          value={text}
+          onChange={({ target }) => setText(target.value)}
           required={approves ? state?.commentRequired : !drafts.length}
           maxLength={100_000}
           className="control field-sizing-content min-h-20!"
