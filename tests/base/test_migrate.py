@@ -61,6 +61,8 @@ async def test_every_reference_between_company_tables_includes_the_company(datab
         "schema_migrations",
         "sign_in_links",
         "browser_sessions",
+        "password_resets",
+        "password_attempts",
         # A secret may be the instance's, and one master key seals them all.
         "secret_versions",
         "secrets_revision",

@@ -37,7 +37,8 @@ async def call_until_refused(run, url=None):
     while True:
         try:
             reply = await run.api.http.send(MESSAGES.build(run.api.http, env, limit=2000))
-        except httpx.TransportError:
+        # Under uvloop, a connection that is reset just as it opens makes anyio raise the second.
+        except (httpx.TransportError, AttributeError):
             await asyncio.sleep(0.05)
         else:
             if reply.status_code not in (200, 503):
