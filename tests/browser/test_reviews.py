@@ -74,5 +74,6 @@ async def test_checks_and_stages_are_set_watched_decided_and_waived(page, acme, 
     await screenshot(page, "reviews-task")
     await decide("Waive", "The launch is today")
     await expect(progress.get_by_text("Waived")).to_be_visible()
-    assert (await acme.read(issue))["status"] == "done"
+    # No verdict but the request for changes has cost a run.
+    assert ((await acme.read(issue))["status"], len(await code.dev.runs())) == ("done", 3)
     assert (await outcomes(acme, issue))[-4:] == ["check_passed", "approved", "approved", "stages_waived"]

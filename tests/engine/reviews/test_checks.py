@@ -2,11 +2,14 @@
 
 import re
 import shlex
+from uuid import UUID
 
 import psutil
 import pytest
 
-from tests.engine.test_briefing import prompt_of
+from headcount.domain.runs import store as runs
+from headcount.engine import briefing
+from headcount.engine.wake_payload import gather, wake_payload
 from tests.support import bubblewrap
 from tests.support.company import Company
 from tests.support.instance import Instance
@@ -28,15 +31,19 @@ def repository(tmp_path):
     return new_repository(tmp_path / "shop", {"check.sh": "echo litter > litter; grep 42 answer"})
 
 
+async def prompt_of(server, company, run):
+    db = server.database.reader(UUID(company.id))
+    news = await gather(db, await runs.get(db, UUID(run.id)))
+    return briefing.prompt(news, wake_payload(news))
+
+
 def outputs(review):
     """Of the latest revision's checks."""
     latest = [step for step in review["steps"] if step["name"] and step["revision"] == review["state"]["revision"]]
     return {step["name"]: step["body"] for step in latest}
 
 
-async def test_a_failure_returns_to_the_worker_and_only_a_pass_closes_and_merges(
-    acme, board, server, settings, repository
-):
+async def test_a_failure_returns_to_the_worker_and_only_a_pass_closes_and_merges(acme, board, server, repository):
     code = await Code.create(acme, cwd=str(repository))
     secret = await board.post(f"{acme.path}/secrets", name="Key", value=SECRET)
     env = {"KEY": {"type": "secret_ref", "secretId": secret["id"]}}
@@ -49,7 +56,7 @@ async def test_a_failure_returns_to_the_worker_and_only_a_pass_closes_and_merges
     await run.finish()
 
     again = await code.dev.next_run()
-    told = await prompt_of(server, settings, acme, again)
+    told = await prompt_of(server, acme, again)
     for words in ("[redacted] @Dev", "answer: No such file", "no document that matches rep*"):
         assert words in told
     assert SECRET not in str(await review_of(acme, issue))
@@ -69,9 +76,7 @@ async def test_a_failure_returns_to_the_worker_and_only_a_pass_closes_and_merges
     assert (await outcomes(acme, issue))[3:] == ["submitted", "check_passed", "check_passed"]
 
 
-async def test_work_that_changes_its_own_check_is_looked_at_and_later_changes_undo_a_verdict(
-    acme, server, settings, repository
-):
+async def test_work_that_changes_its_own_check_is_looked_at_and_later_changes_undo_a_verdict(acme, server, repository):
     code, lead = await Code.create(acme, cwd=str(repository)), await acme.agent("Lead")
     checks, weakened = [{"command": "sh check.sh"}], {"check.sh": "true", "tests/test_it.py": "", "code.py": ""}
     alone = await code.done(weakened, checks=checks)
@@ -83,7 +88,7 @@ async def test_work_that_changes_its_own_check_is_looked_at_and_later_changes_un
 
     issue = await code.done(weakened, checks=checks, executionPolicy=policy(stage(lead)))
     reviewing = await lead.next_run()
-    prompt = await prompt_of(server, settings, acme, reviewing)
+    prompt = await prompt_of(server, acme, reviewing)
     assert "has not weakened them: 'check.sh', 'tests/test_it.py'" in prompt
     assert reviewing.told["executionStage"]["stageType"] == "review"
     comments = await reviewing.api.get(f"/issues/{issue['id']}/comments")

@@ -58,9 +58,11 @@ async def change_issue(
     if said:
         # A closing remark is not a question for the assignee.
         closes = after.status in CLOSED and after.status != before.status
+        # Nor is one that hands the work in or passes it on.
+        passes_on = "execution_state" in values and after.status == "in_review"
         # The request for review carries the comment.
         new_reviewer = after.reviewer_agent_id if after.reviewer_agent_id != before.reviewer_agent_id else None
-        await comments.deliver(tx, after, said, to_assignee=not closes, told_anyway=new_reviewer)
+        await comments.deliver(tx, after, said, to_assignee=not (closes or passes_on), told_anyway=new_reviewer)
     if values:
         await consequences.wake_those_concerned(tx, before, after, reason=reason, comment_id=said.id if said else None)
     return Changed(after, changes, said)

@@ -17,10 +17,10 @@ const STAGE_TYPES = [
 ];
 
 const CHECK_TYPES = [
-  { value: "command", label: "A command passes" },
-  { value: "document", label: "Has a document", matches: "Its key" },
-  { value: "attachment", label: "Has an attachment", matches: "Its file name" },
-  { value: "work_product", label: "Has a result", matches: "Its type" },
+  { value: "command", label: "Command" },
+  { value: "document", label: "Document", matches: "Its key" },
+  { value: "attachment", label: "Attachment", matches: "Its file name" },
+  { value: "work_product", label: "Result", matches: "Its type" },
 ];
 
 type Edits<T> = { value: T; onChange: (value: T) => void };

@@ -9,11 +9,10 @@ import { ChangesLink } from "@/domain/ChangesLink";
 import { WithCode } from "@/domain/WithCode";
 import { hasFailed } from "@/lib/words";
 import { isClosed } from "../tasks/updateTask";
-import { Delivery, hasDelivery } from "../workspace/Delivery";
+import { Delivery, hasDelivery, ReviewButtons } from "./decisions";
 import { Notice } from "./Notice";
 import { useUpdate, type Context } from "./queries";
 import { Remedy } from "./Remedy";
-import { ReviewButtons } from "./Review";
 import { TakeOverButton, Terminal, useHandover } from "./TakeOver";
 
 const RunFailure = lazy(async () => ({ default: (await import("@/domain/RunFailure")).RunFailure }));
@@ -30,12 +29,14 @@ export function Standing({ context, why, runs, canDecide }: Props) {
     <div className="space-y-3">
       {!(hasDelivery(place, task.status) && isAboutDelivery) && <Wait {...{ context, why, runs, canDecide }} />}
       <Suspense>{!closed && last && hasFailed(last) && <RunFailure runId={last.id} onlyEvidence />}</Suspense>
-      {hasDelivery(place, task.status) && (
-        <Delivery place={place} note={isAboutDelivery && <Span why={why} />}>
-          {place.delivery === "awaiting_approval" && <ChangesLink task={task.identifier} />}
-          {closed && <Reopen task={task} />}
-        </Delivery>
-      )}
+      <Suspense>
+        {hasDelivery(place, task.status) && (
+          <Delivery place={place} note={isAboutDelivery && <Span why={why} />}>
+            {place.delivery === "awaiting_approval" && <ChangesLink task={task.identifier} />}
+            {closed && <Reopen task={task} />}
+          </Delivery>
+        )}
+      </Suspense>
     </div>
   );
 }
@@ -89,7 +90,7 @@ function Wait({ context, why, runs, canDecide }: Props) {
           <Remedy context={context} why={why} />
           {(need || why.reason === "blocked") && moveOn}
           {inReview && place?.branchName && <ChangesLink task={task.identifier} />}
-          {inReview && <ReviewButtons task={task} canDecide={canDecide} />}
+          <Suspense>{inReview && <ReviewButtons task={task} canDecide={canDecide} />}</Suspense>
           {isClosed(task.status) && !place?.delivery && <Reopen task={task} />}
         </div>
       }

@@ -3,10 +3,9 @@ import { Page, ViewSwitch } from "@/design/Page";
 import { Loaded, Loading } from "@/design/States";
 import { usePaths } from "@/lib/paths";
 import { usePathId, useUrlState } from "@/lib/url";
-import { Delivery, hasDelivery } from "../workspace/Delivery";
+import { Delivery, hasDelivery, ReviewButtons } from "./decisions";
 import { Notice } from "./Notice";
 import { useTaskContext, type Context } from "./queries";
-import { ReviewButtons } from "./Review";
 
 // Together the two views would be over the limit for a first load.
 const fetchOverview = () => import("./Overview");
@@ -65,10 +64,12 @@ function TaskChanges({ context: { issue: task, currentExecutionWorkspace: place 
   const reference = usePathId();
   const decision = (shownCommit?: string) => (
     <div className="max-h-2/5 shrink-0 space-y-2 overflow-y-auto border-b p-2 empty:hidden">
-      {task.status === "in_review" && (
-        <Notice label="Review" message={aboutReview(task)} actions={<ReviewButtons task={task} />} />
-      )}
-      {hasDelivery(place, task.status) && <Delivery place={place} shownCommit={shownCommit} />}
+      <Suspense>
+        {task.status === "in_review" && (
+          <Notice label="Review" message={aboutReview(task)} actions={<ReviewButtons task={task} />} />
+        )}
+        {hasDelivery(place, task.status) && <Delivery place={place} shownCommit={shownCommit} />}
+      </Suspense>
     </div>
   );
   return <Changes issueId={task.id} reference={reference} above={decision} />;

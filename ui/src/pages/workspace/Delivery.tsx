@@ -1,6 +1,5 @@
 import { ExternalLink } from "lucide-react";
 import type { ReactNode } from "react";
-import type { IssueStatus } from "@/api/types";
 import { buttonClass } from "@/design/Button";
 import { MergeButtons } from "@/domain/MergeButtons";
 import { WithCode } from "@/domain/WithCode";
@@ -15,11 +14,6 @@ type Props = {
   /** Buttons that go before its own. */
   children?: ReactNode;
 };
-
-/** The server keeps `conflict` until the task is accepted again, but it is old news once the work is handed in. */
-export function hasDelivery(place: Place | null, status: IssueStatus): place is Place {
-  return Boolean(place?.delivery) && !(place!.delivery === "conflict" && status === "in_review");
-}
 
 /** How far a finished task's work has come on its way to the parent's branch or the base. */
 export function Delivery({ place, shownCommit, note, children }: Props) {
