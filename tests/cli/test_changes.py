@@ -37,7 +37,8 @@ async def test_an_agent_runs_as_its_options_say(cli, acme, tmp_path, monkeypatch
     changes = ["--env", "ADDED=new", "--unset-env", "DROPPED", "--can-hire", "--max-runs", "2"]
     agent = await cli.json("agent", "update", "ada", *changes, "--config", '{"graceSec": 1}')
 
-    assert agent["permissions"] == {"canCreateAgents": True, "canAssignTasks": True}
+    held = {name for name, value in agent["permissions"].items() if value}
+    assert held == {"canCreateAgents", "canAssignTasks", "canReview", "canApprove"}
     assert (agent["budgetMonthlyCents"], agent["runtimeConfig"]["heartbeat"]["maxConcurrentRuns"]) == (1250, 2)
     assert agent["adapterConfig"]["graceSec"] == 1
     run = await cli.json("agent", "wake", "ada")

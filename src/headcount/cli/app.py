@@ -12,6 +12,7 @@ _MODULES = {
     "inbox": "overview",
     "org": "overview",
     "why": "why",
+    "approval": "approval",
     "activity": "activity",
     "watch": "activity",
     **{noun: noun for noun in ("company", "agent", "adapter", "goal", "project", "issue", "run", "cost", "budget")},

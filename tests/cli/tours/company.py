@@ -36,6 +36,9 @@ SETTING_UP = {
     "agent create Temp --command true --manager boss --role qa": "Temp, who reports to Boss",
     "agent update temp --title Tester --max-runs 2 --manager board": "Updated Temp",
     "agent show temp": "Tester",
+    "agent permissions temp --grant merge,skills --revoke assign": "assign no assign tasks",
+    "agent revisions temp": "May merge others' work: no → yes",
+    "agent rollback temp {revision} --before": "May assign tasks: no → yes",
     "agent test temp": "is ready",
     "agent pause temp": "is now paused",
     "agent resume temp": "is now idle",
@@ -57,6 +60,8 @@ SETTING_UP = {
     "project create Spare": "Spare",
     "project update forge --status 'in progress' --target 2031-06-01 --goal find --goal sell": "Updated",
     "project show forge": "2031-06-01",
+    "agent permissions boss --project forge --project spare": "Projects: Forge and Spare",
+    "agent permissions boss --project all": "Projects: all",
     "project delete spare": "Deleted",
     "project list": "0 of 0",
     "issue create 'Cast an anvil' --project forge --to boss -p high": "ACM-1: ",
@@ -127,6 +132,8 @@ COMMANDS = [*SETTING_UP, *IN_A_RUN, *AFTERWARDS]
 async def take_tour(cli, acme, visit, folder):
     boss = await acme.agent("Boss", role="ceo")
     for line, expected in SETTING_UP.items():
+        if "{revision}" in line:
+            line = line.format(revision=(await cli.json("agent", "revisions", "temp"))[0]["id"][:8])
         await visit(shlex.split(line), expected)
     cli.enter(await boss.next_run())
     for line, expected in IN_A_RUN.items():

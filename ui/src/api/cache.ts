@@ -5,6 +5,7 @@ import { ApiError } from "./client";
 export const TOPICS = [
   "company",
   "agent",
+  "approval",
   "goal",
   "project",
   "issue",

@@ -8,6 +8,7 @@ export type Connection = "opening" | "live" | "lost";
 const TOPIC_OF: Record<string, Topic> = {
   company: "company",
   agent: "agent",
+  approval: "approval",
   goal: "goal",
   project: "project",
   issue: "issue",

@@ -12,6 +12,7 @@ import {
   ListTodo,
   Network,
   Settings,
+  Stamp,
   Target,
   Users,
 } from "lucide-react";
@@ -23,6 +24,7 @@ const PLACES = [
   { path: "inbox", label: "Inbox", icon: Inbox, key: "i" },
   { path: "tasks", label: "Tasks", icon: ListTodo, key: "t" },
   { path: "org", label: "Org chart", icon: Network, key: "o" },
+  { path: "approvals", label: "Approvals", icon: Stamp, key: "v" },
   { path: "goals", label: "Goals", icon: Target, key: "g" },
   { path: "projects", label: "Projects", icon: Folder, key: "p" },
   { path: "skills", label: "Skills", icon: BookOpen, key: "k" },

@@ -4,7 +4,7 @@ import { counted, dollars, rate } from "@/lib/format";
 import { wakeReason, words } from "@/lib/words";
 
 /** A thing that a sentence names and that has a page. */
-export type Mention = { page: "task" | "agent" | "run"; id: string; text: string };
+export type Mention = { page: "task" | "agent" | "run" | "approval"; id: string; text: string };
 export type Sentence = (string | Mention)[];
 
 type Names = {
@@ -21,7 +21,7 @@ type Details = Partial<Record<"name" | "title" | "identifier" | "keyName" | "mod
   Partial<Record<"status" | "costStatus" | "wakeReason" | "agentId" | "agentName", string>> &
   Partial<Record<"branch" | "into" | "workspace" | "kind" | "until", string>> &
   Partial<Record<"budget" | "windowKind" | "amount" | "limit" | "observed", string>> &
-  Partial<Record<"role" | "route" | "message" | "address" | "formerName", string>> &
+  Partial<Record<"role" | "route" | "message" | "address" | "formerName" | "source", string>> &
   Partial<Record<"inputMicros" | "outputMicros", number>> &
   Partial<Record<"askedAgentId" | "askedAgentName" | "retryOfRunId", string | null>> &
   Partial<Record<"runs" | "allowance" | "attempt", number>> &
@@ -38,6 +38,15 @@ const VERBS = new Map([
   ["agent.created", "hired"],
   ["agent.hire_created", "proposed hiring"],
   ["agent.approved", "approved hiring"],
+  ["approval.created", "asked for approval of"],
+  ["approval.approved", "approved"],
+  ["approval.rejected", "rejected"],
+  ["approval.revision_requested", "asked for a revision of"],
+  ["approval.resubmitted", "resubmitted"],
+  ["approval.cancelled", "cancelled the request"],
+  ["approval.comment_added", "commented on the request"],
+  ["approval.linked", "linked a task to the request"],
+  ["approval.unlinked", "unlinked a task from the request"],
   ["agent.paused", "paused"],
   ["agent.resumed", "resumed"],
   ["agent.terminated", "terminated"],
@@ -128,6 +137,7 @@ const SHORT_TIME = { dateStyle: "medium", timeStyle: "short" } as const;
 
 /** Deeds with words on both sides of their subject. */
 const AROUND = new Map<string, (details: Details) => [string, string]>([
+  ["approval.expired", () => ["ended the request ", ", which nobody decided in time"]],
   ["project.workspace_set", ({ workspace }) => ["pointed the project ", ` at ${workspace}`]],
   ["issue.branch_created", ({ branch }) => ["gave ", ` the branch ${branch}`]],
   ["issue.branch_pushed", ({ branch }) => ["pushed ", ` as ${branch}`]],
@@ -236,6 +246,7 @@ function subjectOf(entry: Activity, details: Details, names: Names): string | Me
   const text = details.identifier ?? details.name ?? `“${details.title}”`;
   if (entry.action.endsWith(".deleted")) return text;
   if (entry.entityType === "issue") return names.withinTask ? "this task" : { page: "task", id: text, text };
+  if (entry.entityType === "approval") return { page: "approval", id: entry.entityId, text };
   // A shared folder belongs to no task, and is named for its project.
   if (entry.entityType === "execution_workspace" && entry.issueId) return { page: "task", id: text, text };
   return entry.entityType === "agent" ? { page: "agent", id: entry.entityId, text } : text;
@@ -254,6 +265,7 @@ function deed(entry: Activity, details: Details, names: Names): Sentence {
     const to = assignee(details.assigneeAgentId, details.assigneeUserId, names);
     return ["created ", subject, names.withinTask ? "" : ` “${details.title}”`, ...(to ? [" for ", to] : [])];
   }
+  if (details.source === "rollback") return ["rolled back the settings of ", subject];
   const clauses = details.changes ? changes(details, subject, names) : [];
   if (!clauses.length) return [`recorded “${lower(entry.action)}” for `, subject];
   return clauses.flatMap((clause, index) => (index ? [" and ", ...clause] : clause));

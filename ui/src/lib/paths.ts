@@ -12,6 +12,8 @@ export function pathsOf(company: Pick<Company, "issuePrefix">) {
     org: `${root}/org`,
     agent: (id: string) => `${root}/agents/${id}`,
     run: (id: string) => `${root}/runs/${id}`,
+    approvals: `${root}/approvals`,
+    approval: (id: string) => `${root}/approvals/${id}`,
     goals: `${root}/goals`,
     projects: `${root}/projects`,
     skills: `${root}/skills`,

@@ -62,6 +62,12 @@ const WAKE_REASONS = new Map([
   ["issue_merge_conflict", "Its work has a merge conflict"],
   ["issue_escalated", "Asked for help"],
   ["missing_issue_comment", "Reminded to report"],
+  ["approval_approved", "Its request was approved"],
+  ["approval_rejected", "Its request was rejected"],
+  ["approval_revision_requested", "Its request was sent back"],
+  ["approval_cancelled", "Its request was cancelled"],
+  ["approval_expired", "Its request expired"],
+  ["approval_commented", "A comment on its request"],
   ["heartbeat_timer", "Its timer"],
   ["on_demand", "Woken on request"],
 ]);

@@ -139,6 +139,16 @@ class Directory:
     def model_account(self, typed: str) -> Json:
         return pick("model account", typed, list(self._api.every(f"{self.company_path}/model-accounts")))
 
+    def approval(self, typed: str) -> Json:
+        """A title means an open request where one fits, since the same thing may have been asked for before."""
+        if not is_id(typed):
+            path = f"{self.company_path}/approvals"
+            try:
+                typed = pick("request", typed, list(self._api.every(path, status="pending,revision_requested")))["id"]
+            except Failure:
+                typed = pick("request", typed, list(self._api.every(path)))["id"]
+        return self._fetch(f"/approvals/{typed}")
+
     def issue(self, typed: str) -> Json:
         if typed.isdecimal():
             typed = f"{self.company()['issuePrefix']}-{typed}"

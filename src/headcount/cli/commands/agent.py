@@ -7,12 +7,12 @@ from headcount.cli import inputs
 from headcount.cli.client.api import Json
 from headcount.cli.client.matching import short_id
 from headcount.cli.command import Commands
-from headcount.cli.commands import agent_keys, agent_sessions
+from headcount.cli.commands import agent_keys, agent_permissions, agent_revisions, agent_sessions
 from headcount.cli.commands.adapter import print_report
 from headcount.cli.commands.agent_options import AgentOptions
 from headcount.cli.commands.variables import describe_variables
 from headcount.cli.inputs import AgentName, argument, flag, given, option
-from headcount.cli.output import budgets, costs, words
+from headcount.cli.output import budgets, costs, permissions, words
 from headcount.cli.output.caveats import print_caveats
 from headcount.cli.output.printer import Cell, Columns
 from headcount.cli.output.unattended import why_facts
@@ -23,8 +23,8 @@ _CREDENTIALS = ("authToken", "password", "deviceToken", "devicePrivateKeyPem")
 app = Commands("agent", "Hire, change, pause and wake agents.")
 app.add_typer(agent_keys.app)
 app.add_typer(agent_sessions.app)
-
-_PERMISSIONS = {"canAssignTasks": "assign tasks", "canCreateAgents": "propose hires"}
+app.add_typer(agent_permissions.app)
+app.add_typer(agent_revisions.app)
 
 
 @app.add("list")
@@ -77,6 +77,7 @@ def show(cli: Session, name: AgentName) -> Json:
     runtime, timer = agent["runtimeConfig"], cli.api.get(f"/agents/{agent['id']}/timer")
     heartbeat, cheap = runtime.get("heartbeat", {}), runtime.get("modelProfiles", {}).get("cheap", {})
     held_by = agent["escalationId"] and short_id(agent["escalationId"])
+    only_in = agent["permissions"]["projectIds"]
     cli.out.title(agent["name"])
     cli.out.facts(
         {
@@ -86,7 +87,8 @@ def show(cli: Session, name: AgentName) -> Json:
             "Problem": agent["errorReason"],
             "Held": held_by and f"Its runs wait. See: headcount escalation show {held_by}",
             "Reports to": ", then ".join(_managers(agent)),
-            "May": words.listed(text for key, text in _PERMISSIONS.items() if agent["permissions"][key]),
+            "May": permissions.held(agent["permissions"]),
+            "Projects": None if only_in is None else permissions.projects(cli, only_in),
             "Last run": words.moment(agent["lastHeartbeatAt"]),
             "Last contact": words.moment(agent["lastContactAt"]),
             "Runs at once": heartbeat.get("maxConcurrentRuns"),
@@ -196,7 +198,7 @@ def resume(cli: Session, name: AgentName) -> Json:
 
 @app.add("approve")
 def approve(cli: Session, name: AgentName) -> Json:
-    """Approve a proposed hire. To refuse one, terminate it."""
+    """Approve a proposed hire as it is now. `approval show` shows it first."""
     return _move(cli, cli.names.path("agent", name), "approve")
 
 

@@ -17,6 +17,12 @@ app = Commands("company", "Start, change and choose companies.")
 
 CompanyName = Annotated[str | None, argument("COMPANY", "A name or an issue prefix. By default the current one.")]
 
+_APPROVED = {
+    "requireBoardApprovalForNewAgents": "hires",
+    "requireBoardApprovalForStrategy": "strategies",
+    "requireBoardApprovalForOrgChanges": "changes to the org chart",
+}
+
 
 @app.add("list")
 def list_companies(cli: Session, limit: inputs.Limit = 100, offset: inputs.Offset = 0) -> list[Json]:
@@ -78,6 +84,8 @@ def show(cli: Session, name: CompanyName = None) -> Json:
             "Runs at once": company["maxConcurrentRuns"] or "no limit",
             "Without progress": f"{words.counted(company['maxRunsWithoutProgress'], 'run')} in a row on an issue",
             "Allowance": f"{words.counted(company['runAllowance'], 'run')} from one trigger",
+            "Board approves": words.listed(word for field, word in _APPROVED.items() if company[field]),
+            "Requests expire": f"after {words.counted(company['approvalExpiryDays'], 'day')}",
             "This month": words.monthly_spend(company),
         }
     )
@@ -99,8 +107,20 @@ def update(
         int | None, Option(min=1, metavar="N", help="Runs in a row with no progress, before an issue is held.")
     ] = None,
     allowance: Annotated[int | None, Option(min=1, metavar="N", help="Runs that may follow from one trigger.")] = None,
+    approve_hires: Annotated[
+        bool | None, Option("--approve-hires/--no-approve-hires", help="Whether a hire needs the board.")
+    ] = None,
+    approve_strategy: Annotated[
+        bool | None, Option("--approve-strategy/--no-approve-strategy", help="Whether a strategy does.")
+    ] = None,
+    approve_org: Annotated[
+        bool | None, Option("--approve-org/--no-approve-org", help="Whether a manager's change to its team does.")
+    ] = None,
+    approval_days: Annotated[
+        int | None, Option(min=1, max=365, metavar="N", help="Days until an undecided request expires.")
+    ] = None,
 ) -> Json:
-    """Change a company, or its limits."""
+    """Change a company, its limits, or what needs approval."""
     body = given(
         name=new_name,
         description=long_text(description, description_file),
@@ -108,6 +128,10 @@ def update(
         maxConcurrentRuns=run_count("--max-runs", max_runs),
         maxRunsWithoutProgress=max_runs_without_progress,
         runAllowance=allowance,
+        requireBoardApprovalForNewAgents=approve_hires,
+        requireBoardApprovalForStrategy=approve_strategy,
+        requireBoardApprovalForOrgChanges=approve_org,
+        approvalExpiryDays=approval_days,
     )
     company: Json = cli.api.patch(f"/companies/{cli.names.company(name)['id']}", body)
     cli.out.say(f"Updated {company['name']}.")

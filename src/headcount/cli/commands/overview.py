@@ -48,8 +48,8 @@ def dashboard(cli: Session) -> Json:
             "Status": None if company["status"] == "active" else words.standing(company),
             "Paused": board["instancePausedAt"] and Styled("all of Headcount: headcount resume", "yellow"),
             "On hold": "\n".join(f"{held_agents(hold)}: {end_of_hold(hold)}" for hold in board["holds"]),
-            "Agents": _counts(staff | {"in error": agents["error"], "awaiting approval": board["pendingApprovals"]})
-            or "none",
+            "Agents": _counts(staff | {"in error": agents["error"]}) or "none",
+            "Approvals": _counts({"pending": board["pendingApprovals"]}),
             "Issues": f"{tasks['open']:,} open{f' ({among_open})' if among_open else ''}, {tasks['done']:,} done",
             "Runs": f"{_counts(runs) or 'none'} in the last two weeks",
             "Needs you": None if cli.names.caller["agentId"] else _waiting_for_the_board(cli),

@@ -27,6 +27,14 @@ _DEEDS = {
     "agent.created": "hired {name}",
     "agent.hire_created": "proposed hiring {name}",
     "agent.approved": "approved hiring {name}",
+    "approval.created": 'asked for approval of "{title}"',
+    "approval.approved": 'approved "{title}"',
+    "approval.rejected": 'rejected "{title}"',
+    "approval.revision_requested": 'asked for a revision of "{title}"',
+    "approval.resubmitted": 'resubmitted "{title}"',
+    "approval.cancelled": 'cancelled the request "{title}"',
+    "approval.expired": 'ended the request "{title}", which nobody decided in time',
+    "approval.comment_added": 'commented on the request "{title}"',
     "agent.paused": "paused {name}",
     "agent.resumed": "resumed {name}",
     "agent.terminated": "terminated {name}",
@@ -209,6 +217,11 @@ def _deed(entry: Json, names: Directory) -> str:
         parent, assignee = names.name("issue", details["parentId"]), _assignee(details, names)
         created = f'created {details["identifier"]} "{details["title"]}"'
         return created + (f" under {parent}" if parent else "") + (f" for {assignee}" if assignee else "")
+    if action in ("approval.linked", "approval.unlinked"):
+        issue, link = names.name("issue", details["issueId"]), action.partition(".")[2]
+        return f'{link} {issue} {"to" if link == "linked" else "from"} the request "{details["title"]}"'
+    if action == "agent.updated" and details.get("source") == "rollback":
+        return f"rolled back the settings of {details['name']}"
     if action == "price.set":
         rates = f"{format_rate(details['inputMicros'])} in and {format_rate(details['outputMicros'])} out"
         return f"priced {details['name']} at {rates}, for a million tokens"

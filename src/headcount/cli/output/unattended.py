@@ -34,7 +34,9 @@ _REMEDIES = {
     "no_progress": "issue continue {issue} (or stop)",
     "chain_spent": "chain continue {chain} (or stop)",
     "paused": "agent resume {agent}",
-    "pending_approval": "agent approve {agent}",
+    "pending_approval": "approval list --agent {agent}",
+    "approval": "approval show {approval} (then approve, reject or revise)",
+    "strategy": "approval show {approval} (then approve, reject or revise)",
     "budget": "budget resolve {incident} --raise-to AMOUNT (or --override AMOUNT)",
     "budget_spent": "budget resolve {incident} --raise-to AMOUNT (or --override AMOUNT)",
     "run_cap": "budget resolve {incident} --one-more-run (or --raise-to AMOUNT)",
@@ -57,7 +59,7 @@ _REMEDIES = {
 
 # The reason that each kind of item in the inbox has, where the two differ.
 _REASON_OF_KIND = {
-    "hire": "pending_approval",
+    "hire": "approval",
     "help": "escalated_help",
     "run_failed": "escalated_failed",
     "setup_failed": "escalated_setup",
@@ -100,7 +102,8 @@ def _command(cli: Session, reason: str, about: Json, agent_id: str | None, names
         return None
     if "{incident}" in template and not about.get("incidentId"):
         template = "budget list"
-    ids = {noun: short_id(about.get(f"{noun}Id") or "") for noun in ("run", "hold", "escalation", "chain", "incident")}
+    nouns = ("run", "hold", "escalation", "chain", "incident", "approval")
+    ids = {noun: short_id(about.get(f"{noun}Id") or "") for noun in nouns}
     agent = cli.names.name("agent", agent_id) if "{agent}" in template else None
     quoted = {name: shlex.quote(value or "") for name, value in (names | ids | {"agent": agent}).items()}
     return f"headcount {template.format_map(quoted)}"

@@ -27,7 +27,7 @@ _SPECIAL = {
 }
 
 _COLOURS = {
-    "green": ("done", "succeeded", "achieved", "completed", "active", "ok", "pass"),
+    "green": ("done", "succeeded", "achieved", "completed", "active", "ok", "pass", "approved"),
     "cyan": ("in_progress", "running"),
     "yellow": (
         "in_review",
@@ -35,6 +35,7 @@ _COLOURS = {
         "queued",
         "paused",
         "pending_approval",
+        "revision_requested",
         "warning",
         "warn",
         "interrupted",
@@ -62,6 +63,12 @@ _WAKE_REASONS = {
     "issue_merge_conflict": "merge conflict",
     "issue_escalated": "asked for help",
     "missing_issue_comment": "reminded to report",
+    "approval_approved": "request approved",
+    "approval_rejected": "request rejected",
+    "approval_revision_requested": "request sent back",
+    "approval_cancelled": "request cancelled",
+    "approval_expired": "request expired",
+    "approval_commented": "comment on its request",
     "heartbeat_timer": "its timer",
     "on_demand": "woken on request",
 }

@@ -23,6 +23,7 @@ const KINDS = Object.entries({
   model_account: "Model accounts",
   model_price: "Prices",
   agent: "Agents",
+  approval: "Approvals",
   goal: "Goals",
   project: "Projects",
   company: "The company",

@@ -1,5 +1,5 @@
 import { useNavigate } from "@tanstack/react-router";
-import { Check, Ellipsis, Pause, Play, SquarePen, UserPlus, UserX, Zap } from "lucide-react";
+import { Ellipsis, Pause, Play, SquarePen, UserPlus, UserX, Zap } from "lucide-react";
 import { useState } from "react";
 import { useAction } from "@/api/actions";
 import { api, ok } from "@/api/client";
@@ -19,67 +19,53 @@ export function AgentActions({ agent }: { agent: Schemas["AgentDetail"] }) {
   const [asking, setAsking] = useState(false);
   const wake = useWake((run) => void navigate({ to: paths.run(run.id) }));
   const change = useAction(
-    (verb: "approve" | "pause" | "resume" | "terminate") =>
-      ok(api.POST(`/api/agents/{agentId}/${verb}`, about(agent.id))),
+    (verb: "pause" | "resume" | "terminate") => ok(api.POST(`/api/agents/{agentId}/${verb}`, about(agent.id))),
     { onDone: () => setAsking(false) },
   );
-  const proposed = agent.status === "pending_approval";
   const paused = agent.status === "paused";
   const heir = agent.chainOfCommand[0]?.name ?? "the board";
 
   return (
     <>
-      {proposed ? (
-        <>
-          <Button onClick={() => setAsking(true)}>Decline</Button>
-          <Button look="primary" icon={Check} busy={change.isPending} onClick={() => change.mutate("approve")}>
-            Approve
-          </Button>
-        </>
-      ) : (
-        <>
-          {!paused && !isExternal(agent) && (
-            <Button icon={Zap} busy={wake.isPending} onClick={() => wake.mutate({ agentId: agent.id })}>
-              <span className="max-sm:sr-only">Wake</span>
-            </Button>
-          )}
-          {agent.pauseReason === "manual" ? (
-            <Button icon={Play} busy={change.isPending} onClick={() => change.mutate("resume")}>
-              Resume
-            </Button>
-          ) : (
-            <Button icon={Pause} busy={change.isPending} onClick={() => change.mutate("pause")}>
-              <span className="max-sm:sr-only">Pause</span>
-            </Button>
-          )}
-          <Button
-            look="primary"
-            icon={SquarePen}
-            onClick={() => open({ kind: "new-task", defaults: { assigneeAgentId: agent.id } })}
-          >
-            <span className="max-sm:sr-only">Assign a task</span>
-          </Button>
-          <Menu trigger={<IconButton label="More actions" icon={Ellipsis} />}>
-            <MenuItem icon={UserPlus} onSelect={() => open({ kind: "new-agent", reportsTo: agent.id })}>
-              Hire a report
-            </MenuItem>
-            <MenuDivider />
-            <MenuItem icon={UserX} onSelect={() => setAsking(true)}>
-              Terminate…
-            </MenuItem>
-          </Menu>
-        </>
+      {!paused && !isExternal(agent) && (
+        <Button icon={Zap} busy={wake.isPending} onClick={() => wake.mutate({ agentId: agent.id })}>
+          <span className="max-sm:sr-only">Wake</span>
+        </Button>
       )}
+      {agent.pauseReason === "manual" ? (
+        <Button icon={Play} busy={change.isPending} onClick={() => change.mutate("resume")}>
+          Resume
+        </Button>
+      ) : (
+        <Button icon={Pause} busy={change.isPending} onClick={() => change.mutate("pause")}>
+          <span className="max-sm:sr-only">Pause</span>
+        </Button>
+      )}
+      <Button
+        look="primary"
+        icon={SquarePen}
+        onClick={() => open({ kind: "new-task", defaults: { assigneeAgentId: agent.id } })}
+      >
+        <span className="max-sm:sr-only">Assign a task</span>
+      </Button>
+      <Menu trigger={<IconButton label="More actions" icon={Ellipsis} />}>
+        <MenuItem icon={UserPlus} onSelect={() => open({ kind: "new-agent", reportsTo: agent.id })}>
+          Hire a report
+        </MenuItem>
+        <MenuDivider />
+        <MenuItem icon={UserX} onSelect={() => setAsking(true)}>
+          Terminate…
+        </MenuItem>
+      </Menu>
       {asking && (
         <Confirm
-          title={proposed ? `Decline to hire ${agent.name}?` : `Terminate ${agent.name}?`}
-          action={proposed ? "Decline the hire" : "Terminate"}
+          title={`Terminate ${agent.name}?`}
+          action="Terminate"
           busy={change.isPending}
           onConfirm={() => change.mutate("terminate")}
           onClose={() => setAsking(false)}
         >
-          This cannot be undone.
-          {!proposed && ` Its runs stop, its keys stop working, and its reports and open tasks pass to ${heir}.`}
+          This cannot be undone. Its runs stop, its keys stop working, and its reports and open tasks pass to {heir}.
         </Confirm>
       )}
     </>

@@ -8,10 +8,13 @@ import { AgentSkillsView } from "@/pages/skills/AgentSkillsView";
 import { AgentActions } from "./AgentActions";
 import { useAgent } from "./agentApi";
 import { Held } from "./Held";
+import { HistoryView } from "./HistoryView";
 import { InstructionsView } from "./InstructionsView";
 import { KeysView } from "./KeysView";
 import { OutOfBudget } from "./OutOfBudget";
 import { OverviewView } from "./OverviewView";
+import { PermissionsView } from "./PermissionsView";
+import { ProposedHire } from "./ProposedHire";
 import { SessionsView } from "./SessionsView";
 import { SettingsView } from "./SettingsView";
 import { SpendView } from "./SpendView";
@@ -28,7 +31,9 @@ const SETUP = [
   { value: "skills", label: "Skills", View: AgentSkillsView },
   { value: "sessions", label: "Sessions", View: SessionsView },
   { value: "keys", label: "Keys", View: KeysView },
+  { value: "permissions", label: "Permissions", View: PermissionsView },
   { value: "settings", label: "Settings", View: SettingsView },
+  { value: "history", label: "History", View: HistoryView },
 ];
 
 export default function AgentPage() {
@@ -51,7 +56,7 @@ export default function AgentPage() {
     <Page
       title={agent?.name ?? "Agent"}
       up={{ label: "Org", to: paths.org }}
-      actions={agent && !gone && <AgentActions agent={agent} />}
+      actions={agent && !gone && agent.status !== "pending_approval" && <AgentActions agent={agent} />}
       toolbar={tabs}
     >
       <Loaded query={query}>
@@ -74,12 +79,6 @@ export default function AgentPage() {
 
 /** Why an agent will not work, where that takes more than a word. */
 function Standstill({ agent }: { agent: Agent }) {
-  if (agent.status === "pending_approval") {
-    return (
-      <p className="rounded-lg border bg-sunken px-3 py-2">
-        Another agent proposed this hire. Read its settings first: approving lets that program run on this machine.
-      </p>
-    );
-  }
+  if (agent.status === "pending_approval") return <ProposedHire agentId={agent.id} />;
   return agent.pauseReason === "budget" && <OutOfBudget agentId={agent.id} />;
 }

@@ -4,7 +4,7 @@ import { api, ok } from "@/api/client";
 import { useAgents } from "@/api/queries";
 import type { Agent } from "@/api/types";
 import { Button } from "@/design/Button";
-import { Checkbox, Form, type Values } from "@/design/Form";
+import { Form, type Values } from "@/design/Form";
 import { Loaded } from "@/design/States";
 import { edits, editsTo } from "@/lib/edits";
 import { useAdapters, type Adapter } from "./adapters";
@@ -37,10 +37,6 @@ function SettingsForm({ agent: opened, adapters }: { agent: Agent; adapters: Ada
         ...(runtime.adapter.type === agent.adapterType
           ? { adapterConfig: edits(agent.adapterConfig, runtime.config) }
           : { adapterType: runtime.adapter.type, adapterConfig: runtime.config, replaceAdapterConfig: true }),
-        permissions: editsTo(agent.permissions, {
-          canAssignTasks: values.checked("assigns"),
-          canCreateAgents: values.checked("hires"),
-        }),
         runtimeConfig: wakingEdits(agent, values),
       }),
     {
@@ -83,14 +79,6 @@ function SettingsForm({ agent: opened, adapters }: { agent: Agent; adapters: Ada
     <Form onSubmit={submit} error={save.error} buttons={buttons} guarded>
       <Fragment key={saves}>
         <ProfileFields agent={agent} reportsTo={agent.reportsTo} />
-        <div>
-          <Checkbox
-            name="assigns"
-            label="May give tasks to other agents"
-            defaultChecked={agent.permissions.canAssignTasks}
-          />
-          <Checkbox name="hires" label="May propose hires" defaultChecked={agent.permissions.canCreateAgents} />
-        </div>
         <hr className="my-6" />
         <WakingFields agent={agent} />
         <hr className="my-6" />

@@ -35,7 +35,7 @@ export default function HomePage() {
   return (
     <Page title={company.name} actions={newTask}>
       <Section title="Needs you" aside={more > 0 && <More to={paths.inbox}>{more} more in the inbox</More>}>
-        <Loaded query={attention}>{({ inbox }) => <InboxList items={inbox.slice(0, ITEMS_SHOWN)} />}</Loaded>
+        <Loaded query={attention}>{({ inbox }) => <InboxList items={inbox.slice(0, ITEMS_SHOWN)} tight />}</Loaded>
       </Section>
       <Holds />
       <div className="grid gap-7 lg:grid-cols-[3fr_2fr]">

@@ -6,7 +6,7 @@ import { InboxRow, keyOf } from "./InboxRow";
 
 const ROWS = ":scope > ul > li";
 
-export function InboxList({ items }: { items: InboxItem[] }) {
+export function InboxList({ items, tight }: { items: InboxItem[]; tight?: boolean }) {
   const card = useRef<HTMLDivElement>(null);
   const focusedRow = useRef<number>(undefined);
 
@@ -32,12 +32,12 @@ export function InboxList({ items }: { items: InboxItem[] }) {
       {items.length ? (
         <ul className="divide-y">
           {items.map((item) => (
-            <InboxRow key={keyOf(item)} item={item} />
+            <InboxRow key={keyOf(item)} item={item} tight={tight} />
           ))}
         </ul>
       ) : (
         <Empty icon={CircleCheck} title="Nothing needs you">
-          Reviews, merges, questions, failures, blocked tasks and budget warnings arrive here.
+          Approvals, reviews, merges, questions, failures, blocked tasks and budget warnings arrive here.
         </Empty>
       )}
     </div>

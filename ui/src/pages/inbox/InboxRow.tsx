@@ -8,6 +8,7 @@ import {
   GitMerge,
   Hourglass,
   Repeat,
+  Stamp,
   TriangleAlert,
   UserCheck,
   UserPlus,
@@ -15,8 +16,9 @@ import {
   Wrench,
   type LucideIcon,
 } from "lucide-react";
-import { lazy, Suspense } from "react";
+import { lazy, Suspense, useState } from "react";
 import type { InboxItem } from "@/api/types";
+import { Button } from "@/design/Button";
 import { TEXT_TONES, type Tone } from "@/design/Marks";
 import { Ago } from "@/design/Time";
 import { ChangesLink } from "@/domain/ChangesLink";
@@ -27,12 +29,14 @@ import { WithCode } from "@/domain/WithCode";
 import { usePaths } from "@/lib/paths";
 import { Resolve } from "./Resolve";
 
+const InboxApproval = lazy(() => import("../approvals/InboxApproval"));
 const InboxQuestion = lazy(() => import("../questions/InboxQuestion"));
 
 const KINDS: Record<InboxItem["kind"], [string, LucideIcon, Tone]> = {
   budget_stop: ["Budget spent", CircleDollarSign, "bad"],
   budget_warning: ["Budget warning", CircleDollarSign, "warn"],
   hire: ["Proposed hire", UserPlus, "accent"],
+  approval: ["Approval", Stamp, "accent"],
   review: ["Review", Eye, "accent"],
   assigned: ["Yours to do", UserCheck, "accent"],
   blocked: ["Blocked", CircleMinus, "warn"],
@@ -55,18 +59,21 @@ const UNKNOWN: (typeof KINDS)["help"] = ["Needs you", CircleHelp, "muted"];
 
 export function keyOf(item: InboxItem) {
   if (item.interactionId) return item.interactionId;
+  if (item.approvalId) return item.approvalId;
   return [item.kind, item.issueId, item.agentId, item.incidentId, item.escalationId, item.chainId, item.holdId].join();
 }
 
-/** One thing that needs a person, with what resolves it. */
-export function InboxRow({ item }: { item: InboxItem }) {
+/** One thing that needs a person, with what resolves it. Where space is `tight`, a request starts folded. */
+export function InboxRow({ item, tight }: { item: InboxItem; tight?: boolean }) {
+  const [isFolded, setFolded] = useState(tight);
   const paths = usePaths();
   const [kind, Icon, tone] = KINDS[item.kind] ?? UNKNOWN;
   const escalation = useEscalation(item.escalationId);
   const steps = item.steps ?? [];
   const runId = item.runId ?? steps.at(-1)?.runId;
   const ofAgent = item.agentId ? paths.agent(item.agentId) : item.holdId ? paths.home : paths.budgets;
-  const to = item.issueIdentifier ? paths.task(item.issueIdentifier) : runId ? paths.run(runId) : ofAgent;
+  const ofWork = item.issueIdentifier ? paths.task(item.issueIdentifier) : runId ? paths.run(runId) : ofAgent;
+  const to = item.approvalId ? paths.approval(item.approvalId) : ofWork;
   return (
     <li className="flex flex-wrap items-center gap-x-3 gap-y-2 p-3">
       <div className="flex min-w-0 flex-1 basis-72 gap-2.5">
@@ -95,10 +102,12 @@ export function InboxRow({ item }: { item: InboxItem }) {
         </div>
       </div>
       <div className="ml-6.5 flex flex-wrap gap-2 empty:hidden">
-        {item.hasBranch && <ChangesLink task={item.issueIdentifier!} />}
+        {item.approvalId && isFolded && <Button onClick={() => setFolded(false)}>See the request</Button>}
+        {item.hasBranch && !item.approvalId && <ChangesLink task={item.issueIdentifier!} />}
         <Resolve item={item} />
       </div>
       <Suspense>{item.interactionId && <InboxQuestion item={item} />}</Suspense>
+      <Suspense>{item.approvalId && !isFolded && <InboxApproval approvalId={item.approvalId} />}</Suspense>
     </li>
   );
 }

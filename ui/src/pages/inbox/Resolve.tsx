@@ -18,7 +18,7 @@ import {
 import { useWake } from "@/domain/RunFailure";
 import { usePaths } from "@/lib/paths";
 import { IncidentButtons } from "../budgets/IncidentButtons";
-import { HireDialog, ReplyDialog } from "./dialogs";
+import { ReplyDialog } from "./dialogs";
 
 type Props = { item: InboxItem };
 
@@ -37,8 +37,6 @@ export function Resolve({ item }: Props) {
           isOpen
         />
       );
-    case "hire":
-      return <ResolveHire item={item} />;
     case "review":
       return (
         <>
@@ -182,15 +180,5 @@ function RunAgain({ item }: Props) {
     <Button busy={wake.isPending} onClick={() => void again()}>
       Try again
     </Button>
-  );
-}
-
-function ResolveHire({ item }: Props) {
-  const [open, setOpen] = useState(false);
-  return (
-    <>
-      <Button onClick={() => setOpen(true)}>Review hire</Button>
-      {open && <HireDialog item={item} onClose={() => setOpen(false)} />}
-    </>
   );
 }

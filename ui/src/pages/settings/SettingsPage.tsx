@@ -16,6 +16,7 @@ import { dollars } from "@/lib/format";
 import { currentTheme, setTheme, THEMES } from "@/lib/theme";
 import { words } from "@/lib/words";
 import { SignOutButton } from "../account/SignOutButton";
+import { ApprovalSettings } from "./ApprovalSettings";
 import { Confinement } from "./Confinement";
 import { LabelSettings } from "./LabelSettings";
 
@@ -29,6 +30,13 @@ export default function SettingsPage() {
           <fieldset disabled={!may("admin")} className="card min-w-0 p-4">
             <UntilTouched version={[company.updatedAt, company.budgetMonthlyCents].join()}>
               <CompanyForm />
+            </UntilTouched>
+          </fieldset>
+        </Section>
+        <Section title="Approvals">
+          <fieldset disabled={!may("admin")} className="card min-w-0 p-4">
+            <UntilTouched version={company.updatedAt}>
+              <ApprovalSettings />
             </UntilTouched>
           </fieldset>
         </Section>

@@ -15,6 +15,7 @@ import { TaskCost } from "./TaskCost";
 import { Timeline } from "./Timeline";
 import { useTimeline } from "./useTimeline";
 
+const ApprovalList = lazy(() => import("../approvals/ApprovalList"));
 const TaskQuestions = lazy(() => import("../questions/TaskQuestions"));
 const TaskWorkspace = lazy(() => import("../workspace/TaskWorkspace"));
 
@@ -58,6 +59,13 @@ export default function Overview({ context }: { context: Context }) {
       </div>
       <div className="space-y-5">
         <Relations task={task} subtasks={context.children} />
+        {timeline.approvals.length > 0 && (
+          <Section title="Approvals">
+            <Suspense>
+              <ApprovalList approvals={timeline.approvals} />
+            </Suspense>
+          </Section>
+        )}
         <Deliverables context={context} />
         <Suspense>{context.interactionCount > 0 && <TaskQuestions issueId={task.id} />}</Suspense>
         <Section title="Timeline">

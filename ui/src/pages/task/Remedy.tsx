@@ -81,6 +81,9 @@ export function Remedy({ context, why }: { context: Context; why: Why }) {
       return toAgent("settings", "Agent settings");
     case "pending_approval":
       return toAgent(undefined, "See the hire");
+    case "strategy":
+    case "approval":
+      return why.approvalId && <Go to={paths.approval(why.approvalId)}>See the request</Go>;
     case "awaits_merge":
       return <AwaitedMerge context={context} />;
     case "blockers":

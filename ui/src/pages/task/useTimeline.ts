@@ -19,16 +19,17 @@ export function useTimeline(issueId: string) {
       const {
         why,
         budgets,
+        approvals,
         timeline: moments,
       } = await ok(api.GET("/api/issues/{issueId}/standing", { params: { path, query: { limit: PAGE } } }));
       for (let page = 1; page < pages && moments.length === page * PAGE; page++) {
         const params = { path, query: { limit: PAGE, before: moments.at(-1)?.entry.seq } };
         moments.push(...(await ok(api.GET("/api/issues/{issueId}/timeline", { params }))));
       }
-      return { why, budgets, moments };
+      return { why, budgets, approvals, moments };
     },
     // Not narrowed to this task: the end of a run that checked it out on the side names another.
-    { keepPrevious: true, on: ["issue", "run", "cost", "agent", "budget", "company", "project"] },
+    { keepPrevious: true, on: ["issue", "run", "cost", "agent", "budget", "company", "project", "approval"] },
   );
   const { why, budgets, moments } = timeline.data ?? {};
 
@@ -43,6 +44,7 @@ export function useTimeline(issueId: string) {
   return {
     why,
     budgets,
+    approvals: timeline.data?.approvals ?? [],
     data: moments?.toReversed(),
     error: timeline.error,
     refetch: timeline.refetch,

@@ -36,7 +36,8 @@ export async function saveAgent(idempotencyKey: string, companyId: string, field
   const agent = await ok(api.POST("/api/companies/{companyId}/agents", { params: { path: { companyId } }, body }));
   if (!isRepeat(agent)) return agent;
   // The role decides this only when an agent is made.
-  const permissions = { canCreateAgents: fields.role === "ceo" };
+  const isCeo = fields.role === "ceo";
+  const permissions = { canCreateAgents: isCeo, canCreateSkills: isCeo, canManageRoutines: isCeo };
   return updateAgent(agent.id, { ...fields, permissions, replaceAdapterConfig: true });
 }
 
