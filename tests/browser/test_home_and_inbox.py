@@ -93,8 +93,7 @@ async def test_a_spent_budget_is_raised_and_a_hire_is_decided_in_place(page, acm
     await spender.next_run()
     assert (await spender.record())["budgetMonthlyCents"] == 550
 
-    await page.get_by_role("button", name="Review hire").click()
-    await expect(page.get_by_role("dialog")).to_contain_text("--strict")
+    await expect(page.get_by_role("listitem").filter(has_text="Hire Quinn")).to_contain_text("--strict")
     await check_accessibility(page)
     await screenshot(page, "hire")
     await page.get_by_role("button", name="Approve").click()

@@ -16,6 +16,8 @@ PAGES = {
     "/ACM/org": "Paused",
     "/ACM/agents/{agentId}": "A task",
     "/ACM/runs/{runId}": "Assigned the task",
+    "/ACM/approvals": "Hire Hopeful",
+    "/ACM/approvals/{approvalId}": "Discussion",
     "/ACM/goals": "0 of 2 tasks",
     "/ACM/projects": "0 of 1 task",
     "/ACM/search?q=first": "First",

@@ -7,10 +7,14 @@ from tests.support.browser import check_accessibility, screenshot
 from tests.support.people import PASSWORD, invite_in_browser
 
 
-async def test_the_owner_invites_a_person_who_signs_in_on_a_phone_and_is_given_work(open_page, acme):
+async def test_the_owner_invites_a_person_who_signs_in_on_a_phone_approves_a_hire_and_is_given_work(open_page, acme):
     owner, phone = await open_page(), await open_page("phone", signed_in=False)
     phone.allow_errors("status of 401")
     await acme.issue("Order coal", status="todo")
+    ceo = await (await acme.agent("Boss", role="ceo")).key()
+    hires = f"{acme.path}/agent-hires"
+    quinn = await ceo.post(hires, name="Quinn", role="qa", adapterType="claude_local", budgetMonthlyCents=2500)
+    await ceo.post(hires, name="Shelly", adapterConfig={"command": "deploy.sh"})
     email = await invite_in_browser(owner, phone)
     await expect(owner.get_by_label("Role of Grace Hopper")).to_have_value("admin")
     await screenshot(owner, "people")
@@ -28,6 +32,20 @@ async def test_the_owner_invites_a_person_who_signs_in_on_a_phone_and_is_given_w
     await phone.get_by_label("Password").fill(PASSWORD)
     await phone.get_by_role("button", name="Sign in").click()
     await phone.get_by_role("link", name="Inbox").first.click()
+
+    plain, with_command = (phone.get_by_role("listitem").filter(has_text=name) for name in ("Quinn", "Shelly"))
+    await expect(with_command).to_contain_text("deploy.sh")
+    await expect(with_command).to_contain_text("only an instance owner can approve it")
+    await expect(with_command.get_by_role("button", name="Approve")).to_have_count(0)
+    await expect(plain).to_contain_text("Monthly budget$25.00")
+    await plain.get_by_label("Note").fill("Welcome aboard")
+    await screenshot(phone, "inbox-hires")
+    await plain.get_by_role("button", name="Approve").tap()
+    await expect(plain).to_have_count(0)
+    decided = await acme.board.get(f"/approvals/{quinn['approval']['id']}")
+    assert (decided["decidedByName"], decided["decisionNote"]) == ("Grace Hopper", "Welcome aboard")
+    hired = await acme.board.get(f"/agents/{quinn['id']}")
+    assert (hired["status"], hired["role"], hired["budgetMonthlyCents"]) == ("idle", "qa", 2500)
 
     await owner.goto("/ACM/tasks/ACM-1")
     await owner.get_by_role("button", name="Assignee: Unassigned").click()
@@ -54,6 +72,8 @@ async def test_a_viewer_can_open_every_page_without_being_refused_anything(open_
         "/ACM/secrets": "for admins",
         "/ACM/agents/{agentId}?view=keys": "for admins",
         "/ACM/agents/{agentId}?view=settings": "Name",
+        "/ACM/agents/{agentId}?view=permissions": "May propose hires",
+        "/ACM/agents/{agentId}?view=history": "change",
         "/ACM/settings": "Theme",
     }
     for path, words in (PAGES | own).items():

@@ -10,12 +10,12 @@ export const PERMISSIONS: Record<Permission, { may: string; about: string }> = {
     may: "pass approval stages",
     about: "It can give the verdict in a task's approval stage. Requests to the board are always for people.",
   },
-  canMerge: { may: "merge the work of others", about: "It can merge a finished branch that is not its own." },
+  canMerge: { may: "merge the work of others", about: "It can approve or decline the merge of work that it had no part in." },
   canCreateAgents: {
     may: "propose hires",
     about: "A hire gets no permission that it lacks itself, and waits for the board unless the settings say otherwise.",
   },
-  canCreateSkills: { may: "manage skills", about: "It can write, change and delete the skills that agents read." },
+  canCreateSkills: { may: "manage skills", about: "It can write the skills that agents read, and attach them." },
   canManageRoutines: { may: "manage routines", about: "It can set up and change work that recurs." },
 };
 

@@ -18,10 +18,11 @@ import { ACCOUNT, KEYS, SESSIONS } from "./queries";
 import { SignOutButton } from "./SignOutButton";
 
 export default function AccountPage() {
+  const query = useQuery(ACCOUNT);
   return (
     <Page title="Your account">
       <div className="mx-auto max-w-2xl space-y-7">
-        <Loaded query={useQuery(ACCOUNT)}>{(account) => <Profile account={account} />}</Loaded>
+        <Loaded query={query}>{(account) => <Profile account={account} />}</Loaded>
         <Sessions />
         <Keys />
       </div>
@@ -82,9 +83,10 @@ function Sessions() {
     (sessionId: string) => ok(api.DELETE("/api/account/sessions/{sessionId}", { params: { path: { sessionId } } })),
     { done: "That browser is signed out" },
   );
+  const query = useQuery(SESSIONS);
   return (
     <Section title="Sessions">
-      <Loaded query={useQuery(SESSIONS)}>
+      <Loaded query={query}>
         {(sessions) => (
           <ul className="card divide-y">
             {sessions.map((session) => (
@@ -117,9 +119,10 @@ async function makeKey(values: Values) {
 
 function Keys() {
   const [making, setMaking] = useState(false);
+  const query = useQuery(KEYS);
   return (
     <Section title="Keys" aside={<Button onClick={() => setMaking(true)}>New key</Button>}>
-      <Loaded query={useQuery(KEYS)}>
+      <Loaded query={query}>
         {(keys) => (
           <ul className="card divide-y">
             {keys.map((key) => (

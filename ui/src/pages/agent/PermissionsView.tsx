@@ -68,7 +68,7 @@ function PermissionsForm({ agent, projects }: { agent: Agent; projects: Project[
         <hr className="my-4" />
         <Checkbox
           label="Limit it to some projects"
-          hint="Other projects and their tasks are then hidden from it, including projects that start later."
+          hint="Other projects are then hidden from it, and its open tasks there pass to its manager. Tasks with no project stay open to it."
           checked={isLimited}
           onChange={(event) => setLimited(event.target.checked)}
         />

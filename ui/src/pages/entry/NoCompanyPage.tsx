@@ -8,8 +8,9 @@ import { Doorway } from "./Doorway";
 
 /** An owner of the server starts a company. Anyone else must be invited to one. */
 export default function NoCompanyPage() {
+  const query = useQuery(ACCOUNT);
   return (
-    <Loaded query={useQuery(ACCOUNT)}>
+    <Loaded query={query}>
       {(account) =>
         account.isInstanceOwner ? (
           <Navigate to={WIZARD_PATH} replace />
