@@ -33,9 +33,17 @@ async def test_a_strategy_is_sent_back_and_only_the_version_that_was_read_is_app
     await expect(page.get_by_role("main").locator("strong")).to_have_text("rail")
     await expect(button(page, "Approve")).to_have_count(0)
     await button(page, "I have read it").click()
-    async with page.expect_request("**/approve") as sent:
-        await button(page, "Approve").click()
-    assert (await sent.value).post_data_json["revision"] == 2
+
+    async def grow_on_the_way(route):
+        await board.post(f"/issues/{(await acme.issue('Lay track'))['id']}/approvals", approvalId=asked["id"])
+        await route.continue_()
+
+    page.allow_errors("status of 409")
+    await page.route("**/approve", grow_on_the_way, times=1)
+    await button(page, "Approve").click()
+    await expect(page.get_by_text("so nothing was decided")).to_be_visible()
+    await button(page, "I have read it").click()
+    await button(page, "Approve").click()
     assert (await ada.next_run()).issue_id == work["id"]
 
     await board.post(f"{acme.path}/approvals", type="request_board_approval", payload={"title": "Buy a forge"})

@@ -55,7 +55,7 @@ async def test_a_diff_that_is_opened_directly_is_small_too(desktop_page, acme, t
 
 @pytest.mark.slow
 async def test_a_first_load_is_small_and_an_idle_tab_then_makes_no_request(open_page, acme):
-    world = await World.build(acme, ["Artefacts", "Secrets", "Skills"])
+    world = await World.build(acme, ["Approvals", "Artefacts", "Secrets", "Skills"])
     for path, words in PAGES.items():
         page = await open_page()
         await check_first_load(page, path.format(**world.ids), words)

@@ -65,7 +65,7 @@ async def test_the_owner_invites_a_person_who_signs_in_on_a_phone_approves_a_hir
 
 @pytest.mark.slow
 async def test_a_viewer_can_open_every_page_without_being_refused_anything(open_page, acme):
-    world = await World.build(acme, ["Artefacts", "Secrets", "Skills"])
+    world = await World.build(acme, ["Approvals", "Artefacts", "Secrets", "Skills"])
     page = await open_page(signed_in=False)
     await invite_in_browser(await open_page(), page, "Viewer")
     own = {

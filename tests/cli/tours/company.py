@@ -73,9 +73,9 @@ IN_A_RUN = {
     "whoami": "Boss (CEO)",
     "inbox": "1 subtask",
     "issue context ACM-1": "which serves: Sell anvils",
+    "agent create Intern --command true": "when the board approves",
     "issue checkout 2": "ACM-2: in progress, assigned to Boss",
     "issue release 2": "ACM-2: todo, assigned to nobody",
-    "agent create Intern --command true": "when the board approves",
     "cost report 0.90 --provider acme --model anvil-1 --input-tokens 1200": "Recorded $0.90 for Boss",
 }
 

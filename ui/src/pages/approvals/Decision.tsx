@@ -76,7 +76,7 @@ export function Decision({ approval }: { approval: Approval }) {
           {mayApprove ? ", so read it closely." : ", so only an instance owner can approve it."}
         </p>
       )}
-      <div className="flex flex-wrap items-start justify-end gap-2">
+      <div className="flex flex-wrap items-center justify-end gap-2">
         <textarea
           ref={noteBox}
           aria-label="Note"
@@ -90,31 +90,33 @@ export function Decision({ approval }: { approval: Approval }) {
             setNote(target.value);
           }}
         />
-        <Button look="danger" disabled={decide.isPending} onClick={() => setRejecting(true)}>
-          Reject
-        </Button>
-        {approval.incidentId ? (
-          <Link to={paths.budgets} className={buttonClass()}>
-            Another amount
-          </Link>
-        ) : (
-          approval.status === "pending" && (
-            <Button busy={doing === "request-revision"} disabled={decide.isPending} onClick={sendBack}>
-              Request revision
-            </Button>
-          )
-        )}
-        {mayApprove && (
-          <Button
-            look="primary"
-            icon={Check}
-            busy={doing === "approve"}
-            disabled={decide.isPending}
-            onClick={() => decide.mutate("approve")}
-          >
-            Approve
+        <div className="flex flex-wrap justify-end gap-2">
+          <Button look="danger" disabled={decide.isPending} onClick={() => setRejecting(true)}>
+            Reject
           </Button>
-        )}
+          {approval.incidentId ? (
+            <Link to={paths.budgets} className={buttonClass()}>
+              Another amount
+            </Link>
+          ) : (
+            approval.status === "pending" && (
+              <Button busy={doing === "request-revision"} disabled={decide.isPending} onClick={sendBack}>
+                Request revision
+              </Button>
+            )
+          )}
+          {mayApprove && (
+            <Button
+              look="primary"
+              icon={Check}
+              busy={doing === "approve"}
+              disabled={decide.isPending}
+              onClick={() => decide.mutate("approve")}
+            >
+              Approve
+            </Button>
+          )}
+        </div>
       </div>
       {decide.error && (
         <p role="alert" className="wrap-anywhere text-bad">
