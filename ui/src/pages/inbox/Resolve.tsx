@@ -19,7 +19,7 @@ import { useWake } from "@/domain/RunFailure";
 import { usePaths } from "@/lib/paths";
 import { IncidentButtons } from "../budgets/IncidentButtons";
 import { VerdictButtons } from "../reviews/VerdictButtons";
-import { HireDialog, ReplyDialog } from "./dialogs";
+import { ReplyDialog } from "./dialogs";
 
 type Props = { item: InboxItem };
 
@@ -38,8 +38,6 @@ export function Resolve({ item }: Props) {
           isOpen
         />
       );
-    case "hire":
-      return <ResolveHire item={item} />;
     case "review":
       if (item.revision) return <VerdictButtons {...task} revision={item.revision} mayApprove />;
       return (
@@ -184,15 +182,5 @@ function RunAgain({ item }: Props) {
     <Button busy={wake.isPending} onClick={() => void again()}>
       Try again
     </Button>
-  );
-}
-
-function ResolveHire({ item }: Props) {
-  const [open, setOpen] = useState(false);
-  return (
-    <>
-      <Button onClick={() => setOpen(true)}>Review hire</Button>
-      {open && <HireDialog item={item} onClose={() => setOpen(false)} />}
-    </>
   );
 }

@@ -20,16 +20,17 @@ export function useTimeline(issueId: string) {
         why,
         budgets,
         review,
+        approvals,
         timeline: moments,
       } = await ok(api.GET("/api/issues/{issueId}/standing", { params: { path, query: { limit: PAGE } } }));
       for (let page = 1; page < pages && moments.length === page * PAGE; page++) {
         const params = { path, query: { limit: PAGE, before: moments.at(-1)?.entry.seq } };
         moments.push(...(await ok(api.GET("/api/issues/{issueId}/timeline", { params }))));
       }
-      return { why, budgets, review, moments };
+      return { why, budgets, review, approvals, moments };
     },
     // Not narrowed to this task: the end of a run that checked it out on the side names another.
-    { keepPrevious: true, on: ["issue", "run", "cost", "agent", "budget", "company", "project"] },
+    { keepPrevious: true, on: ["issue", "run", "cost", "agent", "budget", "company", "project", "approval"] },
   );
   const { why, budgets, review, moments } = timeline.data ?? {};
 
@@ -45,6 +46,7 @@ export function useTimeline(issueId: string) {
     why,
     budgets,
     review,
+    approvals: timeline.data?.approvals ?? [],
     data: moments?.toReversed(),
     error: timeline.error,
     refetch: timeline.refetch,
