@@ -177,7 +177,7 @@ viewer         agent GET /heartbeat-runs/{runId}/why
 person         -     GET /instance
 instance-owner -     GET /instance/activity
 instance-owner -     GET /instance/activity/export
-instance-owner -     GET /instance/confinement
+person         -     GET /instance/confinement
 instance-owner -     GET /instance/doctor
 instance-owner -     GET /instance/master-key
 instance-owner -     POST /instance/master-key/rotate

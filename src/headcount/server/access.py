@@ -58,6 +58,7 @@ SCOPES = {
     "executionWorkspaceId": Scope("execution workspace", "execution_workspaces"),
 }
 
+_HOW_TO_PROPOSE = " To propose a change, ask for an approval: change_agent, change_org or budget_override_required."
 _IDENTIFIER = re.compile(r"[A-Za-z]{1,20}-[0-9]{1,10}")
 
 
@@ -113,7 +114,8 @@ async def identify(
 async def authorize(db: Reader, actor: Actor, who: Who, need: Need, named: Named | None, target: Target | None) -> None:
     """To a person as to an agent, another company's id is an unknown id."""
     if who is Who.BOARD and actor.agent_id:
-        raise Forbidden("Only the board can do this.")
+        about_agent = named and named.scope.table == "agents"
+        raise Forbidden("Only the board can do this." + (_HOW_TO_PROPOSE if about_agent else ""))
     if who is Who.AGENT and not actor.agent_id:
         raise Unauthorized("This needs an agent's key or a run's token.")
     if named and not (target and (actor.company_id == target.company_id if actor.agent_id else actor.role)):

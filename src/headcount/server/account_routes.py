@@ -4,7 +4,7 @@ from uuid import UUID
 
 from headcount.base.actor import Actor
 from headcount.base.database import Reader, Tx
-from headcount.base.errors import Forbidden, Unprocessable
+from headcount.base.errors import Forbidden, Unauthorized, Unprocessable
 from headcount.base.http.decoding import invalid
 from headcount.base.http.routing import Router, Who, Write
 from headcount.base.http.shapes import Ok
@@ -53,7 +53,10 @@ async def accept_invitation(db: Reader, exchange: Exchange, body: model.Acceptan
     check_cookie_use(exchange.request)
     database = exchange.services.database
     company_id = (await invitations.with_code(db, body.code)).company_id
-    login = None if body.name else await passwords.check(database, body.email, body.password, exchange.client)
+    try:
+        login = None if body.name else await passwords.check(database, body.email, body.password, exchange.client)
+    except Unauthorized as refusal:
+        raise Unauthorized(f"{refusal.message} To make a new account, give a name too.", code=refusal.code) from None
     password_hash = login.password_hash if login else await passwords.hashed(body.password)
     async with database.transaction(company_id) as tx:
         invitation = await invitations.with_code(tx, body.code)

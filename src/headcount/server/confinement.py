@@ -13,7 +13,7 @@ class ConfinementState(Reply):
     fix: str | None = None
 
 
-@route("GET", "/instance/confinement", Who.BOARD)
+@route("GET", "/instance/confinement", Who.BOARD, role="person")
 async def get_confinement(settings: Settings) -> ConfinementState:
     """Whether this server hides its home, its database and its processes from the programs that it runs."""
     found = confinement_of(settings.home.path, settings.confine)

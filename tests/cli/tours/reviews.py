@@ -12,7 +12,7 @@ COMMANDS = {
     "issue create Cast --project Shop --status todo": "ACM-1",
     "review set 1 --check true --timeout 5 --watch tests --needs document:plan": "- true - Has the document plan",
     "issue update 1 --status done": "in review",
-    "review show 1": "Has the document plan (failed) The issue has no document that matches plan.",
+    "review show 1": "Has the document plan (failed) There is no document that matches plan.",
     "review waive 1 -m Later": "waiting for review by the board",
     "review request-changes 1 -m Thicker": "ACM-1: todo",
     "review clear 1": "ACM-1 has no stages or checks of its own.",

@@ -73,7 +73,11 @@ async def test_a_hire_is_revised_and_only_what_was_seen_can_be_approved(acme, bo
     assert (await decide(admin.api, revised, expect=403))["code"] == "instance_owner_required"
     await board.patch(f"/agents/{approval['agentId']}", title="Senior")
     await decide(board, approval, revision=revised["revision"], expect=409)
-    await decide(board, approval, revision=revised["revision"] + 1)
+    for path, change in (("", {"budgetMonthlyCents": 777}), ("/budgets", {"budgetMonthlyCents": 100})):
+        seen = await board.get(f"/approvals/{approval['id']}")
+        await board.patch(f"/agents/{approval['agentId']}{path}", **change)
+        await decide(board, approval, revision=seen["revision"], expect=409)
+    await decide(board, approval, revision=seen["revision"] + 1)
     hired = await board.get(f"/agents/{approval['agentId']}")
     assert (hired["budgetMonthlyCents"], hired["title"], hired["status"]) == (100, "Senior", "idle")
 
@@ -137,13 +141,17 @@ async def test_work_under_a_strategy_starts_only_once_that_is_approved(acme, boa
 
     await decide(board, shown, decision, revision=shown["revision"])
 
-    assert (await ceo.next_run()).told["wakes"][0]["payload"]["approvalId"] == approval["id"]
+    woken = await ceo.next_run()
+    assert woken.told["wakes"][0]["payload"]["approvalId"] == approval["id"]
     if decision == "approve":
         assert {(await smith.next_run()).issue_id for _ in range(2)} == {piece["id"], loose["id"]}
     else:
         await acme.engine_has_looked()
         assert [(await acme.read(each))["status"] for each in (piece, loose)] == ["backlog"] * 2
         assert len([each for each in await smith.runs() if each["startedAt"]]) == 1
+        assert (await woken.update(loose, status="todo", expect=403))["code"] == "awaits_approval"
+        await woken.check_out(await acme.update(piece, assigneeAgentId=ceo.id), expect=403)
+        await acme.update(loose, status="todo")
 
 
 async def test_approving_a_budget_override_resumes_the_work(acme, board, ceo):
@@ -159,8 +167,11 @@ async def test_approving_a_budget_override_resumes_the_work(acme, board, ceo):
     resumed = await ceo.next_run()
     assert resumed.issue_id == issue["id"]
     assert "budget_stop" not in [item["kind"] for item in await acme.inbox()]
-    await decide(board, await ask(acme, resumed, "budget_override_required", amount=500, permanent=True))
-    assert (await ceo.record())["budgetMonthlyCents"] == 1500
+    asked = await ask(acme, resumed, "budget_override_required", amount=500, permanent=True)
+    await board.patch(ceo.path, budgetMonthlyCents=2000)
+    assert (await decide(board, asked, revision=1, expect=409))["code"] == "stale_revision"
+    assert changes(await decide(board, asked, revision=2)) == {"budget": ("$20.00", "$25.00")}
+    assert (await ceo.record())["budgetMonthlyCents"] == 2500
 
 
 async def test_a_change_to_an_agent_is_shown_before_and_after_and_refused_once_stale(acme, board, ceo):
@@ -177,6 +188,7 @@ async def test_a_change_to_an_agent_is_shown_before_and_after_and_refused_once_s
     rights = await ask(acme, run, "change_agent", changes=wanted)
     assert changes(rights) == {"permissions.canMerge": (False, True), "budgetMonthlyCents": (1000, 2000)}
     await board.patch(ceo.path, budgetMonthlyCents=3000)
+    assert "changed since" in (await board.get(f"/approvals/{rights['id']}"))["outOfDate"]
     assert (await decide(board, rights, expect=409))["code"] == "stale_approval"
     assert not (await ceo.record())["permissions"]["canMerge"]
     await decide(board, rights, "request-revision")
@@ -184,7 +196,9 @@ async def test_a_change_to_an_agent_is_shown_before_and_after_and_refused_once_s
     now = await ceo.record()
     assert (now["permissions"]["canMerge"], now["budgetMonthlyCents"]) == (True, 2000)
 
-    await decide(board, await ask(acme, run, "change_org", agentId=smith.id, terminate=True))
+    await acme.agent("Apprentice", manager=smith)
+    ending = await decide(board, await ask(acme, run, "change_org", agentId=smith.id, terminate=True))
+    assert changes(ending)["1 direct report"] == ("Smith", "Chief")
     assert (await smith.record())["status"] == "terminated"
 
 
@@ -208,6 +222,15 @@ async def test_without_required_approvals_an_agent_still_gains_nothing_that_it_l
     assert (await ask(acme, run, "change_org", agentId=hand["id"], title="Left"))["status"] == "approved"
     assert (await ask(acme, run, "change_org", agentId=peer.id, reportsTo=ceo.id))["status"] == "pending"
     assert (await ask(acme, run, "change_agent", changes={"budgetMonthlyCents": 0}))["status"] == "pending"
+
+
+async def test_a_worker_cannot_cancel_its_way_past_checks(acme, ceo):
+    smith = await acme.agent("Smith", manager=ceo)
+    issue = await acme.issue(to=smith, checks=[{"type": "document"}])
+    run = await smith.next_run()
+    assert (await run.update(issue, status="cancelled", expect=403))["code"] == "gates_are_set"
+    await run.finish()
+    await (await ceo.start()).update(issue, status="cancelled")
 
 
 async def test_settings_are_rolled_back_with_their_hidden_values(acme, board):

@@ -104,6 +104,10 @@ def _explain(message: str, shape: type[Struct], at: Sequence[str]) -> BadRequest
         return invalid(path, f"must be one of {', '.join(str(value) for value in kind.values if value != '')}")
     if problem.endswith(f"matching regex {NOT_BLANK!r}"):
         return invalid(path, "must not be blank", "too_small")
+    if length := re.fullmatch(r"Expected `str` of length ([<>])= (\d+)", problem):
+        bound, code = ("least", "too_small") if length[1] == ">" else ("most", "too_big")
+        said = f"must have at {bound} {length[2]} character{'s' * (length[2] != '1')}"
+        return invalid(path, f"in a key: {said}" if in_key else said, code)
     codes = {">=": "too_small", "<=": "too_big", ", got ": "invalid_type"}
     code = next((code for mark, code in codes.items() if mark in problem), "invalid_format")
     return invalid(path, f"in a key: {problem}" if in_key else problem, code)

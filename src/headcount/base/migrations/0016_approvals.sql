@@ -69,6 +69,15 @@ SELECT gen_random_uuid(), company_id, 'hire_agent', 'pending', 'Hire ' || name, 
     updated_at
 FROM agents WHERE standing = 'pending_approval';
 
+-- A proposed hire is shown with its skills as they are now.
+CREATE FUNCTION revise_hire() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+    UPDATE approvals SET revision = revision + 1
+    WHERE company_id = coalesce(NEW.company_id, OLD.company_id) AND status IN ('pending', 'revision_requested')
+        AND type = 'hire_agent' AND agent_id = coalesce(NEW.agent_id, OLD.agent_id);
+    RETURN NULL;
+END $$;
+CREATE TRIGGER skills_revise_hire AFTER INSERT OR DELETE ON agent_skills FOR EACH ROW EXECUTE FUNCTION revise_hire();
+
 CREATE TABLE approval_issues (
     company_id  uuid NOT NULL,
     approval_id uuid NOT NULL,

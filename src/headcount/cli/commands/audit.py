@@ -16,7 +16,9 @@ app = Commands("audit", "Export the log of all that happened.")
 @app.add("export")
 def export(
     cli: Session,
-    kind: Annotated[Literal["jsonl", "csv"], option("FORMAT", "jsonl or csv.", "--format")] = "jsonl",
+    kind: Annotated[
+        Literal["jsonl", "csv"] | None, option("FORMAT", "jsonl, or csv as for a .csv file.", "--format")
+    ] = None,
     output: Annotated[Path, option("FILE", "A file, or - for stdout.", "--output", "-o")] = Path("-"),
     of_instance: Annotated[bool, flag("--instance", "The server's own log, with sign-ins and keys.")] = False,
     action: Annotated[str | None, option("NAME", "Only this action, such as request.refused.")] = None,
@@ -29,7 +31,7 @@ def export(
 ) -> Json | None:
     """Write the log as JSON Lines or CSV, oldest first."""
     query = given(
-        format=kind,
+        format=kind or ("csv" if output.suffix.lower() == ".csv" else "jsonl"),
         action=action,
         actorId=person and cli.names.person(person)["id"],
         issueId=cli.names.id("issue", issue),

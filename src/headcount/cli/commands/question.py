@@ -176,7 +176,9 @@ def _picked(question: Json, picks: list[str]) -> list[tuple[Json | None, Json]]:
     by_number = {str(number): [pair] for number, pair in enumerate(options, 1)}
     picked = []
     for typed in picks:
-        found = by_number.get(typed) or [pair for pair in options if pair[1]["label"].casefold() == typed.casefold()]
+        found = [pair for pair in options if pair[1]["label"].casefold() == typed.casefold()]
+        # A label that is a number means that option, wherever it stands.
+        found = found if len(found) == 1 else by_number.get(typed, [])
         if len(found) != 1:
             shown = f"headcount question show {question['issueIdentifier']} --id {short_id(question['id'])}"
             raise Failure(f'"{typed}" does not name one option. `{shown}` numbers them.')

@@ -45,21 +45,23 @@ def set_gates(
         list[str] | None, option("TYPE[:NAME]", "A document, attachment or work-product to deliver; repeatable.")
     ] = None,
 ) -> Json:
-    """Replace the stages, the checks or both. What is not given stays."""
+    """Replace the stages, the commands or the deliverables. What is not given stays."""
     if not (stage or check or needs):
         raise Failure("Give --stage, --check or --needs.")
     if comments_optional and not stage:
         raise Failure("--comments-optional goes with --stage.")
     if (timeout is not None or watch) and not check:
         raise Failure("--timeout and --watch go with --check.")
-    path, _ = target(cli, issue, project)
+    path, before = target(cli, issue, project)
     body: Json = {}
     if stage:
         stages = [_stage(cli, typed) for typed in stage]
         body["executionPolicy"] = {"stages": stages, "commentRequired": not comments_optional}
     if check or needs:
         commands = [given(command=command, timeoutSec=timeout, files=watch) for command in check or ()]
-        body["checks"] = [*commands, *map(_deliverable, needs or ())]
+        commands = commands or [each for each in before["checks"] if each["command"]]
+        deliverables = [*map(_deliverable, needs or ())] or [each for each in before["checks"] if not each["command"]]
+        body["checks"] = [*commands, *deliverables]
     return _save(cli, path, body)
 
 

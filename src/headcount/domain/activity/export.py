@@ -1,7 +1,9 @@
 """The log as a file."""
 
 from collections.abc import AsyncIterator
+from contextlib import suppress
 from datetime import datetime
+from uuid import UUID
 
 import msgspec
 
@@ -35,5 +37,8 @@ async def _lines(batches: AsyncIterator[list[Activity]]) -> AsyncIterator[bytes]
 
 
 def _cells(entry: Activity) -> list[Cell]:
-    stored = (getattr(entry, column) for column in _AS_STORED)
-    return [datetime.fromisoformat(entry.created_at), *stored, msgspec.json.encode(entry.details).decode()]
+    stored = {column: getattr(entry, column) for column in _AS_STORED}
+    # As an id, so that it is written as the other columns write it.
+    with suppress(ValueError):
+        stored["actor_id"] = UUID(entry.actor_id)
+    return [datetime.fromisoformat(entry.created_at), *stored.values(), msgspec.json.encode(entry.details).decode()]

@@ -1,5 +1,6 @@
 """The history of an agent's settings."""
 
+from datetime import datetime
 from uuid import UUID
 
 from headcount.base.database import Reader, Tx
@@ -45,3 +46,9 @@ def as_shown(revision: ConfigRevision) -> ConfigRevision:
     revision.changes = snapshots.differences(before, after)
     revision.before_config, revision.after_config = snapshots.redacted(before), snapshots.redacted(after)
     return revision
+
+
+async def fields_changed_since(db: Reader, agent_id: UUID, moment: str) -> set[str]:
+    sql = "SELECT before_config, after_config FROM agent_config_revisions WHERE agent_id = $1 AND created_at > $2"
+    rows = await db.rows(sql, agent_id, datetime.fromisoformat(moment))
+    return {each.field for before, after in rows for each in snapshots.differences(before, after)}

@@ -56,6 +56,8 @@ class Approval(Reply):
     expires_at: Timestamp | None
     created_at: Timestamp
     updated_at: Timestamp
+    # Why it can no longer be approved as it is shown.
+    out_of_date: str | None = None
 
     @property
     def is_open(self) -> bool:

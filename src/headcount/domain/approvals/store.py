@@ -112,6 +112,18 @@ async def strategy_over(db: Reader, issue_id: UUID) -> UUID | None:
     return approval_id
 
 
+async def is_under_dropped_strategy(db: Reader, issue_id: UUID) -> bool:
+    """Whether the latest strategy that it was proposed under ended without approval."""
+    sql = """
+        SELECT a.status IN ('rejected', 'cancelled', 'expired')
+        FROM request_line($1) i JOIN approval_issues l ON l.issue_id = i.id
+            JOIN approvals a ON a.id = l.approval_id AND a.origin_issue_id IS DISTINCT FROM i.id
+        WHERE a.type = 'approve_ceo_strategy'
+            AND coalesce(a.decided_at >= (SELECT created_at FROM issues WHERE id = $1), true)
+        ORDER BY a.seq DESC LIMIT 1"""
+    return bool(await db.value(sql, issue_id))
+
+
 async def awaited_by(db: Reader, issue_id: UUID) -> UUID | None:
     approval_id: UUID | None = await db.value(f"SELECT {AWAITED} FROM issues i WHERE id = $1", issue_id)
     return approval_id
@@ -132,6 +144,14 @@ async def insert(tx: Tx, values: Mapping[str, object]) -> UUID:
 
 async def update(tx: Tx, approval_id: UUID, values: Mapping[str, object]) -> None:
     await tx.update("approvals", approval_id, values)
+
+
+async def revise_those_about_budget(tx: Tx, policy_id: UUID, agent_id: UUID | None) -> None:
+    """A request for more, and a hire, show the budget as it is now."""
+    sql = f"""
+        UPDATE approvals SET revision = revision + 1 WHERE company_id = $1 AND {IS_OPEN}
+            AND (command->>'policyId' = $2::uuid::text OR type = 'hire_agent' AND agent_id = $3)"""
+    await tx.execute(sql, tx.company_id, policy_id, agent_id)
 
 
 async def link(tx: Tx, approval_id: UUID, issue_ids: Collection[UUID]) -> None:

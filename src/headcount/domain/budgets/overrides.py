@@ -29,7 +29,7 @@ def draft_of(budget: Budget, more: int, *, is_permanent: bool = False, reason: s
         title, change = f"Raise the {budget.name}", Difference("budget", words(budget.amount), words(raised))
     elif more:
         allowed = max(budget.allowed, budget.used) + more
-        title = f"Allow {words(more)} beyond the {budget.name}"
+        title = f"Allow {words(more)} more under the {budget.name}"
         change = Difference("allowed in this window", words(budget.allowed), words(allowed))
     else:
         title, change = f"Allow one more run under the {budget.name}", Difference("next run", "held", "starts")

@@ -14,6 +14,7 @@ from headcount.domain.activity.model import describe_changes, differing
 from headcount.domain.activity.store import record
 from headcount.domain.approvals.lifecycle import end_for_incident
 from headcount.domain.approvals.model import Status
+from headcount.domain.approvals.store import revise_those_about_budget
 from headcount.domain.budgets import incident_store, store
 from headcount.domain.budgets.enforce import describe, enforce
 from headcount.domain.budgets.policy_model import Budget, Incident, PolicyChange, Resolution, from_wire
@@ -96,6 +97,7 @@ async def _after_change(tx: Tx, policy_id: UUID, changes: Mapping[str, object]) 
     action = "budget.policy_removed" if budget.is_removed else "budget.policy_upserted"
     details = describe(budget) | amount | {"changes": changes}
     record(tx, action, "budget_policy", policy_id, details, agent_id=budget.agent_id)
+    await revise_those_about_budget(tx, policy_id, budget.agent_id)
     if budget.window_kind == "run":
         for run_id in {*await incident_store.capped_runs(tx, policy_id), *await store.runs_under(tx, budget)}:
             await enforce(tx, await store.get(tx, policy_id, run_id))
@@ -147,5 +149,6 @@ async def allow_more(tx: Tx, budget: Budget, more: int) -> None:
     await store.set_in_period(
         tx, budget, "extra", max(budget.allowed, budget.used) + (more or budget.amount) - budget.amount
     )
+    await revise_those_about_budget(tx, budget.policy_id, None)
     await enforce(tx, await store.get(tx, budget.policy_id, budget.run_id))
     tx.notify(RUNS)

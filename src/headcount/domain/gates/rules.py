@@ -40,6 +40,11 @@ def _commands(checks: StoredChecks) -> set[str]:
 
 async def _check_participants(tx: Tx, policy: ExecutionPolicy) -> None:
     for stage in policy.stages:
+        if not stage.participants and stage.approvals_needed > 1:
+            sql = "SELECT count(*) FROM users WHERE role_in($1, id) <> 'viewer'"
+            if stage.approvals_needed > (people := await tx.value(sql, tx.company_id)):
+                message = f"a stage needs {stage.approvals_needed} approvals, and only {people} can give one."
+                raise Unprocessable(f"executionPolicy: {message}")
         for participant in stage.participants:
             if participant.user_id:
                 await require_person(tx, "executionPolicy", participant.user_id)

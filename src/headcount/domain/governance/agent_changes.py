@@ -6,18 +6,23 @@ from uuid import UUID
 import msgspec
 from msgspec import UNSET, UnsetType
 
-from headcount.base.database import Tx
+from headcount.base.database import Reader, Tx
 from headcount.base.errors import Conflict, Unprocessable
 from headcount.base.http.decoding import convert
 from headcount.base.http.shapes import Input, JsonObject, Label
 from headcount.domain.activity.model import Difference
-from headcount.domain.agents import checks, edit, snapshots
+from headcount.domain.agents import checks, edit, revision_store, snapshots
 from headcount.domain.agents import store as agents
 from headcount.domain.agents.host_settings import changes_what_executes
 from headcount.domain.agents.model import AgentPatch, Role
+from headcount.domain.approvals import store
 from headcount.domain.approvals.model import Approval, Draft, Note
 from headcount.domain.companies import store as companies
 from headcount.domain.governance import staffing
+from headcount.domain.issues import store as issues
+
+_WHAT_NOW = "Ask for a revision, or reject it."
+_CHANGED_SINCE = f"The agent has been changed since this was asked, so this would not do what it shows. {_WHAT_NOW}"
 
 
 class OrgChange(Input):
@@ -44,11 +49,39 @@ async def draft_org_change(tx: Tx, payload: JsonObject, _earlier: Approval | Non
     if wanted.terminate and patch:
         raise Unprocessable("A termination cannot go with another change.")
     if wanted.terminate:
-        ending = [Difference("status", "employed", "terminated")]
-        found = Draft(f"Terminate {agent.name}", payload, {"terminate": True}, ending, agent.id)
+        found = Draft(f"Terminate {agent.name}", payload, {"terminate": True}, await _ending(tx, agent.id), agent.id)
     else:
         found = await _draft(tx, f"Move {agent.name} in the org chart", agent.id, patch, payload)
     return replace(found, needs_board=not await _is_within_own_team(tx, wanted))
+
+
+async def _ending(db: Reader, agent_id: UUID) -> list[Difference]:
+    agent = await agents.settings(db, agent_id)
+    heir = (await agents.settings(db, agent.reports_to)).name if agent.reports_to else "the board"
+    passed_on = {
+        "direct report": len(await agents.direct_reports(db, agent_id)),
+        "open task": len(await issues.open_ids_involving(db, agent_id)),
+    }
+    moves = [Difference(f"{n} {noun}{'s' * (n > 1)}", agent.name, heir) for noun, n in passed_on.items() if n]
+    return [Difference("status", "employed", "terminated"), *moves]
+
+
+async def refresh(db: Reader, approval: Approval) -> None:
+    if approval.agent_id is None:
+        approval.out_of_date = "The agent has been deleted."
+        return
+    command = await store.command_of(db, approval.id)
+    if command.get("terminate"):
+        approval.changes = await _ending(db, approval.agent_id)
+        return
+    manager = await agents.settings(db, UUID(named)) if (named := command["patch"].get("reportsTo")) else None
+    shown = {each.field: each.before for each in approval.changes}
+    budget = (await agents.get(db, approval.agent_id)).budget_monthly_cents
+    touched = await revision_store.fields_changed_since(db, approval.agent_id, approval.updated_at)
+    if manager and manager.standing == "terminated":
+        approval.out_of_date = f"{manager.name} has been terminated since this was asked. {_WHAT_NOW}"
+    elif shown.get("budgetMonthlyCents", budget) != budget or touched & shown.keys():
+        approval.out_of_date = _CHANGED_SINCE
 
 
 async def _is_within_own_team(tx: Tx, wanted: OrgChange) -> bool:
@@ -91,11 +124,7 @@ async def carry_out(tx: Tx, approval: Approval, command: JsonObject) -> None:
         return
     now = await _draft(tx, "", approval.agent_id, command["patch"], {})
     if _comparable(now.changes) != _comparable(approval.changes):
-        raise Conflict(
-            "The agent has been changed since this was asked, so approving it would not do what it shows. "
-            "Ask for a revision, or reject it.",
-            code="stale_approval",
-        )
+        raise Conflict(_CHANGED_SINCE, code="stale_approval")
     await staffing.update(tx, approval.agent_id, convert(command["patch"], AgentPatch, []), "approval")
 
 

@@ -37,26 +37,25 @@ class Kind:
     carry_out: Callable[[Tx, Approval, JsonObject], Awaitable[None]] = _nothing
     # For every other ending.
     drop: Callable[[Tx, Approval], Awaitable[None]] = _nothing
+    # Brings what an open request shows up to date.
+    refresh: Callable[[Reader, Approval], Awaitable[None]] = _nothing
 
 
 KINDS: dict[ApprovalType, Kind] = {
-    "hire_agent": Kind(hiring.draft, hiring.carry_out, hiring.drop),
-    "approve_ceo_strategy": Kind(strategies.draft, strategies.carry_out, strategies.drop),
-    "change_org": Kind(agent_changes.draft_org_change, agent_changes.carry_out),
-    "change_agent": Kind(agent_changes.draft_agent_change, agent_changes.carry_out),
-    "budget_override_required": Kind(budget_requests.draft, budget_requests.carry_out, budget_requests.drop),
+    "hire_agent": Kind(hiring.draft, hiring.carry_out, hiring.drop, hiring.refresh),
+    "approve_ceo_strategy": Kind(strategies.draft, strategies.carry_out, strategies.drop, strategies.refresh),
+    "change_org": Kind(agent_changes.draft_org_change, agent_changes.carry_out, refresh=agent_changes.refresh),
+    "change_agent": Kind(agent_changes.draft_agent_change, agent_changes.carry_out, refresh=agent_changes.refresh),
+    "budget_override_required": Kind(
+        budget_requests.draft, budget_requests.carry_out, budget_requests.drop, budget_requests.refresh
+    ),
     "request_board_approval": Kind(_free_form),
 }
 
 
 async def shown(db: Reader, approval: Approval) -> Approval:
-    """An undecided hire or strategy is shown as its agent or its issues are now."""
-    if approval.is_open and approval.type == "hire_agent" and approval.agent_id:
-        now = await hiring.as_it_is(db, approval.agent_id)
-        approval.title, approval.payload, approval.changes = now.title, now.payload, now.changes
-        approval.needs_instance_owner = now.needs_instance_owner
-    elif approval.is_open and approval.type == "approve_ceo_strategy":
-        approval.changes = await strategies.changes(db, approval)
+    if approval.is_open:
+        await KINDS[approval.type].refresh(db, approval)
     return store.as_seen_by(db, approval)
 
 
@@ -101,6 +100,8 @@ async def decide(tx: Tx, approval_id: UUID, status: Status, decision: Decision) 
         return approval
     _require_open(tx, approval)
     if status == "approved":
+        if approval.out_of_date:
+            raise Conflict(approval.out_of_date, code="stale_approval")
         if approval.needs_instance_owner:
             tx.actor.require_instance_owner("approve this, because it sets what executes on the server's machine")
         await _approve(tx, approval, note)

@@ -5,14 +5,15 @@ from uuid import UUID
 
 from msgspec import Meta
 
-from headcount.base.database import Tx
+from headcount.base.database import Reader, Tx
 from headcount.base.errors import Conflict, Unprocessable
 from headcount.base.http.decoding import convert
 from headcount.base.http.shapes import Input, JsonObject, Label
+from headcount.domain.approvals import store
 from headcount.domain.approvals.model import Approval, Draft, Note
 from headcount.domain.budgets import incident_store, overrides, policies
 from headcount.domain.budgets import store as budgets
-from headcount.domain.budgets.policy_model import Metric, ScopeType, Window, from_wire
+from headcount.domain.budgets.policy_model import Budget, Metric, ScopeType, Window, from_wire
 
 
 class BudgetRequest(Input):
@@ -45,10 +46,24 @@ async def draft(tx: Tx, payload: JsonObject, earlier: Approval | None) -> Draft:
     return overrides.draft_of(budget, more, is_permanent=wanted.permanent, reason=wanted.reason)
 
 
-async def carry_out(tx: Tx, _approval: Approval, command: JsonObject) -> None:
-    budget = await budgets.get(tx, UUID(command["policyId"]), command["runId"] and UUID(command["runId"]))
+async def _budget_of(db: Reader, command: JsonObject) -> Budget:
+    return await budgets.get(db, UUID(command["policyId"]), command["runId"] and UUID(command["runId"]))
+
+
+async def refresh(db: Reader, approval: Approval) -> None:
+    """It asks for so much more, so it is shown against the budget as that is now."""
+    command = await store.command_of(db, approval.id)
+    budget = await _budget_of(db, command)
     if not budget.is_active:
-        raise Conflict(f"The {budget.name} has been removed, so there is nothing to allow.", code="stale_approval")
+        approval.out_of_date = f"The {budget.name} has been removed, so there is nothing to allow."
+        return
+    reason = approval.payload["reason"]
+    now = overrides.draft_of(budget, command["more"], is_permanent=command["isPermanent"], reason=reason)
+    approval.payload, approval.changes = now.payload, now.changes
+
+
+async def carry_out(tx: Tx, _approval: Approval, command: JsonObject) -> None:
+    budget = await _budget_of(tx, command)
     await (policies.raise_by if command["isPermanent"] else policies.allow_more)(tx, budget, command["more"])
 
 

@@ -68,6 +68,13 @@ async def as_it_is(db: Reader, agent_id: UUID) -> Draft:
     )
 
 
+async def refresh(db: Reader, approval: Approval) -> None:
+    if approval.agent_id:
+        now = await as_it_is(db, approval.agent_id)
+        approval.title, approval.payload, approval.changes = now.title, now.payload, now.changes
+        approval.needs_instance_owner = now.needs_instance_owner
+
+
 async def _needs_board(tx: Tx, agent_id: UUID, new: NewAgent) -> bool:
     """Even where hires need no approval, an agent gets no command and no budget that it has not got itself."""
     if not tx.actor.agent_id or (await companies.get(tx, tx.company_id)).require_board_approval_for_new_agents:

@@ -60,8 +60,8 @@ def _starts(issue: ListedIssue) -> bool:
     return issue.status == "backlog" and bool(issue.assignee_agent_id or issue.assignee_user_id)
 
 
-async def changes(db: Reader, approval: Approval) -> list[Difference]:
-    return [
+async def refresh(db: Reader, approval: Approval) -> None:
+    approval.changes = [
         Difference(f"{issue.identifier} {issue.title}", "backlog" if _starts(issue) else "held", "starts")
         for issue in await _proposed(db, approval)
         if issue.status != "backlog" or _starts(issue)

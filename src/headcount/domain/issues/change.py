@@ -6,6 +6,7 @@ from typing import Any, cast
 from uuid import UUID
 
 from headcount.base.database import Tx
+from headcount.base.errors import Forbidden
 from headcount.base.signals import RUNS
 from headcount.domain.activity.model import Changes, describe_changes, differing
 from headcount.domain.activity.store import record
@@ -109,6 +110,10 @@ async def write_change(
     user_id = values.get("assignee_user_id", before.assignee_user_id)
     rules.check_combination(status, agent_id, user_id, values.get("unblock_descriptor"))
     await rules.check_references(tx, before.id, values)
+    starts = moved and before.status == "backlog" and status != "cancelled"
+    if starts and tx.actor.agent_id and await approvals.is_under_dropped_strategy(tx, before.id):
+        message = f"The strategy of {before.identifier} was not approved. A person, or a new strategy, must start it."
+        raise Forbidden(message, code="awaits_approval")
 
     columns = dict(values) | (rules.status_stamps(tx, status, before) if moved else {})
     columns["reviewer_agent_id"] = reviewer

@@ -5,6 +5,7 @@ from typing import Any
 
 from headcount.base.database import Tx
 from headcount.base.errors import Forbidden, Unprocessable
+from headcount.domain.agents import store as agents
 from headcount.domain.gates import rules as gates
 from headcount.domain.issues.model import IssueDetail
 from headcount.domain.issues.review_model import gates_of
@@ -17,6 +18,16 @@ async def check_edit(tx: Tx, issue: IssueDetail, changed: Mapping[str, Any]) -> 
     if "project_id" in changed and is_gated and not tx.actor.has_role("admin"):
         message = f"Only the board can move {issue.identifier} away from its project's execution policy or checks."
         raise Forbidden(message, code="gates_are_set")
+    if changed.get("status") == "cancelled" and gates_of(issue) and not await _may_call_off(tx, issue):
+        message = f"{issue.identifier} has checks or stages, so only its creator, a manager or a person can cancel it."
+        raise Forbidden(message, code="gates_are_set")
+
+
+async def _may_call_off(tx: Tx, issue: IssueDetail) -> bool:
+    if tx.actor.agent_id in (None, issue.created_by_agent_id):
+        return True
+    above = (await agents.ORG.line_from(tx, issue.assignee_agent_id))[1:] if issue.assignee_agent_id else []
+    return tx.actor.agent_id in above
 
 
 def check_placed(tx: Tx, issue: IssueDetail) -> None:

@@ -151,4 +151,4 @@ def _look_for(check: DoneCheck, delivered: Deliverables) -> CheckResult:
     if found := [name for name in by_type[check.type] if fnmatchcase(name.casefold(), check.matches.casefold())]:
         return CheckResult(check.name or "", True, f"Found {found[0]}.")
     which = "" if check.matches == "*" else f" that matches {check.matches}"
-    return CheckResult(check.name or "", False, f"The issue has no {check.type.replace('_', ' ')}{which}.")
+    return CheckResult(check.name or "", False, f"There is no {check.type.replace('_', ' ')}{which}.")
