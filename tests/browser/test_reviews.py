@@ -17,10 +17,10 @@ async def test_checks_and_stages_are_set_watched_decided_and_waived(page, acme, 
     async def press(name, within=page):
         await within.get_by_role("button", name=name, exact=True).click()
 
-    async def decide(name, comment):
+    async def decide(name, comment, action=None):
         await press(name)
         await dialog.get_by_role("textbox").fill(comment)
-        await press(name, dialog)
+        await press(action or name, dialog)
         await expect(dialog).to_have_count(0)
 
     await page.goto("/ACM/projects")
@@ -72,7 +72,7 @@ async def test_checks_and_stages_are_set_watched_decided_and_waived(page, acme, 
     await expect(page.get_by_role("list", name="Review history")).to_contain_text("Say why it changed")
     await check_accessibility(page)
     await screenshot(page, "reviews-task")
-    await decide("Waive", "The launch is today")
+    await decide("Waive", "The launch is today", "Waive and close")
     await expect(progress.get_by_text("Waived")).to_be_visible()
     # No verdict but the request for changes has cost a run.
     assert ((await acme.read(issue))["status"], len(await code.dev.runs())) == ("done", 3)

@@ -10,12 +10,14 @@ type Props = {
   action: string;
   noun: "key" | "link";
   make: (values: Values) => Promise<string>;
+  /** Shown under what was made. */
+  more?: (text: string) => ReactNode;
   onClose: () => void;
   children: ReactNode;
 };
 
 /** A form that makes a key or a link, which the server will never show again. */
-export function ShownOnceDialog({ title, action, noun, make, onClose, children }: Props) {
+export function ShownOnceDialog({ title, action, noun, make, more, onClose, children }: Props) {
   const making = useAction(make, { inline: true });
   const button = (
     <Button type="submit" look="primary" busy={making.isPending}>
@@ -28,6 +30,7 @@ export function ShownOnceDialog({ title, action, noun, make, onClose, children }
         <div className="space-y-3">
           <p>Copy it now{noun === "link" && " and pass it on"}. It is not shown again.</p>
           <Copyable label={noun} text={making.data} />
+          {more?.(making.data)}
           <div className="flex justify-end">
             <Button look="primary" autoFocus onClick={onClose}>
               Done

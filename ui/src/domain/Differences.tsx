@@ -51,8 +51,11 @@ export function Differences({ changes, newAgent }: { changes: Difference[]; newA
   return (
     <dl className="divide-y rounded-md border">
       {(newAgent ? withOneLineOfPermissions(changes) : changes).map((change) => (
-        <div key={change.field} className="grid grid-cols-[minmax(0,1fr)_minmax(0,2fr)] gap-x-3 gap-y-1 px-3 py-1.5">
-          <dt className="wrap-anywhere text-muted">{labelOf(change.field)}</dt>
+        <div
+          key={change.field}
+          className="grid grid-cols-[minmax(min-content,1fr)_minmax(0,2fr)] gap-x-3 gap-y-1 px-3 py-1.5"
+        >
+          <dt className="max-w-44 wrap-break-word text-muted sm:max-w-64">{labelOf(change.field)}</dt>
           <Change change={change} onlyAfter={newAgent} />
         </div>
       ))}
@@ -65,7 +68,7 @@ function Change({ change: { field, before, after }, onlyAfter }: { change: Diffe
   if (texts.length === 2 && texts.some((text) => text.includes("\n") || text.length > LONGEST_LINE)) {
     return (
       <dd className="col-span-2">
-        <Suspense>
+        <Suspense fallback={<p className="wrap-anywhere whitespace-pre-wrap">{texts[1]}</p>}>
           <TextDiff before={texts[0]!} after={texts[1]!} />
         </Suspense>
       </dd>
@@ -95,7 +98,8 @@ function Value({ field, value }: { field: string; value: unknown }) {
   if (typeof value === "boolean") return value ? "Yes" : "No";
   if (field === "role" || field === "adapterType") return words(value as string);
   if (field === "adapterConfig.modelAccountId") return <AccountName id={value as string} />;
-  if (field === "desiredSkills") return (value as string[]).join(", ");
+  const isNames = Array.isArray(value) && value.every((each) => typeof each === "string");
+  if (isNames && !field.startsWith("adapterConfig.")) return value.join(", ") || "None";
   const { type, secretId, version } = value as { type?: string; secretId: string; version?: number | "latest" };
   if (type === "secret_ref") return <SecretName id={secretId} version={version} />;
   const text = typeof value === "string" ? value : JSON.stringify(value);

@@ -1,6 +1,7 @@
 import { useState, type ReactNode } from "react";
 import { useAction } from "@/api/actions";
 import { newKey } from "@/api/client";
+import { useMay } from "@/api/rights";
 import { Button } from "@/design/Button";
 import { Confirm, Dialog } from "@/design/Dialog";
 import { Form, type Values } from "@/design/Form";
@@ -19,13 +20,14 @@ type Props = {
 
 /** The form that creates, changes or deletes a thing such as a goal or a project. */
 export function EditDialog({ noun, save, remove, caution, onClose, children }: Props) {
+  const may = useMay();
   const [key] = useState(newKey);
   const [deleting, setDeleting] = useState(false);
   const saving = useAction((values: Values) => save(values, key), { inline: true, onDone: onClose });
   const removing = useAction(async () => remove?.(), { inline: true, done: `The ${noun} is deleted`, onDone: onClose });
   const buttons = (
     <>
-      {remove && (
+      {remove && may("admin") && (
         <Button look="danger" className="mr-auto" onClick={() => setDeleting(true)}>
           Delete
         </Button>
@@ -36,9 +38,11 @@ export function EditDialog({ noun, save, remove, caution, onClose, children }: P
     </>
   );
   return (
-    <Dialog title={`${remove ? "Edit" : "New"} ${noun}`} onClose={onClose}>
-      <Form onSubmit={saving.mutate} error={saving.error ?? removing.error} buttons={buttons}>
-        {children}
+    <Dialog title={`${!may("member") ? "This" : remove ? "Edit" : "New"} ${noun}`} onClose={onClose}>
+      <Form onSubmit={saving.mutate} error={saving.error ?? removing.error} buttons={may("member") && buttons}>
+        <fieldset disabled={!may("member")} className="min-w-0 space-y-4">
+          {children}
+        </fieldset>
       </Form>
       {deleting && (
         <Confirm

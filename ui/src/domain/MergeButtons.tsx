@@ -1,6 +1,7 @@
 import { GitMerge, RotateCw } from "lucide-react";
 import { useAction } from "@/api/actions";
 import { api, ok } from "@/api/client";
+import { useMay } from "@/api/rights";
 import type { Schemas } from "@/api/types";
 import { Button, type Look } from "@/design/Button";
 import { reportOutcome } from "./deliveryOutcome";
@@ -23,6 +24,7 @@ export function MergeButtons({ issueId, delivery, headCommit, look }: Props) {
   const decline = useAction(() => ok(api.POST("/api/issues/{issueId}/decline-merge", { params })), {
     done: (branch) => `${branch.issueIdentifier} stays on its branch`,
   });
+  if (!useMay()("member")) return null;
   if (!failed && delivery !== "awaiting_approval" && delivery !== "declined") return null;
   return (
     <>

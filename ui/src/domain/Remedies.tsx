@@ -4,6 +4,7 @@ import { useAction } from "@/api/actions";
 import { api, ok } from "@/api/client";
 import { useCompany } from "@/api/company";
 import { employed, useAgents, useAttention } from "@/api/queries";
+import { useMay } from "@/api/rights";
 import { Button } from "@/design/Button";
 import { Confirm } from "@/design/Dialog";
 import { Field } from "@/design/Form";
@@ -35,6 +36,7 @@ export function RetryButton({ escalationId }: { escalationId: string }) {
   const retry = useAction(() => retryEscalation(escalationId), {
     done: "The work that it held up goes on",
   });
+  if (!useMay()("member")) return null;
   return (
     <Button icon={RotateCw} busy={retry.isPending} onClick={() => retry.mutate()}>
       Retry
@@ -58,6 +60,7 @@ export function AnswerButton({ issueId, identifier, question, escalationId }: Qu
     const body = { comment, ...(status === "blocked" && { status: "todo" as const }) };
     return ok(api.PATCH("/api/issues/{issueId}", { params, body }));
   }
+  if (!useMay()("member")) return null;
   return (
     <>
       <Button onClick={() => setOpen(true)}>Answer</Button>
@@ -90,6 +93,7 @@ export function AssignButton({ issueId, identifier }: Task) {
     { done: `${identifier} is assigned` },
   );
   const agents = employed(useAgents().data);
+  if (!useMay()("member")) return null;
   return (
     <Picker
       label="Assign to"
@@ -111,6 +115,7 @@ export function NoProgressButtons({ issueId, identifier }: Task) {
     },
     { done: (outcome) => `${identifier} ${outcome}` },
   );
+  if (!useMay()("member")) return null;
   return (
     <>
       <Button
@@ -141,6 +146,7 @@ export function ChainButtons({ chainId }: { chainId: string }) {
     done: "The chain is stopped",
     onDone: () => setAsking(false),
   });
+  if (!useMay()("member")) return null;
   return (
     <>
       <Button onClick={() => setAsking(true)}>Stop</Button>
@@ -167,6 +173,7 @@ export function LiftButton({ holdId }: { holdId: string }) {
   const lift = useAction(() => ok(api.POST("/api/companies/{companyId}/holds/{holdId}/lift", { params })), {
     done: "The hold is lifted",
   });
+  if (!useMay()("admin")) return null;
   return (
     <Button busy={lift.isPending} onClick={() => lift.mutate()}>
       Lift the hold

@@ -3,6 +3,7 @@ import { RotateCw } from "lucide-react";
 import { useAction } from "@/api/actions";
 import { api, ok } from "@/api/client";
 import { useLiveQuery, useProjects } from "@/api/queries";
+import { Only } from "@/api/rights";
 import type { Schemas } from "@/api/types";
 import { Button, buttonClass } from "@/design/Button";
 import { usePaths } from "@/lib/paths";
@@ -74,9 +75,11 @@ export function RunFailure({
       {!onlyEvidence && <p className="text-muted">{advice(run)}</p>}
       <div className="flex flex-wrap gap-2">
         {!onlyEvidence && (
-          <Button icon={RotateCw} busy={wake.isPending} onClick={() => wake.mutate(run)}>
-            Try again
-          </Button>
+          <Only least="member">
+            <Button icon={RotateCw} busy={wake.isPending} onClick={() => wake.mutate(run)}>
+              Try again
+            </Button>
+          </Only>
         )}
         {failedInWorkspace(run) ? (
           <Link to={paths.projects} search={{ workspace: run.projectWorkspaceId }} className={buttonClass()}>

@@ -3,6 +3,7 @@ import { Ellipsis, Pause, Play, SquarePen, UserPlus, UserX, Zap } from "lucide-r
 import { useState } from "react";
 import { useAction } from "@/api/actions";
 import { api, ok } from "@/api/client";
+import { Only } from "@/api/rights";
 import type { Schemas } from "@/api/types";
 import { useOpen } from "@/app/commands";
 import { Button, IconButton } from "@/design/Button";
@@ -26,21 +27,23 @@ export function AgentActions({ agent }: { agent: Schemas["AgentDetail"] }) {
   const heir = agent.chainOfCommand[0]?.name ?? "the board";
 
   return (
-    <>
+    <Only least="member">
       {!paused && !isExternal(agent) && (
         <Button icon={Zap} busy={wake.isPending} onClick={() => wake.mutate({ agentId: agent.id })}>
           <span className="max-sm:sr-only">Wake</span>
         </Button>
       )}
-      {agent.pauseReason === "manual" ? (
-        <Button icon={Play} busy={change.isPending} onClick={() => change.mutate("resume")}>
-          Resume
-        </Button>
-      ) : (
-        <Button icon={Pause} busy={change.isPending} onClick={() => change.mutate("pause")}>
-          <span className="max-sm:sr-only">Pause</span>
-        </Button>
-      )}
+      <Only least="admin">
+        {agent.pauseReason === "manual" ? (
+          <Button icon={Play} busy={change.isPending} onClick={() => change.mutate("resume")}>
+            Resume
+          </Button>
+        ) : (
+          <Button icon={Pause} busy={change.isPending} onClick={() => change.mutate("pause")}>
+            <span className="max-sm:sr-only">Pause</span>
+          </Button>
+        )}
+      </Only>
       <Button
         look="primary"
         icon={SquarePen}
@@ -48,15 +51,17 @@ export function AgentActions({ agent }: { agent: Schemas["AgentDetail"] }) {
       >
         <span className="max-sm:sr-only">Assign a task</span>
       </Button>
-      <Menu trigger={<IconButton label="More actions" icon={Ellipsis} />}>
-        <MenuItem icon={UserPlus} onSelect={() => open({ kind: "new-agent", reportsTo: agent.id })}>
-          Hire a report
-        </MenuItem>
-        <MenuDivider />
-        <MenuItem icon={UserX} onSelect={() => setAsking(true)}>
-          Terminate…
-        </MenuItem>
-      </Menu>
+      <Only least="admin">
+        <Menu trigger={<IconButton label="More actions" icon={Ellipsis} />}>
+          <MenuItem icon={UserPlus} onSelect={() => open({ kind: "new-agent", reportsTo: agent.id })}>
+            Hire a report
+          </MenuItem>
+          <MenuDivider />
+          <MenuItem icon={UserX} onSelect={() => setAsking(true)}>
+            Terminate…
+          </MenuItem>
+        </Menu>
+      </Only>
       {asking && (
         <Confirm
           title={`Terminate ${agent.name}?`}
@@ -68,6 +73,6 @@ export function AgentActions({ agent }: { agent: Schemas["AgentDetail"] }) {
           This cannot be undone. Its runs stop, its keys stop working, and its reports and open tasks pass to {heir}.
         </Confirm>
       )}
-    </>
+    </Only>
   );
 }

@@ -1,5 +1,6 @@
 import { Link } from "@tanstack/react-router";
 import { Plus } from "lucide-react";
+import { Only } from "@/api/rights";
 import type { Agent } from "@/api/types";
 import { Button } from "@/design/Button";
 import { Section } from "@/design/Page";
@@ -15,12 +16,14 @@ export function AgentBudgets({ agent }: { agent: Agent }) {
   const budgets = useBudgets({ agentId: agent.id });
   const { open, dialog } = useBudgetDialog(budgets.data?.policies);
   const add = (
-    <Button
-      icon={Plus}
-      onClick={() => open({ scope: { scopeType: "agent", scopeId: agent.id, scopeName: agent.name } })}
-    >
-      Add a budget
-    </Button>
+    <Only least="admin">
+      <Button
+        icon={Plus}
+        onClick={() => open({ scope: { scopeType: "agent", scopeId: agent.id, scopeName: agent.name } })}
+      >
+        Add a budget
+      </Button>
+    </Only>
   );
   return (
     <Section title="Budgets that cover it" aside={add}>

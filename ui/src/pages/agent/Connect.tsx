@@ -1,4 +1,5 @@
 import { useState } from "react";
+import { Only } from "@/api/rights";
 import type { Schemas } from "@/api/types";
 import { Button } from "@/design/Button";
 import { Copyable } from "@/design/Copyable";
@@ -23,9 +24,11 @@ export function Connect({ agent }: { agent: Schemas["AgentDetail"] }) {
       <Button busy={fresh.isFetching} onClick={() => void fresh.refetch()}>
         Check contact
       </Button>
-      <Button look={agent.lastContactAt ? undefined : "primary"} onClick={() => setMaking(true)}>
-        New key
-      </Button>
+      <Only least="admin">
+        <Button look={agent.lastContactAt ? undefined : "primary"} onClick={() => setMaking(true)}>
+          New key
+        </Button>
+      </Only>
     </span>
   );
   return (

@@ -46,13 +46,13 @@ export function HistoryView({ agent }: { agent: Agent }) {
                     </p>
                     <Ago time={createdAt} />
                     <Only least="admin">
-                      <div className="ml-auto flex">
+                      <div className="ml-auto flex flex-wrap justify-end">
                         <Button look="quiet" onClick={() => setTarget({ revisionId: id, to: "before" })}>
-                          {index ? "Go back to before" : "Undo"}
+                          {index ? "Undo this and later changes" : "Undo"}
                         </Button>
                         {index > 0 && (
                           <Button look="quiet" onClick={() => setTarget({ revisionId: id, to: "after" })}>
-                            Go back to after
+                            Restore this version
                           </Button>
                         )}
                       </div>

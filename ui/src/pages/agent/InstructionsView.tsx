@@ -1,5 +1,6 @@
 import { useState } from "react";
 import { useAction } from "@/api/actions";
+import { useMay } from "@/api/rights";
 import type { Agent } from "@/api/types";
 import { Button } from "@/design/Button";
 import { Field, Form, type Values } from "@/design/Form";
@@ -10,6 +11,7 @@ import { updateAgent } from "./agentApi";
 import { settingsOf } from "./configSchema";
 
 export function InstructionsView({ agent: opened }: { agent: Agent }) {
+  const mayEdit = useMay()("admin");
   // As it was when the fields were filled in.
   const [agent, setAgent] = useState(opened);
   const adapters = useAdapters();
@@ -31,12 +33,13 @@ export function InstructionsView({ agent: opened }: { agent: Agent }) {
   return (
     <Loaded query={adapters}>
       {() => (
-        <Form onSubmit={save.mutate} error={save.error} buttons={button} guarded>
+        <Form onSubmit={save.mutate} error={save.error} buttons={mayEdit && button} guarded>
           <Field label="What it does" hint="Its colleagues read this to decide what to hand it.">
             <textarea
               key={agent.capabilities}
               name="capabilities"
               className="control"
+              readOnly={!mayEdit}
               rows={3}
               defaultValue={agent.capabilities ?? ""}
             />
@@ -47,6 +50,7 @@ export function InstructionsView({ agent: opened }: { agent: Agent }) {
                 key={String(agent.adapterConfig.instructions)}
                 name="instructions"
                 className="control"
+                readOnly={!mayEdit}
                 rows={16}
                 maxLength={setting.maxLength}
                 defaultValue={String(agent.adapterConfig.instructions ?? "")}

@@ -7,9 +7,10 @@ import { useMay } from "@/api/rights";
 import type { Agent, Schemas } from "@/api/types";
 import { Button } from "@/design/Button";
 import { Copyable } from "@/design/Copyable";
-import { Confirm, Dialog } from "@/design/Dialog";
-import { Field, Form, type Values } from "@/design/Form";
+import { Confirm } from "@/design/Dialog";
+import { Field, type Values } from "@/design/Form";
 import { Section } from "@/design/Page";
+import { ShownOnceDialog } from "@/design/ShownOnceDialog";
 import { Empty, Loaded } from "@/design/States";
 import { Ago } from "@/design/Time";
 import { about, isExternal } from "./agentApi";
@@ -98,46 +99,23 @@ export function KeyRow({ apiKey, send }: { apiKey: Schemas["Key"]; send: () => P
 }
 
 export function NewKeyDialog({ agent, onClose }: { agent: Agent; onClose: () => void }) {
-  const external = isExternal(agent);
   // No idempotency key: a repeat would come without its token.
-  const make = useAction(
-    (values: Values) =>
-      ok(api.POST("/api/agents/{agentId}/keys", { ...about(agent.id), body: { name: values.text("name") } })),
-    { inline: true },
-  );
-  const button = (
-    <Button type="submit" look="primary" busy={make.isPending}>
-      Make key
-    </Button>
-  );
+  async function make(values: Values) {
+    const body = { name: values.text("name") };
+    return (await ok(api.POST("/api/agents/{agentId}/keys", { ...about(agent.id), body }))).token!;
+  }
+  const variables = (token: string) =>
+    isExternal(agent) && (
+      <>
+        <p>The Python client, and other programs written for this API, read it from the environment:</p>
+        <Copyable label="variables" text={`export PAPERCLIP_API_URL=${location.origin} PAPERCLIP_API_KEY=${token}`} />
+      </>
+    );
   return (
-    <Dialog title="New key" onClose={onClose}>
-      {make.data?.token ? (
-        <div className="space-y-3">
-          <p>Copy it now. It is not shown again.</p>
-          <Copyable label="key" text={make.data.token} />
-          {external && (
-            <>
-              <p>The Python client, and other programs written for this API, read it from the environment:</p>
-              <Copyable
-                label="variables"
-                text={`export PAPERCLIP_API_URL=${location.origin} PAPERCLIP_API_KEY=${make.data.token}`}
-              />
-            </>
-          )}
-          <div className="flex justify-end">
-            <Button look="primary" autoFocus onClick={onClose}>
-              Done
-            </Button>
-          </div>
-        </div>
-      ) : (
-        <Form onSubmit={make.mutate} error={make.error} buttons={button}>
-          <Field label="Name" hint="Say where it will be used.">
-            <input name="name" className="control" required maxLength={200} autoComplete="off" />
-          </Field>
-        </Form>
-      )}
-    </Dialog>
+    <ShownOnceDialog title="New key" action="Make key" noun="key" make={make} more={variables} onClose={onClose}>
+      <Field label="Name" hint="Say where it will be used.">
+        <input name="name" className="control" required maxLength={200} autoComplete="off" />
+      </Field>
+    </ShownOnceDialog>
   );
 }

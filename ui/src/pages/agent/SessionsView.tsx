@@ -4,6 +4,7 @@ import { useState } from "react";
 import { useAction } from "@/api/actions";
 import { api, ok } from "@/api/client";
 import { useLiveQuery } from "@/api/queries";
+import { useMay } from "@/api/rights";
 import type { Agent, Schemas } from "@/api/types";
 import { Button } from "@/design/Button";
 import { Confirm } from "@/design/Dialog";
@@ -79,6 +80,7 @@ function Reset({ agent, label, what, taskKey }: { agent: Agent; label: string; w
     () => ok(api.POST("/api/agents/{agentId}/runtime-state/reset-session", { ...about(agent.id), body: { taskKey } })),
     { done: "The next run starts afresh", onDone: () => setAsking(false) },
   );
+  if (!useMay()("member")) return null;
   return (
     <>
       <Button onClick={() => setAsking(true)}>{label}</Button>

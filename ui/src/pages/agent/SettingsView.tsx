@@ -1,7 +1,8 @@
-import { Fragment, useRef, useState } from "react";
+import { useRef, useState } from "react";
 import { useAction } from "@/api/actions";
 import { api, ok } from "@/api/client";
 import { useAgents } from "@/api/queries";
+import { useMay } from "@/api/rights";
 import type { Agent } from "@/api/types";
 import { Button } from "@/design/Button";
 import { Form, type Values } from "@/design/Form";
@@ -25,6 +26,7 @@ export function SettingsView({ agent }: { agent: Agent }) {
 }
 
 function SettingsForm({ agent: opened, adapters }: { agent: Agent; adapters: Adapter[] }) {
+  const mayEdit = useMay()("admin");
   // As it was when the fields were filled in.
   const [agent, setAgent] = useState(opened);
   const runtime = useRuntime(adapters, agent);
@@ -76,14 +78,14 @@ function SettingsForm({ agent: opened, adapters }: { agent: Agent; adapters: Ada
     </>
   );
   return (
-    <Form onSubmit={submit} error={save.error} buttons={buttons} guarded>
-      <Fragment key={saves}>
+    <Form onSubmit={submit} error={save.error} buttons={mayEdit && buttons} guarded>
+      <fieldset key={saves} disabled={!mayEdit} className="min-w-0 space-y-4">
         <ProfileFields agent={agent} reportsTo={agent.reportsTo} />
         <hr className="my-6" />
         <WakingFields agent={agent} />
         <hr className="my-6" />
         <RuntimeFields runtime={runtime} />
-      </Fragment>
+      </fieldset>
       {test.data && <RuntimeReport report={test.data} />}
     </Form>
   );

@@ -1,6 +1,7 @@
 import { useState } from "react";
 import { useAction } from "@/api/actions";
 import { api, ok } from "@/api/client";
+import { Only } from "@/api/rights";
 import type { Agent } from "@/api/types";
 import { Button } from "@/design/Button";
 import { Copyable } from "@/design/Copyable";
@@ -17,9 +18,11 @@ export function Signing({ agent }: { agent: Agent }) {
   if (agent.status === "terminated") return null;
   const hasOne = Boolean(agent.adapterConfig.signingSecret);
   const button = (
-    <Button busy={make.isPending} onClick={() => (hasOne ? setAsking(true) : make.mutate())}>
-      {hasOne ? "Replace the secret" : "Make a secret"}
-    </Button>
+    <Only least="admin">
+      <Button busy={make.isPending} onClick={() => (hasOne ? setAsking(true) : make.mutate())}>
+        {hasOne ? "Replace the secret" : "Make a secret"}
+      </Button>
+    </Only>
   );
   return (
     <Section title="Signing" aside={button}>

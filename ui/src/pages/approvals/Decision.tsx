@@ -7,6 +7,7 @@ import { api, ok } from "@/api/client";
 import { useMay } from "@/api/rights";
 import { Button, buttonClass } from "@/design/Button";
 import { Confirm } from "@/design/Dialog";
+import { Differences } from "@/domain/Differences";
 import { usePaths } from "@/lib/paths";
 import { useDraft } from "../task/useDraft";
 import { about, type Approval } from "./queries";
@@ -25,7 +26,7 @@ export function Decision({ approval }: { approval: Approval }) {
   const paths = usePaths();
   const [read, setRead] = useState(approval.revision);
   const [note, setNote] = useDraft(`decision:${approval.id}`);
-  const [rejecting, setRejecting] = useState(false);
+  const [confirming, setConfirming] = useState<"reject" | "terminate">();
   const noteBox = useRef<HTMLTextAreaElement>(null);
   const decide = useAction(
     async (verb: keyof typeof DONE) => {
@@ -33,7 +34,7 @@ export function Decision({ approval }: { approval: Approval }) {
       try {
         await ok(api.POST(`/api/approvals/{approvalId}/${verb}`, { ...about(approval.id), body }));
       } finally {
-        setRejecting(false);
+        setConfirming(undefined);
         // After a refusal too: the request has probably changed while the socket was down.
         changed(["approval"]);
       }
@@ -43,11 +44,16 @@ export function Decision({ approval }: { approval: Approval }) {
     { inline: true, done: (verb) => DONE[verb] },
   );
 
-  if (!may("admin")) return <p className="text-muted">An admin or an owner decides this.</p>;
+  const outOfDate = approval.outOfDate && (
+    <p role="status" className="rounded-lg border border-warn px-3 py-2 wrap-anywhere text-warn">
+      {approval.outOfDate}
+    </p>
+  );
+  if (!may("admin")) return outOfDate || <p className="text-muted">An admin or an owner decides this.</p>;
   if (read !== approval.revision) {
     const acknowledge = () => {
       setRead(approval.revision);
-      setRejecting(false);
+      setConfirming(undefined);
       decide.reset();
     };
     return (
@@ -67,10 +73,12 @@ export function Decision({ approval }: { approval: Approval }) {
     noteBox.current!.reportValidity();
   }
   const mayApprove = !approval.needsInstanceOwner || may("instance_owner");
+  const terminates = approval.type === "change_org" && Boolean(approval.payload.terminate);
   const doing = decide.isPending && decide.variables;
   return (
     <div className="space-y-2">
-      {approval.needsInstanceOwner && (
+      {outOfDate}
+      {approval.needsInstanceOwner && !outOfDate && (
         <p className="text-warn">
           This sets what runs on the server’s machine
           {mayApprove ? ", so read it closely." : ", so only an instance owner can approve it."}
@@ -91,7 +99,7 @@ export function Decision({ approval }: { approval: Approval }) {
           }}
         />
         <div className="flex flex-wrap justify-end gap-2">
-          <Button look="danger" disabled={decide.isPending} onClick={() => setRejecting(true)}>
+          <Button look="danger" disabled={decide.isPending} onClick={() => setConfirming("reject")}>
             Reject
           </Button>
           {approval.incidentId ? (
@@ -105,13 +113,13 @@ export function Decision({ approval }: { approval: Approval }) {
               </Button>
             )
           )}
-          {mayApprove && (
+          {mayApprove && !outOfDate && (
             <Button
               look="primary"
               icon={Check}
               busy={doing === "approve"}
               disabled={decide.isPending}
-              onClick={() => decide.mutate("approve")}
+              onClick={() => (terminates ? setConfirming("terminate") : decide.mutate("approve"))}
             >
               Approve
             </Button>
@@ -123,13 +131,25 @@ export function Decision({ approval }: { approval: Approval }) {
           {decide.error.message}
         </p>
       )}
-      {rejecting && (
+      {confirming === "terminate" && !outOfDate && (
+        <Confirm
+          title={`Approve “${approval.title}”?`}
+          action="Approve and terminate"
+          busy={decide.isPending}
+          onConfirm={() => decide.mutate("approve")}
+          onClose={() => setConfirming(undefined)}
+        >
+          <p className="mb-3">This cannot be undone. The agent’s runs stop, and its keys stop working.</p>
+          <Differences changes={approval.changes} />
+        </Confirm>
+      )}
+      {confirming === "reject" && (
         <Confirm
           title={`Reject “${approval.title}”?`}
           action="Reject it"
           busy={decide.isPending}
           onConfirm={() => decide.mutate("reject")}
-          onClose={() => setRejecting(false)}
+          onClose={() => setConfirming(undefined)}
         >
           This cannot be undone. {IF_REJECTED[approval.type]}
         </Confirm>

@@ -1,5 +1,6 @@
 import { FilePlus, FileText, Link2, LoaderCircle, Paperclip, Pencil } from "lucide-react";
 import { Suspense, useRef, useState } from "react";
+import { Only, useMay } from "@/api/rights";
 import type { Schemas, WorkProduct } from "@/api/types";
 import { Button, IconButton } from "@/design/Button";
 import { Section } from "@/design/Page";
@@ -12,6 +13,7 @@ const SHOWN_AT_FIRST = 12;
 
 /** A task's documents, work products and files. The one that is open is in the address. */
 export function Deliverables({ context }: { context: Schemas["HeartbeatContext"] }) {
+  const mayAdd = useMay()("member");
   const { issue, documentSummaries, attachments, workProducts } = context;
   const [url, setUrl] = useUrlState<"document" | "file">();
   const [adding, setAdding] = useState<"document" | "link">();
@@ -37,12 +39,14 @@ export function Deliverables({ context }: { context: Schemas["HeartbeatContext"]
         key={product.id}
         product={product}
         action={
-          <IconButton
-            label={`Edit ${product.title}`}
-            icon={Pencil}
-            className="-my-1 -mr-2"
-            onClick={() => setEditing(product)}
-          />
+          <Only least="member">
+            <IconButton
+              label={`Edit ${product.title}`}
+              icon={Pencil}
+              className="-my-1 -mr-2"
+              onClick={() => setEditing(product)}
+            />
+          </Only>
         }
       />
     )),
@@ -54,6 +58,7 @@ export function Deliverables({ context }: { context: Schemas["HeartbeatContext"]
 
   return (
     <Section title="Deliverables">
+      {!rows.length && !mayAdd && <p className="text-muted">None yet.</p>}
       {rows.length > 0 && <ul className="card mb-1.5 divide-y overflow-hidden">{shown}</ul>}
       <div aria-live="polite">
         {waiting[0] && (
@@ -71,15 +76,17 @@ export function Deliverables({ context }: { context: Schemas["HeartbeatContext"]
             Show all {rows.length}
           </Button>
         )}
-        <Button look="quiet" icon={FilePlus} onClick={() => setAdding("document")}>
-          New document
-        </Button>
-        <Button look="quiet" icon={Paperclip} title="Or drop or paste one" onClick={() => chooser.current?.click()}>
-          Attach file
-        </Button>
-        <Button look="quiet" icon={Link2} onClick={() => setAdding("link")}>
-          Add link
-        </Button>
+        <Only least="member">
+          <Button look="quiet" icon={FilePlus} onClick={() => setAdding("document")}>
+            New document
+          </Button>
+          <Button look="quiet" icon={Paperclip} title="Or drop or paste one" onClick={() => chooser.current?.click()}>
+            Attach file
+          </Button>
+          <Button look="quiet" icon={Link2} onClick={() => setAdding("link")}>
+            Add link
+          </Button>
+        </Only>
       </div>
       <input
         ref={chooser}

@@ -5,6 +5,7 @@ import { cache, changed } from "@/api/cache";
 import { api, ApiError, ok } from "@/api/client";
 import { usePersonName } from "@/api/people";
 import { useAgentLookup, useLiveQuery } from "@/api/queries";
+import { Only } from "@/api/rights";
 import type { Document } from "@/api/types";
 import { Button, IconButton } from "@/design/Button";
 import { CancelButton, Confirm, Dialog } from "@/design/Dialog";
@@ -67,10 +68,12 @@ export default function DocumentDialog({ issueId, documentKey: key, revisionNumb
                   {agentOf(document.updatedByAgentId)?.name ?? personName(document.updatedByUserId)} ·
                   <Ago time={document.updatedAt} />
                 </span>
-                <Button icon={Pencil} className="ml-auto" onClick={() => setBase(document)}>
-                  Edit
-                </Button>
-                <IconButton label="Delete document" icon={Trash2} onClick={() => setDeleting(true)} />
+                <Only least="member">
+                  <Button icon={Pencil} className="ml-auto" onClick={() => setBase(document)}>
+                    Edit
+                  </Button>
+                  <IconButton label="Delete document" icon={Trash2} onClick={() => setDeleting(true)} />
+                </Only>
               </div>
               {view === "history" ? (
                 <History document={document} startAt={revisionNumber} onRestored={show} />

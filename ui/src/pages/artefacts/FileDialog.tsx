@@ -4,6 +4,7 @@ import { useAction } from "@/api/actions";
 import { api, ok } from "@/api/client";
 import { usePersonName } from "@/api/people";
 import { useAgentLookup } from "@/api/queries";
+import { Only } from "@/api/rights";
 import type { Attachment } from "@/api/types";
 import { buttonClass, IconButton } from "@/design/Button";
 import { Confirm, Dialog } from "@/design/Dialog";
@@ -35,7 +36,9 @@ export default function FileDialog({ file, onClose }: { file: Attachment; onClos
           <Download size={14} />
           Download
         </a>
-        <IconButton label="Delete file" icon={Trash2} onClick={() => setDeleting(true)} />
+        <Only least="member">
+          <IconButton label="Delete file" icon={Trash2} onClick={() => setDeleting(true)} />
+        </Only>
       </div>
       <Suspense fallback={<Loading />}>
         {file.byteSize ? <Preview file={file} /> : <NoPreview>This file is empty.</NoPreview>}

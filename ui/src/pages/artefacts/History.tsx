@@ -4,6 +4,7 @@ import { useAction } from "@/api/actions";
 import { api, ok } from "@/api/client";
 import { usePersonName } from "@/api/people";
 import { useAgentLookup, useLiveQuery } from "@/api/queries";
+import { Only } from "@/api/rights";
 import type { Document, Revision } from "@/api/types";
 import { Button } from "@/design/Button";
 import { Field, Select } from "@/design/Form";
@@ -95,9 +96,11 @@ export function History({ document, startAt, onRestored }: Props) {
                   <Ago time={shown.createdAt} />
                 </span>
                 {shown.revisionNumber < latest && (
-                  <Button icon={RotateCcw} busy={restore.isPending} onClick={() => restore.mutate(shown.id)}>
-                    Restore revision {shown.revisionNumber}
-                  </Button>
+                  <Only least="member">
+                    <Button icon={RotateCcw} busy={restore.isPending} onClick={() => restore.mutate(shown.id)}>
+                      Restore revision {shown.revisionNumber}
+                    </Button>
+                  </Only>
                 )}
               </div>
               {view === "changes" && other && other.title !== shown.title && (

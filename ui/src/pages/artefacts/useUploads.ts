@@ -1,6 +1,7 @@
 import { useEffect, useEffectEvent, useState } from "react";
 import { useAction } from "@/api/actions";
 import { api, ok } from "@/api/client";
+import { useMay } from "@/api/rights";
 
 const MAX_MIB = 100;
 
@@ -14,6 +15,7 @@ async function upload(issueId: string, file: File) {
 
 /** Attaches files to a task: those given to `attach`, and any that are dropped or pasted on the page. */
 export function useUploads(issueId: string) {
+  const mayAttach = useMay()("member");
   const [waiting, setWaiting] = useState<File[]>([]);
   const [dragging, setDragging] = useState(false);
   const send = useAction((file: File) => upload(issueId, file));
@@ -29,7 +31,7 @@ export function useUploads(issueId: string) {
 
   const hear = useEffectEvent((event: DragEvent | ClipboardEvent) => {
     const data = event instanceof ClipboardEvent ? event.clipboardData : event.dataTransfer;
-    if (!data?.types.includes("Files")) return;
+    if (!mayAttach || !data?.types.includes("Files")) return;
     const typing = event.target instanceof Element && event.target.closest("input, textarea");
     // Office programs copy a picture of the text along with the text.
     if (event.type === "paste" && typing && data.types.includes("text/plain")) return;

@@ -1,4 +1,5 @@
 import { useAction } from "@/api/actions";
+import { useMay } from "@/api/rights";
 import { Button } from "@/design/Button";
 import { Badge } from "@/design/Marks";
 import { allowedBy, hasNoRoom, inWords, limitInWords, usedInWords, usedOf, type Policy } from "./amounts";
@@ -11,6 +12,7 @@ const ORDER = Object.keys(SCOPES);
 type Props = { policies: Policy[]; onEdit: (policy: Policy) => void };
 
 export function BudgetList({ policies, onEdit }: Props) {
+  const mayEdit = useMay()("admin");
   const rank = (policy: Policy) => ORDER.indexOf(policy.scopeType);
   const sorted = policies.toSorted(
     (a, b) => rank(a) - rank(b) || a.scopeName.localeCompare(b.scopeName, undefined, { numeric: true }),
@@ -22,7 +24,12 @@ export function BudgetList({ policies, onEdit }: Props) {
           key={policy.policyId}
           className="grid grid-cols-[minmax(0,1fr)_auto] items-center gap-x-5 gap-y-1.5 px-3 py-2 @2xl:grid-cols-[minmax(0,1fr)_17rem_10rem]"
         >
-          <button type="button" className="group min-w-0 text-left" onClick={() => onEdit(policy)}>
+          <button
+            type="button"
+            disabled={!mayEdit}
+            className="legible group min-w-0 text-left"
+            onClick={() => onEdit(policy)}
+          >
             <span className="block truncate font-medium group-hover:underline">
               {policy.scopeName}
               {policy.scopeType === "team" && "'s team"}
@@ -36,7 +43,7 @@ export function BudgetList({ policies, onEdit }: Props) {
             <Use policy={policy} />
           </div>
           <div className="flex items-center justify-end gap-2">
-            {policy.isActive && !policy.hardStopEnabled && <MakeItStop policy={policy} />}
+            {mayEdit && policy.isActive && !policy.hardStopEnabled && <MakeItStop policy={policy} />}
             <State policy={policy} />
           </div>
         </li>

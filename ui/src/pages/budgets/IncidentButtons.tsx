@@ -1,6 +1,7 @@
 import { lazy, Suspense, useState } from "react";
 import { useAction } from "@/api/actions";
 import { useCompany } from "@/api/company";
+import { useMay } from "@/api/rights";
 import { Button } from "@/design/Button";
 import { resolveIncident } from "./queries";
 
@@ -24,6 +25,7 @@ export function IncidentButtons({ incidentId, isStop, isCap, isOpen }: Props) {
   const runAgain = useAction(() => resolveIncident(companyId, incidentId, { action: "override_once" }), {
     done: "The next run may start, under the same cap",
   });
+  if (!useMay()("admin")) return null;
   return (
     <>
       {isOpen && (

@@ -1,4 +1,5 @@
 import { Gauge } from "lucide-react";
+import { useMay } from "@/api/rights";
 import { Button } from "@/design/Button";
 import { Meter, TEXT_TONES, type Tone } from "@/design/Marks";
 import { allowedBy, limitInWords, usedInWords, usedOf, WINDOWS, type Policy } from "./amounts";
@@ -12,6 +13,7 @@ export function PolicyMeter({ policy }: { policy: Policy }) {
 
 /** Budgets in a few words each, for the page of what they are on. */
 export function BudgetChips({ policies, onEdit }: { policies: Policy[]; onEdit: (policy: Policy) => void }) {
+  const mayEdit = useMay()("admin");
   return policies.map((policy) => {
     const isCap = policy.windowKind === "run";
     const list = policy.metric === "list_cents" ? " at list price" : "";
@@ -20,7 +22,8 @@ export function BudgetChips({ policies, onEdit }: { policies: Policy[]; onEdit: 
         key={policy.policyId}
         look="quiet"
         title={`Edit the ${policy.name}`}
-        className="h-auto! min-h-9 max-w-full text-left text-xs font-normal whitespace-normal! tabular-nums md:min-h-7"
+        disabled={!mayEdit}
+        className="legible h-auto! min-h-9 max-w-full text-left text-xs font-normal whitespace-normal! tabular-nums md:min-h-7"
         onClick={() => onEdit(policy)}
       >
         <Gauge size={14} className={`shrink-0 ${policy.status === "ok" ? "" : TEXT_TONES[TONES[policy.status]]}`} />

@@ -1,4 +1,5 @@
 import { Gauge } from "lucide-react";
+import { Only } from "@/api/rights";
 import { IconButton } from "@/design/Button";
 import { BudgetChips } from "./marks";
 import { useBudgets } from "./queries";
@@ -18,11 +19,13 @@ export function usePlanBudgets(scopeType: "goal" | "project") {
       return own && <BudgetChips policies={own} onEdit={(policy) => open({ policy })} />;
     },
     addButton: (scopeId: string, scopeName: string) => (
-      <IconButton
-        label={`Add a budget to ${scopeName}`}
-        icon={Gauge}
-        onClick={() => open({ scope: { scopeType, scopeId, scopeName } })}
-      />
+      <Only least="admin">
+        <IconButton
+          label={`Add a budget to ${scopeName}`}
+          icon={Gauge}
+          onClick={() => open({ scope: { scopeType, scopeId, scopeName } })}
+        />
+      </Only>
     ),
   };
 }

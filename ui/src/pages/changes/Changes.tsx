@@ -3,6 +3,7 @@ import { ChevronsDownUp, ChevronsUpDown, FileDiff, List, RotateCw } from "lucide
 import { useEffect, useEffectEvent, useMemo, useRef, useState, type ReactNode } from "react";
 import { flushSync } from "react-dom";
 import { cache } from "@/api/cache";
+import { useMay } from "@/api/rights";
 import { Button, IconButton } from "@/design/Button";
 import { useHighlighter } from "@/design/Code";
 import { Empty, Loaded } from "@/design/States";
@@ -69,6 +70,7 @@ function Files({ diff, subject, reference, onRefresh }: FilesProps) {
   const highlighter = useHighlighter(files.map((file) => file.path));
   const list = useRef<DiffListHandle>(null);
   const [folded, setFolded] = useState<ReadonlySet<string>>(new Set());
+  const mayComment = useMay()("member");
   const [writing, setWriting] = useState<{ anchor: Anchor; lineKey: string }>();
   const [current, setCurrent] = useState<string>();
   // On a narrow screen, the list of files takes the diff's place.
@@ -102,7 +104,7 @@ function Files({ diff, subject, reference, onRefresh }: FilesProps) {
 
   function choose(row: Row) {
     if (row.kind === "file") fold(row.file.path, !row.folded);
-    if (row.kind === "line")
+    if (row.kind === "line" && mayComment)
       setWriting({ anchor: anchorOf(row.file.path, row.line, diff.headCommit), lineKey: row.key });
   }
 
@@ -185,11 +187,9 @@ function Files({ diff, subject, reference, onRefresh }: FilesProps) {
         <span className="font-medium whitespace-nowrap">{counted(diff.fileCount, "file")}</span>
         <Size {...diff} />
         <span className="min-w-0 flex-1 truncate text-xs text-muted">
-          {diff.fileCount > files.length ? (
-            `The first ${files.length.toLocaleString("en-US")} are listed.`
-          ) : (
-            <span className="max-md:hidden">Click a line to comment on it.</span>
-          )}
+          {diff.fileCount > files.length
+            ? `The first ${files.length.toLocaleString("en-US")} are listed.`
+            : mayComment && <span className="max-md:hidden">Click a line to comment on it.</span>}
         </span>
         <IconButton
           label="List the files"

@@ -3,6 +3,7 @@ import { CircleDollarSign } from "lucide-react";
 import { useState } from "react";
 import { api, ok, PAGE_LIMIT } from "@/api/client";
 import { useAgentLookup, useLiveQuery } from "@/api/queries";
+import { Only } from "@/api/rights";
 import type { Schemas } from "@/api/types";
 import { Button } from "@/design/Button";
 import { Badge } from "@/design/Marks";
@@ -103,9 +104,11 @@ function EntryRow({ entry, isCorrected, onCorrect }: { entry: Entry; isCorrected
       </div>
       <div className="flex shrink-0 items-end gap-x-2 max-md:flex-col md:items-center">
         <span className="font-medium tabular-nums max-md:px-2.5">{amountOf(entry)}</span>
-        <Button look="quiet" onClick={onCorrect}>
-          Correct
-        </Button>
+        <Only least="admin">
+          <Button look="quiet" onClick={onCorrect}>
+            Correct
+          </Button>
+        </Only>
       </div>
     </li>
   );

@@ -40,11 +40,13 @@ export default function GoalsPage() {
       below={budgets.chips(goal.id)}
     >
       {budgets.addButton(goal.id, goal.title)}
-      <IconButton
-        label={`Add a goal under ${goal.title}`}
-        icon={Plus}
-        onClick={() => setEditing({ parentId: goal.id })}
-      />
+      <Only least="member">
+        <IconButton
+          label={`Add a goal under ${goal.title}`}
+          icon={Plus}
+          onClick={() => setEditing({ parentId: goal.id })}
+        />
+      </Only>
     </PlanRow>
   );
   return (

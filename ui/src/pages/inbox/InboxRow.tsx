@@ -30,6 +30,7 @@ import { usePaths } from "@/lib/paths";
 import { Resolve } from "./Resolve";
 
 const InboxApproval = lazy(() => import("../approvals/InboxApproval"));
+const ApprovalKind = lazy(async () => ({ default: (await import("../approvals/InboxApproval")).ApprovalKind }));
 const InboxQuestion = lazy(() => import("../questions/InboxQuestion"));
 
 const KINDS: Record<InboxItem["kind"], [string, LucideIcon, Tone]> = {
@@ -97,7 +98,12 @@ export function InboxRow({ item, tight }: { item: InboxItem; tight?: boolean }) 
             </details>
           )}
           <p className="flex gap-1.5 text-xs text-muted">
-            <span className={`font-medium ${TEXT_TONES[tone]}`}>{kind}</span>·<Ago time={item.since} />
+            <span className={`font-medium ${TEXT_TONES[tone]}`}>
+              <Suspense fallback={kind}>
+                {item.kind === "approval" && !isFolded ? <ApprovalKind approvalId={item.approvalId!} /> : kind}
+              </Suspense>
+            </span>
+            ·<Ago time={item.since} />
           </p>
         </div>
       </div>

@@ -1,7 +1,8 @@
 import { Link } from "@tanstack/react-router";
-import { useState } from "react";
+import { lazy, Suspense, useState } from "react";
 import { useAction } from "@/api/actions";
 import { api, ok } from "@/api/client";
+import { Only, useMay } from "@/api/rights";
 import type { InboxItem, Schemas } from "@/api/types";
 import { Button, buttonClass } from "@/design/Button";
 import { MergeButtons } from "@/domain/MergeButtons";
@@ -19,7 +20,8 @@ import { useWake } from "@/domain/RunFailure";
 import { usePaths } from "@/lib/paths";
 import { IncidentButtons } from "../budgets/IncidentButtons";
 import { VerdictButtons } from "../reviews/VerdictButtons";
-import { ReplyDialog } from "./dialogs";
+
+const ReplyDialog = lazy(() => import("./dialogs"));
 
 type Props = { item: InboxItem };
 
@@ -62,6 +64,8 @@ export function Resolve({ item }: Props) {
             change={{ status: "cancelled" }}
             done="is cancelled"
           />
+          {item.escalationId && !group && <AssignButton {...task} />}
+          {item.escalationId && item.detail.includes("waive it") && <WayToWaive item={item} />}
           <Reply
             item={item}
             label={group ? `Unblock ${group}` : "Unblock"}
@@ -120,6 +124,7 @@ type ButtonProps = Props & { label: string };
 
 function Move({ item, label, change, done }: ButtonProps & { change: Schemas["IssuePatch"]; done: string }) {
   const move = useChange(item, done);
+  if (!useMay()("member")) return null;
   return (
     <Button busy={move.isPending} onClick={() => move.mutate(change)}>
       {label}
@@ -129,11 +134,23 @@ function Move({ item, label, change, done }: ButtonProps & { change: Schemas["Is
 
 function Reply(reply: ButtonProps & { asks: string; required?: boolean }) {
   const [open, setOpen] = useState(false);
+  if (!useMay()("member")) return null;
   return (
     <>
       <Button onClick={() => setOpen(true)}>{reply.label}</Button>
-      {open && <ReplyDialog {...reply} onClose={() => setOpen(false)} />}
+      <Suspense>{open && <ReplyDialog {...reply} onClose={() => setOpen(false)} />}</Suspense>
     </>
+  );
+}
+
+/** A waiver is made beside the checks and stages that it passes over. */
+function WayToWaive({ item }: Props) {
+  return (
+    <Only least="admin">
+      <Link to={usePaths().task(item.issueIdentifier!)} className={buttonClass()}>
+        Open to waive
+      </Link>
+    </Only>
   );
 }
 
@@ -178,6 +195,7 @@ function RunAgain({ item }: Props) {
     const run = await ok(api.GET("/api/heartbeat-runs/{runId}", { params })).catch(() => item);
     wake.mutate({ agentId: item.agentId!, issueId: run.issueId });
   }
+  if (!useMay()("member")) return null;
   return (
     <Button busy={wake.isPending} onClick={() => void again()}>
       Try again

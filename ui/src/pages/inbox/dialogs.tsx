@@ -9,7 +9,7 @@ import { retryEscalation, useGroup } from "@/domain/Remedies";
 type Props = { item: InboxItem; onClose: () => void };
 
 /** Returns a task, or all that an escalation holds up, with a comment, clearing the blockers that will never finish. */
-export function ReplyDialog({
+export default function ReplyDialog({
   item,
   onClose,
   label,

@@ -2,7 +2,7 @@ import { Cpu, Plus } from "lucide-react";
 import { useState } from "react";
 import { useAction } from "@/api/actions";
 import { api, ok } from "@/api/client";
-import { Only } from "@/api/rights";
+import { Only, useMay } from "@/api/rights";
 import { Button } from "@/design/Button";
 import { Badge, TEXT_TONES } from "@/design/Marks";
 import { Page, Section } from "@/design/Page";
@@ -60,6 +60,7 @@ function Accounts() {
 }
 
 function AccountRow({ account, onEdit }: { account: Account; onEdit: () => void }) {
+  const mayEdit = useMay()("admin");
   const { name, secretId, secretName, agentCount } = account;
   const settings = [account.baseUrl, secretId].join();
   const test = useAction(async () => ({
@@ -71,15 +72,17 @@ function AccountRow({ account, onEdit }: { account: Account; onEdit: () => void 
   return (
     <li className="px-3 py-2">
       <div className="flex items-center gap-3">
-        <button type="button" className="group min-w-0 flex-1 text-left" onClick={onEdit}>
+        <button type="button" disabled={!mayEdit} className="legible group min-w-0 flex-1 text-left" onClick={onEdit}>
           <span className="block truncate font-medium group-hover:underline">{name}</span>
           <span className="line-clamp-2 text-xs wrap-anywhere text-muted">{facts.filter(Boolean).join(" · ")}</span>
         </button>
         {secretId && !secretName && <Badge tone="bad">Key deleted</Badge>}
         <span className="shrink-0 text-xs text-muted">{agentCount ? counted(agentCount, "agent") : "Not used"}</span>
-        <Button aria-label={`Test ${name}`} busy={test.isPending} onClick={() => test.mutate()}>
-          Test
-        </Button>
+        <Only least="admin">
+          <Button aria-label={`Test ${name}`} busy={test.isPending} onClick={() => test.mutate()}>
+            Test
+          </Button>
+        </Only>
       </div>
       <p role="status" className="mt-1 text-xs wrap-anywhere empty:mt-0">
         {check && (
@@ -93,9 +96,10 @@ function AccountRow({ account, onEdit }: { account: Account; onEdit: () => void 
 }
 
 function Prices() {
+  const mayEdit = useMay()("admin");
   const prices = usePrices();
   const [editing, setEditing] = useState<{ price?: Price }>();
-  const create = (
+  const create = mayEdit && (
     <Button icon={Plus} onClick={() => setEditing({})}>
       Set a price
     </Button>
@@ -113,7 +117,8 @@ function Prices() {
               <li key={price.id} className="row flex-wrap gap-y-1 py-2">
                 <button
                   type="button"
-                  className="group min-w-0 flex-1 basis-60 text-left"
+                  disabled={!mayEdit}
+                  className="legible group min-w-0 flex-1 basis-60 text-left"
                   onClick={() => setEditing({ price })}
                 >
                   <span className="block truncate font-medium group-hover:underline">{price.model}</span>

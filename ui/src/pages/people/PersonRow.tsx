@@ -12,13 +12,13 @@ import { Avatar } from "@/design/Marks";
 import { Menu, MenuItem } from "@/design/Menu";
 import { ShownOnceDialog } from "@/design/ShownOnceDialog";
 import { words } from "@/lib/words";
-import { addressOf, useRoleChoices, type Role } from "./roles";
+import { addressOf, ROLES, useRoleChoices, type Role } from "./roles";
 
 export function PersonRow({ person, role }: { person: Person; role: Role }) {
   const company = useCompany();
   const ownsServer = useMay()("instance_owner");
   const choices = useRoleChoices();
-  const [asking, setAsking] = useState<"viewer" | "remove" | "server" | "reset">();
+  const [asking, setAsking] = useState<Exclude<Role, "member"> | "remove" | "server" | "reset">();
   const close = () => setAsking(undefined);
 
   const name = shownName(person.name);
@@ -56,7 +56,7 @@ export function PersonRow({ person, role }: { person: Person; role: Role }) {
           choices={choices}
           value={role}
           onChange={({ target }) =>
-            target.value === "viewer" ? setAsking("viewer") : change.mutate(target.value as Role)
+            target.value === "member" ? change.mutate("member") : setAsking(target.value as Exclude<Role, "member">)
           }
         />
       ) : (
@@ -84,15 +84,15 @@ export function PersonRow({ person, role }: { person: Person; role: Role }) {
           )}
         </Menu>
       )}
-      {asking === "viewer" && (
+      {(asking === "viewer" || asking === "admin" || asking === "owner") && (
         <Confirm
-          title={`Make ${name} a viewer?`}
-          action="Make a viewer"
+          title={`Make ${name} ${ROLES[asking].noun}?`}
+          action={`Make ${ROLES[asking].noun}`}
           busy={change.isPending}
-          onConfirm={() => change.mutate("viewer")}
+          onConfirm={() => change.mutate(asking)}
           onClose={close}
         >
-          A viewer changes nothing, so their open tasks are unassigned.
+          {asking === "viewer" ? "A viewer changes nothing, so their open tasks are unassigned." : ROLES[asking].about}
         </Confirm>
       )}
       {asking === "remove" && (

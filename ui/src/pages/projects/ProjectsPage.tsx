@@ -80,11 +80,13 @@ export default function ProjectsPage() {
           trigger={<IconButton label={`Pause ${project.name}`} icon={Pause} />}
         />
       )}
-      <IconButton
-        label={`Add a task to ${project.name}`}
-        icon={Plus}
-        onClick={() => open({ kind: "new-task", defaults: { projectId: project.id } })}
-      />
+      <Only least="member">
+        <IconButton
+          label={`Add a task to ${project.name}`}
+          icon={Plus}
+          onClick={() => open({ kind: "new-task", defaults: { projectId: project.id } })}
+        />
+      </Only>
     </PlanRow>
   );
   return (

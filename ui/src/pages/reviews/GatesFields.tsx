@@ -117,10 +117,10 @@ function CheckFields({ value: check, onChange, mayCommand }: Edits<Check> & { ma
     return (
       <>
         {kind}
-        <Field label={CHECK_TYPES.find(({ value }) => value === check.type)!.matches!}>
+        <Field label={CHECK_TYPES.find(({ value }) => value === check.type)!.matches!} hint="* is a wildcard.">
           <input
             className="control"
-            placeholder="Any. * is a wildcard"
+            placeholder="Any"
             maxLength={200}
             value={check.matches === "*" ? "" : (check.matches ?? "")}
             onChange={({ target }) => onChange({ type: check.type, matches: target.value || "*" })}

@@ -95,24 +95,47 @@ function stillToPass({ state, checks, policy }: Review) {
 
 function WaiveDialog({ task, review, onClose }: Props & { onClose: () => void }) {
   const { checks, stages } = stillToPass(review);
+  const [waived, setWaived] = useState({ checks, stages: stages && !checks });
+  const closes = waived.checks === checks && waived.stages === stages;
   function waive(values: Values) {
     const body = {
       reason: values.text("reason"),
-      checks: values.checked("checks"),
-      stages: values.checked("stages"),
+      ...waived,
       revision: review.state?.revision,
     };
     return ok(api.POST("/api/issues/{issueId}/waive", { params: { path: { issueId: task.id } }, body }));
   }
   return (
-    <FormDialog title={`Waive for ${task.identifier}`} action="Waive" save={waive} onClose={onClose}>
+    <FormDialog
+      title={`Waive for ${task.identifier}`}
+      action={closes ? "Waive and close" : "Waive"}
+      save={waive}
+      onClose={onClose}
+    >
       <Field label="Reason" hint="It goes on record, and holds for the work as it is now.">
         <textarea name="reason" required className="control" rows={3} maxLength={100_000} />
       </Field>
       <div>
-        {checks && <Checkbox name="checks" label="The checks" defaultChecked />}
-        {stages && <Checkbox name="stages" label="The stages still to come" defaultChecked={!checks} />}
+        {checks && (
+          <Checkbox
+            label="The checks"
+            checked={waived.checks}
+            onChange={({ target }) => setWaived({ ...waived, checks: target.checked })}
+          />
+        )}
+        {stages && (
+          <Checkbox
+            label="The stages still to come"
+            checked={waived.stages}
+            onChange={({ target }) => setWaived({ ...waived, stages: target.checked })}
+          />
+        )}
       </div>
+      <p className="text-muted">
+        {closes
+          ? `Nothing else is left to pass, so this marks ${task.identifier} done.`
+          : `${task.identifier} stays open until it has passed the rest.`}
+      </p>
     </FormDialog>
   );
 }

@@ -6,6 +6,7 @@ import { useAction } from "@/api/actions";
 import { changed } from "@/api/cache";
 import { api, ok } from "@/api/client";
 import { useFrames } from "@/api/live";
+import { useMay } from "@/api/rights";
 import type { Run } from "@/api/types";
 import { Button, buttonClass } from "@/design/Button";
 import { Confirm } from "@/design/Dialog";
@@ -158,6 +159,7 @@ function Cancel({ run }: { run: Run }) {
     () => ok(api.POST("/api/heartbeat-runs/{runId}/cancel", { params: { path: { runId: run.id } } })),
     { done: "Run cancelled", onDone: () => setAsking(false) },
   );
+  if (!useMay()("member")) return null;
   return (
     <>
       <Button icon={Square} onClick={() => setAsking(true)}>

@@ -14,11 +14,13 @@ export function Confinement() {
   const Icon = state.confined ? ShieldCheck : ShieldOff;
   return (
     <Section title="This server">
-      <div className="card flex gap-3 p-4">
-        <Icon size={16} className="mt-0.5 shrink-0 text-muted" />
+      <div className={`card flex gap-3 p-4 ${state.confined ? "" : "border-warn! bg-warn/5!"}`}>
+        <Icon size={16} className={`mt-0.5 shrink-0 ${state.confined ? "text-muted" : "text-warn"}`} />
         <div className="min-w-0 wrap-anywhere">
-          <p className="font-medium">{state.confined ? "Runs are confined" : "Runs are not confined"}</p>
-          <p className="text-muted">
+          <p className={state.confined ? "font-medium" : "font-semibold text-warn"}>
+            {state.confined ? "Runs are confined" : "Runs are not confined"}
+          </p>
+          <p className={state.confined ? "text-muted" : ""}>
             {state.confined
               ? "Agents cannot see Headcount’s home, its database or its processes. The rest of the machine is open to them."
               : "An agent can read the owner’s token, the master key and the database, and so get round any approval or budget."}

@@ -4,6 +4,7 @@ import { useState } from "react";
 import { useAction } from "@/api/actions";
 import { api, ok } from "@/api/client";
 import { useCompany } from "@/api/company";
+import { Only } from "@/api/rights";
 import type { Label } from "@/api/types";
 import { Button, IconButton } from "@/design/Button";
 import { Confirm } from "@/design/Dialog";
@@ -46,7 +47,9 @@ export function LabelSettings() {
                   {label.name}
                 </Link>
                 <IconButton label={`Edit ${label.name}`} icon={Pencil} onClick={() => setEditing(label)} />
-                <IconButton label={`Delete ${label.name}`} icon={Trash2} onClick={() => setDeleting(label)} />
+                <Only least="admin">
+                  <IconButton label={`Delete ${label.name}`} icon={Trash2} onClick={() => setDeleting(label)} />
+                </Only>
               </li>
             ))}
             {!labels.length && <li className="row text-muted">No labels yet. They group tasks across projects.</li>}

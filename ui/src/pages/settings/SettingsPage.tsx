@@ -26,6 +26,9 @@ export default function SettingsPage() {
   return (
     <Page title="Settings">
       <div className="mx-auto max-w-2xl space-y-7">
+        <Only least="admin">
+          <Confinement />
+        </Only>
         <Section title="Company">
           <fieldset disabled={!may("admin")} className="card min-w-0 p-4">
             <UntilTouched version={[company.updatedAt, company.budgetMonthlyCents].join()}>
@@ -45,7 +48,6 @@ export default function SettingsPage() {
             <WorkSwitches />
           </Section>
         </Only>
-        <Confinement />
         <Only least="member">
           <LabelSettings />
         </Only>

@@ -3,6 +3,7 @@ import { BookOpen, Plus, X } from "lucide-react";
 import { useAction } from "@/api/actions";
 import { api, ok } from "@/api/client";
 import { useLiveQuery } from "@/api/queries";
+import { Only } from "@/api/rights";
 import type { Agent } from "@/api/types";
 import { Button, IconButton } from "@/design/Button";
 import { Section } from "@/design/Page";
@@ -22,14 +23,16 @@ export function AgentSkillsView({ agent }: { agent: Agent }) {
   const attached = query.data?.entries.map((entry) => entry.skillId) ?? [];
   const toggle = useAction((id: string) => syncSkills(agent.id, attached.includes(id) ? "remove" : "add", id));
   const picker = library.length > 0 && (
-    <Picker
-      label="Attach skills"
-      multiple
-      trigger={<Button icon={Plus}>Attach skills</Button>}
-      choices={library.map((skill) => ({ value: skill.id, label: skill.name }))}
-      chosen={attached}
-      onPick={toggle.mutate}
-    />
+    <Only least="admin">
+      <Picker
+        label="Attach skills"
+        multiple
+        trigger={<Button icon={Plus}>Attach skills</Button>}
+        choices={library.map((skill) => ({ value: skill.id, label: skill.name }))}
+        chosen={attached}
+        onPick={toggle.mutate}
+      />
+    </Only>
   );
   return (
     <Section title="Skills" aside={picker}>
@@ -49,11 +52,13 @@ export function AgentSkillsView({ agent }: { agent: Agent }) {
                     {entry.builtIn ? (
                       <span className="text-xs text-muted">Built in</span>
                     ) : (
-                      <IconButton
-                        label={`Detach ${entry.name}`}
-                        icon={X}
-                        onClick={() => toggle.mutate(entry.skillId)}
-                      />
+                      <Only least="admin">
+                        <IconButton
+                          label={`Detach ${entry.name}`}
+                          icon={X}
+                          onClick={() => toggle.mutate(entry.skillId)}
+                        />
+                      </Only>
                     )}
                   </li>
                 ))}

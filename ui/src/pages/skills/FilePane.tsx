@@ -1,6 +1,7 @@
 import { Download, Ellipsis, FileDigit, Pencil, TextCursorInput, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { useAction } from "@/api/actions";
+import { Only } from "@/api/rights";
 import { Button, IconButton } from "@/design/Button";
 import { Confirm } from "@/design/Dialog";
 import { Markdown } from "@/design/Markdown";
@@ -33,9 +34,11 @@ export function FilePane({ skill, path, onShow }: Props) {
         {file && !editing && (
           <>
             {file.editable && file.content.length <= MAX_EDITED && (
-              <Button icon={Pencil} onClick={() => setEditing(file)}>
-                Edit
-              </Button>
+              <Only least="admin">
+                <Button icon={Pencil} onClick={() => setEditing(file)}>
+                  Edit
+                </Button>
+              </Only>
             )}
             <FileActions skill={skill} file={file} onShow={onShow} />
           </>
@@ -86,7 +89,7 @@ function FileActions({ skill, file, onShow }: { skill: Skill; file: SkillFile; o
           Download
         </MenuItem>
         {skill.editable && path !== ENTRY && (
-          <>
+          <Only least="admin">
             {content.length <= MAX_EDITED && (
               <MenuItem icon={TextCursorInput} onSelect={() => setDialog("rename")}>
                 Rename
@@ -95,7 +98,7 @@ function FileActions({ skill, file, onShow }: { skill: Skill; file: SkillFile; o
             <MenuItem icon={Trash2} onSelect={() => setDialog("delete")}>
               Delete file
             </MenuItem>
-          </>
+          </Only>
         )}
       </Menu>
       {dialog === "rename" && (

@@ -1,5 +1,6 @@
 import { FileTerminal, FileText, Folder, Plus } from "lucide-react";
 import { useState } from "react";
+import { Only } from "@/api/rights";
 import { IconButton } from "@/design/Button";
 import { Section } from "@/design/Page";
 import { treeRows } from "./folders";
@@ -13,7 +14,11 @@ const LINE = "flex h-9 w-full items-center gap-1.5 rounded-md pr-2 text-left tex
 export function FileTree({ skill, shown, onShow }: Props) {
   const [adding, setAdding] = useState(false);
   const executable = new Set(skill.fileInventory.filter((file) => file.executable).map((file) => file.path));
-  const add = skill.editable && <IconButton label="New file" icon={Plus} onClick={() => setAdding(true)} />;
+  const add = skill.editable && (
+    <Only least="admin">
+      <IconButton label="New file" icon={Plus} onClick={() => setAdding(true)} />
+    </Only>
+  );
   return (
     <Section title="Files" aside={add}>
       <ul className="max-h-52 overflow-y-auto md:max-h-[70vh]">

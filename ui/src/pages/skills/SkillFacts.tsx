@@ -2,6 +2,7 @@ import { Link } from "@tanstack/react-router";
 import { Plus } from "lucide-react";
 import { useAction } from "@/api/actions";
 import { useAgents } from "@/api/queries";
+import { Only } from "@/api/rights";
 import { Button } from "@/design/Button";
 import { Badge } from "@/design/Marks";
 import { Fact, Facts } from "@/design/Page";
@@ -40,18 +41,20 @@ function Users({ skill }: { skill: SkillDetail }) {
           {agent.name}
         </Link>
       ))}
-      <Picker
-        label="Choose agents"
-        multiple
-        trigger={
-          <Button look="quiet" icon={Plus} className="first:-ml-2.5">
-            Choose agents
-          </Button>
-        }
-        choices={agents.map((agent) => ({ value: agent.id, label: agent.name }))}
-        chosen={users}
-        onPick={toggle.mutate}
-      />
+      <Only least="admin">
+        <Picker
+          label="Choose agents"
+          multiple
+          trigger={
+            <Button look="quiet" icon={Plus} className="first:-ml-2.5">
+              Choose agents
+            </Button>
+          }
+          choices={agents.map((agent) => ({ value: agent.id, label: agent.name }))}
+          chosen={users}
+          onPick={toggle.mutate}
+        />
+      </Only>
     </>
   );
 }

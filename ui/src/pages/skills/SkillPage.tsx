@@ -2,6 +2,7 @@ import { useNavigate } from "@tanstack/react-router";
 import { Ellipsis, RefreshCw, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { useAction } from "@/api/actions";
+import { useMay } from "@/api/rights";
 import { IconButton } from "@/design/Button";
 import { Confirm } from "@/design/Dialog";
 import { Menu, MenuItem } from "@/design/Menu";
@@ -47,6 +48,7 @@ export default function SkillPage() {
 }
 
 function SkillActions({ skill }: { skill: SkillDetail }) {
+  const may = useMay();
   const [dialog, setDialog] = useState<"import" | "delete">();
   const close = () => setDialog(undefined);
   const navigate = useNavigate();
@@ -55,10 +57,11 @@ function SkillActions({ skill }: { skill: SkillDetail }) {
     done: "The skill is deleted",
     onDone: () => void navigate({ to: paths.skills, ignoreBlocker: true }),
   });
+  if (!may("admin")) return null;
   return (
     <>
       <Menu trigger={<IconButton label="More actions" icon={Ellipsis} />}>
-        {skill.sourceType !== "app" && (
+        {skill.sourceType !== "app" && may(skill.sourceType === "upload" ? "admin" : "instance_owner") && (
           <MenuItem icon={RefreshCw} onSelect={() => setDialog("import")}>
             Import again
           </MenuItem>

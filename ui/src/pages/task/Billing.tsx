@@ -3,6 +3,7 @@ import { Plus, Receipt } from "lucide-react";
 import { useState } from "react";
 import { usePersonName } from "@/api/people";
 import { useAgentLookup } from "@/api/queries";
+import { useMay } from "@/api/rights";
 import type { Issue } from "@/api/types";
 import { Button, IconButton } from "@/design/Button";
 import { Field } from "@/design/Form";
@@ -17,6 +18,7 @@ import { updateTask } from "../tasks/updateTask";
 
 /** What limits a task's spend, and whom it is put down to. */
 export function Billing({ task, budgets = [] }: { task: Issue; budgets?: Policy[] }) {
+  const may = useMay();
   const policies = budgets.filter(hasLimit);
   const { open, dialog } = useBudgetDialog(policies);
   const add = () => open({ scope: { scopeType: "issue", scopeId: task.id, scopeName: task.identifier } });
@@ -25,7 +27,9 @@ export function Billing({ task, budgets = [] }: { task: Issue; budgets?: Policy[
       <Facts>
         <Fact label="Budget">
           <BudgetChips policies={policies} onEdit={(policy) => open({ policy })} />
-          {policies.length ? (
+          {!may("admin") ? (
+            !policies.length && <span className="pl-2.5 text-muted">None</span>
+          ) : policies.length ? (
             <IconButton label="Add a budget" icon={Plus} onClick={add} />
           ) : (
             <Button look="quiet" icon={Plus} onClick={add}>
@@ -44,6 +48,7 @@ export function Billing({ task, budgets = [] }: { task: Issue; budgets?: Policy[
 }
 
 function BillingCode({ task }: { task: Issue }) {
+  const mayEdit = useMay()("member");
   const [open, setOpen] = useState(false);
   return (
     <>
@@ -51,7 +56,8 @@ function BillingCode({ task }: { task: Issue }) {
         look="quiet"
         icon={Receipt}
         aria-label={`Billing code: ${task.billingCode ?? "None"}`}
-        className={`max-w-full *:shrink-0 ${task.billingCode ? "text-ink!" : ""}`}
+        disabled={!mayEdit}
+        className={`legible max-w-full *:shrink-0 ${task.billingCode ? "text-ink!" : ""}`}
         onClick={() => setOpen(true)}
       >
         <span className="shrink! truncate">{task.billingCode ?? "None"}</span>

@@ -1,6 +1,7 @@
 import { Pencil } from "lucide-react";
 import { useRef, useState } from "react";
 import { flushSync } from "react-dom";
+import { Only, useMay } from "@/api/rights";
 import type { Issue } from "@/api/types";
 import { Button } from "@/design/Button";
 import { Form } from "@/design/Form";
@@ -11,6 +12,7 @@ import { useUpdate } from "./queries";
 export function Title({ task }: { task: Issue }) {
   const [typed, setTyped] = useState<string>();
   const update = useUpdate(task, { onDone: () => setTyped(undefined) });
+  if (!useMay()("member")) return <h2 className="py-0.5 text-xl font-semibold wrap-anywhere">{task.title}</h2>;
 
   function save() {
     const title = typed?.trim();
@@ -53,16 +55,18 @@ export function Description({ task }: { task: Issue }) {
     return (
       <div className="space-y-1">
         {task.description && <Markdown>{task.description}</Markdown>}
-        <Button
-          ref={opener}
-          look="quiet"
-          icon={Pencil}
-          aria-keyshortcuts="e"
-          className="-ml-2.5"
-          onClick={() => setEditing(true)}
-        >
-          {task.description ? "Edit description" : "Add a description"}
-        </Button>
+        <Only least="member">
+          <Button
+            ref={opener}
+            look="quiet"
+            icon={Pencil}
+            aria-keyshortcuts="e"
+            className="-ml-2.5"
+            onClick={() => setEditing(true)}
+          >
+            {task.description ? "Edit description" : "Add a description"}
+          </Button>
+        </Only>
       </div>
     );
   }

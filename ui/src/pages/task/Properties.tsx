@@ -2,6 +2,7 @@ import { CornerLeftUp, Repeat, X } from "lucide-react";
 import { lazy, Suspense, useRef, useState } from "react";
 import { useCompany } from "@/api/company";
 import { useAgentLookup } from "@/api/queries";
+import { useMay } from "@/api/rights";
 import type { Issue, IssueStatus, Label, Priority } from "@/api/types";
 import { Button, IconButton } from "@/design/Button";
 import { CountInput, Field } from "@/design/Form";
@@ -28,6 +29,7 @@ import { useUpdate } from "./queries";
 const BlockDialog = lazy(async () => ({ default: (await import("../tasks/BlockDialog")).BlockDialog }));
 
 export function Properties({ task }: { task: Issue }) {
+  const mayEdit = useMay()("member");
   const update = useUpdate(task);
   const agentOf = useAgentLookup();
   const [blocking, setBlocking] = useState(false);
@@ -48,69 +50,73 @@ export function Properties({ task }: { task: Issue }) {
 
   return (
     <>
-      <Facts>
-        <Fact label="Status">
-          <PropertyPicker
-            label="Status"
-            look="quiet"
-            shortcut="s"
-            choices={STATUS_CHOICES}
-            value={shown.status}
-            onPick={(status) => move(status as IssueStatus)}
-          />
-        </Fact>
-        <Fact label="Priority">
-          <PropertyPicker
-            label="Priority"
-            look="quiet"
-            shortcut="p"
-            choices={PRIORITY_CHOICES}
-            value={shown.priority}
-            onPick={(priority) => update.mutate({ priority: priority as Priority })}
-          />
-        </Fact>
-        <Fact label="Assignee">
-          <AssigneePicker look="quiet" shortcut="a" roles value={assigneeOf(shown)} onPick={assign} />
-        </Fact>
-        <Fact label="Allowance">
-          <Allowance task={task} />
-        </Fact>
-        <Fact label="Must pass">
-          <GatesButton of={task} none="Nothing" />
-        </Fact>
-        <Fact label="Labels">
-          <Labels task={task} />
-        </Fact>
-        <Fact label="Project">
-          <ProjectPicker
-            look="quiet"
-            text={task.project?.name}
-            value={task.projectId}
-            onPick={(id) => update.mutate({ projectId: id || null })}
-          />
-        </Fact>
-        <Fact label="Goal">
-          <GoalPicker
-            look="quiet"
-            text={task.goal?.title ?? "No goal"}
-            value={task.ownGoalId}
-            onPick={(id) => update.mutate({ goalId: id || null })}
-          />
-        </Fact>
-        <Fact label="Parent">
-          <TaskPicker
-            label="Parent"
-            exclude={[task.id]}
-            onPick={({ id }) => update.mutate({ parentId: id })}
-            trigger={
-              <Button look="quiet" icon={CornerLeftUp} title={parent?.title} className={parent && "text-ink!"}>
-                {parent?.identifier ?? "No parent"}
-              </Button>
-            }
-          />
-          {parent && <IconButton label="Remove parent" icon={X} onClick={() => update.mutate({ parentId: null })} />}
-        </Fact>
-      </Facts>
+      <fieldset disabled={!mayEdit} className="legible min-w-0">
+        <Facts>
+          <Fact label="Status">
+            <PropertyPicker
+              label="Status"
+              look="quiet"
+              shortcut="s"
+              choices={STATUS_CHOICES}
+              value={shown.status}
+              onPick={(status) => move(status as IssueStatus)}
+            />
+          </Fact>
+          <Fact label="Priority">
+            <PropertyPicker
+              label="Priority"
+              look="quiet"
+              shortcut="p"
+              choices={PRIORITY_CHOICES}
+              value={shown.priority}
+              onPick={(priority) => update.mutate({ priority: priority as Priority })}
+            />
+          </Fact>
+          <Fact label="Assignee">
+            <AssigneePicker look="quiet" shortcut="a" roles value={assigneeOf(shown)} onPick={assign} />
+          </Fact>
+          <Fact label="Allowance">
+            <Allowance task={task} />
+          </Fact>
+          <Fact label="Must pass">
+            <GatesButton of={task} none="Nothing" />
+          </Fact>
+          <Fact label="Labels">
+            <Labels task={task} />
+          </Fact>
+          <Fact label="Project">
+            <ProjectPicker
+              look="quiet"
+              text={task.project?.name}
+              value={task.projectId}
+              onPick={(id) => update.mutate({ projectId: id || null })}
+            />
+          </Fact>
+          <Fact label="Goal">
+            <GoalPicker
+              look="quiet"
+              text={task.goal?.title ?? "No goal"}
+              value={task.ownGoalId}
+              onPick={(id) => update.mutate({ goalId: id || null })}
+            />
+          </Fact>
+          <Fact label="Parent">
+            <TaskPicker
+              label="Parent"
+              exclude={[task.id]}
+              onPick={({ id }) => update.mutate({ parentId: id })}
+              trigger={
+                <Button look="quiet" icon={CornerLeftUp} title={parent?.title} className={parent && "text-ink!"}>
+                  {parent?.identifier ?? "No parent"}
+                </Button>
+              }
+            />
+            {parent && mayEdit && (
+              <IconButton label="Remove parent" icon={X} onClick={() => update.mutate({ parentId: null })} />
+            )}
+          </Fact>
+        </Facts>
+      </fieldset>
       <Suspense>{blocking && <BlockDialog task={task} onClose={() => setBlocking(false)} />}</Suspense>
     </>
   );

@@ -39,13 +39,15 @@ export function Relations({ task, subtasks }: { task: Issue; subtasks: Ref[] }) 
           <Tasks
             tasks={task.blockedBy}
             action={(blocker) => (
-              <IconButton
-                label={`Stop waiting for ${blocker.identifier}`}
-                icon={X}
-                className="-my-1 -mr-2"
-                disabled={change.isPending}
-                onClick={() => change.mutate((ids) => ids.filter((id) => id !== blocker.id))}
-              />
+              <Only least="member">
+                <IconButton
+                  label={`Stop waiting for ${blocker.identifier}`}
+                  icon={X}
+                  className="-my-1 -mr-2"
+                  disabled={change.isPending}
+                  onClick={() => change.mutate((ids) => ids.filter((id) => id !== blocker.id))}
+                />
+              </Only>
             )}
           />
         </Section>
@@ -60,18 +62,18 @@ export function Relations({ task, subtasks }: { task: Issue; subtasks: Ref[] }) 
           <Button look="quiet" icon={Plus} onClick={() => open({ kind: "new-task", defaults: { parentId: task.id } })}>
             Add subtask
           </Button>
+          <TaskPicker
+            label="Blocked by"
+            openOnly
+            exclude={[task.id, ...task.blockedBy.map((blocker) => blocker.id)]}
+            onPick={({ id }) => change.mutate((ids) => [...ids, id])}
+            trigger={
+              <Button look="quiet" icon={Plus}>
+                Add blocker
+              </Button>
+            }
+          />
         </Only>
-        <TaskPicker
-          label="Blocked by"
-          openOnly
-          exclude={[task.id, ...task.blockedBy.map((blocker) => blocker.id)]}
-          onPick={({ id }) => change.mutate((ids) => [...ids, id])}
-          trigger={
-            <Button look="quiet" icon={Plus}>
-              Add blocker
-            </Button>
-          }
-        />
       </div>
     </div>
   );

@@ -5,6 +5,7 @@ import { useAction } from "@/api/actions";
 import { api, ok } from "@/api/client";
 import { useCompany } from "@/api/company";
 import { useAgentLookup, useAttention } from "@/api/queries";
+import { useMay } from "@/api/rights";
 import type { Issue, IssueStatus, Why } from "@/api/types";
 import { Button, buttonClass } from "@/design/Button";
 import { ResumeButton } from "@/domain/Brakes";
@@ -118,6 +119,7 @@ function SpentBudget(incident: { incidentId: string; isCap: boolean }) {
 
 function WakeNow(wanted: { agentId: string; issueId: string }) {
   const wake = useWake();
+  if (!useMay()("member")) return null;
   return (
     <Button icon={Zap} busy={wake.isPending} onClick={() => wake.mutate(wanted)}>
       Wake now
@@ -127,6 +129,7 @@ function WakeNow(wanted: { agentId: string; issueId: string }) {
 
 function ResumeAgent({ id, name }: { id: string; name: string }) {
   const resume = useAction(() => ok(api.POST("/api/agents/{agentId}/resume", { params: { path: { agentId: id } } })));
+  if (!useMay()("admin")) return null;
   return (
     <Button icon={Play} busy={resume.isPending} onClick={() => resume.mutate()}>
       Resume {name}
@@ -136,6 +139,7 @@ function ResumeAgent({ id, name }: { id: string; name: string }) {
 
 function Move({ task, status, label }: { task: Issue; status: IssueStatus; label: string }) {
   const update = useUpdate(task);
+  if (!useMay()("member")) return null;
   return (
     <Button busy={update.isPending} onClick={() => update.mutate({ status })}>
       {label}

@@ -1,5 +1,6 @@
 import { Check } from "lucide-react";
 import { useState } from "react";
+import { useMay } from "@/api/rights";
 import type { Issue } from "@/api/types";
 import { Button } from "@/design/Button";
 import { Dialog } from "@/design/Dialog";
@@ -25,6 +26,7 @@ function AcceptButtons({ task }: { task: Issue }) {
   const approve = useUpdate(task);
   const drafts = useDrafts(task.id).filter(isWritten);
   const sendBack = useUpdate(task, { inline: true, onDone: () => dropDrafts(task.id, drafts) });
+  if (!useMay()("member")) return null;
   return (
     <>
       <Button onClick={() => setAsking(true)}>Send back</Button>

@@ -1,6 +1,7 @@
 import { RotateCcw } from "lucide-react";
 import { lazy, Suspense } from "react";
 import { inOurWords } from "@/api/client";
+import { Only, useMay } from "@/api/rights";
 import type { Issue, Run, Why } from "@/api/types";
 import { Button } from "@/design/Button";
 import { Badge } from "@/design/Marks";
@@ -42,16 +43,19 @@ export function Standing({ context, why, runs, canDecide }: Props) {
 }
 
 function Wait({ context, why, runs, canDecide }: Props) {
+  const mayAct = useMay()("member");
   const { issue: task, currentExecutionWorkspace: place } = context;
   const update = useUpdate(task);
   const handover = useHandover(task);
   const moveOn = (
-    <Button busy={update.isPending} onClick={() => update.mutate({ status: "todo" })}>
-      {handover ? "Hand back" : "Unblock"}
-    </Button>
+    <Only least="member">
+      <Button busy={update.isPending} onClick={() => update.mutate({ status: "todo" })}>
+        {handover ? "Hand back" : "Unblock"}
+      </Button>
+    </Only>
   );
   if (handover) {
-    const message = `You took this over from ${handover.agentName}.`;
+    const message = `${mayAct ? "You" : "Someone"} took this over from ${handover.agentName}.`;
     return (
       <Notice label="Taken over" message={message} note={<Span why={why} />} actions={moveOn}>
         <Terminal handover={handover} />
@@ -120,6 +124,7 @@ function Span({ why }: { why: Why }) {
 
 function Reopen({ task }: { task: Issue }) {
   const update = useUpdate(task);
+  if (!useMay()("member")) return null;
   return (
     <Button icon={RotateCcw} busy={update.isPending} onClick={() => update.mutate({ reopen: true })}>
       Reopen

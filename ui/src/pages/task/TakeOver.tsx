@@ -4,6 +4,7 @@ import { changed } from "@/api/cache";
 import { api, ok } from "@/api/client";
 import { useFrames } from "@/api/live";
 import { useLiveQuery } from "@/api/queries";
+import { useMay } from "@/api/rights";
 import type { Issue, Schemas } from "@/api/types";
 import { Button } from "@/design/Button";
 import { Copyable } from "@/design/Copyable";
@@ -11,6 +12,7 @@ import { Copyable } from "@/design/Copyable";
 export function TakeOverButton({ task }: { task: Issue }) {
   const params = { path: { issueId: task.id } };
   const takeOver = useAction(() => ok(api.POST("/api/issues/{issueId}/take-over", { params })));
+  if (!useMay()("member")) return null;
   return (
     <Button
       icon={SquareTerminal}

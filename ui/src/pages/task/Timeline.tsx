@@ -1,3 +1,4 @@
+import { useQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
 import clsx from "clsx";
 import { Paperclip, Trash2 } from "lucide-react";
@@ -5,6 +6,7 @@ import { useEffect, useRef, useState } from "react";
 import { useAction } from "@/api/actions";
 import { api, ok } from "@/api/client";
 import { shownName } from "@/api/people";
+import { useMay } from "@/api/rights";
 import type { Attachment, Run } from "@/api/types";
 import { Button, IconButton } from "@/design/Button";
 import { Confirm } from "@/design/Dialog";
@@ -19,6 +21,7 @@ import { dollars } from "@/lib/format";
 import { usePaths } from "@/lib/paths";
 import { useUrlState } from "@/lib/url";
 import { wakeReason } from "@/lib/words";
+import { ACCOUNT } from "../account/queries";
 import { Quote } from "../changes/Quote";
 import type { Comment, useTimeline } from "./useTimeline";
 
@@ -80,7 +83,16 @@ function RunLine({ run }: { run: Run }) {
   );
 }
 
+/** An admin deletes any comment, and a member their own. */
+function useMayDelete({ authorUserId }: Comment) {
+  const may = useMay();
+  const ifOwn = may("member") && !may("admin") && Boolean(authorUserId);
+  const me = useQuery({ ...ACCOUNT, staleTime: Infinity, enabled: ifOwn }).data;
+  return may("admin") || (ifOwn && me?.id === authorUserId);
+}
+
 function CommentCard({ comment, files }: { comment: Comment; files: Attachment[] }) {
+  const mayDelete = useMayDelete(comment);
   const [url, setUrl] = useUrlState<"comment" | "file">();
   const card = useRef<HTMLElement>(null);
   // A search result leads here.
@@ -111,7 +123,7 @@ function CommentCard({ comment, files }: { comment: Comment; files: Attachment[]
           </>
         )}
         <span className="flex-1" />
-        {!comment.deletedAt && (
+        {mayDelete && !comment.deletedAt && (
           <IconButton
             label="Delete comment"
             icon={Trash2}

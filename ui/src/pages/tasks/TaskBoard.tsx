@@ -1,5 +1,6 @@
 import { useMemo, useState } from "react";
 import { useAction } from "@/api/actions";
+import { useMay } from "@/api/rights";
 import type { IssueStatus, ListedIssue } from "@/api/types";
 import { useShortcuts } from "@/lib/keys";
 import { BlockDialog } from "./BlockDialog";
@@ -15,6 +16,7 @@ const SIDEWAYS: Record<string, number | undefined> = { ArrowLeft: -1, ArrowRight
 type Props = { tasks: ListedIssue[]; statuses: IssueStatus[]; order: Order; unfinished: string[]; feed: TaskFeed };
 
 export function TaskBoard({ tasks, statuses, order, unfinished, feed }: Props) {
+  const mayMove = useMay()("member");
   // Cards as they will be once the server agrees. Dropping one from here is all that undoing takes.
   const [moving, setMoving] = useState<ListedIssue[]>([]);
   const [blocking, setBlocking] = useState<ListedIssue>();
@@ -34,7 +36,7 @@ export function TaskBoard({ tasks, statuses, order, unfinished, feed }: Props) {
   });
 
   const move: Move = (task, status) => {
-    if (status === task.status) return;
+    if (!mayMove || status === task.status) return;
     if (status === "blocked") return setBlocking(task);
     const moved = { ...task, status, updatedAt: new Date().toISOString() };
     setMoving((all) => [...all, moved]);

@@ -1,5 +1,6 @@
 import { Link } from "@tanstack/react-router";
 import { Ellipsis } from "lucide-react";
+import { Only } from "@/api/rights";
 import type { IssueStatus, ListedIssue } from "@/api/types";
 import { IconButton } from "@/design/Button";
 import { Menu, MenuItem } from "@/design/Menu";
@@ -34,20 +35,22 @@ export function TaskCard({ task, onMove }: { task: ListedIssue; onMove: Move }) 
           <Cost task={task} />
         </span>
       </div>
-      <Menu
-        trigger={
-          <IconButton label={`Move ${task.identifier}`} icon={Ellipsis} className="absolute top-0.5 right-0.5" />
-        }
-      >
-        {STATUSES.filter((status) => status !== task.status).map((status) => (
-          <MenuItem key={status} onSelect={() => onMove(task, status)}>
-            <span aria-hidden className="flex">
-              <StatusIcon status={status} />
-            </span>
-            {words(status)}
-          </MenuItem>
-        ))}
-      </Menu>
+      <Only least="member">
+        <Menu
+          trigger={
+            <IconButton label={`Move ${task.identifier}`} icon={Ellipsis} className="absolute top-0.5 right-0.5" />
+          }
+        >
+          {STATUSES.filter((status) => status !== task.status).map((status) => (
+            <MenuItem key={status} onSelect={() => onMove(task, status)}>
+              <span aria-hidden className="flex">
+                <StatusIcon status={status} />
+              </span>
+              {words(status)}
+            </MenuItem>
+          ))}
+        </Menu>
+      </Only>
     </div>
   );
 }

@@ -1,4 +1,5 @@
 import { useEffect, useEffectEvent, useRef, useState } from "react";
+import { useMay } from "@/api/rights";
 import type { IssueStatus } from "@/api/types";
 import { taskAt } from "./focus";
 
@@ -12,6 +13,7 @@ const EDGE_SCROLL_PX = 10;
  * A mouse picks a card up by moving. A finger holds it first, since moving at once means scrolling.
  */
 export function useCardDrag(onDrop: (taskId: string, status: IssueStatus) => void) {
+  const mayDrag = useMay()("member");
   const board = useRef<HTMLDivElement>(null);
   const ghost = useRef<HTMLDivElement>(null);
   const [held, setHeld] = useState<string>();
@@ -19,6 +21,7 @@ export function useCardDrag(onDrop: (taskId: string, status: IssueStatus) => voi
   const drop = useEffectEvent(onDrop);
 
   useEffect(() => {
+    if (!mayDrag) return;
     const area = board.current!;
     const mounted = new AbortController();
     let lifted = false;
@@ -90,7 +93,7 @@ export function useCardDrag(onDrop: (taskId: string, status: IssueStatus) => voi
     // Putting a card back down must not open it. A click from the keyboard has no `detail`.
     area.addEventListener("click", (event) => wasDrag && event.detail && event.preventDefault(), options);
     return () => mounted.abort();
-  }, []);
+  }, [mayDrag]);
 
   return { board, ghost, held, over };
 }

@@ -1,6 +1,7 @@
 import { useState } from "react";
 import { useAction } from "@/api/actions";
 import { api, ok } from "@/api/client";
+import { useMay } from "@/api/rights";
 import { Button } from "@/design/Button";
 import { Confirm } from "@/design/Dialog";
 import { paramsOf, type Place } from "./branch";
@@ -15,6 +16,7 @@ export function CleanUp({ place }: { place: Place }) {
     clean.reset();
     setAsking(true);
   }
+  if (!useMay()("member")) return null;
   return (
     <>
       <Button onClick={ask}>Clean up</Button>

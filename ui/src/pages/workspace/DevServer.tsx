@@ -2,6 +2,7 @@ import { ExternalLink, Play, RotateCw, Square } from "lucide-react";
 import { lazy, Suspense, useState } from "react";
 import { useAction } from "@/api/actions";
 import { api, ok } from "@/api/client";
+import { Only } from "@/api/rights";
 import { Button } from "@/design/Button";
 import { Badge, type Tone } from "@/design/Marks";
 import { Section } from "@/design/Page";
@@ -58,14 +59,16 @@ export function DevServer({ place, service }: { place: Place; service: Service }
         )}
         {service.error && <p className="wrap-anywhere text-bad">{service.error}</p>}
         <div className="flex flex-wrap gap-2">
-          <Button icon={isUp ? Square : Play} onClick={() => control.mutate(isUp ? "stop" : "start")}>
-            {isUp ? "Stop" : "Start"}
-          </Button>
-          {isUp && (
-            <Button icon={RotateCw} onClick={() => control.mutate("restart")}>
-              Restart
+          <Only least="member">
+            <Button icon={isUp ? Square : Play} onClick={() => control.mutate(isUp ? "stop" : "start")}>
+              {isUp ? "Stop" : "Start"}
             </Button>
-          )}
+            {isUp && (
+              <Button icon={RotateCw} onClick={() => control.mutate("restart")}>
+                Restart
+              </Button>
+            )}
+          </Only>
           <Button onClick={() => setReading(true)}>Log</Button>
         </div>
       </div>

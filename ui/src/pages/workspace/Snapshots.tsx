@@ -2,6 +2,7 @@ import { History } from "lucide-react";
 import { useState } from "react";
 import { api, ok, PAGE_LIMIT } from "@/api/client";
 import { useLiveQuery } from "@/api/queries";
+import { Only } from "@/api/rights";
 import type { Schemas } from "@/api/types";
 import { Button } from "@/design/Button";
 import { Dialog } from "@/design/Dialog";
@@ -33,13 +34,15 @@ export default function Snapshots({ place, onClose }: { place: Place; onClose: (
           {snapshot.hasUncommittedWork && " and uncommitted work"} · <Ago time={snapshot.createdAt} />
         </p>
       </div>
-      <Button
-        disabled={restore.isPending}
-        busy={restore.isPending && restore.variables === snapshot.id}
-        onClick={() => restore.mutate(snapshot.id)}
-      >
-        Restore
-      </Button>
+      <Only least="member">
+        <Button
+          disabled={restore.isPending}
+          busy={restore.isPending && restore.variables === snapshot.id}
+          onClick={() => restore.mutate(snapshot.id)}
+        >
+          Restore
+        </Button>
+      </Only>
     </li>
   );
   return (

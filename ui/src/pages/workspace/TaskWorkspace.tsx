@@ -1,6 +1,7 @@
 import { Link } from "@tanstack/react-router";
 import { CornerDownRight, GitBranch } from "lucide-react";
 import { lazy, Suspense, useState } from "react";
+import { Only } from "@/api/rights";
 import { Button } from "@/design/Button";
 import { Copyable } from "@/design/Copyable";
 import { Section } from "@/design/Page";
@@ -75,9 +76,11 @@ function Upkeep({ place }: { place: Place }) {
         {place.cwd ? (
           <CleanUp place={place} />
         ) : (
-          <Button busy={restore.isPending} onClick={() => restore.mutate(null)}>
-            Restore worktree
-          </Button>
+          <Only least="member">
+            <Button busy={restore.isPending} onClick={() => restore.mutate(null)}>
+              Restore worktree
+            </Button>
+          </Only>
         )}
       </div>
       <Suspense>{choosing && <Snapshots place={place} onClose={() => setChoosing(false)} />}</Suspense>

@@ -1,4 +1,5 @@
 import { useState } from "react";
+import { useMay } from "@/api/rights";
 import type { Project } from "@/api/types";
 import { Dialog } from "@/design/Dialog";
 import { ViewSwitch } from "@/design/Page";
@@ -11,6 +12,7 @@ const VIEWS = [
 ];
 
 export function WorkspaceDialog({ project, onClose }: { project: Project; onClose: () => void }) {
+  const mayEdit = useMay()("instance_owner");
   const [view, setView] = useState("settings");
   return (
     <Dialog title={`Workspace of ${project.name}`} onClose={onClose}>
@@ -20,9 +22,10 @@ export function WorkspaceDialog({ project, onClose }: { project: Project; onClos
         </div>
       )}
       {/* Hidden rather than removed, to keep what was typed. */}
-      <div hidden={view !== "settings"}>
+      <fieldset hidden={view !== "settings"} disabled={!mayEdit} className="min-w-0">
+        {!mayEdit && <p className="mb-3 text-muted">Only an owner of the server can change this.</p>}
         <WorkspaceForm project={project} onDone={onClose} />
-      </div>
+      </fieldset>
       {view === "worktrees" && <Worktrees projectId={project.id} />}
     </Dialog>
   );
