@@ -22,7 +22,8 @@ async def test_a_viewer_is_offered_no_write_control_on_the_inbox_a_task_or_an_ag
     issue, coal = await acme.issue("Launch the shop", to=ada), await acme.issue("Order coal", status="todo")
     run = await ada.next_run()
     await run.api.put("/issues/ACM-1/documents/plan", body="Open on Monday.")
-    await run.api.post("/issues/ACM-1/interactions", kind="request_confirmation", payload={"prompt": "Is it good?"})
+    asked = {"version": 1, "prompt": "Is it good?"}
+    await run.api.post("/issues/ACM-1/interactions", kind="request_confirmation", payload=asked)
     await board.post("/issues/ACM-2/comments", body="Anthracite, please")
     await acme.update(coal, description="Two tons")
     await acme.issue("Sell anvils", blockedByIssueIds=[issue["id"]])
