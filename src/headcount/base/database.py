@@ -20,6 +20,7 @@ import msgspec
 
 from headcount.base.actor import SYSTEM, Actor
 from headcount.base.clock import Clock, month_of, timestamp
+from headcount.base.errors import ApiError
 from headcount.base.pulse import Pulse
 from headcount.base.signals import Signals
 
@@ -128,6 +129,19 @@ class Tx(Reader):
             yield
         finally:
             self.actor = opener
+
+    @asynccontextmanager
+    async def attempt(self) -> AsyncIterator[None]:
+        """A refusal raised inside undoes only what was done inside, so that the caller can record it and go on."""
+        deferred = {sql: len(batch) for sql, batch in self._deferred.items()}
+        await self.execute("SAVEPOINT attempt")
+        try:
+            yield
+        except ApiError:
+            await self.execute("ROLLBACK TO attempt; RELEASE attempt")
+            self._deferred = {sql: self._deferred[sql][:length] for sql, length in deferred.items()}
+            raise
+        await self.execute("RELEASE attempt")
 
     async def execute(self, sql: str, *args: object) -> None:
         await self._source.execute(sql, *args)

@@ -24,10 +24,11 @@ _DEPENDANTS = {
     "execution_workspaces": "it has a branch",
     "approvals": "it has asked for approvals",
     "review_steps": "it has reviews on record",
+    "routines": "a routine refers to it",
     "cost_events": "costs are recorded against it",
 }
 
-_PROJECT_COLUMNS = {"projects": "id", "issues": "project_id"}
+_PROJECT_COLUMNS = {"projects": "id", "issues": "project_id", "routines": "project_id"}
 
 
 def unknown(field: str, noun: str, row_id: object) -> Unprocessable:

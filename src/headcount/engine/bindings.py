@@ -20,11 +20,12 @@ def actor_of(run: Run) -> Actor:
 
 
 async def bind_for_run(place: Workplace, run: Run, adapter_config: JsonObject, *, takes_env: bool = True) -> Bound:
-    """The agent's variables, then its project's over them. Raises SetupError if a secret cannot be had."""
+    """The agent's variables, then its project's, then its routine's. Raises SetupError if a secret cannot be had."""
     db = place.database.reader(run.company_id)
     layers = [Layer(f"the agent {run.agent_name}", as_variables(adapter_config))]
-    if takes_env and run.issue_id and (project := await secrets.project_variables_of_issue(db, run.issue_id)):
-        layers.append(_project_layer(*project))
+    if takes_env and run.issue_id:
+        for owner, env in await secrets.variables_of_issue(db, run.issue_id, run.agent_id):
+            layers.append(Layer(owner, env, "issue"))
     bound = await resolve(db, place.settings, layers)
     if bound.uses:
         async with place.database.transaction(run.company_id, actor_of(run)) as tx:
@@ -34,10 +35,7 @@ async def bind_for_run(place: Workplace, run: Run, adapter_config: JsonObject, *
 
 async def bind_for_project(tx: Tx, settings: Settings, project_id: UUID, purpose: str) -> Bound:
     """For a program that is no run, such as a dev server. `purpose` goes in the log. Raises SetupError likewise."""
-    bound = await resolve(tx, settings, [_project_layer(*await secrets.project_variables(tx, project_id))])
+    name, env = await secrets.project_variables(tx, project_id)
+    bound = await resolve(tx, settings, [Layer(f"the project {name}", env, "issue")])
     await record_uses(tx, bound.uses, purpose=purpose, projectId=project_id)
     return bound
-
-
-def _project_layer(name: str, env: JsonObject) -> Layer:
-    return Layer(f"the project {name}", env, "issue")

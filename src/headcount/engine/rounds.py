@@ -1,4 +1,4 @@
-"""What falls due with time: retries, timers, escalations, and a look for anything that has stalled."""
+"""What falls due with time: retries, timers, routines, escalations, and a look for anything that has stalled."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -12,6 +12,7 @@ from headcount.base.signals import ROUNDS
 from headcount.domain.approvals import store as approval_store
 from headcount.domain.governance import approvals
 from headcount.domain.issues import escalation_store, escalations
+from headcount.domain.routines import catching_up, trigger_store
 from headcount.domain.runs import wake_store, wakes
 from headcount.engine import breakers, external, next_move, timers
 from headcount.engine.background import for_each, keep_making_passes
@@ -51,6 +52,7 @@ class Rounds:
         await for_each(database, "escalate in company", [(each, each) for each in escalating], _escalate)
         holding = await breakers.companies_with_new_holds(reader())
         await for_each(database, "log the holds of company", [(each, each) for each in holding], _announce_holds)
+        await for_each(database, "fire trigger", await trigger_store.due(reader()), catching_up.fire_due_slots)
         if self._is_time(TIMERS_EVERY):
             await for_each(database, "expire approval", await approval_store.overdue(reader()), approvals.expire)
             await for_each(database, "tick for agent", await timers.due(reader()), timers.fire)

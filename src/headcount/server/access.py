@@ -54,6 +54,9 @@ SCOPES = {
     "workProductId": Scope("work product", "work_products"),
     "chainId": Scope("chain", "chains"),
     "escalationId": Scope("escalation", "escalations"),
+    "routineId": Scope("routine", "routines"),
+    "triggerId": Scope("trigger", "routine_triggers"),
+    "routineRunId": Scope("routine run", "routine_runs"),
     "labelId": Scope("label", "labels"),
     "executionWorkspaceId": Scope("execution workspace", "execution_workspaces"),
 }

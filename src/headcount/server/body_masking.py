@@ -49,14 +49,14 @@ class BodyMasking:
         return known[1]
 
 
-def masked_body(raw: bytes, shape: type[Input], spellings: set[str], token: str, warnings: list[str]) -> bytes:
+def masked_body(raw: bytes, shape: type[Input], spellings: set[str], token: str | None, warnings: list[str]) -> bytes:
     """`token` is the caller's own. A body that is not valid passes unchanged, for decoding to refuse."""
-    if not spellings and token.encode() not in raw:
+    if not (spellings or (token and token.encode() in raw)):
         return raw
     try:
         data = msgspec.json.decode(raw)
         text = "\0".join(_strings(data))
-        if not (present := {spelling for spelling in (token, *spellings) if spelling in text}):
+        if not (present := {spelling for spelling in (token, *spellings) if spelling and spelling in text}):
             return raw
         masked = _Walk(present).masked(data, _type_of(shape), ())
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):

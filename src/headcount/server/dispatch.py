@@ -66,6 +66,16 @@ class Exchange:
     def client(self) -> Client:
         return proxies.client_of(self.request, self.services.settings.trusted_proxies)
 
+    @property
+    def base_url(self) -> str:
+        """Where others reach this server."""
+        return self.services.settings.public_url or str(self.request.base_url).removesuffix("/")
+
+    @property
+    def idempotency_key(self) -> str | None:
+        key = self.request.headers.get("idempotency-key")
+        return convert({"idempotencyKey": key}, Create, []).idempotency_key if key else None
+
 
 @dataclass
 class _Call:
@@ -114,7 +124,7 @@ class Endpoint:
         if isinstance(result, Download):
             return StreamingResponse(result.chunks, headers=result.headers)
         status = 200 if isinstance(result, Repeated) else getattr(result, "http_status", route.status)
-        response = json_response(result, status)
+        response = Response(status_code=204) if status == 204 else json_response(result, status)
         response.headers.update(exchange.reply_headers)
         if call.warnings:
             response.headers[WARNING_HEADER] = "; ".join(dict.fromkeys(call.warnings))
@@ -135,11 +145,13 @@ class Endpoint:
             offered["query"] = decode_query(pairs, route.query_type or Input, call.warnings)
         if route.uploads:
             offered["upload"], call.body = _upload_of(request), Create()
+        elif "raw_body" in route.hints:
+            offered["raw_body"] = await _body_of(request)
         elif route.method != "GET":
             raw = await self._without_secrets(call, await _body_of(request))
             offered["body"] = call.body = decode_body(raw, route.body_type or Input, call.warnings)
-        if isinstance(call.body, Create) and (key := request.headers.get("idempotency-key")):
-            call.body.idempotency_key = convert({"idempotencyKey": key}, Create, []).idempotency_key
+        if isinstance(call.body, Create) and (key := exchange.idempotency_key):
+            call.body.idempotency_key = key
         call.arguments = {name: value for name, value in offered.items() if name in route.hints}
 
     async def _authorize(self, call: _Call, request: Request) -> None:
@@ -221,7 +233,7 @@ def _path_arguments(call: _Call, request: Request) -> dict[str, Any]:
             value = call.target.id
         elif name == "userId" and (text == OWNER_ID or access.as_uuid(text)):
             value = str(access.as_uuid(text) or text)
-        elif name.endswith("Id") and (value := access.as_uuid(text)) is None:
+        elif name.endswith("Id") and name != "publicId" and (value := access.as_uuid(text)) is None:
             raise NotFound(f"There is no {name.removesuffix('Id')} {shorten(text, 100)}.")
         arguments[re.sub("[A-Z]", r"_\g<0>", name).lower()] = value
     return arguments
@@ -264,4 +276,6 @@ def error_response(error: ApiError) -> Response:
         response.headers["WWW-Authenticate"] = "Bearer"
     if isinstance(error, Unavailable):
         response.headers["Retry-After"] = "3"
+    if isinstance(error.details, dict) and "retryAfterSec" in error.details:
+        response.headers["Retry-After"] = str(error.details["retryAfterSec"])
     return response

@@ -57,7 +57,7 @@ def openapi_document(routes: Sequence[Route]) -> Json:
 def _reply_types(route: Route) -> tuple[Any, ...]:
     """msgspec describes no union of untagged structs, so the alternatives are described one by one."""
     reply = route.hints["return"]
-    if reply is Download:
+    if reply is Download or route.status == 204:
         return ()
     return get_args(reply) if isinstance(reply, UnionType) else (reply,)
 
@@ -77,7 +77,7 @@ def _operation(route: Route, schema_of: dict[Any, Json]) -> Json:
     replies = [schema_of[shape] for shape in _reply_types(route)]
     reply = _json_of(replies[0] if len(replies) == 1 else {"anyOf": replies})
     if not replies:
-        reply = {"content": {"*/*": {"schema": _BYTES}}}
+        reply = {} if route.status == 204 else {"content": {"*/*": {"schema": _BYTES}}}
     operation: Json = {
         "operationId": camel(route.handler.__name__),
         "tags": [route.tag],
@@ -97,6 +97,8 @@ def _operation(route: Route, schema_of: dict[Any, Json]) -> Json:
         operation["responses"].setdefault("201", {"description": "Success, where there was nothing before", **reply})
     if route.uploads:
         operation["requestBody"] = {"required": True, "content": {"multipart/form-data": {"schema": _FORM}}}
+    if "raw_body" in route.hints:
+        operation["requestBody"] = _json_of({"type": "object"})
     if route.body_type:
         operation["requestBody"] = _json_of(schema_of[route.body_type])
     if route.who is Who.PUBLIC:
@@ -122,9 +124,10 @@ def _query_parameters(shape: type[Input] | None) -> list[Json]:
     if shape is None:
         return []
     _, components = msgspec.json.schema_components([shape])
+    required = components[shape.__name__]["required"]
     parameters = []
     for name, schema in components[shape.__name__]["properties"].items():
         # A query string has no null: the parameter is left out instead.
         options = [option for option in schema.get("anyOf", [schema]) if option.get("type") != "null"]
-        parameters.append({"name": name, "in": "query", "schema": options[0]})
+        parameters.append({"name": name, "in": "query", "required": name in required, "schema": options[0]})
     return parameters

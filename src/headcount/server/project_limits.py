@@ -19,6 +19,7 @@ _OPEN_LISTS = frozenset(
         "org",
         "people",
         "projects",
+        "routines",
         "search",
         "skills",
     }
@@ -27,6 +28,10 @@ _OPEN_LISTS = frozenset(
 
 def _of_issue(table: str, column: str = "issue_id") -> str:
     return f"SELECT i.project_id FROM {table} x JOIN issues i ON i.id = x.{column} WHERE x.id = $1"
+
+
+def _of_routine(table: str) -> str:
+    return f"SELECT r.project_id FROM {table} x JOIN routines r ON r.id = x.routine_id WHERE x.id = $1"
 
 
 # For each kind of id in a path: its noun, and the project that it belongs to.
@@ -38,6 +43,9 @@ _PROJECT_OF = {
     "workProductId": ("work product", _of_issue("work_products")),
     "escalationId": ("escalation", _of_issue("escalations")),
     "approvalId": ("approval", _of_issue("approvals", "origin_issue_id")),
+    "routineId": ("routine", "SELECT project_id FROM routines WHERE id = $1"),
+    "triggerId": ("trigger", _of_routine("routine_triggers")),
+    "routineRunId": ("routine run", _of_routine("routine_runs")),
     "executionWorkspaceId": (
         "execution workspace",
         "SELECT w.project_id FROM execution_workspaces e JOIN workspaces w ON w.id = e.workspace_id WHERE e.id = $1",

@@ -38,6 +38,11 @@ async def of_stranger(
         await _record(database, route, error, actor, company_id, target)
 
 
+async def of_outsider(database: Database, route: Route, error: ApiError, target: Target) -> None:
+    """A public route's own check has failed."""
+    await _record(database, route, error, SYSTEM, target.company_id, target)
+
+
 async def _record(
     database: Database, route: Route, error: ApiError, actor: Actor, company_id: UUID | None, target: Target | None
 ) -> None:

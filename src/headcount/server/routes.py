@@ -37,7 +37,7 @@ from headcount.engine.background import complaints
 from headcount.engine.workspaces import routes as worktrees
 from headcount.integrations.gateway import routes as gateway
 from headcount.integrations.sample import routes as sample
-from headcount.server import account_routes, confinement, doctor, restart, sign_in
+from headcount.server import account_routes, confinement, doctor, restart, routine_routes, sign_in
 from headcount.server.dispatch import Exchange
 from headcount.server.openapi import openapi_document
 
@@ -99,6 +99,7 @@ _ROUTERS = (
     reviews.route,
     artefacts.route,
     interactions.route,
+    routine_routes.route,
     workspaces.route,
     worktrees.route,
     secrets.route,

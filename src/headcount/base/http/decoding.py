@@ -26,6 +26,10 @@ def invalid(path: Sequence[str | int], problem: str, code: str = "invalid_value"
 
 
 def decode_body(raw: bytes, shape: type[S], warnings: list[str]) -> S:
+    return convert(parse_json(raw), shape, warnings)
+
+
+def parse_json(raw: bytes) -> Any:
     try:
         data = msgspec.json.decode(raw) if raw.strip() else {}
     except RecursionError:
@@ -33,7 +37,7 @@ def decode_body(raw: bytes, shape: type[S], warnings: list[str]) -> S:
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise BadRequest(f"The body is not valid JSON ({error}).", code="invalid_json") from None
     _check_storable(data, [])
-    return convert(data, shape, warnings)
+    return data
 
 
 def decode_query(pairs: Iterable[tuple[str, str]], shape: type[S], warnings: list[str]) -> S:

@@ -19,8 +19,8 @@ T = TypeVar("T")
 # The least that a person must be: anyone with an account, the holder of a role in the company, or the server's owner.
 Need = Literal["person", "instance_owner"] | CompanyRole
 
-# The ids in these paths belong to no company.
-_OUTSIDE_COMPANIES = ("/instance/", "/account/")
+# The ids in these paths belong to no company, or their handler finds it.
+_OUTSIDE_COMPANIES = ("/instance/", "/account/", "/routine-triggers/public/")
 
 
 class Write(Protocol):
@@ -44,7 +44,7 @@ class Route:
     `db` is a Reader, `tx` makes the whole call one write transaction, `body` and `query` are decoded into their
     annotated types, `settings` are the server's, and `{issueId}` in the path arrives as `issue_id`. The first id in
     the path decides which company the call belongs to. The server's own routes may also ask for the caller's
-    `credentials` and for the HTTP `exchange`.
+    `credentials`, for the HTTP `exchange` and for the `raw_body`.
 
     Slow work must not hold the company's lock. A handler that has some, such as reading an `upload` or running git,
     asks for `write` in place of `tx`, and calls it when it is ready.

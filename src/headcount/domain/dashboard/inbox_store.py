@@ -138,6 +138,13 @@ _MERGES = """
     JOIN workspaces w ON w.id = e.workspace_id
     WHERE undelivered.company_id = $1 AND undelivered.delivery IN ('awaiting_approval', 'failed')"""
 
+# Until it fires well, or someone changes or pauses it.
+_ROUTINES = """
+    SELECT 'routine_failed', format('The routine %s made no task', r.title), last.created_at, NULL, NULL,
+        r.assignee_agent_id, NULL, r.id, last.failure_reason
+    FROM routines r, LATERAL (SELECT * FROM routine_runs WHERE routine_id = r.id ORDER BY seq DESC LIMIT 1) last
+    WHERE r.company_id = $1 AND r.status = 'active' AND last.status = 'failed' AND last.created_at >= r.updated_at"""
+
 
 _SOURCES = (
     _ISSUES,
@@ -151,6 +158,7 @@ _SOURCES = (
     _APPROVALS,
     _MERGES,
     _ABSENT_AGENTS,
+    _ROUTINES,
 )
 
 # Which field of an item names the thing to act on. For the other kinds it is an escalation, if anything.
@@ -164,6 +172,7 @@ _SUBJECTS = {
     "chain_warning": "chain_id",
     "account_limit": "hold_id",
     "question": "interaction_id",
+    "routine_failed": "routine_id",
 }
 _SHOWN_STEPS = 12
 _UNTIL_NEXT = {"calendar_day_utc": ", or until midnight UTC", "calendar_month_utc": ", or until next month"}

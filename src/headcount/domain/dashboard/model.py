@@ -78,6 +78,7 @@ class InboxItem(Reply):
         "chain_warning",
         "account_limit",
         "budget_warning",
+        "routine_failed",
     ]
     title: str
     # What happened, or what would move it.
@@ -92,6 +93,7 @@ class InboxItem(Reply):
     hold_id: UUID | None = None
     approval_id: UUID | None = None
     interaction_id: UUID | None = None
+    routine_id: UUID | None = None
     # Whether the issue has a branch, and the commit that a merge would bring in.
     has_branch: bool = False
     head_commit: str | None = None

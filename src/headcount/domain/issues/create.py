@@ -15,10 +15,11 @@ from headcount.domain.issues import gate_changes, index_store, progress, request
 from headcount.domain.issues.consequences import wake_those_concerned
 from headcount.domain.issues.delegation import agent_for_role
 from headcount.domain.issues.model import IssueDetail, IssuePatch, NewChild, NewIssue
+from headcount.domain.issues.origin import Origin
 from headcount.domain.issues.update import update_issue
 
 
-async def create_issue(tx: Tx, new: NewIssue) -> IssueDetail:
+async def create_issue(tx: Tx, new: NewIssue, origin: Origin | None = None) -> IssueDetail:
     actor = tx.actor
     if actor.agent_id:
         # A paused company lets its runs finish what they are doing.
@@ -40,6 +41,11 @@ async def create_issue(tx: Tx, new: NewIssue) -> IssueDetail:
         "created_by_user_id": actor.user_id,
         "origin_run_id": actor.run_id,
     }
+    if origin:
+        values |= {"origin_kind": origin.kind, "origin_id": origin.id}
+    if origin and actor.type == "system":
+        values |= {"created_by_user_id": origin.user_id, "origin_run_id": origin.run_id}
+        values |= {"created_by_agent_id": origin.agent_id, "requester_agent_id": origin.agent_id}
     values = gates.as_stored(values)
     await gates.check_change(tx, values, None, [])
     await rules.check_references(tx, None, values)

@@ -73,6 +73,10 @@ def _conditions(db: Reader, wanted: IssueFilter) -> Conditions:
         f"i.id IN (SELECT id FROM ({ISSUES.downward('{0}::uuid')}) below WHERE depth > 1)", wanted.descendant_of
     )
     where.given("i.project_id = {0}", wanted.project_id)
+    where.given("i.origin_kind = {0}", wanted.origin_kind)
+    where.given("i.origin_id = {0}", wanted.origin_id)
+    if wanted.exclude_routine_executions:
+        where.add("i.origin_kind <> 'routine_execution'")
     where.given(ISSUE_GOAL + " = {0}", wanted.goal_id)
     where.given("i.updated_at >= {0}", wanted.updated_since)
     where.given("i.id IN (SELECT issue_id FROM issue_labels WHERE label_id = {0})", wanted.label_id)

@@ -33,6 +33,7 @@ from headcount.domain.runs.model import Run
 from headcount.domain.workspaces.model import CommitId, ExecutionWorkspace, PathText
 
 Priority = Literal["critical", "high", "medium", "low"]
+OriginKind = Literal["manual", "routine_execution", "plugin"]
 
 
 class IssueRef(TypedDict):
@@ -101,7 +102,9 @@ class Issue(Reply):
     active_run: ActiveRun | None
     created_by_agent_id: UUID | None
     created_by_user_id: str | None
-    origin_kind: Literal["manual"]
+    origin_kind: OriginKind
+    # A routine's id, or whatever a plugin knows it by.
+    origin_id: str | None
     origin_run_id: UUID | None
     request_depth: int
     billing_code: str | None
@@ -389,12 +392,9 @@ class Checkout(Input):
 class IssueFilter(Page):
     ignored = frozenset(
         {
-            "excludeRoutineExecutions",
             "executionWorkspaceId",
             "inboxArchivedByUserId",
             "includeRoutineExecutions",
-            "originId",
-            "originKind",
             "touchedByUserId",
             "unreadForUserId",
             "view",
@@ -419,6 +419,9 @@ class IssueFilter(Page):
     project_id: UUID | None = None
     goal_id: UUID | None = None
     label_id: UUID | None = None
+    origin_kind: Label | None = None
+    origin_id: Label | None = None
+    exclude_routine_executions: bool = False
     # The start of an identifier, or words in the title, the description, a comment or a document.
     q: Label | None = None
     updated_since: datetime | None = None

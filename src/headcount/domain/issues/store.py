@@ -46,19 +46,21 @@ COLUMNS = f"""
     i.id, i.company_id, i.identifier, i.issue_number, i.title, i.status, i.status_version, i.priority, i.project_id,
     goal.id AS goal_id, i.own_goal_id, i.parent_id, i.assignee_agent_id, i.assignee_user_id, i.reviewer_agent_id,
     lock.run_id AS checkout_run_id, lock.run_id AS execution_run_id, lock.locked_at AS execution_locked_at,
-    {ACTIVE_RUN} AS active_run, i.created_by_agent_id, i.created_by_user_id, 'manual' AS origin_kind, i.origin_run_id,
-    i.requester_agent_id, i.requested_for_issue_id,
+    {ACTIVE_RUN} AS active_run, i.created_by_agent_id, i.created_by_user_id, i.origin_kind, i.origin_id,
+    i.origin_run_id, i.requester_agent_id, i.requested_for_issue_id,
     i.request_depth, i.billing_code, i.unblock_descriptor, i.started_at, i.completed_at, i.cancelled_at, i.hidden_at,
     i.escalation_id, i.run_allowance, i.created_at, i.updated_at, i.execution_policy, i.checks, i.execution_state,
     {_LABELS}"""
 
 
+# The IssueRef of issue `o`.
+REF = """json_build_object('id', o.id, 'identifier', o.identifier, 'title', o.title, 'status', o.status,
+    'priority', o.priority, 'assigneeAgentId', o.assignee_agent_id, 'assigneeUserId', o.assignee_user_id)"""
+
+
 def _refs(source: str, order: str = "o.issue_number") -> str:
     """SQL for a list of IssueRef, from a FROM clause in which the other issues are `o`."""
-    return f"""to_json(array(
-        SELECT json_build_object('id', o.id, 'identifier', o.identifier, 'title', o.title, 'status', o.status,
-            'priority', o.priority, 'assigneeAgentId', o.assignee_agent_id, 'assigneeUserId', o.assignee_user_id)
-        FROM {source} ORDER BY {order} LIMIT {MAX_RELATED}))"""
+    return f"to_json(array(SELECT {REF} FROM {source} ORDER BY {order} LIMIT {MAX_RELATED}))"
 
 
 BLOCKED_BY = _refs("issue_blockers link JOIN issues o ON o.id = link.blocker_id WHERE link.issue_id = i.id")

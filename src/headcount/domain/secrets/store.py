@@ -90,10 +90,14 @@ async def project_variables(db: Reader, project_id: UUID) -> tuple[str, JsonObje
     raise NotFound(f"There is no project {project_id}.")
 
 
-async def project_variables_of_issue(db: Reader, issue_id: UUID) -> tuple[str, JsonObject] | None:
-    sql = "SELECT p.name, p.env FROM issues JOIN projects p ON p.id = project_id WHERE issues.id = $1"
-    row = await db.row(sql, issue_id)
-    return None if row is None else (row[0], row[1])
+async def variables_of_issue(db: Reader, issue_id: UUID, agent_id: UUID) -> list[tuple[str, JsonObject]]:
+    """Each environment and its owner: the project's, then the routine's, which is only for the issue's assignee."""
+    sql = """
+        SELECT 1, 'the project ' || p.name, p.env FROM issues i JOIN projects p ON p.id = project_id WHERE i.id = $1
+        UNION ALL SELECT 2, format('the routine %s (revision %s)', e.title, revision_number), env
+        FROM issues i JOIN routine_environments e ON e.issue_id = i.id WHERE i.id = $1 AND assignee_agent_id = $2
+        ORDER BY 1"""
+    return [(owner, env) for _, owner, env in await db.rows(sql, issue_id, agent_id)]
 
 
 async def insert(

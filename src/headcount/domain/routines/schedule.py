@@ -1,0 +1,68 @@
+"""When a cron schedule fires."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from functools import cache, lru_cache
+from itertools import islice
+from zoneinfo import ZoneInfo, available_timezones
+
+from cronsim import CronSim, CronSimError
+
+from headcount.base.errors import Unprocessable
+
+_FIELDS = "minute, hour, day of the month, month and day of the week"
+
+
+def slots_after(expression: str, timezone: str, moment: datetime) -> Iterator[datetime]:
+    """In UTC, each later than the one before. It ends if fifty years pass without one."""
+    latest = moment.astimezone(UTC)
+    for local in CronSim(expression, moment.astimezone(ZoneInfo(timezone))):
+        # Started inside the hour that repeats, cronsim can give a time that is already past.
+        if (slot := local.astimezone(UTC)) > latest:
+            yield slot
+            latest = slot
+
+
+def next_slot(expression: str, timezone: str, moment: datetime) -> datetime | None:
+    return next(slots_after(expression, timezone, moment), None)
+
+
+def upcoming(expression: str, timezone: str, moment: datetime) -> list[datetime]:
+    return list(islice(slots_after(expression, timezone, moment), 5))
+
+
+@lru_cache(1000)
+def in_words(expression: str) -> str:
+    return str(CronSim(expression, datetime.now(UTC)).explain())
+
+
+def checked(expression: str, timezone: str, now: datetime) -> tuple[str, str]:
+    """Both in their usual spelling. Raises Unprocessable for a schedule that is malformed or never fires."""
+    if (zone := _zones().get(timezone.strip().lower())) is None:
+        raise _refusal(f"timezone: {timezone!r} is not a time zone. Write one like Europe/Paris or UTC.")
+    if len(fields := expression.split()) != 5:
+        raise _refusal(f"cronExpression needs five fields ({_FIELDS}), and has {len(fields)}.")
+    expression = " ".join(fields)
+    try:
+        # Apart from its month, to tell a day that is malformed from one that never comes.
+        CronSim(" ".join([*fields[:3], "*", fields[4]]), now)
+        CronSim(f"* * * {fields[3]} *", now)
+    except (CronSimError, ValueError) as error:
+        raise _refusal(f"cronExpression: {str(error).lower()} in {expression!r}. Its fields are {_FIELDS}.") from None
+    try:
+        fires = next_slot(expression, zone, now)
+    except CronSimError:
+        fires = None
+    if not fires:
+        raise _refusal(f"cronExpression: {expression!r} names a day that never comes, so it would never fire.")
+    return expression, zone
+
+
+def _refusal(message: str) -> Unprocessable:
+    return Unprocessable(message, code="invalid_schedule")
+
+
+@cache
+def _zones() -> dict[str, str]:
+    # `localtime` would mean something else on each server.
+    return {name.lower(): name for name in available_timezones() - {"localtime"}}
