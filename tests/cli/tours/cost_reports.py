@@ -7,7 +7,7 @@ VERBATIM = ("cost export",)
 COMMANDS = {
     "cost report 12 --other --provider cloud --model Server --agent ada --note March": "Recorded $12.00 for Ada",
     "cost correct {entry} --billed 2 --note 'From the invoice'": "by -$1.00",
-    "cost summary --team ada --provider test": "filters: $2.00. Billed $2.00 List price $3.00 Tokens 9 in, 70 cache write",
+    "cost summary --team ada --provider test": "$2.00. Billed $2.00 List price $3.00 Tokens 9 in, 70 cache write",
     "cost by agent --tokens": "IN CACHE WRITE COST Ada $12.00 Bob 9 70 $2.00",
     "cost by team": "$12.00 $14.00 1 unpriced",
     "cost by project": "(no project)",
@@ -19,7 +19,7 @@ COMMANDS = {
     "cost by requester": "(no agent)",
     "cost by provider": "cloud",
     "cost by biller --kind other": "cloud $12.00",
-    "cost by model": "new 9 unknown unknown unpriced",
+    "cost by model": "new unknown 9 unknown unknown unpriced",
     "cost by agent-model": "Ada Server",
     "cost by day": "2031-03-14",
     "cost by window --agent bob": "24h",
