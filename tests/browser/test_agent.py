@@ -8,6 +8,8 @@ from tests.support.browser import check_accessibility, phone_is_slow, screenshot
 from tests.support.receiver import Receiver
 from tests.support.waiting import until
 
+pytestmark = pytest.mark.slow
+
 
 def button(scope, name):
     return scope.get_by_role("button", name=name, exact=True)
@@ -126,7 +128,6 @@ async def test_settings_follow_changes_from_elsewhere_until_they_are_touched(des
     await expect(page.get_by_label("Title")).to_have_value("Half typ")
 
 
-@pytest.mark.slow
 async def test_an_external_agent_s_page_makes_a_key_and_shows_its_last_contact(desktop_page, acme, board):
     page, eve = desktop_page, await acme.agent("Eve", adapterType="external")
     await page.goto(f"/ACM{eve.path}")
@@ -151,7 +152,6 @@ async def test_an_external_agent_s_page_makes_a_key_and_shows_its_last_contact(d
     await screenshot(page, "run-external")
 
 
-@pytest.mark.slow
 async def test_an_http_agent_is_set_up_in_the_form_and_given_a_signing_secret(desktop_page, acme, board):
     page, hook, service = desktop_page, await acme.agent("Hook"), Receiver().start()
     try:

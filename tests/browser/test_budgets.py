@@ -4,6 +4,8 @@ from playwright.async_api import expect
 from tests.support.browser import check_accessibility, phone_is_slow, screenshot
 from tests.support.key_checker import KEY, key_checker
 
+pytestmark = pytest.mark.slow
+
 
 def button(within, name):
     return within.get_by_role("button", name=name, exact=True)
@@ -83,7 +85,6 @@ async def test_budgets_are_added_made_to_stop_overridden_and_removed(page, acme)
         await expect(page.get_by_text(words)).to_be_visible()
 
 
-@pytest.mark.slow
 async def test_a_task_gets_a_code_and_a_cap_and_its_capped_run_is_allowed_again(page, acme):
     ada, boss = await acme.agent("Ada"), await acme.agent("Boss", role="ceo")
     await acme.issue("Plan the shop", to=boss)
@@ -158,7 +159,6 @@ async def test_an_account_made_in_an_agents_settings_gives_it_a_ceiling(page, ac
     assert await acme.board.get(f"{acme.path}/model-prices") == []
 
 
-@pytest.mark.slow
 async def test_goals_and_projects_show_their_budgets_and_take_new_ones(page, acme):
     await acme.goal("Sell anvils")
     await acme.project("Shop")
@@ -175,7 +175,6 @@ async def test_goals_and_projects_show_their_budgets_and_take_new_ones(page, acm
         await screenshot(page, f"{path}-budget")
 
 
-@pytest.mark.slow
 async def test_a_budget_that_the_gateway_stops_below_its_limit_says_why(desktop_page, acme, board):
     page = desktop_page
     await board.post(f"{acme.path}/model-prices", model="dear", inputMicros=10**10, outputMicros=10**10)

@@ -1,8 +1,11 @@
 """Nothing that a person typed is lost, and nothing that they did not mean is changed."""
 
+import pytest
 from playwright.async_api import expect
 
 from tests.support.company import Company
+
+pytestmark = pytest.mark.slow
 
 
 async def test_saving_settings_keeps_what_was_changed_elsewhere_meanwhile(desktop_page, acme, board):
@@ -22,7 +25,7 @@ async def test_saving_settings_keeps_what_was_changed_elsewhere_meanwhile(deskto
     await board.patch(acme.path, budgetMonthlyCents=700, name="Renamed")
     await expect(page.get_by_role("button", name="Renamed: switch company")).to_be_visible()
     await page.get_by_role("button", name="Save").click()
-    await expect(page.get_by_label("Budget")).to_have_value("7")
+    await expect(page.get_by_label("Budget, in dollars")).to_have_value("7")
     assert (await board.get(acme.path))["description"] == "Typed here"
 
 

@@ -2,10 +2,13 @@
 
 import re
 
+import pytest
 from playwright.async_api import expect
 
 from tests.support.browser import check_accessibility, phone_is_slow, screenshot
 from tests.support.waiting import until
+
+pytestmark = pytest.mark.slow
 
 PLAN = "# Anvils\n\nCast **one** heavy anvil from iron.\n\n## Steps\n\n- Melt\n- ~~Pour~~\n"
 SVG = b"""<svg xmlns="http://www.w3.org/2000/svg" width="120" height="60"><rect width="120" height="60" fill="teal"/>

@@ -2,9 +2,12 @@
 
 import re
 
+import pytest
 from playwright.async_api import expect
 
 from tests.support.browser import check_accessibility, phone_is_slow, screenshot
+
+pytestmark = pytest.mark.slow
 
 
 async def open_menu(page):
@@ -30,7 +33,7 @@ async def test_a_link_signs_in_once_and_signing_out_ends_it(signed_out_page, acm
 async def test_settings_change_pause_and_archive_the_company(page, acme, board):
     await page.goto("/ACM/settings")
     await page.get_by_label("Name").fill("Acme Anvils")
-    await page.get_by_label("Budget").fill("120.5")
+    await page.get_by_label("Budget, in dollars").fill("120.5")
     await page.get_by_label("Most runs at once").fill("4")
     await page.get_by_label("Run allowance").fill("500")
     await page.get_by_role("button", name="Save").click()

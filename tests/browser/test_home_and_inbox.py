@@ -107,5 +107,6 @@ async def test_unblocking_drops_a_blocker_that_will_never_finish(desktop_page, a
     issue = await acme.issue(to=agent, blocked_by=[await acme.issue(status=blocker_status)])
     await desktop_page.goto("/ACM/inbox")
     await desktop_page.get_by_role("button", name="Unblock").click()
+    await expect(desktop_page.get_by_role("dialog").get_by_role("textbox")).to_be_focused()
     await desktop_page.keyboard.press("Control+Enter")
     assert (await agent.next_run()).issue_id == issue["id"]

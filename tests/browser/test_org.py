@@ -1,9 +1,12 @@
 import re
 
+import pytest
 from playwright.async_api import expect
 
 from tests.support.browser import check_accessibility, phone_is_slow, screenshot
 from tests.support.waiting import until
+
+pytestmark = pytest.mark.slow
 
 CARD_WIDTH = 232
 READABLE_ZOOM = 0.8

@@ -1,9 +1,12 @@
 import re
 from datetime import timedelta
 
+import pytest
 from playwright.async_api import expect
 
 from tests.support.browser import check_accessibility, phone_is_slow, screenshot
+
+pytestmark = pytest.mark.slow
 
 
 def row(page, text):

@@ -12,6 +12,8 @@ from tests.support.model_script import MODEL, Hold, Say, bash, steps
 from tests.support.model_server import ModelServer
 from tests.support.waiting import until
 
+pytestmark = pytest.mark.slow
+
 ROWS_ON_SCREEN_AT_MOST = 200
 
 
@@ -144,7 +146,6 @@ async def test_a_failure_says_why_and_the_details_lead_to_its_cause(page, acme, 
     await expect(page).to_have_url(re.compile(cause.id))
 
 
-@pytest.mark.slow
 async def test_a_log_of_50_mb_keeps_the_page_small(desktop_page, acme, board):
     page = desktop_page
     # Two million rows are taller than a browser lets an element be, and one line is a megabyte long.

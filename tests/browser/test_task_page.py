@@ -3,9 +3,12 @@
 import asyncio
 import re
 
+import pytest
 from playwright.async_api import expect
 
 from tests.support.browser import check_accessibility, phone_is_slow, screenshot
+
+pytestmark = pytest.mark.slow
 
 # Just after a click on this button: what a second click would land on.
 SEE_WHAT_IS_UNDER_THE_POINTER = """() => addEventListener("click", ({ x, y }) => {

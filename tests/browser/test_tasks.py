@@ -2,10 +2,13 @@
 
 import re
 
+import pytest
 from playwright.async_api import expect
 
 from tests.support.browser import check_accessibility, phone_is_slow, screenshot
 from tests.support.waiting import until
+
+pytestmark = pytest.mark.slow
 
 
 def rows(page):

@@ -8,6 +8,8 @@ from playwright.async_api import expect
 from tests.support.browser import check_accessibility, phone_is_slow, screenshot
 from tests.support.waiting import until
 
+pytestmark = pytest.mark.slow
+
 
 def region(page, name):
     return page.get_by_role("region", name=name, exact=True)

@@ -1,7 +1,10 @@
+import pytest
 from playwright.async_api import expect
 
 from tests.support.browser import screenshot
 from tests.support.people import invite_in_browser
+
+pytestmark = pytest.mark.slow
 
 CONTROLS = ":is(button, input, textarea, select):enabled:visible:not([readonly])"
 VIEWS = {

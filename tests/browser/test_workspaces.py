@@ -4,10 +4,13 @@ import re
 import shlex
 import sys
 
+import pytest
 from playwright.async_api import expect
 
 from tests.support.browser import check_accessibility, phone_is_slow, screenshot
 from tests.support.repositories import Code, commit, files_on, folder_of, git, new_repository, write
+
+pytestmark = pytest.mark.slow
 
 CART = '''"""A shopping cart."""
 

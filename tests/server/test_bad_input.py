@@ -62,6 +62,7 @@ MOST_USED = ("NewIssue", "IssuePatch", "NewComment", "Checkout", "CostReport", "
         if route.body_type
     ],
 )
+@pytest.mark.slow
 async def test_no_value_in_any_field_gives_a_500_and_a_refusal_changes_nothing(world, rival, server, board, route):
     foreign = await World.build(rival, ())
     ids = [str(uuid4()), *(foreign.ids[name] for name in ("agentId", "goalId", "projectId", "issueId", "runId"))]
@@ -89,6 +90,7 @@ ONE_READ_OF_EACH_QUERY_TYPE = list({route.query_type: route for route in READS}.
     "routes",
     [pytest.param(ONE_READ_OF_EACH_QUERY_TYPE, id="each type"), pytest.param(READS, id="all", marks=pytest.mark.slow)],
 )
+@pytest.mark.slow
 async def test_no_value_in_any_query_parameter_gives_a_500(world, routes):
     values = [str(value)[:1000] for value in ODD_VALUES] + [str(uuid4()), "\0"]
     for route in routes:
@@ -105,7 +107,7 @@ async def test_no_value_in_any_query_parameter_gives_a_500(world, routes):
     [
         ({"title": " \t\u200b"}, ["title"], "title: must not be blank"),
         ({}, ["title"], "title: this field is required"),
-        ({"title": "x" * 501}, ["title"], "<= 500"),
+        ({"title": "x" * 501}, ["title"], "at most 500 characters"),
         ({"title": "x", "asigneeAgentId": None}, ["asigneeAgentId"], "Did you mean assigneeAgentId?"),
         ({"title": "x", "priority": "urgent"}, ["priority"], "must be one of critical, high, low, medium"),
         ({"title": "x", "status": "open"}, ["status"], "must be one of backlog"),

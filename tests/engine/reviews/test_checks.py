@@ -141,7 +141,7 @@ async def test_a_person_s_work_needs_its_deliverables_too(acme, board):
     await acme.update(issue, status="done")
     assert outputs(await checked(acme, issue)) == {
         "Has the attachment *.PDF": "Found offer.pdf.",
-        "Has a work product": "The issue has no work product.",
+        "Has a work product": "There is no work product.",
     }
     assert [item["kind"] for item in await acme.inbox()] == ["assigned"]
 
