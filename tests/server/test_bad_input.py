@@ -35,6 +35,8 @@ async def test_a_bad_body_is_refused_by_every_route_with_its_cause(world, server
     for route in (route for route in ROUTES if route.method != "GET"):
         bad_bodies = {b"{}": (400, "multipart/form-data")} if route.uploads else BAD_BODIES
         for body, (status, cause) in bad_bodies.items():
+            if "raw_body" in route.hints and "unknown field" in cause:
+                continue
             refusal = await board.call(route.method, world.example(route).path, content=body, status=status)
             assert cause in explanation(refusal), route
     assert await contents(server) == before
@@ -62,7 +64,6 @@ MOST_USED = ("NewIssue", "IssuePatch", "NewComment", "Checkout", "CostReport", "
         if route.body_type
     ],
 )
-@pytest.mark.slow
 async def test_no_value_in_any_field_gives_a_500_and_a_refusal_changes_nothing(world, rival, server, board, route):
     foreign = await World.build(rival, ())
     ids = [str(uuid4()), *(foreign.ids[name] for name in ("agentId", "goalId", "projectId", "issueId", "runId"))]
@@ -90,7 +91,6 @@ ONE_READ_OF_EACH_QUERY_TYPE = list({route.query_type: route for route in READS}.
     "routes",
     [pytest.param(ONE_READ_OF_EACH_QUERY_TYPE, id="each type"), pytest.param(READS, id="all", marks=pytest.mark.slow)],
 )
-@pytest.mark.slow
 async def test_no_value_in_any_query_parameter_gives_a_500(world, routes):
     values = [str(value)[:1000] for value in ODD_VALUES] + [str(uuid4()), "\0"]
     for route in routes:

@@ -198,6 +198,9 @@ async def test_every_other_route_changes_nothing_and_fits_the_schema(world, serv
 def check_reply(document, route, response):
     assert response.is_success, f"{route}: {response.text}"
     described = document["paths"]["/api" + route.path][route.method.lower()]["responses"][str(response.status_code)]
+    if response.status_code == 204:
+        assert (response.content, described.get("content")) == (b"", None), route
+        return
     if "application/json" not in described["content"]:
         assert response.headers["X-Content-Type-Options"] == "nosniff", route
         return

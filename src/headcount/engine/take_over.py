@@ -16,7 +16,7 @@ from headcount.domain.issues.statuses import CLOSED
 from headcount.domain.issues.update import park_issue
 from headcount.domain.runs import session_store
 from headcount.domain.runs import store as runs
-from headcount.domain.secrets.store import project_variables_of_issue
+from headcount.domain.secrets.store import variables_of_issue
 from headcount.domain.workspaces import execution_store
 from headcount.engine.on_demand import cancel_run
 from headcount.runtimes.registry import adapter_of
@@ -37,7 +37,7 @@ class Handover(Reply):
     folder: str | None
     # For a POSIX shell. Null when there is no session, or no known way to open one in a terminal.
     command: str | None
-    # The names of the variables that the agent and the project set, which the command may need too.
+    # The names of the variables that the agent, the project and the routine set, which the command may need too.
     variables: list[str]
 
 
@@ -66,7 +66,7 @@ async def handover(db: Reader, home: Home, issue_id: UUID) -> Handover:
     config = msgspec.convert(without_values(agent.adapter_config), adapter.config_type)
     if workspace := await execution_store.of_issue(db, issue_id):
         config.cwd = workspace.cwd or ""
-    _, project_env = await project_variables_of_issue(db, issue_id) or (None, {})
+    layers = [env for _, env in await variables_of_issue(db, issue_id, agent.id)]
     # A worktree that was cleaned up has to be restored first.
     has_folder = workspace is None or workspace.cwd
     terminal = adapter.terminal(config, home.agent_dir(agent.id), session) if has_folder else None
@@ -77,7 +77,7 @@ async def handover(db: Reader, home: Home, issue_id: UUID) -> Handover:
         live=live,
         folder=str(terminal.folder) if terminal else None,
         command=terminal.command if terminal else None,
-        variables=sorted({*config.env, *project_env}),
+        variables=sorted(set(config.env).union(*layers)),
     )
 
 

@@ -124,10 +124,9 @@ def _query_parameters(shape: type[Input] | None) -> list[Json]:
     if shape is None:
         return []
     _, components = msgspec.json.schema_components([shape])
-    required = components[shape.__name__]["required"]
     parameters = []
     for name, schema in components[shape.__name__]["properties"].items():
         # A query string has no null: the parameter is left out instead.
         options = [option for option in schema.get("anyOf", [schema]) if option.get("type") != "null"]
-        parameters.append({"name": name, "in": "query", "required": name in required, "schema": options[0]})
+        parameters.append({"name": name, "in": "query", "schema": options[0]})
     return parameters

@@ -24,9 +24,15 @@ async def fire_due_slots(tx: Tx, trigger_id: UUID) -> None:
         trigger = await trigger_store.get(tx, trigger_id)
     except NotFound:
         return
-    if not (trigger.schedule and trigger.next_run_at) or (first := datetime.fromisoformat(trigger.next_run_at)) > tx.now:
+    if (
+        not (trigger.schedule and trigger.next_run_at)
+        or (first := datetime.fromisoformat(trigger.next_run_at)) > tx.now
+    ):
         return
-    routine, rule = await store.stored(tx, trigger.routine_id), (trigger.schedule.cron_expression, trigger.schedule.timezone)
+    routine, rule = (
+        await store.stored(tx, trigger.routine_id),
+        (trigger.schedule.cron_expression, trigger.schedule.timezone),
+    )
     slots = takewhile(lambda slot: slot <= tx.now, chain([first], schedule.slots_after(*rule, first)))
     due = list(islice(slots, _SLOTS_AT_ONCE))
     earlier, listed = due[:-LISTED_SLOTS], due[-LISTED_SLOTS:]

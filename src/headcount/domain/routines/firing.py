@@ -70,7 +70,7 @@ async def run_now(tx: Tx, routine_id: UUID, request: RunRequest) -> RoutineRun:
 
 async def fire_unattended(tx: Tx, routine: StoredRoutine, cause: Cause) -> RoutineRun:
     """A refusal is recorded as a failed firing, which the inbox shows."""
-    if (status := (await companies.get(tx)).status) != "active":
+    if (status := (await companies.get(tx, tx.company_id)).status) != "active":
         return await skip(tx, routine, cause, f"The company was {status}.")
     firing_id = uuid4()
     try:

@@ -231,7 +231,7 @@ class RoutineFilter(Page):
 
 
 class ScheduleQuery(Input):
-    cron_expression: Label
+    cron_expression: Label = "0 0 * * *"
     timezone: Label = "UTC"
 
 

@@ -133,4 +133,4 @@ async def stored_revision(db: Reader, routine_id: UUID, revision_id: UUID) -> Ro
 
 
 def _revision(row: dict[str, Any]) -> RoutineRevision:
-    return RoutineRevision(**row | {"snapshot": msgspec.convert(row["snapshot"], RoutineDefinition)})
+    return RoutineRevision(snapshot=msgspec.convert(row.pop("snapshot"), RoutineDefinition), **row)

@@ -61,7 +61,9 @@ def placeholders(*texts: str | None) -> list[str]:
 
 def require_defaults(variables: Sequence[RoutineVariable]) -> None:
     if lacking := [each.name for each in variables if each.required and each.default_value in (None, "")]:
-        raise _refusal(f"A schedule has nobody to ask for {', '.join(lacking)}. Give each a default, or make it optional.")
+        raise _refusal(
+            f"A schedule has nobody to ask for {', '.join(lacking)}. Give each a default, or make it optional."
+        )
 
 
 def fill(variables: Sequence[RoutineVariable], given: Mapping[str, Any], payload: JsonObject | None) -> Filled:

@@ -52,6 +52,7 @@ const KINDS: Record<InboxItem["kind"], [string, LucideIcon, Tone]> = {
   no_progress: ["No progress", Repeat, "warn"],
   chain_spent: ["Allowance used", Repeat, "bad"],
   chain_warning: ["Allowance low", Repeat, "warn"],
+  routine_failed: ["Routine failed", Repeat, "bad"],
   account_limit: ["Account over its limit", Hourglass, "bad"],
 };
 
@@ -61,7 +62,16 @@ const UNKNOWN: (typeof KINDS)["help"] = ["Needs you", CircleHelp, "muted"];
 export function keyOf(item: InboxItem) {
   if (item.interactionId) return item.interactionId;
   if (item.approvalId) return item.approvalId;
-  return [item.kind, item.issueId, item.agentId, item.incidentId, item.escalationId, item.chainId, item.holdId].join();
+  return [
+    item.kind,
+    item.issueId,
+    item.agentId,
+    item.incidentId,
+    item.escalationId,
+    item.chainId,
+    item.holdId,
+    item.routineId,
+  ].join();
 }
 
 /** One thing that needs a person, with what resolves it. Where space is `tight`, a request starts folded. */
@@ -74,7 +84,8 @@ export function InboxRow({ item, tight }: { item: InboxItem; tight?: boolean }) 
   const runId = item.runId ?? steps.at(-1)?.runId;
   const ofAgent = item.agentId ? paths.agent(item.agentId) : item.holdId ? paths.home : paths.budgets;
   const ofWork = item.issueIdentifier ? paths.task(item.issueIdentifier) : runId ? paths.run(runId) : ofAgent;
-  const to = item.approvalId ? paths.approval(item.approvalId) : ofWork;
+  const ofRoutine = item.routineId && paths.routine(item.routineId);
+  const to = item.approvalId ? paths.approval(item.approvalId) : (ofRoutine ?? ofWork);
   return (
     <li className="flex flex-wrap items-center gap-x-3 gap-y-2 p-3">
       <div className="flex min-w-0 flex-1 basis-72 gap-2.5">

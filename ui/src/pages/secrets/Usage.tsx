@@ -23,7 +23,12 @@ export function Usage({ secret }: { secret: Secret }) {
   function row(binding: Schemas["Binding"]) {
     const company = companies?.find(({ id }) => id === binding.companyId);
     const paths = company && pathsOf(company);
-    const pages = { agent: paths?.agent(binding.targetId), project: paths?.projects, model_account: paths?.models };
+    const pages = {
+      agent: paths?.agent(binding.targetId),
+      project: paths?.projects,
+      model_account: paths?.models,
+      routine: paths?.routine(binding.targetId),
+    };
     return (
       <li key={`${binding.targetId} ${binding.variable}`} className="flex flex-wrap items-baseline gap-x-2 py-1.5">
         <code className="wrap-anywhere text-ink">{binding.variable}</code>
