@@ -133,6 +133,8 @@ admin          -     POST /companies/{companyId}/model-accounts
 viewer         agent GET /companies/{companyId}/model-prices
 admin          -     POST /companies/{companyId}/model-prices
 admin          -     DELETE /companies/{companyId}/model-prices/{priceId}
+member         -     GET /companies/{companyId}/notification-channels
+member         -     POST /companies/{companyId}/notification-channels
 viewer         agent GET /companies/{companyId}/org
 admin          -     POST /companies/{companyId}/pause
 viewer         agent GET /companies/{companyId}/people
@@ -247,6 +249,12 @@ admin          -     DELETE /model-accounts/{modelAccountId}
 viewer         -     GET /model-accounts/{modelAccountId}
 admin          -     PATCH /model-accounts/{modelAccountId}
 admin          -     POST /model-accounts/{modelAccountId}/test
+member         -     DELETE /notification-channels/{channelId}
+member         -     PATCH /notification-channels/{channelId}
+member         -     GET /notification-channels/{channelId}/deliveries
+member         -     POST /notification-channels/{channelId}/deliveries/{deliveryId}/retry
+member         -     POST /notification-channels/{channelId}/rotate-secret
+member         -     POST /notification-channels/{channelId}/test
 public         -     GET /openapi.json
 admin          -     DELETE /projects/{projectId}
 viewer         agent GET /projects/{projectId}

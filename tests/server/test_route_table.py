@@ -106,6 +106,8 @@ EXAMPLE_NEEDS_MORE |= {
     "POST /issues/{issueId}/approvals",
     "DELETE /issues/{issueId}/approvals/{approvalId}",
 }
+# And these examples are the owner's.
+EXAMPLE_NEEDS_MORE |= {str(route) for route in ROUTES if route.path_params[:1] == ["channelId"]}
 # These leave little for the examples of other routes to work on.
 DRASTIC = ("/pause", "/stop", "/cancel", "/release", "/take-over", "/terminate", "/archive")
 

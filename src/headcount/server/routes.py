@@ -25,6 +25,7 @@ from headcount.domain.interactions import routes as interactions
 from headcount.domain.issues import review_routes as reviews
 from headcount.domain.issues import routes as issues
 from headcount.domain.model_accounts import routes as model_accounts
+from headcount.domain.notifications import routes as notifications
 from headcount.domain.people import routes as people
 from headcount.domain.projects import routes as projects
 from headcount.domain.runs import routes as runs
@@ -100,6 +101,7 @@ _ROUTERS = (
     artefacts.route,
     interactions.route,
     routine_routes.route,
+    notifications.route,
     workspaces.route,
     worktrees.route,
     secrets.route,

@@ -34,6 +34,7 @@ from headcount.engine.store import Host
 from headcount.engine.workplace import Workplace
 from headcount.engine.workspaces.keeper import Keeper
 from headcount.integrations.gateway.endpoint import GatewayEndpoint
+from headcount.integrations.notifications.courier import Courier
 from headcount.runtimes.confinement import Confinement, confinement_of, enforcing
 from headcount.runtimes.supervisor.launcher import Launcher
 from headcount.server.app import create_app
@@ -113,6 +114,7 @@ async def running_server(
         await parts.enter_async_context(gateway.running())
         await parts.enter_async_context(Keeper(place).running())
         await parts.enter_async_context(Rounds(database, settings).running())
+        await parts.enter_async_context(Courier(database, settings, url).running())
         await parts.enter_async_context(Engine(place, host, settings.tick_seconds).running())
         yield Server(url, database, restart_requests, place.restarting, descriptors)
 

@@ -15,6 +15,8 @@ export const TOPICS = [
   "model",
   "label",
   "person",
+  "routine",
+  "channel",
   "secret",
   "skill",
   "workspace",

@@ -21,6 +21,8 @@ const TOPIC_OF: Record<string, Topic> = {
   label: "label",
   person: "person",
   invitation: "person",
+  routine: "routine",
+  notification_channel: "channel",
   secret: "secret",
   skill: "skill",
   execution_workspace: "workspace",

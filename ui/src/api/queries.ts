@@ -101,7 +101,7 @@ export function useAttention() {
   return useLiveQuery(
     ["attention"],
     (path) => ok(api.GET("/api/companies/{companyId}/attention", { params: { path, query } })),
-    { on: ["issue", "run", "agent", "budget", "cost", "company", "person", "approval"] },
+    { on: ["issue", "run", "agent", "budget", "cost", "company", "person", "approval", "routine", "channel"] },
   );
 }
 

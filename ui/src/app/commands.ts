@@ -1,7 +1,9 @@
 import { createContext, use } from "react";
 import {
   Activity,
+  Bell,
   BookOpen,
+  CalendarClock,
   CircleDollarSign,
   Cpu,
   Folder,
@@ -27,19 +29,21 @@ const PLACES = [
   { path: "approvals", label: "Approvals", icon: Stamp, key: "v" },
   { path: "goals", label: "Goals", icon: Target, key: "g" },
   { path: "projects", label: "Projects", icon: Folder, key: "p" },
+  { path: "routines", label: "Routines", icon: CalendarClock, key: "r" },
   { path: "skills", label: "Skills", icon: BookOpen, key: "k" },
   { path: "models", label: "Models", icon: Cpu, key: "m" },
-  { path: "secrets", label: "Secrets", icon: KeyRound, key: "e" },
+  { path: "secrets", label: "Secrets", icon: KeyRound, key: "e", least: "admin" },
   { path: "costs", label: "Costs", icon: CircleDollarSign, key: "c" },
   { path: "budgets", label: "Budgets", icon: Gauge, key: "b" },
   { path: "people", label: "People", icon: Users, key: "u" },
+  { path: "notifications", label: "Notifications", icon: Bell, key: "n", least: "member" },
   { path: "activity", label: "Activity", icon: Activity, key: "a" },
   { path: "settings", label: "Settings", icon: Settings, key: "s" },
 ] as const;
 
 export function usePlaces() {
   const may = useMay();
-  return PLACES.filter((place) => place.path !== "secrets" || may("admin"));
+  return PLACES.filter((place) => !("least" in place) || may(place.least));
 }
 
 export type TaskDefaults = { parentId?: string; assigneeAgentId?: string; projectId?: string; goalId?: string };

@@ -4,7 +4,7 @@ import { counted, dollars, rate } from "@/lib/format";
 import { wakeReason, words } from "@/lib/words";
 
 /** A thing that a sentence names and that has a page. */
-export type Mention = { page: "task" | "agent" | "run" | "approval"; id: string; text: string };
+export type Mention = { page: "task" | "agent" | "run" | "approval" | "routine"; id: string; text: string };
 export type Sentence = (string | Mention)[];
 
 type Names = {
@@ -21,7 +21,7 @@ type Details = Partial<Record<"name" | "title" | "identifier" | "keyName" | "mod
   Partial<Record<"status" | "costStatus" | "wakeReason" | "agentId" | "agentName", string>> &
   Partial<Record<"branch" | "into" | "workspace" | "kind" | "until", string>> &
   Partial<Record<"budget" | "windowKind" | "amount" | "limit" | "observed", string>> &
-  Partial<Record<"role" | "route" | "message" | "address" | "formerName" | "source", string>> &
+  Partial<Record<"role" | "route" | "message" | "address" | "formerName" | "source" | "issueIdentifier", string>> &
   Partial<Record<"inputMicros" | "outputMicros", number>> &
   Partial<Record<"askedAgentId" | "askedAgentName" | "retryOfRunId", string | null>> &
   Partial<Record<"runs" | "allowance" | "attempt", number>> &
@@ -90,6 +90,22 @@ const VERBS = new Map([
   ["secret.rotated", "gave a new value to the secret"],
   ["secret.deleted", "deleted the secret"],
   ["secret.used", "was handed the secret"],
+  ["routine.created", "added the routine"],
+  ["routine.updated", "changed the routine"],
+  ["routine.paused", "paused the routine"],
+  ["routine.resumed", "resumed the routine"],
+  ["routine.archived", "archived the routine"],
+  ["routine.deleted", "deleted the routine"],
+  ["routine.trigger_created", "added a trigger to the routine"],
+  ["routine.trigger_updated", "changed a trigger of the routine"],
+  ["routine.trigger_deleted", "removed a trigger of the routine"],
+  ["routine.trigger_secret_rotated", "replaced the webhook secret of the routine"],
+  ["notification_channel.created", "added the channel"],
+  ["notification_channel.updated", "changed the channel"],
+  ["notification_channel.deleted", "deleted the channel"],
+  ["notification_channel.tested", "tested the channel"],
+  ["notification_channel.retried", "sent a message again on the channel"],
+  ["notification_channel.secret_rotated", "replaced the signing secret of the channel"],
   ["model_account.created", "added the model account"],
   ["model_account.updated", "changed the model account"],
   ["model_account.deleted", "deleted the model account"],
@@ -179,6 +195,15 @@ const AROUND = new Map<string, (details: Details) => [string, string]>([
       `${change ? ` ${change > 0 ? "up" : "down"} by ${dollars(Math.abs(change))}` : ""} (${model})`,
     ],
   ],
+  [
+    "routine.fired",
+    ({ status, issueIdentifier, error }) => [
+      "fired the routine ",
+      error
+        ? `, which made no task: ${error}`
+        : `, which ${status === "coalesced" ? "joined" : "made"} ${issueIdentifier}`,
+    ],
+  ],
   ["service.running", () => ["saw the dev server of ", " answer"]],
   ["service.stopped", () => ["saw the dev server of ", " stop"]],
   ["service.failed", ({ error }) => ["saw the dev server of ", ` fail: ${error}`]],
@@ -255,6 +280,7 @@ function subjectOf(entry: Activity, details: Details, names: Names): string | Me
   if (entry.action.endsWith(".deleted")) return text;
   if (entry.entityType === "issue") return names.withinTask ? "this task" : { page: "task", id: text, text };
   if (entry.entityType === "approval") return { page: "approval", id: entry.entityId, text };
+  if (entry.entityType === "routine") return { page: "routine", id: entry.entityId, text };
   // A shared folder belongs to no task, and is named for its project.
   if (entry.entityType === "execution_workspace" && entry.issueId) return { page: "task", id: text, text };
   return entry.entityType === "agent" ? { page: "agent", id: entry.entityId, text } : text;

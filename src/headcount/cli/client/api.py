@@ -91,6 +91,8 @@ class Api:
             raise Failure(f"This cannot be sent: {error}.") from None
         if warning := response.headers.get("Headcount-Warning"):
             self._warn(warning)
+        if response.status_code == httpx.codes.NO_CONTENT:
+            return None
         try:
             reply = response.json()
         except (json.JSONDecodeError, UnicodeDecodeError):

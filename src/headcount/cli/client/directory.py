@@ -139,6 +139,11 @@ class Directory:
     def model_account(self, typed: str) -> Json:
         return pick("model account", typed, list(self._api.every(f"{self.company_path}/model-accounts")))
 
+    def routine(self, typed: str) -> Json:
+        if not is_id(typed):
+            typed = pick("routine", typed, list(self._api.every(f"{self.company_path}/routines")))["id"]
+        return self._fetch(f"/routines/{typed}")
+
     def approval(self, typed: str) -> Json:
         """A title means an open request where one fits, since the same thing may have been asked for before."""
         if not is_id(typed):

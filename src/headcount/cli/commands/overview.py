@@ -28,6 +28,8 @@ _NEEDS = {
     "no_progress": Styled("no progress", "red"),
     "chain_spent": Styled("out of runs", "red"),
     "chain_warning": Styled("few runs left", "yellow"),
+    "routine_failed": Styled("routine", "red"),
+    "notification_failed": Styled("not sent", "red"),
     "account_limit": Styled("over a limit", "red"),
 }
 

@@ -7,6 +7,7 @@ from headcount.base.money import format_dollars, format_rate
 from headcount.cli.client.api import Json
 from headcount.cli.client.directory import Directory, Noun
 from headcount.cli.client.matching import short_id
+from headcount.cli.output.routines import firing_result
 from headcount.cli.output.words import TROUBLES, counted, listed, moment, spoken, wake_reason
 
 _DEEDS = {
@@ -121,6 +122,22 @@ _DEEDS = {
     "master_key.rotated": "replaced the master key",
     "master_key.lost": "started without the master key",
     "master_key.found": "found the master key again",
+    "routine.created": 'added the routine "{title}"',
+    "routine.updated": 'changed the routine "{title}"',
+    "routine.paused": 'paused the routine "{title}"',
+    "routine.resumed": 'resumed the routine "{title}"',
+    "routine.archived": 'archived the routine "{title}"',
+    "routine.deleted": 'deleted the routine "{title}"',
+    "routine.trigger_created": 'added a trigger to the routine "{title}"',
+    "routine.trigger_updated": 'changed a trigger of the routine "{title}"',
+    "routine.trigger_deleted": 'removed a trigger of the routine "{title}"',
+    "routine.trigger_secret_rotated": 'replaced the webhook secret of the routine "{title}"',
+    "notification_channel.created": "added the channel {name}",
+    "notification_channel.updated": "changed the channel {name}",
+    "notification_channel.deleted": "deleted the channel {name}",
+    "notification_channel.tested": "tested the channel {name}",
+    "notification_channel.retried": "sent a message again on the channel {name}",
+    "notification_channel.secret_rotated": "replaced the signing secret of the channel {name}",
     "skill.created": "added the skill {name}",
     "skill.imported": "imported the skill {name}",
     "skill.updated": "edited the skill {name}",
@@ -221,6 +238,9 @@ def _deed(entry: Json, names: Directory) -> str:
     action, details = entry["action"], entry["details"]
     if action in _DEEDS:
         return _DEEDS[action].format_map(details)
+    if action == "routine.fired":
+        result = firing_result(details["status"], details["issueIdentifier"], details["error"])
+        return f'fired the routine "{details["title"]}": {result}'
     if action == "issue.created":
         parent, assignee = names.name("issue", details["parentId"]), _assignee(details, names)
         created = f'created {details["identifier"]} "{details["title"]}"'

@@ -40,6 +40,8 @@ _REMEDIES = {
     "budget": "budget resolve {incident} --raise-to AMOUNT (or --override AMOUNT)",
     "budget_spent": "budget resolve {incident} --raise-to AMOUNT (or --override AMOUNT)",
     "run_cap": "budget resolve {incident} --one-more-run (or --raise-to AMOUNT)",
+    "routine_failed": "routine show {routine}",
+    "notification_failed": "channel history {channel}",
     "budget_held": "budget list",
     "budget_warning": "budget resolve {incident} --raise-to AMOUNT (or --keep)",
     "project_paused": "project resume {awaited}",
@@ -106,7 +108,7 @@ def _command(cli: Session, reason: str, about: Json, agent_id: str | None, names
         return None
     if "{incident}" in template and not about.get("incidentId"):
         template = "budget list"
-    nouns = ("run", "hold", "escalation", "chain", "incident", "approval")
+    nouns = ("run", "hold", "escalation", "chain", "incident", "approval", "routine", "channel")
     ids = {noun: short_id(about.get(f"{noun}Id") or "") for noun in nouns}
     agent = cli.names.name("agent", agent_id) if "{agent}" in template else None
     quoted = {name: shlex.quote(value or "") for name, value in (names | ids | {"agent": agent}).items()}

@@ -145,6 +145,16 @@ _ROUTINES = """
     FROM routines r, LATERAL (SELECT * FROM routine_runs WHERE routine_id = r.id ORDER BY seq DESC LIMIT 1) last
     WHERE r.company_id = $1 AND r.status = 'active' AND last.status = 'failed' AND last.created_at >= r.updated_at"""
 
+# Its owner is told once its latest message has been given up on, or has failed five times.
+_CHANNELS = """
+    SELECT 'notification_failed', format('Notifications are not reaching %s', c.name), last.queued_at, NULL, NULL,
+        NULL, NULL, c.id, last.last_error
+    FROM notification_channels c, LATERAL (
+        SELECT * FROM notification_deliveries WHERE channel_id = c.id AND attempts > 0 ORDER BY updated_at DESC LIMIT 1
+    ) last
+    WHERE c.company_id = $1 AND c.user_id = $6 AND c.enabled AND last.status <> 'delivered'
+        AND (last.attempts >= 5 OR last.status = 'failed') AND last.type <> 'test' AND last.updated_at > c.updated_at"""
+
 
 _SOURCES = (
     _ISSUES,
@@ -159,6 +169,7 @@ _SOURCES = (
     _MERGES,
     _ABSENT_AGENTS,
     _ROUTINES,
+    _CHANNELS,
 )
 
 # Which field of an item names the thing to act on. For the other kinds it is an escalation, if anything.
@@ -172,6 +183,7 @@ _SUBJECTS = {
     "chain_warning": "chain_id",
     "account_limit": "hold_id",
     "question": "interaction_id",
+    "notification_failed": "channel_id",
     "routine_failed": "routine_id",
 }
 _SHOWN_STEPS = 12

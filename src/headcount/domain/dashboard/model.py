@@ -57,29 +57,33 @@ class Dashboard(Reply):
     instance_paused_at: Timestamp | None
 
 
+InboxKind = Literal[
+    "budget_stop",
+    "hire",
+    "approval",
+    "run_failed",
+    "review",
+    "merge",
+    "merge_failed",
+    "blocked",
+    "assigned",
+    "unassigned",
+    "stalled",
+    "help",
+    "question",
+    "setup_failed",
+    "no_progress",
+    "chain_spent",
+    "chain_warning",
+    "account_limit",
+    "budget_warning",
+    "routine_failed",
+    "notification_failed",
+]
+
+
 class InboxItem(Reply):
-    kind: Literal[
-        "budget_stop",
-        "hire",
-        "approval",
-        "run_failed",
-        "review",
-        "merge",
-        "merge_failed",
-        "blocked",
-        "assigned",
-        "unassigned",
-        "stalled",
-        "help",
-        "question",
-        "setup_failed",
-        "no_progress",
-        "chain_spent",
-        "chain_warning",
-        "account_limit",
-        "budget_warning",
-        "routine_failed",
-    ]
+    kind: InboxKind
     title: str
     # What happened, or what would move it.
     detail: str
@@ -94,6 +98,7 @@ class InboxItem(Reply):
     approval_id: UUID | None = None
     interaction_id: UUID | None = None
     routine_id: UUID | None = None
+    channel_id: UUID | None = None
     # Whether the issue has a branch, and the commit that a merge would bring in.
     has_branch: bool = False
     head_commit: str | None = None

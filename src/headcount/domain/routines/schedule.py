@@ -1,9 +1,9 @@
 """When a cron schedule fires."""
 
 from collections.abc import Iterator
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import cache, lru_cache
-from itertools import islice
+from itertools import islice, takewhile
 from zoneinfo import ZoneInfo, available_timezones
 
 from cronsim import CronSim, CronSimError
@@ -15,12 +15,18 @@ _FIELDS = "minute, hour, day of the month, month and day of the week"
 
 def slots_after(expression: str, timezone: str, moment: datetime) -> Iterator[datetime]:
     """In UTC, each later than the one before. It ends if fifty years pass without one."""
-    latest = moment.astimezone(UTC)
-    for local in CronSim(expression, moment.astimezone(ZoneInfo(timezone))):
-        # Started inside the hour that repeats, cronsim can give a time that is already past.
-        if (slot := local.astimezone(UTC)) > latest:
-            yield slot
-            latest = slot
+    zone, latest = ZoneInfo(timezone), moment.astimezone(UTC)
+    for local in CronSim(expression, latest.astimezone(zone)):
+        found = [local.astimezone(UTC)]
+        if (local.minute - found[0].minute - latest.astimezone(zone).minute + latest.minute) % 60:
+            # cronsim steps by whole hours, and so can pass over slots when the clocks change by half of one.
+            earlier = CronSim(expression, (found[0] - timedelta(minutes=31)).astimezone(zone))
+            found[:0] = takewhile(found[0].__gt__, (each.astimezone(UTC) for each in earlier))
+        for slot in found:
+            # Started inside the hour that repeats, it can also give a time that is already past.
+            if slot > latest:
+                yield slot
+                latest = slot
 
 
 def next_slot(expression: str, timezone: str, moment: datetime) -> datetime | None:
@@ -64,5 +70,5 @@ def _refusal(message: str) -> Unprocessable:
 
 @cache
 def _zones() -> dict[str, str]:
-    # `localtime` would mean something else on each server.
-    return {name.lower(): name for name in available_timezones() - {"localtime"}}
+    # `localtime` would mean something else on each server, and `Factory` is no place.
+    return {name.lower(): name for name in available_timezones() - {"localtime", "Factory"}}

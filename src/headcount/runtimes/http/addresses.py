@@ -36,13 +36,18 @@ class Refused(Exception):
     """The message says why, and what could be changed."""
 
 
-def require_allowed(host: str, addresses: Iterable[str], private_networks: Sequence[str]) -> None:
-    """All of a name's addresses must pass, since a connection may go to any of them."""
+def require_allowed(host: str, addresses: Iterable[str], private_networks: Sequence[str] | None) -> None:
+    """All of a name's addresses must pass, since a connection may go to any of them.
+
+    With None for the networks, not even loopback does.
+    """
     for address in addresses:
-        verdict = judge(address, private_networks)
+        verdict = judge(address, private_networks or ())
         what = f"{host} is" if host == address else f"{host} resolves to {address}, which is"
         if verdict == "forbidden":
             raise Refused(f"{what} a link-local, metadata or otherwise special address. No request is sent there.")
+        if private_networks is None and (verdict == "private" or _parsed(address).is_loopback):
+            raise Refused(f"{what} not a public address. Only an owner of the server can have requests sent there.")
         if verdict == "private":
             raise Refused(
                 f"{what} a private address. The server's owner can allow it, by starting Headcount with "
@@ -50,10 +55,13 @@ def require_allowed(host: str, addresses: Iterable[str], private_networks: Seque
             )
 
 
-def judge(text: str, private_networks: Sequence[str] = ()) -> Verdict:
+def _parsed(text: str) -> Address:
     address = ip_address(text.partition("%")[0])
-    if isinstance(address, IPv6Address) and address.ipv4_mapped:
-        address = address.ipv4_mapped
+    return (address.ipv4_mapped or address) if isinstance(address, IPv6Address) else address
+
+
+def judge(text: str, private_networks: Sequence[str] = ()) -> Verdict:
+    address = _parsed(text)
     if address.is_loopback:
         return "allowed"
     reached = [address, *_carried_in(address)]

@@ -28,7 +28,7 @@ class Request(NamedTuple):
     body: bytes
 
 
-def send(request: Request, seconds: float, private_networks: Sequence[str]) -> Reply:
+def send(request: Request, seconds: float, private_networks: Sequence[str] | None) -> Reply:
     """Raises Refused, TimeoutError, or another OSError or HTTPException."""
     results: list[Reply | Exception] = []
 
@@ -49,7 +49,7 @@ def send(request: Request, seconds: float, private_networks: Sequence[str]) -> R
     return results[0]
 
 
-def _exchange(request: Request, seconds: float, private_networks: Sequence[str]) -> Reply:
+def _exchange(request: Request, seconds: float, private_networks: Sequence[str] | None) -> Reply:
     url = urlsplit(request.url)
     host, is_secure = url.hostname or "", url.scheme == "https"
     port = url.port or (443 if is_secure else 80)
@@ -69,7 +69,7 @@ def _exchange(request: Request, seconds: float, private_networks: Sequence[str])
             return Reply(response.status, response.getheader("Retry-After", ""), text, len(body) > MAX_REPLY_BYTES)
 
 
-def checked_socket(host: str, port: int, seconds: float, private_networks: Sequence[str]) -> socket.socket:
+def checked_socket(host: str, port: int, seconds: float, private_networks: Sequence[str] | None) -> socket.socket:
     found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
     addresses = list(dict.fromkeys(str(each[4][0]) for each in found))
     require_allowed(host, addresses, private_networks)

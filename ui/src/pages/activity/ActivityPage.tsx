@@ -24,6 +24,8 @@ const KINDS = Object.entries({
   model_price: "Prices",
   agent: "Agents",
   approval: "Approvals",
+  routine: "Routines",
+  notification_channel: "Notification channels",
   goal: "Goals",
   project: "Projects",
   company: "The company",

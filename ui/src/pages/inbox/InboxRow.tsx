@@ -33,7 +33,7 @@ const InboxApproval = lazy(() => import("../approvals/InboxApproval"));
 const ApprovalKind = lazy(async () => ({ default: (await import("../approvals/InboxApproval")).ApprovalKind }));
 const InboxQuestion = lazy(() => import("../questions/InboxQuestion"));
 
-const KINDS: Record<InboxItem["kind"], [string, LucideIcon, Tone]> = {
+export const KINDS: Record<InboxItem["kind"], [string, LucideIcon, Tone]> = {
   budget_stop: ["Budget spent", CircleDollarSign, "bad"],
   budget_warning: ["Budget warning", CircleDollarSign, "warn"],
   hire: ["Proposed hire", UserPlus, "accent"],
@@ -53,6 +53,7 @@ const KINDS: Record<InboxItem["kind"], [string, LucideIcon, Tone]> = {
   chain_spent: ["Allowance used", Repeat, "bad"],
   chain_warning: ["Allowance low", Repeat, "warn"],
   routine_failed: ["Routine failed", Repeat, "bad"],
+  notification_failed: ["Not sent", TriangleAlert, "warn"],
   account_limit: ["Account over its limit", Hourglass, "bad"],
 };
 
@@ -71,6 +72,7 @@ export function keyOf(item: InboxItem) {
     item.chainId,
     item.holdId,
     item.routineId,
+    item.channelId,
   ].join();
 }
 
@@ -84,8 +86,8 @@ export function InboxRow({ item, tight }: { item: InboxItem; tight?: boolean }) 
   const runId = item.runId ?? steps.at(-1)?.runId;
   const ofAgent = item.agentId ? paths.agent(item.agentId) : item.holdId ? paths.home : paths.budgets;
   const ofWork = item.issueIdentifier ? paths.task(item.issueIdentifier) : runId ? paths.run(runId) : ofAgent;
-  const ofRoutine = item.routineId && paths.routine(item.routineId);
-  const to = item.approvalId ? paths.approval(item.approvalId) : (ofRoutine ?? ofWork);
+  const ofSource = item.routineId ? paths.routine(item.routineId) : item.channelId && paths.notifications;
+  const to = item.approvalId ? paths.approval(item.approvalId) : (ofSource ?? ofWork);
   return (
     <li className="flex flex-wrap items-center gap-x-3 gap-y-2 p-3">
       <div className="flex min-w-0 flex-1 basis-72 gap-2.5">

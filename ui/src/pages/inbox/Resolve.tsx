@@ -103,6 +103,10 @@ export function Resolve({ item }: Props) {
     case "chain_spent":
     case "chain_warning":
       return <ChainButtons chainId={item.chainId!} />;
+    case "routine_failed":
+      return <ResolveRoutine routineId={item.routineId!} />;
+    case "notification_failed":
+      return <TurnOff channelId={item.channelId!} />;
     case "account_limit":
       return <LiftButton holdId={item.holdId!} />;
     case "merge":
@@ -151,6 +155,33 @@ function WayToWaive({ item }: Props) {
         Open to waive
       </Link>
     </Only>
+  );
+}
+
+function ResolveRoutine({ routineId }: { routineId: string }) {
+  const change = { params: { path: { routineId } }, body: { status: "paused" as const } };
+  const pause = useAction(() => ok(api.PATCH("/api/routines/{routineId}", change)), { done: "The routine is paused" });
+  return (
+    <>
+      <Link to={usePaths().routine(routineId)} className={buttonClass()}>
+        Open the routine
+      </Link>
+      <Only least="member">
+        <Button busy={pause.isPending} onClick={() => pause.mutate()}>
+          Pause it
+        </Button>
+      </Only>
+    </>
+  );
+}
+
+function TurnOff({ channelId }: { channelId: string }) {
+  const change = { params: { path: { channelId } }, body: { enabled: false } };
+  const off = useAction(() => ok(api.PATCH("/api/notification-channels/{channelId}", change)));
+  return (
+    <Button busy={off.isPending} onClick={() => off.mutate()}>
+      Turn it off
+    </Button>
   );
 }
 

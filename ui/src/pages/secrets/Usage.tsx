@@ -28,6 +28,7 @@ export function Usage({ secret }: { secret: Secret }) {
       project: paths?.projects,
       model_account: paths?.models,
       routine: paths?.routine(binding.targetId),
+      notification_channel: paths?.notifications,
     };
     return (
       <li key={`${binding.targetId} ${binding.variable}`} className="flex flex-wrap items-baseline gap-x-2 py-1.5">

@@ -1,3 +1,4 @@
+import { Link } from "@tanstack/react-router";
 import { CornerLeftUp, Repeat, X } from "lucide-react";
 import { lazy, Suspense, useRef, useState } from "react";
 import { useCompany } from "@/api/company";
@@ -9,6 +10,7 @@ import { CountInput, Field } from "@/design/Form";
 import { FormDialog } from "@/design/FormDialog";
 import { Fact, Facts } from "@/design/Page";
 import { counted } from "@/lib/format";
+import { usePaths } from "@/lib/paths";
 import { LabelPicker } from "../labels/LabelPicker";
 import { GatesButton } from "../reviews/GatesButton";
 import {
@@ -30,6 +32,7 @@ const BlockDialog = lazy(async () => ({ default: (await import("../tasks/BlockDi
 
 export function Properties({ task }: { task: Issue }) {
   const mayEdit = useMay()("member");
+  const paths = usePaths();
   const update = useUpdate(task);
   const agentOf = useAgentLookup();
   const [blocking, setBlocking] = useState(false);
@@ -117,6 +120,15 @@ export function Properties({ task }: { task: Issue }) {
           </Fact>
         </Facts>
       </fieldset>
+      {task.originKind === "routine_execution" && (
+        <Facts>
+          <Fact label="Made by">
+            <Link to={paths.routine(task.originId!)} className="link px-2">
+              A routine
+            </Link>
+          </Fact>
+        </Facts>
+      )}
       <Suspense>{blocking && <BlockDialog task={task} onClose={() => setBlocking(false)} />}</Suspense>
     </>
   );
