@@ -183,6 +183,7 @@ person         -     GET /instance/confinement
 instance-owner -     GET /instance/doctor
 instance-owner -     GET /instance/master-key
 instance-owner -     POST /instance/master-key/rotate
+instance-owner -     GET /instance/observability
 instance-owner -     POST /instance/pause
 instance-owner -     GET /instance/people
 instance-owner -     PATCH /instance/people/{userId}

@@ -6,6 +6,7 @@ company's activity is numbered in commit order. Reads take no lock.
 """
 
 import asyncio
+import logging
 import socket
 from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager, suppress
@@ -21,8 +22,11 @@ import msgspec
 from headcount.base.actor import SYSTEM, Actor
 from headcount.base.clock import Clock, month_of, timestamp
 from headcount.base.errors import ApiError
+from headcount.base.observing import Observers
 from headcount.base.pulse import Pulse
 from headcount.base.signals import Signals
+
+log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
@@ -106,8 +110,12 @@ class Reader:
 class Tx(Reader):
     """A write transaction. Table and column names given to its methods come from our code, never from a request."""
 
-    def __init__(self, connection: Any, actor: Actor, now: datetime, company_id: UUID | None) -> None:
+    def __init__(
+        self, connection: Any, actor: Actor, now: datetime, company_id: UUID | None, observers: Observers
+    ) -> None:
         super().__init__(connection, actor, now, company_id)
+        self.observers = observers
+        self.reports: list[Callable[[], None]] = []
         self.warnings: list[str] = []
         self.topics: set[Hashable] = set()
         self._deferred: dict[str, list[tuple[object, ...]]] = {}
@@ -134,12 +142,14 @@ class Tx(Reader):
     async def attempt(self) -> AsyncIterator[None]:
         """A refusal raised inside undoes only what was done inside, so that the caller can record it and go on."""
         deferred = {sql: len(batch) for sql, batch in self._deferred.items()}
+        reports = len(self.reports)
         await self.execute("SAVEPOINT attempt")
         try:
             yield
         except ApiError:
             await self.execute("ROLLBACK TO attempt; RELEASE attempt")
             self._deferred = {sql: self._deferred[sql][:length] for sql, length in deferred.items()}
+            del self.reports[reports:]
             raise
         await self.execute("RELEASE attempt")
 
@@ -167,6 +177,10 @@ class Tx(Reader):
         """Nudge this topic's listeners after the commit."""
         self.topics.add(topic)
 
+    def after_commit(self, report: Callable[[], None]) -> None:
+        """For telling observers, who must not hear of what is rolled back. A crash may lose it."""
+        self.reports.append(report)
+
     async def flush(self) -> None:
         for sql, batch in self._deferred.items():
             await self._source.executemany(sql, batch)
@@ -178,6 +192,7 @@ class Database:
         self._turns: WeakValueDictionary[UUID | None, asyncio.Semaphore] = WeakValueDictionary()
         self.clock = clock
         self.signals = Signals()
+        self.observers = Observers()
         self.pulses: dict[str, Pulse] = {}
 
     def reader(self, company_id: UUID | None = None, actor: Actor = SYSTEM) -> Reader:
@@ -191,7 +206,7 @@ class Database:
         async with turn, self._pool.acquire() as connection:
             try:
                 await connection.execute(f"BEGIN; SELECT pg_advisory_xact_lock({lock_key})")
-                tx = Tx(connection, actor, self.clock(), company_id)
+                tx = Tx(connection, actor, self.clock(), company_id, self.observers)
                 yield tx
                 await tx.flush()
                 await connection.execute("COMMIT")
@@ -209,6 +224,11 @@ class Database:
                 raise
         for topic in tx.topics:
             self.signals.notify(topic)
+        for report in tx.reports:
+            try:
+                report()
+            except Exception:
+                log.exception("A change was made, but its observers could not be told")
 
 
 async def _answer(query: Awaitable[T]) -> T:

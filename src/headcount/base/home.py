@@ -71,6 +71,10 @@ class Home:
     def owner_token(self) -> str:
         return self.remembered("owner-token", new_key())
 
+    def metrics_token(self) -> str:
+        """Opens `/metrics` and nothing else."""
+        return self.remembered("metrics-token", "hcm_" + secrets.token_hex(24))
+
     def remembered(self, name: str, first_value: str) -> str:
         """The content of a private file, which gets `first_value` if it does not exist yet."""
         file = self.path / name

@@ -12,6 +12,7 @@ class Pulse:
     # Set during a pass.
     busy_since: datetime | None = None
     failures_in_a_row: int = 0
+    passes: int = 0
 
     def problem(self, now: datetime) -> str | None:
         if self.busy_since and now - self.busy_since > STUCK_AFTER:

@@ -29,6 +29,14 @@ class Settings:
     private_networks: tuple[str, ...] = ()
     # Whether the home is hidden from runs: where that works, or else the server does not start, or never.
     confine: Literal["auto", "require", "off"] = "auto"
+    # Send traces, and errors, to where the OTEL_* variables and SENTRY_DSN say. Those alone turn nothing on.
+    otel: bool = False
+    sentry: bool = False
+    # Serve `/metrics`. With no token here, the home has one.
+    metrics: bool = False
+    metrics_token: str | None = field(default=None, repr=False)
+    log_format: Literal["text", "json"] = "text"
+    log_level: Literal["debug", "info", "warning", "error"] = "warning"
     runs_per_host: int = 500
     coding_runs_per_host: int = 8
     # The pause before unfinished work is continued, and those before the second and third attempts at a failed run.

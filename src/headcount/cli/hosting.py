@@ -6,6 +6,7 @@ What this imports stays in the server's memory and delays each start, so it uses
 import argparse
 import asyncio
 import ipaddress
+import logging
 import os
 import re
 import sys
@@ -23,18 +24,27 @@ from headcount.cli.browser import open_in_browser
 from headcount.cli.client.addresses import is_loopback
 from headcount.cli.hints import things_to_try
 
+_METRICS_TOKEN = "HEADCOUNT_METRICS_TOKEN"
+
 
 def run(command: str, arguments: list[str]) -> None:
     try:
         if command == "up":
             _up(_up_parser().parse_args(arguments))
         else:
-            home = _parser("token", "Print the owner's token for the API.").parse_args(arguments).home
-            print(Home.locate(home).owner_token())
+            _print_token(arguments)
     except StartupError as error:
         sys.exit(str(error))
     except KeyboardInterrupt:
         sys.exit(130)
+
+
+def _print_token(arguments: list[str]) -> None:
+    parser = _parser("token", "Print the owner's token for the API.")
+    parser.add_argument("--metrics", action="store_true", help="print the token that opens only /metrics instead")
+    options = parser.parse_args(arguments)
+    home = Home.locate(options.home)
+    print((os.environ.get(_METRICS_TOKEN) or home.metrics_token()) if options.metrics else home.owner_token())
 
 
 def _parser(command: str, description: str) -> argparse.ArgumentParser:
@@ -108,6 +118,16 @@ def _up_parser() -> argparse.ArgumentParser:
         metavar="N",
         help="how many coding agents may run at once on this machine (%(default)s)",
     )
+    add = parser.add_argument_group("observability, all off by default").add_argument
+    add("--otel", action="store_true", help="send OpenTelemetry traces to OTEL_EXPORTER_OTLP_ENDPOINT")
+    add("--metrics", action="store_true", help="serve Prometheus metrics at /metrics, for `headcount token --metrics`")
+    add("--sentry", action="store_true", help="report the server's own errors to SENTRY_DSN")
+    add("--log-format", choices=("text", "json"), default="text", help="of the log on standard error (%(default)s)")
+    add(
+        "--log-level",
+        choices=("debug", "info", "warning", "error"),
+        help="info adds runs; debug adds requests, and the words of exceptions (warning, or info with json)",
+    )
     return parser
 
 
@@ -157,6 +177,12 @@ def _up(options: argparse.Namespace) -> None:
         storage_url=os.environ.get("HEADCOUNT_STORAGE_URL") or None,
         trust_loopback=options.trust_loopback,
         confine=options.confine,
+        otel=options.otel,
+        sentry=options.sentry,
+        metrics=options.metrics,
+        metrics_token=os.environ.get(_METRICS_TOKEN) or None,
+        log_format=options.log_format,
+        log_level=options.log_level or ("info" if options.log_format == "json" else "warning"),
         runs_per_host=options.max_runs,
         coding_runs_per_host=options.max_coding_runs,
     )
@@ -164,7 +190,7 @@ def _up(options: argparse.Namespace) -> None:
 
     async def welcome(server: Server) -> None:
         url, link = server.url, await server.sign_in_link(settings.home.owner_token())
-        _announce(settings, url, link, options.demo)
+        _announce(settings, url, link, options.demo, server.observability.turned_on())
         if not options.no_open:
             open_in_browser(link)
         if options.demo:
@@ -206,24 +232,29 @@ async def _tell_demo(home: Home, moved_at: datetime | None) -> None:
                 narrator.kill()
 
 
-def _announce(settings: Settings, url: str, link: str, demo: bool) -> None:
+def _announce(settings: Settings, url: str, link: str, demo: bool, telemetry: list[str]) -> None:
     _say(f"Headcount {__version__} is running at {url} (Ctrl-C stops it)")
     _say(f"  Home      {settings.home.path}")
     _say(f"  Database  {'from DATABASE_URL' if settings.database_url else 'embedded PostgreSQL'}")
     _say(f"  Runs      {_how_runs_are_kept(settings)}")
+    _say(f"  Telemetry {', '.join(telemetry) or 'off'}")
     _say(f"  API       {url}/api/openapi.json\n")
-    _say(f"This link signs you in to the app, once. `headcount open` makes another.\n  {link}\n")
+    if settings.log_format == "json":
+        # Whatever collects the log is likely to keep this stream too.
+        _say("`headcount open` signs you in to the app.\n")
+    else:
+        _say(f"This link signs you in to the app, once. `headcount open` makes another.\n  {link}\n")
     if settings.trust_loopback:
-        _say(
-            "Warning: with --trust-loopback, every program on this machine can act as the\n"
-            "board without a token. That includes your agents.\n",
-            sys.stderr,
+        _warn(
+            settings,
+            "with --trust-loopback, every program on this machine can act as the\n"
+            "board without a token. That includes your agents.",
         )
     if not is_loopback(settings.host):
-        _say(
-            f"Warning: other machines can reach {settings.host}, and plain HTTP shows tokens to\n"
-            "the network. Put a proxy with TLS in front of it.\n",
-            sys.stderr,
+        _warn(
+            settings,
+            f"other machines can reach {settings.host}, and plain HTTP shows tokens to\n"
+            "the network. Put a proxy with TLS in front of it.",
         )
     if not demo:
         _say(things_to_try(settings.home, ["company list", 'company create "My Company"', "--help"]))
@@ -234,6 +265,13 @@ def _how_runs_are_kept(settings: Settings) -> str:
 
     is_confined = not isinstance(confinement_of(settings.home.path, settings.confine), Unconfined)
     return "confined" if is_confined else "not confined: `headcount doctor` says what that means"
+
+
+def _warn(settings: Settings, text: str) -> None:
+    if settings.log_format == "json":
+        logging.getLogger(__name__).warning("%s", text.replace("\n", " "))
+    else:
+        _say(f"Warning: {text}\n", sys.stderr)
 
 
 def _say(text: str, stream: TextIO | None = None) -> None:

@@ -10,6 +10,7 @@ from uuid import UUID
 from asyncpg import Record
 
 from headcount.base.database import DATABASE_AWAY, Database, Reader, Tx
+from headcount.base.observing import Subject, about
 from headcount.base.pulse import Pulse
 
 log = logging.getLogger(__name__)
@@ -42,6 +43,7 @@ async def keep_making_passes(
                 pulse.failures_in_a_row += 1
                 log.exception("A pass of the %s failed", name)
             pulse.busy_since = None
+            pulse.passes += 1
             await listener.wait(seconds)
 
 
@@ -54,18 +56,19 @@ async def for_each(
     """Each row starts with an id and a company's, and gets its own transaction."""
     resting = await set_aside_from(database.reader(), task) if rows else set()
     for row_id, company_id, *_ in (row for row in rows if row[0] not in resting):
-        try:
-            async with database.transaction(company_id) as tx:
-                await change(tx, row_id)
-        except DATABASE_AWAY:
-            raise
-        except Exception as error:
-            await set_aside(database, task, row_id, error)
+        with about(Subject(company_id=company_id)):
+            try:
+                async with database.transaction(company_id) as tx:
+                    await change(tx, row_id)
+            except DATABASE_AWAY:
+                raise
+            except Exception as error:
+                await set_aside(database, task, row_id, error)
 
 
 async def set_aside(database: Database, task: str, row_id: UUID, error: Exception) -> None:
     """`task` reads like `admit run`."""
-    log.error("Could not %s %s", task, row_id, exc_info=error)
+    log.error("Could not %s %s", task, row_id, exc_info=error, extra={"facts": {"task": task}})
     sql = """
         INSERT INTO set_aside AS s (id, task, error, failures, retry_at) VALUES ($1, $2, $3, 1, $4::timestamptz + $5)
         ON CONFLICT (id, task) DO UPDATE SET error = $3, failures = s.failures + 1,

@@ -16,6 +16,7 @@ from headcount.domain.runs.model import Run, RunEvent
 from headcount.engine.admit import Admitted
 from headcount.engine.commits import committed_outside_worktree
 from headcount.engine.finish import close_transcript, finish
+from headcount.engine.phases import attend, phase
 from headcount.engine.prepare import prepare
 from headcount.engine.sessions import folder_of
 from headcount.engine.transcript import Transcript
@@ -53,10 +54,12 @@ class Follower:
         self._adapter: Adapter[Any] = adapter_of(run.adapter_type or "")
         self._transcript = Transcript()
         self._last_usage: list[Usage] = []
+        self._traceparent: str | None = None
         self.past_start = asyncio.Event()
 
     async def see_through(self, token: str | None, stop: asyncio.Event) -> None:
         """With a token, start the run. Without one, pick up a run that was started earlier."""
+        self._traceparent = await attend(self._database, self._run)
         try:
             outcome = await (self._start_and_follow(token, stop) if token else self._pick_up(stop))
         except SetupError as error:
@@ -69,6 +72,10 @@ class Follower:
             outcome = Outcome(status="failed", error_code="process_lost", error=f"Headcount lost this run: {error!r}")
             if fault := fault_of_package(self._adapter, error):
                 outcome = Outcome(status="failed", error_code="setup_failed", error=fault)
+        with phase(self._database, "finish"):
+            await self._finish(outcome)
+
+    async def _finish(self, outcome: Outcome) -> None:
         await depart(self._place, self._run)
         has_committed = await committed_outside_worktree(
             self._database.reader(self._run.company_id), self._run, self._run_dir
@@ -88,17 +95,20 @@ class Follower:
 
     async def _start_and_follow(self, token: str, stop: asyncio.Event) -> Outcome:
         try:
-            if not await self._start(token, stop):
-                return Outcome(status="cancelled", error_code="cancelled", error="The run was cancelled.")
+            with phase(self._database, "prepare"):
+                if not await self._start(token, stop):
+                    return Outcome(status="cancelled", error_code="cancelled", error="The run was cancelled.")
         finally:
             self.past_start.set()
-        return await self._follow_until_stopped(stop)
+        with phase(self._database, "execute"):
+            return await self._follow_until_stopped(stop)
 
     async def _pick_up(self, stop: asyncio.Event) -> Outcome:
         self.past_start.set()
         if self._run.process_pid is None and (start := read_json(self._run_dir / _STARTED)):
             await self._store_start(start["facts"], [NewEvent(**event) for event in start["opening"]])
-        outcome = await self._follow_until_stopped(stop)
+        with phase(self._database, "execute", since=self._run.started_at):
+            outcome = await self._follow_until_stopped(stop)
         if (outcome.status, outcome.error_code) != ("failed", "process_lost"):
             return outcome
         # Whatever took its follower is likely to have taken the run too, so this is not put down to its agent.
@@ -111,6 +121,8 @@ class Follower:
         invocation = await _unless_stopped(prepare(place, Admitted(run, token), self._adapter), stop)
         if invocation is None:
             return False
+        if self._traceparent:
+            invocation = replace(invocation, env={**invocation.env, "TRACEPARENT": self._traceparent})
         started = await self._adapter.invoke(invocation, place.launcher)
         session_id = invocation.session.id if invocation.session else None
         headline = f"Started a {run.mode} run: {run.context_snapshot.get('wakeReason')}"

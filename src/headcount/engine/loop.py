@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager, suppress
 from uuid import UUID
 
 from headcount.base.database import DATABASE_AWAY
+from headcount.base.observing import Subject, about
 from headcount.base.signals import RUNS
 from headcount.domain.runs import store as runs
 from headcount.domain.runs import wakes
@@ -89,7 +90,8 @@ class Engine:
             except DATABASE_AWAY:
                 raise
             except Exception as error:
-                await set_aside(self._database, "admit run", run_id, error)
+                with about(Subject(company_id=company_id, run_id=run_id)):
+                    await set_aside(self._database, "admit run", run_id, error)
                 admitted = None
             # Whether it started, was dropped or was set aside, it no longer stands in another's way.
             self._database.signals.notify(RUNS)

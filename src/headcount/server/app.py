@@ -12,8 +12,9 @@ from starlette.websockets import WebSocketClose
 
 from headcount.base.errors import ApiError, Forbidden, NotFound
 from headcount.base.http.routing import Route
+from headcount.integrations.observability.requests import METRICS_PATH, observing_requests
 from headcount.runtimes.gateway import PATH as GATEWAY_PATH
-from headcount.server import live_events, mcp_endpoint, origins, sign_in
+from headcount.server import live_events, mcp_endpoint, observability, origins, sign_in
 from headcount.server.dispatch import Endpoint, Services, error_response, explaining_failure
 from headcount.server.routes import ROUTES
 from headcount.server.web import files, pages
@@ -22,6 +23,9 @@ from headcount.server.web import files, pages
 def create_app(services: Services, gateway: ASGIApp) -> ASGIApp:
     router = routing.Router(_api(services), redirect_slashes=False, default=partial(_other, files.build_folder()))
     router.routes.append(routing.Route(mcp_endpoint.PATH, mcp_endpoint.McpEndpoint(router)))
+    router.routes.append(
+        routing.Route(METRICS_PATH, partial(explaining_failure, partial(observability.scrape, services)))
+    )
     router.routes.insert(0, routing.Route(GATEWAY_PATH + "/{path:path}", gateway))
     settings = services.settings
     names = (settings.host, urlsplit(settings.public_url or "").hostname, *settings.allowed_hosts)
@@ -35,6 +39,9 @@ def create_app(services: Services, gateway: ASGIApp) -> ASGIApp:
         else:
             await router(scope, receive, send)
 
+    is_observed = settings.otel or settings.metrics or settings.sentry or settings.log_format == "json"
+    if is_observed or settings.log_level == "debug":
+        return observing_requests(app, services.database, services.telemetry)
     return app
 
 

@@ -29,10 +29,13 @@ from headcount.base.http.routing import Route, Who
 from headcount.base.http.shapes import Create, Input
 from headcount.base.http.transfer import Download, Upload
 from headcount.base.names import shorten
+from headcount.base.observing import SUBJECT
 from headcount.base.settings import Settings
 from headcount.domain.identity.authenticate import Credentials, Target, confirm_for_write
 from headcount.domain.identity.passwords import Client
 from headcount.engine import external
+from headcount.integrations.observability import requests
+from headcount.integrations.observability.telemetry import Telemetry
 from headcount.server import access, project_limits, proxies, refusals
 from headcount.server.body_masking import BodyMasking, masked_body
 from headcount.server.compression import compress_if_worthwhile
@@ -51,6 +54,7 @@ class Services:
     cookie: SessionCookie
     # The owner's token, when a request from this machine without one counts as the board's.
     loopback_token: str | None
+    telemetry: Telemetry = field(default_factory=Telemetry)
     masking: BodyMasking = field(default_factory=BodyMasking)
 
 
@@ -162,11 +166,28 @@ class Endpoint:
         call.credentials = access.credentials_of(request, services.cookie, services.loopback_token)
         has_body = route.body_type is not None
         call.actor, call.target = await access.identify(db, call.credentials, call.named, has_body=has_body)
+        await self._note_caller(call)
         await access.authorize(db, call.actor, route.who, route.role, call.named, call.target)
         if call.actor.project_ids is not None:
             ids = dict(zip(route.path_params, _path_arguments(call, request).values(), strict=True))
             project_limits.require_open(route.method, route.path)
             await project_limits.require_in_sight(services.database.reader(None, call.actor), ids, request.path_params)
+
+    async def _note_caller(self, call: _Call) -> None:
+        """Its logs and its span name the issue in its path, and the agent and run that call, or else are called on."""
+        if not SUBJECT.get():
+            return
+        actor, target = call.actor, call.target
+        if target and self._scope:
+            requests.note(company_id=target.company_id)
+        named = {self._scope.noun: target.id} if target and self._scope else {}
+        requests.note(
+            company_id=actor.company_id,
+            agent_id=actor.agent_id or named.get("agent"),
+            issue_id=named.get("issue") or actor.run_issue_id,
+            run_id=None if actor.agent_id else named.get("run"),
+        )
+        await requests.note_run(self._services.database, actor.run_id)
 
     async def _audit(self, call: _Call, error: ApiError) -> None:
         database = self._services.database
@@ -219,9 +240,12 @@ async def explaining_failure(answer: Callable[[Request], Awaitable[Response]], r
         log.warning("The database is away: %s", error)
         return error_response(Unavailable("The database is not answering. Try again shortly."))
     except Exception:
-        # A sign-in link's code is a secret.
-        path = request.scope["path"].removesuffix(request.path_params.get("code", ""))
-        log.exception("%s %r failed", request.method, path)
+        path = route = requests.route_of(request.scope)
+        for name, value in request.path_params.items():
+            # Any other part may be a secret, as a sign-in link's code and a webhook's address are.
+            if name.endswith("Id") and name != "publicId":
+                path = path.replace(f"{{{name}}}", shorten(value, 100))
+        log.exception("%s %r failed", request.method, path, extra={"facts": {"route": route}})
         return error_response(ApiError("Something went wrong in Headcount. The server's log has the cause."))
 
 

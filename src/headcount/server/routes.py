@@ -37,7 +37,7 @@ from headcount.engine.background import complaints
 from headcount.engine.workspaces import routes as worktrees
 from headcount.integrations.gateway import routes as gateway
 from headcount.integrations.sample import routes as sample
-from headcount.server import account_routes, confinement, doctor, restart, routine_routes, sign_in
+from headcount.server import account_routes, confinement, doctor, observability, restart, routine_routes, sign_in
 from headcount.server.dispatch import Exchange
 from headcount.server.openapi import openapi_document
 
@@ -82,6 +82,7 @@ _ROUTERS = (
     route,
     doctor.route,
     confinement.route,
+    observability.route,
     restart.route,
     identity.route,
     sign_in.route,

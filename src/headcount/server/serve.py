@@ -34,11 +34,14 @@ from headcount.engine.store import Host
 from headcount.engine.workplace import Workplace
 from headcount.engine.workspaces.keeper import Keeper
 from headcount.integrations.gateway.endpoint import GatewayEndpoint
+from headcount.integrations.observability import logs
+from headcount.integrations.observability.telemetry import running_telemetry
 from headcount.runtimes.confinement import Confinement, confinement_of, enforcing
 from headcount.runtimes.supervisor.launcher import Launcher
 from headcount.server.app import create_app
 from headcount.server.cookie import SessionCookie
 from headcount.server.dispatch import Services
+from headcount.server.observability import Observability
 from headcount.server.restart import RESTART, Handover
 from headcount.server.sign_in import create_sign_in_link
 from headcount.server.websocket import WebSocketProtocol
@@ -56,6 +59,8 @@ class Server:
     # Set it before leaving, and runs and dev servers are left going.
     restarting: asyncio.Event
     descriptors: Handover
+    # As it was at the start.
+    observability: Observability
 
     async def sign_in_link(self, board_token: str) -> str:
         async with self.database.transaction(None) as tx:
@@ -76,6 +81,7 @@ async def running_server(
         home.create()
         home_lock = parts.enter_context(home.exclusive(handover.home_lock if handover else None))
         await blobs.check(settings)
+        telemetry = await parts.enter_async_context(running_telemetry(settings))
         listener = parts.enter_context(
             socket.socket(fileno=handover.listener) if handover else _listen(settings.host, settings.port)
         )
@@ -95,6 +101,7 @@ async def running_server(
         try:
             await migrate(database_url, bundled_migrations())
             database = await parts.enter_async_context(open_database(database_url, clock))
+            database.observers = telemetry.observers
             async with database.transaction(None) as tx:
                 await vault.check_at_start(tx, settings, accept_loss=master_key_is_lost)
             async with database.transaction(None) as tx:
@@ -107,14 +114,16 @@ async def running_server(
         restart_requests = parts.enter_context(database.signals.listen(RESTART))
         loopback_token = owner_token if settings.trust_loopback else None
         cookie = SessionCookie.of_home(host.id, settings.public_url)
-        app = create_app(Services(database, settings, cookie, loopback_token), gateway)
+        app = create_app(Services(database, settings, cookie, loopback_token, telemetry), gateway)
         place = Workplace(database, settings, url, launcher)
         await parts.enter_async_context(_serving(app, listener, place.restarting))
         await parts.enter_async_context(gateway.running())
         await parts.enter_async_context(Keeper(place).running())
         await parts.enter_async_context(Rounds(database, settings).running())
         await parts.enter_async_context(Engine(place, host, settings.tick_seconds).running())
-        yield Server(url, database, restart_requests, place.restarting, descriptors)
+        yield Server(
+            url, database, restart_requests, place.restarting, descriptors, Observability.of(telemetry, settings)
+        )
 
 
 def serve(
@@ -128,7 +137,7 @@ def serve(
 
     When a restart is asked for, this process becomes the same command again, which must pass on the `handover`.
     """
-    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
+    logs.configure(settings)
     _allow_many_open_files()
     running = running_server(settings, master_key_is_lost=master_key_is_lost, handover=handover)
     with asyncio.Runner(loop_factory=uvloop.new_event_loop) as runner:

@@ -8,7 +8,7 @@ UNREACHED = (
     # These put together, for the app, what commands fetch apart.
     *("GET /companies/{companyId}/attention", "GET /issues/{issueId}/standing"),
     # `doctor` says the same.
-    "GET /instance/confinement",
+    *("GET /instance/confinement", "GET /instance/observability"),
     # `restart` needs a server that is a process of its own.
     *("GET /instance/server", "POST /instance/server/restart"),
     # `watch` never ends, so test_live.py runs it as a process, and there it reads the comments that it quotes.

@@ -5,7 +5,7 @@ from uuid import UUID
 from headcount.base.database import Tx
 from headcount.base.signals import ROUNDS, RUNS
 from headcount.domain.activity.store import record
-from headcount.domain.runs import store
+from headcount.domain.runs import observed, store
 from headcount.domain.runs.model import EndStatus, RunDetail
 from headcount.runtimes.external import EXTERNAL
 
@@ -33,6 +33,7 @@ async def announce(tx: Tx, run_id: UUID) -> RunDetail:
     }
     action = "heartbeat.started" if run.status == "running" else f"heartbeat.{run.status}"
     record(tx, action, "heartbeat_run", run.id, details, issue_id=run.issue_id, agent_id=run.agent_id, run_id=run.id)
+    await observed.report(tx, run)
     if run.status != "running":
         # No host follows an external run, so the rounds finish it.
         tx.notify(ROUNDS if run.adapter_type == EXTERNAL else RUNS)

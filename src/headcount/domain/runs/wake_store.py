@@ -11,6 +11,7 @@ from headcount.base.database import Reader, Tx
 from headcount.base.http.shapes import JsonObject
 from headcount.base.sql import Conditions
 from headcount.domain.agents.store import IS_EXTERNAL, TAKES_EVENTS, stop_reason
+from headcount.domain.runs.observed import trace_wake
 from headcount.domain.runs.reasons import Reason, Situation
 
 WAKES = "wakes w JOIN agents a ON a.id = w.agent_id JOIN companies c ON c.id = w.company_id"
@@ -74,7 +75,8 @@ async def insert(tx: Tx, values: Mapping[str, object], cause: UUID | None) -> UU
             "chain_started_at": tx.now,
             "user_id": person,
         }
-    return await tx.insert("wakes", {**values, **chain, "caused_by_run_id": cause})
+    traceparent = await trace_wake(tx, values, cause)
+    return await tx.insert("wakes", {**values, **chain, "caused_by_run_id": cause, "traceparent": traceparent})
 
 
 async def ready_to_queue(db: Reader, only: Mapping[str, UUID], *, by_timer: bool) -> list[Situation]:
@@ -144,7 +146,7 @@ async def supersede(tx: Tx, agent_id: UUID, issue_id: UUID, reasons: tuple[Reaso
 async def copy_as_waiting(tx: Tx, run_id: UUID, again: Again) -> None:
     same = """company_id, agent_id, issue_id, reason, weight, stated_reason, source, trigger_detail, comment_id,
         payload, fresh_session, superseded, idempotency_key, caused_by_run_id, user_id, chain_id,
-        chain_by_person, chain_started_at, created_at"""
+        chain_by_person, chain_started_at, created_at, traceparent"""
     sql = f"""
         INSERT INTO wakes (id, retry_of_run_id, attempt, free, not_before, after_run_id, {same})
         SELECT gen_random_uuid(), run_id, $2, coalesce($3, free), $4, coalesce($5, after_run_id), {same}

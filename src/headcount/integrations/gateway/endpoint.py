@@ -28,6 +28,7 @@ from headcount.integrations.gateway.relay import Relay
 from headcount.integrations.gateway.upstream import Upstream
 from headcount.integrations.gateway.waiting import Lines
 from headcount.integrations.gateway.wires.base import Ask
+from headcount.integrations.observability import requests
 from headcount.runtimes.gateway import PATH
 
 log = logging.getLogger(__name__)
@@ -81,6 +82,8 @@ class GatewayEndpoint:
     async def _answer(self, request: Request, send: Send) -> None:
         path = request.scope["path"].removeprefix(PATH)
         held = await self._pass_of(request)
+        requests.note(company_id=held.company_id)
+        await requests.note_run(self._database, held.run_id)
         known = known_routes.find(held.destination.provider, request.method, path)
         body = await _body_of(request)
         relay = Relay(self._upstream, held.destination, request, path, send)

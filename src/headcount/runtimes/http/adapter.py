@@ -121,6 +121,8 @@ def _order(invocation: Invocation[HttpConfig]) -> program.Order:
         ours["modelEnv"] = replace(invocation.gateway, api_url=ours["apiUrl"]).variables
     body = templates.render_json(config.payload_template, {**invocation.facts, **ours}, "payloadTemplate") | ours
     headers = _headers(config)
+    if "TRACEPARENT" in env and "traceparent" not in map(str.lower, headers):
+        headers["traceparent"] = env["TRACEPARENT"]
     return program.Order(
         run_id=run_id,
         agent_id=ours["agentId"],

@@ -19,6 +19,7 @@ import { SignOutButton } from "../account/SignOutButton";
 import { ApprovalSettings } from "./ApprovalSettings";
 import { Confinement } from "./Confinement";
 import { LabelSettings } from "./LabelSettings";
+import { Observability } from "./Observability";
 
 export default function SettingsPage() {
   const company = useCompany();
@@ -50,6 +51,9 @@ export default function SettingsPage() {
         </Only>
         <Only least="member">
           <LabelSettings />
+        </Only>
+        <Only least="instance_owner">
+          <Observability />
         </Only>
         <Section title="This browser">
           <BrowserSettings />
