@@ -7,6 +7,8 @@ from headcount.base.spans import TraceContext
 from headcount.domain.runs.reasons import Reason
 from headcount.domain.runs.wakes import wake
 from tests.support.company import run_ended
+from tests.support.gateway import MESSAGES, caller, model_account
+from tests.support.model_server import ModelServer
 from tests.support.waiting import until
 
 CREATE = "POST /api/companies/{companyId}/issues"
@@ -86,8 +88,8 @@ async def test_wakes_that_merge_are_links_and_a_run_dropped_from_the_queue_has_n
 async def test_an_incoming_traceparent_is_continued_with_its_sampling(acme, board, backends):
     ada = await acme.agent("Ada")
     for flags, trace in (("00", "1" * 32), ("01", TRACE)):
-        caller = board.with_token(board.token, {"traceparent": f"00-{trace}-{CALLER}-{flags}"})
-        await caller.post(f"{ada.path}/wakeup")
+        traced = board.with_token(board.token, {"traceparent": f"00-{trace}-{CALLER}-{flags}"})
+        await traced.post(f"{ada.path}/wakeup")
         run = await ada.next_run()
         assert run.env["TRACEPARENT"].split("-")[1::2] == [trace, flags]
         await run.api.with_token(run.api.token, {"traceparent": f"00-{'2' * 32}-{CALLER}-{flags}"}).get("/agents/me")
@@ -113,6 +115,15 @@ async def test_an_http_agent_gets_the_header(acme, backends):
     await run_ended(acme.board, (await hook.wake())["id"])
     run = await backends.span("run")
     assert (await backends.next("hook")).headers["traceparent"] == f"00-{run.trace}-{run.id}-01"
+
+
+async def test_a_model_call_joins_its_runs_trace(acme, backends):
+    with ModelServer() as model:
+        run = await caller(acme, await model_account(acme, model))
+        await MESSAGES.call(run, stream=False)
+        await run.finish()
+    span = await backends.span("POST /gateway/{path:path}", run)
+    assert (await backends.ancestry(span))[1:-1] == ["wake", "run"]
 
 
 async def test_a_wake_that_is_rolled_back_leaves_no_span(acme, server, backends):
