@@ -168,7 +168,7 @@ async def test_variables_are_declared_checked_and_filled(routine_of):
     size = {"name": "size", "type": "select", "options": ["S", "L"], "defaultValue": "S"}
     routine = await routine_of("Ship {{ size }} to {{city}}", description="{{n}} {{city}}", variables=[size])
     assert [each["name"] for each in routine.record["variables"]] == ["size", "city", "n"]
-    assert "nobody to ask for city, n" in (await routine.schedule("0 0 * * *", expect=422))["error"]
+    assert "a default for {{city}}, {{n}}" in (await routine.schedule("0 0 * * *", expect=422))["error"]
     for variables, says in [
         ({}, "needs a value for city, n"),
         ({"city": "x", "n": 1, "size": "XL"}, "must be one of S, L"),

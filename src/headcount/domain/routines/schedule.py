@@ -18,9 +18,9 @@ def slots_after(expression: str, timezone: str, moment: datetime) -> Iterator[da
     zone, latest = ZoneInfo(timezone), moment.astimezone(UTC)
     for local in CronSim(expression, latest.astimezone(zone)):
         found = [local.astimezone(UTC)]
-        if (local.minute - found[0].minute - latest.astimezone(zone).minute + latest.minute) % 60:
+        if (found[0] - timedelta(days=1)).astimezone(zone).minute != local.minute:
             # cronsim steps by whole hours, and so can pass over slots when the clocks change by half of one.
-            earlier = CronSim(expression, (found[0] - timedelta(minutes=31)).astimezone(zone))
+            earlier = CronSim(expression, (found[0] - timedelta(minutes=30, seconds=1)).astimezone(zone))
             found[:0] = takewhile(found[0].__gt__, (each.astimezone(UTC) for each in earlier))
         for slot in found:
             # Started inside the hour that repeats, it can also give a time that is already past.
