@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from functools import cache, lru_cache
-from itertools import islice, takewhile
+from itertools import islice
 from zoneinfo import ZoneInfo, available_timezones
 
 from cronsim import CronSim, CronSimError
@@ -14,23 +14,25 @@ _FIELDS = "minute, hour, day of the month, month and day of the week"
 
 
 def slots_after(expression: str, timezone: str, moment: datetime) -> Iterator[datetime]:
-    """In UTC, each later than the one before. It ends if fifty years pass without one."""
-    zone, latest = ZoneInfo(timezone), moment.astimezone(UTC)
-    for local in CronSim(expression, latest.astimezone(zone)):
-        found = [local.astimezone(UTC)]
-        if (found[0] - timedelta(days=1)).astimezone(zone).minute != local.minute:
-            # cronsim steps by whole hours, and so can pass over slots when the clocks change by half of one.
-            earlier = CronSim(expression, (found[0] - timedelta(minutes=30, seconds=1)).astimezone(zone))
-            found[:0] = takewhile(found[0].__gt__, (each.astimezone(UTC) for each in earlier))
-        for slot in found:
-            # Started inside the hour that repeats, it can also give a time that is already past.
-            if slot > latest:
-                yield slot
-                latest = slot
+    """In UTC. It ends if fifty years pass without one."""
+    while slot := next_slot(expression, timezone, moment):
+        yield (moment := slot)
 
 
 def next_slot(expression: str, timezone: str, moment: datetime) -> datetime | None:
-    return next(slots_after(expression, timezone, moment), None)
+    zone = ZoneInfo(timezone)
+
+    def first_after(start: datetime) -> datetime | None:
+        slots = (local.astimezone(UTC) for local in CronSim(expression, start.astimezone(zone)))
+        # Started inside the hour that repeats, cronsim can give a time that is already past.
+        return next((slot for slot in slots if slot > start), None)
+
+    slot = first_after(moment)
+    if slot and (slot - timedelta(days=1)).astimezone(zone).minute != slot.astimezone(zone).minute:
+        # It steps by whole hours, and so passes over slots on a day when the clocks change by half of one.
+        starts = (slot.replace(minute=29, second=59) - timedelta(minutes=30 * back) for back in range(50))
+        slot = min([slot, *filter(None, (first_after(start) for start in starts if start > moment))])
+    return slot
 
 
 def upcoming(expression: str, timezone: str, moment: datetime) -> list[datetime]:

@@ -5,6 +5,8 @@ import logging
 import traceback
 from datetime import UTC, datetime
 
+from asyncpg import PostgresError
+
 from headcount.base.clock import timestamp
 from headcount.base.observing import SUBJECT
 from headcount.base.settings import Settings
@@ -49,6 +51,9 @@ class _Text(_Lines):
         line = f"{self.formatTime(record)} {record.levelname} {self._message(record)}{facts}"
         if not (error := record.exc_info and record.exc_info[1]):
             return line
+        if not any(isinstance(each, PostgresError) for each in (error, error.__cause__, error.__context__)):
+            # This log stays on the machine, and a fault of the night cannot be had again with more detail.
+            return f"{line}\n{''.join(traceback.format_exception(error)).rstrip()}"
         hint = "" if self._quotes else "\n(With --log-level debug, an exception's own words are shown.)"
         return f"{line}\n{self._traceback(error)}{hint}"
 
