@@ -277,6 +277,22 @@ admin          -     GET /secrets/{secretId}
 admin          -     PATCH /secrets/{secretId}
 admin          -     POST /secrets/{secretId}/rotate
 admin          -     GET /secrets/{secretId}/usage
+viewer         agent GET /tool-calls/{toolCallId}
+admin          -     DELETE /tool-servers/{toolServerId}
+viewer         -     GET /tool-servers/{toolServerId}
+admin          -     PATCH /tool-servers/{toolServerId}
+admin          -     POST /tool-servers/{toolServerId}/accept-tools
+viewer         -     GET /tool-servers/{toolServerId}/grants
+admin          -     PUT /tool-servers/{toolServerId}/grants
+admin          -     DELETE /tool-servers/{toolServerId}/grants/{grantId}
+admin          -     POST /tool-servers/{toolServerId}/refresh
+viewer         -     GET /tool-servers/{toolServerId}/tools
+-              agent GET /agents/me/tools
+viewer         -     GET /agents/{agentId}/tools
+viewer         -     GET /companies/{companyId}/tool-calls
+-              agent POST /companies/{companyId}/tool-calls
+viewer         -     GET /companies/{companyId}/tool-servers
+admin          -     POST /companies/{companyId}/tool-servers
 member         agent DELETE /work-products/{workProductId}
 member         agent PATCH /work-products/{workProductId}
 """

@@ -97,7 +97,7 @@ async def test_every_route_treats_every_caller_as_the_table_of_rights_says(world
 # A link is not yet a sign-in, and a token has no session to end.
 UNLOGGED = {"POST /auth/sign-in-links", "DELETE /auth/session"}
 # The route is open to less, but this example says what runs on the host.
-EXAMPLE_NEEDS_MORE = {"POST /companies/{companyId}/model-accounts"}
+EXAMPLE_NEEDS_MORE = {"POST /companies/{companyId}/model-accounts", "POST /companies/{companyId}/tool-servers"}
 # A member may do these to their own, and the example is an agent's.
 EXAMPLE_NEEDS_MORE |= {
     "DELETE /issues/{issueId}/comments/{commentId}",
@@ -152,6 +152,8 @@ async def check_write(server, world, document, people, route):
     board, db = world.company.board, server.database.reader()
     person = None if str(route) in EXAMPLE_NEEDS_MORE else people.get(RIGHTS[str(route)].person)
     api, user_id = (person.api, person.id) if person else (board, "local-board")
+    if route.who is Who.AGENT:
+        api, user_id = world.run.api, world.run.agent_id
     if path := world.before.get(str(route)):
         await board.post(path)
     cursor = await db.value("SELECT max(seq) FROM activity")

@@ -17,6 +17,7 @@ from tests.server.examples import (
     routines,
     secrets,
     skills,
+    tools,
     unattended,
     workspaces,
 )
@@ -41,6 +42,7 @@ FEATURES = {
     "Secrets": (secrets,),
     "Agents": (secrets, reviews),
     "Skills": (skills,),
+    "Tools": (tools,),
     "Workspaces": (workspaces,),
     "Unattended": (unattended,),
     "Remote agents": (remote,),

@@ -25,6 +25,7 @@ _DEPENDANTS = {
     "approvals": "it has asked for approvals",
     "review_steps": "it has reviews on record",
     "routines": "a routine refers to it",
+    "tool_calls": "it has called tools",
     "cost_events": "costs are recorded against it",
 }
 

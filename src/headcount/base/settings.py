@@ -36,6 +36,8 @@ class Settings:
     retry_after_sec: tuple[float, ...] = (5, 30)
     # How long the gateway keeps a model call waiting for others to end and leave it room.
     gateway_wait_sec: float = 30
+    # How long an agent waits for a tool call, before it is told that the call is pending.
+    tool_wait_sec: float = 30
     # How often the engine looks for what no signal announces, such as a new month.
     tick_seconds: float = 2.0
     # How long a run goes on with no server in charge of it. Rare ticks lengthen it: see `engine/lease.py`.

@@ -6,12 +6,14 @@ from collections.abc import Hashable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-# A run was queued, stopped or ended, or a limit changed. The other topics are company ids.
+# A run was queued, stopped or ended, or a limit changed. The other topics are the ids of companies and tool calls.
 RUNS = "runs"
 # Something that the engine's rounds look for has happened.
 ROUNDS = "rounds"
 # Work is to be delivered, or a dev server is to start or stop.
 WORKSPACES = "workspaces"
+# A tool call is queued, or has left room for another.
+TOOLS = "tools"
 
 # A listener that falls further behind than this loses the oldest messages.
 BACKLOG = 256

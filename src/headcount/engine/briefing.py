@@ -37,6 +37,7 @@ WHY = {
     Reason.APPROVAL_EXPIRED: "Your request to the board expired with no decision.",
     Reason.APPROVAL_COMMENTED: "A person commented on your request. Answer in a comment on that approval.",
     Reason.QUESTION_SETTLED: "A question that you put to a person has been answered, or has ended.",
+    Reason.TOOL_CALL_ENDED: "A tool call that was pending has ended. This is how, so do not call again to find out.",
     Reason.REMINDER: "Your last run ended without saying where the issue stands.",
     Reason.TIMER: "Your timer went off.",
     Reason.ON_DEMAND: "You were woken on request.",

@@ -20,6 +20,7 @@ from headcount.domain.issues.review_model import state_of
 from headcount.domain.issues.waiting import AWAITED_CHILDREN, AWAITS_RUN, HELD_BY_BREAKERS, WAITS_FOR, WHOSE_MOVE
 from headcount.domain.runs import chain_store
 from headcount.domain.runs.model import Causes
+from headcount.domain.tools import call_store as tool_calls
 from headcount.domain.workspaces import execution_store
 from headcount.engine import store
 from headcount.engine.why_words import WORDS, Kind, State
@@ -103,9 +104,12 @@ async def _of_issue(db: Reader, host: store.Host, issue_id: UUID) -> Why:
             # It has the same remedy as the subtask.
             return replace(answer, reason="chain_spent")
         return _answer("dead_blocker" if reason == "blocked" else reason, since, facts, others[0]["id"])
-    if reason == "approval" and (approval_id := await approvals.awaited_by(db, issue_id)):
+    approval_id = await approvals.awaited_by(db, issue_id) if reason == "approval" else None
+    if reason == "tool_call":
+        approval_id = await tool_calls.approval_awaited_by(db, issue_id)
+    if approval_id:
         asked = await approvals.get(db, approval_id)
-        return _answer(reason, asked.updated_at, facts | {"need": asked.title}, approval_id=approval_id)
+        return _answer("approval", asked.updated_at, facts | {"need": asked.title}, approval_id=approval_id)
     if reason == "review" and (state := state_of(issue)) and state.status == "pending":
         name = await review_store.name_of_person(db, issue.assignee_user_id if state.current_participant else None)
         name = "the board" if name == "Board" else name

@@ -96,6 +96,7 @@ WORDS = {
     ),
     "strategy": _board("It is part of a strategy that the board has not approved yet.", "Decide on the strategy."),
     "approval": _board("{agent} has asked for approval: {need}", "Approve it, or reject it."),
+    "tool_call": Words("waiting", "{agent} waits for the result of a tool call.", "server", "This server"),
     "project_paused": Words(
         "waiting", "The project {project} is paused.", "project", "{project}", "Resume the project."
     ),

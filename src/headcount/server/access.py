@@ -57,6 +57,8 @@ SCOPES = {
     "routineId": Scope("routine", "routines"),
     "triggerId": Scope("trigger", "routine_triggers"),
     "routineRunId": Scope("routine run", "routine_runs"),
+    "toolServerId": Scope("tool server", "tool_servers"),
+    "toolCallId": Scope("tool call", "tool_calls"),
     "labelId": Scope("label", "labels"),
     "executionWorkspaceId": Scope("execution workspace", "execution_workspaces"),
 }

@@ -25,7 +25,7 @@ _ANY = inspect.AnyType()
 # Decoding admits only what the server itself defines to these, so masking could only spoil them.
 _CLOSED_TYPES = (inspect.LiteralType, inspect.EnumType, inspect.UUIDType, inspect.DateType, inspect.DateTimeType)
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
-_ENVIRONMENTS = (("env",), ("adapterConfig", "env"), ("adapterConfig", "headers"))
+_ENVIRONMENTS = (("env",), ("headers",), ("adapterConfig", "env"), ("adapterConfig", "headers"))
 
 
 class BodyMasking:

@@ -1,15 +1,12 @@
 """`/mcp`: checks the caller's token, then hands the request to the MCP server."""
 
-import asyncio
-from importlib import import_module
-from types import ModuleType
-
 from starlette.requests import Request
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from headcount.base.errors import ApiError, Forbidden, Unauthorized
 from headcount.integrations.mcp.api import Api, Refusal
 from headcount.integrations.mcp.caller import Caller
+from headcount.integrations.mcp.loading import import_with_sdk
 from headcount.server.dispatch import error_response
 
 PATH = "/mcp"
@@ -21,8 +18,6 @@ _CREDENTIAL_HEADERS = ("authorization", "x-paperclip-run-id")
 class McpEndpoint:
     def __init__(self, routes: ASGIApp) -> None:
         self._routes = routes
-        self._server: ModuleType | None = None
-        self._loading = asyncio.Lock()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
@@ -30,10 +25,8 @@ class McpEndpoint:
         except ApiError as refusal:
             await error_response(refusal)(scope, receive, send)
             return
-        async with self._loading:
-            # The SDK takes a second and 40 MB to load. Nobody else waits for that, or pays for it before it is used.
-            self._server = self._server or await asyncio.to_thread(import_module, "headcount.integrations.mcp.server")
-        await self._server.answer(caller, scope, receive, send)
+        server = await import_with_sdk("headcount.integrations.mcp.server")
+        await server.answer(caller, scope, receive, send)
 
     async def _identify(self, request: Request) -> Caller:
         headers = request.headers

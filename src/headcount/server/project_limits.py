@@ -43,6 +43,7 @@ _PROJECT_OF = {
     "workProductId": ("work product", _of_issue("work_products")),
     "escalationId": ("escalation", _of_issue("escalations")),
     "approvalId": ("approval", _of_issue("approvals", "origin_issue_id")),
+    "toolCallId": ("tool call", _of_issue("tool_calls")),
     "routineId": ("routine", "SELECT project_id FROM routines WHERE id = $1"),
     "triggerId": ("trigger", _of_routine("routine_triggers")),
     "routineRunId": ("routine run", _of_routine("routine_runs")),

@@ -37,7 +37,7 @@ from headcount.engine.background import complaints
 from headcount.engine.workspaces import routes as worktrees
 from headcount.integrations.gateway import routes as gateway
 from headcount.integrations.sample import routes as sample
-from headcount.server import account_routes, confinement, doctor, restart, routine_routes, sign_in
+from headcount.server import account_routes, confinement, doctor, restart, routine_routes, sign_in, tool_routes
 from headcount.server.dispatch import Exchange
 from headcount.server.openapi import openapi_document
 
@@ -114,6 +114,7 @@ _ROUTERS = (
     budgets.route,
     model_accounts.route,
     gateway.route,
+    tool_routes.route,
     app_routes.route,
     activity.route,
     activity.instance_route,

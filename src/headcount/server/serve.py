@@ -34,6 +34,7 @@ from headcount.engine.store import Host
 from headcount.engine.workplace import Workplace
 from headcount.engine.workspaces.keeper import Keeper
 from headcount.integrations.gateway.endpoint import GatewayEndpoint
+from headcount.integrations.tools.runner import ToolRunner
 from headcount.runtimes.confinement import Confinement, confinement_of, enforcing
 from headcount.runtimes.supervisor.launcher import Launcher
 from headcount.server.app import create_app
@@ -111,6 +112,7 @@ async def running_server(
         place = Workplace(database, settings, url, launcher)
         await parts.enter_async_context(_serving(app, listener, place.restarting))
         await parts.enter_async_context(gateway.running())
+        await parts.enter_async_context(ToolRunner(database, settings).running())
         await parts.enter_async_context(Keeper(place).running())
         await parts.enter_async_context(Rounds(database, settings).running())
         await parts.enter_async_context(Engine(place, host, settings.tick_seconds).running())

@@ -40,7 +40,9 @@ async def set_status(tx: Tx, approval: Approval, status: Status, note: str | Non
     values |= {"decided_at": tx.now} | ({} if status == "revision_requested" else {"command": None})
     await store.update(tx, approval.id, values)
     announce(tx, status, approval, decisionNote=note, revision=approval.revision)
-    await tell_asker(tx, approval, Reason(f"approval_{status}"), {"approvalStatus": status, "decisionNote": note})
+    # The asker of a tool call hears once, when the call has ended.
+    if approval.type != "call_tool":
+        await tell_asker(tx, approval, Reason(f"approval_{status}"), {"approvalStatus": status, "decisionNote": note})
     tx.notify(RUNS)
 
 

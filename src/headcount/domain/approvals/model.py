@@ -8,7 +8,7 @@ from msgspec import Meta
 from headcount.base.http.shapes import Create, Ids, Input, JsonObject, Label, Message, Page, Reply, Timestamp
 from headcount.domain.activity.model import Difference
 
-ApprovalType = Literal[
+AskableType = Literal[
     "hire_agent",
     "approve_ceo_strategy",
     # Another manager, role or title, or a termination.
@@ -18,6 +18,8 @@ ApprovalType = Literal[
     "budget_override_required",
     "request_board_approval",
 ]
+# The last is opened by calling a tool that needs approval.
+ApprovalType = Literal[AskableType, "call_tool"]
 Status = Literal["pending", "revision_requested", "approved", "rejected", "cancelled", "expired"]
 
 OPEN: tuple[Status, ...] = ("pending", "revision_requested")

@@ -49,7 +49,10 @@ async def _load(db: Reader, rest_of_query: str, *args: object) -> list[Approval]
 
 
 def as_seen_by(db: Reader, approval: Approval) -> Approval:
-    """An agent's configs are private, also where they are only proposed."""
+    """An agent's configs are private, also where they are only proposed. So are the arguments of its tool calls."""
+    if approval.type == "call_tool" and db.actor.agent_id not in (None, approval.requested_by_agent_id):
+        approval.payload = {key: value for key, value in approval.payload.items() if key != "arguments"}
+        approval.changes = []
     if db.actor.agent_id not in (None, approval.requested_by_agent_id) and approval.type in (
         "hire_agent",
         "change_agent",

@@ -17,7 +17,7 @@ from headcount.base.signals import RUNS
 from headcount.domain.agents.checks import employee_named_in
 from headcount.domain.approvals import lifecycle, model, store
 from headcount.domain.approvals.model import Approval, ApprovalComment, ApprovalType, Decision, Draft, Status
-from headcount.domain.governance import agent_changes, budget_requests, hiring, strategies
+from headcount.domain.governance import agent_changes, budget_requests, hiring, strategies, tool_requests
 from headcount.domain.issues.requests import issue_at_hand
 from headcount.domain.runs.reasons import Reason
 
@@ -50,6 +50,7 @@ KINDS: dict[ApprovalType, Kind] = {
         budget_requests.draft, budget_requests.carry_out, budget_requests.drop, budget_requests.refresh
     ),
     "request_board_approval": Kind(_free_form),
+    "call_tool": Kind(tool_requests.draft, tool_requests.carry_out, tool_requests.drop, tool_requests.refresh),
 }
 
 
@@ -107,6 +108,8 @@ async def decide(tx: Tx, approval_id: UUID, status: Status, decision: Decision) 
         await _approve(tx, approval, note)
     elif status != "revision_requested":
         await end(tx, approval, status, note)
+    elif approval.type == "call_tool":
+        raise Conflict("A call's arguments cannot be revised. Reject it with a note, and the agent can call again.")
     elif approval.incident_id:
         raise Conflict("Nobody asked for this: the budget did. Answer its incident with another amount instead.")
     else:

@@ -97,7 +97,8 @@ async def _reviewer_for(tx: Tx, before: IssueDetail, values: Mapping[str, Any]) 
 
 
 async def _has_asked(tx: Tx, issue_id: UUID) -> bool:
-    return bool(await awaited_question(tx, issue_id) or await approvals.awaited_by(tx, issue_id))
+    asked = await awaited_question(tx, issue_id) or await approvals.awaited_by(tx, issue_id)
+    return bool(asked) or await store.awaits_tool_call(tx, issue_id)
 
 
 async def write_change(

@@ -12,6 +12,7 @@ from headcount.domain.goals.store import ISSUE_GOAL
 from headcount.domain.issues import deliverable_store
 from headcount.domain.issues.deliverable_store import wire_time
 from headcount.domain.issues.model import FullIssue, IssueDetail, IssueRef
+from headcount.domain.issues.waiting import AWAITED_TOOL_CALLS
 from headcount.domain.workspaces.execution_store import ID_FOR_ISSUE
 
 ISSUES = Tree(
@@ -165,6 +166,10 @@ async def insert(tx: Tx, values: Mapping[str, object]) -> UUID:
 
 async def update(tx: Tx, issue_id: UUID, values: Mapping[str, object]) -> None:
     await tx.update("issues", issue_id, values)
+
+
+async def awaits_tool_call(db: Reader, issue_id: UUID) -> bool:
+    return bool(await db.value(f"SELECT EXISTS (SELECT FROM issues i, {AWAITED_TOOL_CALLS} AND i.id = $1)", issue_id))
 
 
 async def delete(tx: Tx, issue_id: UUID) -> None:

@@ -35,6 +35,10 @@ AWAITED_CHILDREN = f"""issues child
 OPEN_QUESTIONS = f"""interactions q WHERE q.company_id = i.company_id AND q.issue_id = i.id AND q.status = 'pending'
     AND q.created_by_agent_id = {WHOSE_MOVE}"""
 
+# The tool calls that issue `i` waits for: those of whose end the agent whose move it is has not heard.
+AWAITED_TOOL_CALLS = f"""tool_calls t
+    WHERE t.owed_to_run_id IS NOT NULL AND t.issue_id = i.id AND t.agent_id = {WHOSE_MOVE}"""
+
 # For issue `i`. With `stalled`, nothing is going to move it, and the engine does.
 WAITS_FOR = f"""CASE
     WHEN i.status IN ('done', 'cancelled') THEN 'nothing'
@@ -45,6 +49,7 @@ WAITS_FOR = f"""CASE
     WHEN {_RUN_IS_COMING} THEN 'run'
     WHEN i.escalation_id IS NOT NULL THEN 'escalation'
     WHEN i.unblock_descriptor IS NULL AND EXISTS (SELECT FROM {OPEN_QUESTIONS}) THEN 'question'
+    WHEN i.unblock_descriptor IS NULL AND EXISTS (SELECT FROM {AWAITED_TOOL_CALLS}) THEN 'tool_call'
     WHEN i.status = 'in_review' THEN 'stalled'
     WHEN {AWAITED} IS NOT NULL THEN 'approval'
     WHEN i.unblock_descriptor IS NOT NULL THEN 'blocked'

@@ -32,6 +32,7 @@ class Reason(StrEnum):
     APPROVAL_EXPIRED = "approval_expired"
     APPROVAL_COMMENTED = "approval_commented"
     QUESTION_SETTLED = "issue_question_settled"
+    TOOL_CALL_ENDED = "tool_call_ended"
     REMINDER = "missing_issue_comment"
     TIMER = "heartbeat_timer"
     ON_DEMAND = "on_demand"
@@ -148,7 +149,7 @@ def _mode_asked_for(now: Situation) -> Mode | None:
             return "consult" if now.reviewer_agent_id == now.agent_id else None
         case Reason.ESCALATED:
             return "consult" if now.is_asked_for_help else None
-        case Reason.QUESTION_SETTLED:
+        case Reason.QUESTION_SETTLED | Reason.TOOL_CALL_ENDED:
             can_go_on = (active or (blocked and not now.parked)) and not now.awaits_answer
             return "work" if can_go_on else None if closed else "consult"
         case Reason.REMINDER:

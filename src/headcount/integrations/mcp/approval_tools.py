@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from headcount.base.http.routing import Who
 from headcount.base.http.shapes import Input, JsonObject
-from headcount.domain.approvals.model import ApprovalType
+from headcount.domain.approvals.model import AskableType
 from headcount.integrations.mcp.api import Refusal
 from headcount.integrations.mcp.caller import Caller
 from headcount.integrations.mcp.tool import Paged, Step, Toolbox, about, given, only
@@ -13,7 +13,7 @@ tool = Toolbox()
 
 
 class Proposal(Input):
-    type: ApprovalType
+    type: AskableType
     payload: JsonObject
     revises: Step | None = None
 

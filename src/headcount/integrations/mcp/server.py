@@ -1,4 +1,4 @@
-"""The protocol, through the official SDK. This is the only module that imports it."""
+"""The protocol, through the official SDK. This is the only module here that imports it."""
 
 from typing import Any
 
@@ -15,6 +15,7 @@ from headcount.integrations.mcp import (
     artefact_tools,
     board_tools,
     code_tools,
+    granted_tools,
     question_tools,
     task_tools,
     trouble_tools,
@@ -57,7 +58,8 @@ def _caller(context: ServerRequestContext[Any]) -> Caller:
 
 async def _list(context: ServerRequestContext[Any], _: types.PaginatedRequestParams | None) -> types.ListToolsResult:
     caller = _caller(context)
-    return types.ListToolsResult(tools=[_described(tool, caller) for tool in tools_of(caller).values()])
+    own = [_described(tool, caller) for tool in tools_of(caller).values()]
+    return types.ListToolsResult(tools=[*own, *map(types.Tool.model_validate, await granted_tools.described(caller))])
 
 
 def _described(tool: Tool, caller: Caller) -> types.Tool:
@@ -71,6 +73,9 @@ async def _call(context: ServerRequestContext[Any], params: types.CallToolReques
     caller = _caller(context)
     tools = tools_of(caller)
     try:
+        if granted_tools.is_for_gateway(caller, params.name):
+            result = await granted_tools.call(caller, params.name, params.arguments or {})
+            return types.CallToolResult.model_validate(result)
         if params.name not in tools:
             raise Refusal(f"You have no tool {shorten(params.name, 100)}. Yours are {', '.join(tools)}.", 404)
         text, failed = await tools[params.name].call(caller, params.arguments or {}), False
