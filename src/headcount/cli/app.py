@@ -18,6 +18,7 @@ _MODULES = {
     **{noun: noun for noun in ("company", "agent", "adapter", "goal", "project", "issue", "run", "cost", "budget")},
     "price": "price",
     "model-account": "model_account",
+    "tool": "tool",
     **{noun: noun for noun in ("document", "attachment", "product", "label", "search", "workspace", "secret", "skill")},
     **{noun: noun for noun in ("escalation", "chain", "hold", "question", "person", "audit")},
     "review": "review",

@@ -17,6 +17,8 @@ export const TOPICS = [
   "person",
   "secret",
   "skill",
+  "tool",
+  "toolCall",
   "workspace",
 ] as const;
 export type Topic = (typeof TOPICS)[number];

@@ -23,6 +23,8 @@ const TOPIC_OF: Record<string, Topic> = {
   invitation: "person",
   secret: "secret",
   skill: "skill",
+  tool_server: "tool",
+  tool_call: "toolCall",
   execution_workspace: "workspace",
   // These hold runs back, so they concern whatever runs concern.
   escalation: "run",

@@ -15,6 +15,7 @@ import {
   Stamp,
   Target,
   Users,
+  Wrench,
 } from "lucide-react";
 import { useMay } from "@/api/rights";
 
@@ -28,6 +29,7 @@ const PLACES = [
   { path: "goals", label: "Goals", icon: Target, key: "g" },
   { path: "projects", label: "Projects", icon: Folder, key: "p" },
   { path: "skills", label: "Skills", icon: BookOpen, key: "k" },
+  { path: "tools", label: "Tools", icon: Wrench, key: "l" },
   { path: "models", label: "Models", icon: Cpu, key: "m" },
   { path: "secrets", label: "Secrets", icon: KeyRound, key: "e" },
   { path: "costs", label: "Costs", icon: CircleDollarSign, key: "c" },

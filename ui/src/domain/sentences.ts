@@ -22,6 +22,7 @@ type Details = Partial<Record<"name" | "title" | "identifier" | "keyName" | "mod
   Partial<Record<"branch" | "into" | "workspace" | "kind" | "until", string>> &
   Partial<Record<"budget" | "windowKind" | "amount" | "limit" | "observed", string>> &
   Partial<Record<"role" | "route" | "message" | "address" | "formerName" | "source", string>> &
+  Partial<Record<"tool" | "access", string>> &
   Partial<Record<"inputMicros" | "outputMicros", number>> &
   Partial<Record<"askedAgentId" | "askedAgentName" | "retryOfRunId", string | null>> &
   Partial<Record<"runs" | "allowance" | "attempt", number>> &
@@ -93,6 +94,22 @@ const VERBS = new Map([
   ["model_account.created", "added the model account"],
   ["model_account.updated", "changed the model account"],
   ["model_account.deleted", "deleted the model account"],
+  ["tool_server.created", "added the tool server"],
+  ["tool_server.updated", "changed the tool server"],
+  ["tool_server.deleted", "deleted the tool server"],
+  ["tool_server.refreshed", "refreshed the tools of"],
+  ["tool_server.refresh_failed", "could not get the tools of"],
+  ["tool_server.tools_accepted", "accepted new tools of"],
+  ["tool_call.requested", "called"],
+  ["tool_call.repeated", "asked again for its call of"],
+  ["tool_call.denied", "was denied the tool"],
+  ["tool_call.started", "sent the call of"],
+  ["tool_call.succeeded", "got the result of"],
+  ["tool_call.failed", "saw the failure of"],
+  ["tool_call.unknown", "does not know the outcome of"],
+  ["tool_call.rejected", "turned down the call of"],
+  ["tool_call.expired", "dropped the undecided call of"],
+  ["tool_call.cancelled", "cancelled the call of"],
   ["price.removed", "removed the company's price for"],
   ["skill.created", "added the skill"],
   ["skill.imported", "imported the skill"],
@@ -141,6 +158,8 @@ const ABOUT_PEOPLE = new Map<string, (details: Details) => string>([
 
 const SHORT_TIME = { dateStyle: "medium", timeStyle: "short" } as const;
 
+const grantOf = ({ agentName, tool }: Details) => `the access of ${agentName ?? "every agent"} to ${tool ?? "all"} of`;
+
 /** Deeds with words on both sides of their subject. */
 const AROUND = new Map<string, (details: Details) => [string, string]>([
   ["approval.expired", () => ["ended the request ", ", which nobody decided in time"]],
@@ -179,6 +198,8 @@ const AROUND = new Map<string, (details: Details) => [string, string]>([
       `${change ? ` ${change > 0 ? "up" : "down"} by ${dollars(Math.abs(change))}` : ""} (${model})`,
     ],
   ],
+  ["tool_server.grant_set", (details) => [`set ${grantOf(details)} `, ` to ${details.access}`]],
+  ["tool_server.grant_removed", (details) => [`removed ${grantOf(details)} `, ""]],
   ["service.running", () => ["saw the dev server of ", " answer"]],
   ["service.stopped", () => ["saw the dev server of ", " stop"]],
   ["service.failed", ({ error }) => ["saw the dev server of ", ` fail: ${error}`]],

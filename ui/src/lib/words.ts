@@ -58,6 +58,7 @@ const WAKE_REASONS = new Map([
   ["issue_review_requested", "Asked to review"],
   ["issue_released", "Task given back"],
   ["issue_blocker_cancelled", "A blocker was cancelled"],
+  ["tool_call_ended", "Its tool call ended"],
   ["issue_question_settled", "Its question was settled"],
   ["issue_merge_conflict", "Its work has a merge conflict"],
   ["issue_escalated", "Asked for help"],

@@ -17,7 +17,7 @@ from headcount.cli.session import Session
 
 app = Commands("approval", "Ask the board, and decide what it is asked.")
 
-Type = Literal["general", "strategy", "hire", "org", "agent", "budget"]
+Type = Literal["general", "strategy", "hire", "org", "agent", "budget", "tool"]
 ApprovalName = Annotated[str, argument("APPROVAL", "Its id as tables show it, or the start of its title.")]
 Note = Annotated[str | None, option("TEXT", "A note for the asker, or - for stdin.", "--note", "-m")]
 Revision = Annotated[
@@ -26,6 +26,7 @@ Revision = Annotated[
 Payload = Annotated[str | None, option("JSON", "The request as the API takes it, or @FILE.")]
 
 _TYPE_NAMES = ", ".join(TYPES)
+_ASKABLE_NAMES = ", ".join(word for word in TYPES if word != "tool")
 
 
 @app.add("list")
@@ -133,7 +134,7 @@ def _decide(cli: Session, approval: Json, verb: str, note: str | None, revision:
 def request(
     cli: Session,
     title: Annotated[str | None, argument("TITLE", "Of a general request or a strategy.")] = None,
-    of_type: Annotated[Type, option("TYPE", f"One of {_TYPE_NAMES}. By default the first.", "--type")] = "general",
+    of_type: Annotated[Type, option("TYPE", f"One of {_ASKABLE_NAMES}. By default the first.", "--type")] = "general",
     description: inputs.Description = None,
     description_file: inputs.DescriptionFile = None,
     payload: Payload = None,

@@ -14,6 +14,7 @@ TYPES = {
     "org": "change_org",
     "agent": "change_agent",
     "budget": "budget_override_required",
+    "tool": "call_tool",
 }
 # Their payload is whatever the asker wrote. That of the others is a command, which `changes` spells out.
 WRITTEN = (TYPES["general"], TYPES["strategy"])
@@ -53,6 +54,9 @@ def print_request(cli: Session, approval: Json) -> None:
         if value not in (None, "", approval["title"]):
             cli.out.heading(spoken(name).capitalize())
             cli.out.say(literal(value).strip("\n"), lead="  ")
-    if approval["changes"]:
+    if approval["changes"] and approval["type"] == TYPES["tool"]:
+        cli.out.heading("With exactly these arguments")
+        cli.out.raw(approval["changes"][0]["after"] + "\n")
+    elif approval["changes"]:
         cli.out.heading("What approving it does" if is_open(approval) else "What was asked for")
         print_differences(cli, approval["changes"], is_new=approval["type"] == TYPES["hire"])

@@ -117,6 +117,22 @@ _DEEDS = {
     "model_account.created": "added the model account {name}",
     "model_account.updated": "changed the model account {name}",
     "model_account.deleted": "deleted the model account {name}",
+    "tool_server.created": "added the tool server {name}",
+    "tool_server.updated": "changed the tool server {name}",
+    "tool_server.deleted": "deleted the tool server {name}",
+    "tool_server.refreshed": "refreshed the tools of {name}",
+    "tool_server.refresh_failed": "could not get the tools of {name}",
+    "tool_server.tools_accepted": "accepted new tools of {name}",
+    "tool_call.requested": "called {name}",
+    "tool_call.repeated": "asked again for its call of {name}",
+    "tool_call.denied": "was denied the tool {name}",
+    "tool_call.started": "sent the call of {name}",
+    "tool_call.succeeded": "got the result of {name}",
+    "tool_call.failed": "saw the failure of {name}",
+    "tool_call.unknown": "does not know the outcome of {name}",
+    "tool_call.rejected": "turned down the call of {name}",
+    "tool_call.expired": "dropped the undecided call of {name}",
+    "tool_call.cancelled": "cancelled the call of {name}",
     "price.removed": "removed the company's price for {name}",
     "master_key.rotated": "replaced the master key",
     "master_key.lost": "started without the master key",
@@ -221,6 +237,10 @@ def _deed(entry: Json, names: Directory) -> str:
     action, details = entry["action"], entry["details"]
     if action in _DEEDS:
         return _DEEDS[action].format_map(details)
+    if action == "tool_server.grant_set":
+        return f"set {grant_in_words(details)} to {details['access']}"
+    if action == "tool_server.grant_removed":
+        return f"removed {grant_in_words(details)}"
     if action == "issue.created":
         parent, assignee = names.name("issue", details["parentId"]), _assignee(details, names)
         created = f'created {details["identifier"]} "{details["title"]}"'
@@ -242,6 +262,10 @@ def _deed(entry: Json, names: Directory) -> str:
         return listed(_changes(entry, subject, names)) or f"changed {subject}"
     # A newer server has actions that we have no words for.
     return f"recorded: {spoken(action)}"
+
+
+def grant_in_words(grant: Json) -> str:
+    return f"the access of {grant['agentName'] or 'every agent'} to {grant['tool'] or 'all'} of {grant['name']}"
 
 
 def _changes(entry: Json, subject: str, names: Directory) -> Iterator[str]:

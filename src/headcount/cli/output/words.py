@@ -59,6 +59,7 @@ _WAKE_REASONS = {
     "issue_review_requested": "review requested",
     "issue_released": "given back",
     "issue_blocker_cancelled": "a blocker was cancelled",
+    "tool_call_ended": "tool call ended",
     "issue_question_settled": "question settled",
     "issue_merge_conflict": "merge conflict",
     "issue_escalated": "asked for help",

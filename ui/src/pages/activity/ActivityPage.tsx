@@ -22,6 +22,8 @@ const KINDS = Object.entries({
   budget_incident: "Budget warnings and stops",
   model_account: "Model accounts",
   model_price: "Prices",
+  tool_server: "Tool servers",
+  tool_call: "Tool calls",
   agent: "Agents",
   approval: "Approvals",
   goal: "Goals",

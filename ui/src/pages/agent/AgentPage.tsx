@@ -5,6 +5,7 @@ import { AgentState } from "@/domain/AgentMarks";
 import { usePaths } from "@/lib/paths";
 import { usePathId, useUrlState } from "@/lib/url";
 import { AgentSkillsView } from "@/pages/skills/AgentSkillsView";
+import { AgentToolsView } from "@/pages/tools/AgentToolsView";
 import { AgentActions } from "./AgentActions";
 import { useAgent } from "./agentApi";
 import { Held } from "./Held";
@@ -29,6 +30,7 @@ const HISTORY = [
 const SETUP = [
   { value: "instructions", label: "Instructions", View: InstructionsView },
   { value: "skills", label: "Skills", View: AgentSkillsView },
+  { value: "tools", label: "Tools", View: AgentToolsView },
   { value: "sessions", label: "Sessions", View: SessionsView },
   { value: "keys", label: "Keys", View: KeysView },
   { value: "permissions", label: "Permissions", View: PermissionsView },

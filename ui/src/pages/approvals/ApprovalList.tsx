@@ -13,6 +13,7 @@ export const TYPES: Record<Approval["type"], string> = {
   change_agent: "Agent change",
   budget_override_required: "Budget",
   request_board_approval: "Request",
+  call_tool: "Tool call",
 };
 
 const TONES: Record<Approval["status"], Tone> = {

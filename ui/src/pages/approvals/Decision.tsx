@@ -18,6 +18,7 @@ const IF_REJECTED: Partial<Record<Approval["type"], string>> = {
   hire_agent: "The proposed agent is terminated.",
   approve_ceo_strategy: "The tasks under it go to the backlog.",
   budget_override_required: "Work that the budget has stopped stays stopped.",
+  call_tool: "The call is not made, and the agent is told.",
 };
 
 /** The board's answer to an open request. It is bound to the revision that the person has had in front of them. */
@@ -107,7 +108,8 @@ export function Decision({ approval }: { approval: Approval }) {
               Another amount
             </Link>
           ) : (
-            approval.status === "pending" && (
+            approval.status === "pending" &&
+            approval.type !== "call_tool" && (
               <Button busy={doing === "request-revision"} disabled={decide.isPending} onClick={sendBack}>
                 Request revision
               </Button>

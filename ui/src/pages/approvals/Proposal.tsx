@@ -2,6 +2,7 @@ import { lazy, Suspense, useEffect, useRef, useState, type ReactNode } from "rea
 import { Button } from "@/design/Button";
 import { Differences } from "@/domain/Differences";
 import { words } from "@/lib/words";
+import { Verbatim } from "@/pages/tools/Verbatim";
 import { isOpen, isWritten, type Approval } from "./queries";
 
 const Markdown = lazy(async () => ({ default: (await import("@/design/Markdown")).Markdown }));
@@ -12,6 +13,8 @@ const placeOf = (name: string) => (LEADING.includes(name) ? LEADING.indexOf(name
 /** What the asker wrote, which may be `clamped`, and what approving it does, which is always shown whole. */
 export function Proposal({ approval, clamped }: { approval: Approval; clamped?: boolean }) {
   const { payload, changes, type } = approval;
+  if (type === "call_tool")
+    return <Verbatim label="Once, with exactly these arguments" text={String(changes[0]?.after)} />;
   const said = Object.entries(isWritten(approval) ? payload : { reason: payload.reason })
     .filter(([, value]) => (value ?? "") !== "" && value !== approval.title)
     .toSorted(([a], [b]) => placeOf(a) - placeOf(b))

@@ -27,6 +27,7 @@ export function Usage({ secret }: { secret: Secret }) {
       agent: paths?.agent(binding.targetId),
       project: paths?.projects,
       model_account: paths?.models,
+      tool_server: paths?.toolServer(binding.targetId),
       routine: paths?.routine(binding.targetId),
     };
     return (
