@@ -4,6 +4,7 @@ from uuid import uuid4
 import pytest
 
 from headcount.base.http.decoding import MAX_BODY_BYTES
+from headcount.base.http.routing import Who
 from headcount.server.routes import ROUTES
 from tests.server.world import PROTECTED, World, contents
 from tests.support.api import explanation
@@ -30,14 +31,16 @@ ODD_VALUES = [
 FREE_TEXT_IDS = {"clientRequestId", "externalId"}
 
 
-async def test_a_bad_body_is_refused_by_every_route_with_its_cause(world, server, board):
+async def test_a_bad_body_is_refused_by_every_route_with_its_cause(world, server):
     before = await contents(server)
     for route in (route for route in ROUTES if route.method != "GET"):
         bad_bodies = {b"{}": (400, "multipart/form-data")} if route.uploads else BAD_BODIES
         for body, (status, cause) in bad_bodies.items():
             if "raw_body" in route.hints and "unknown field" in cause:
                 continue
-            refusal = await board.call(route.method, world.example(route).path, content=body, status=status)
+            refusal = await world.caller(route).call(
+                route.method, world.example(route).path, content=body, status=status
+            )
             assert cause in explanation(refusal), route
     assert await contents(server) == before
 
@@ -48,6 +51,10 @@ async def test_a_wrong_id_is_not_found_on_every_route(world, board):
             for wrong in (str(uuid4()), "wrong", "ACM-99999999999999999999", "%00", "%F0%9F%98%80"):
                 path = route.path.format(**world.ids | {name: wrong})
                 by_key = {"companyId": world.company.id} if route.path_params[0] in ("agentId", "projectId") else None
+                if route.who is Who.AGENT and name == "companyId":
+                    # To an agent, any company but its own is forbidden, whether or not it exists.
+                    await world.run.api.call(route.method, path, world.example(route).body, status=403)
+                    continue
                 refusal = await board.call(route.method, path, world.example(route).body, params=by_key, status=404)
                 assert " no " in refusal["error"]
 
@@ -64,7 +71,7 @@ MOST_USED = ("NewIssue", "IssuePatch", "NewComment", "Checkout", "CostReport", "
         if route.body_type
     ],
 )
-async def test_no_value_in_any_field_gives_a_500_and_a_refusal_changes_nothing(world, rival, server, board, route):
+async def test_no_value_in_any_field_gives_a_500_and_a_refusal_changes_nothing(world, rival, server, route):
     foreign = await World.build(rival, ())
     ids = [str(uuid4()), *(foreign.ids[name] for name in ("agentId", "goalId", "projectId", "issueId", "runId"))]
     example = world.example(route)
@@ -72,7 +79,8 @@ async def test_no_value_in_any_field_gives_a_500_and_a_refusal_changes_nothing(w
     for name in route.body_type.__struct_encode_fields__:
         for value in [*ODD_VALUES, *ids, ids[:1], ids[2:3], ids[4:5]]:
             cursor = await db.value("SELECT max(seq) FROM activity")
-            response = await board.send(route.method, example.path, world.example(route).body | {name: value})
+            body = world.example(route).body | {name: value}
+            response = await world.caller(route).send(route.method, example.path, body)
             assert response.status_code < 500, f"{name}={json.dumps(value)[:100]}"
             if name.endswith(("Id", "Ids")) and name not in FREE_TEXT_IDS and str(value).strip("[']") in ids:
                 assert response.is_client_error, f"{name} took an id that is not this company's"

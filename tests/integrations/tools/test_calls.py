@@ -46,6 +46,7 @@ async def test_over_http_the_server_gets_the_key_and_the_agent_never_does(acme, 
     assert logged == [(f"tool_call.{step}", run.id) for step in ("requested", "started", "succeeded")]
 
 
+@pytest.mark.slow
 async def test_over_stdio_too(acme, run):
     env = {"SHOP_KEY": bound_to(await store_secret(acme, "Shop key", KEY))}
     shop = await ToolServer.register(acme, "shop", SHOP_OVER_STDIO, env=env)
@@ -169,6 +170,7 @@ async def test_a_plugins_tool_is_called_through_the_seam(acme, board, run, task,
     assert list(map(str, whose)) == [str(plugin_id), acme.id, run.agent_id, run.id, task["id"]]
 
 
+@pytest.mark.slow
 class TestConfined:
     @pytest.fixture
     def setting_overrides(self, monkeypatch):

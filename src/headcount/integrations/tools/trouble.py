@@ -9,5 +9,5 @@ class Trouble:
     """What a transport saw go wrong. The SDK turns most of it into "connection closed"."""
 
     cause: str | None = None
-    # The start of a program's stderr. Cutting its end leaves no secret in part, since the masker holds that back.
+    # The start of a program's stderr. It may end in the middle of a secret.
     stderr: bytearray = field(default_factory=bytearray)
