@@ -18,6 +18,7 @@ from tests.server.examples import (
     routines,
     secrets,
     skills,
+    tools,
     unattended,
     workspaces,
 )
@@ -43,6 +44,7 @@ FEATURES = {
     "Secrets": (secrets,),
     "Agents": (secrets, reviews),
     "Skills": (skills,),
+    "Tools": (tools,),
     "Workspaces": (workspaces,),
     "Unattended": (unattended,),
     "Remote agents": (remote,),

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-# A run was queued, stopped or ended, or a limit changed. The other topics are company ids.
+# A run was queued, stopped or ended, or a limit changed. The other topics are the ids of companies and tool calls.
 RUNS = "runs"
 # Something that the engine's rounds look for has happened.
 ROUNDS = "rounds"
@@ -14,6 +14,8 @@ ROUNDS = "rounds"
 WORKSPACES = "workspaces"
 # A notification is ready to be sent.
 NOTIFICATIONS = "notifications"
+# A tool call is queued, or has left room for another.
+TOOLS = "tools"
 
 # A listener that falls further behind than this loses the oldest messages.
 BACKLOG = 256

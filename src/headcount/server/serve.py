@@ -37,6 +37,7 @@ from headcount.integrations.gateway.endpoint import GatewayEndpoint
 from headcount.integrations.notifications.courier import Courier
 from headcount.integrations.observability import logs
 from headcount.integrations.observability.telemetry import running_telemetry
+from headcount.integrations.tools.runner import ToolRunner
 from headcount.runtimes.confinement import Confinement, confinement_of, enforcing
 from headcount.runtimes.supervisor.launcher import Launcher
 from headcount.server.app import create_app
@@ -119,6 +120,7 @@ async def running_server(
         place = Workplace(database, settings, url, launcher)
         await parts.enter_async_context(_serving(app, listener, place.restarting))
         await parts.enter_async_context(gateway.running())
+        await parts.enter_async_context(ToolRunner(database, settings).running())
         await parts.enter_async_context(Keeper(place).running())
         await parts.enter_async_context(Rounds(database, settings).running())
         await parts.enter_async_context(Courier(database, settings, url).running())

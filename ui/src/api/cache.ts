@@ -19,6 +19,8 @@ export const TOPICS = [
   "channel",
   "secret",
   "skill",
+  "tool",
+  "toolCall",
   "workspace",
 ] as const;
 export type Topic = (typeof TOPICS)[number];

@@ -17,6 +17,7 @@ import {
   Stamp,
   Target,
   Users,
+  Wrench,
 } from "lucide-react";
 import { useMay } from "@/api/rights";
 
@@ -31,6 +32,7 @@ const PLACES = [
   { path: "projects", label: "Projects", icon: Folder, key: "p" },
   { path: "routines", label: "Routines", icon: CalendarClock, key: "r" },
   { path: "skills", label: "Skills", icon: BookOpen, key: "k" },
+  { path: "tools", label: "Tools", icon: Wrench, key: "l" },
   { path: "models", label: "Models", icon: Cpu, key: "m" },
   { path: "secrets", label: "Secrets", icon: KeyRound, key: "e", least: "admin" },
   { path: "costs", label: "Costs", icon: CircleDollarSign, key: "c" },
