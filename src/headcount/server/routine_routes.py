@@ -8,7 +8,7 @@ from msgspec import Meta
 
 from headcount.base.database import Reader, Tx
 from headcount.base.errors import BadRequest, NotFound, TooLarge, Unauthorized, Unprocessable
-from headcount.base.http.decoding import decode_body, parse_json
+from headcount.base.http.decoding import decode_body, invalid, parse_json
 from headcount.base.http.routing import Router, Who
 from headcount.base.http.shapes import Page, Reply
 from headcount.base.settings import Settings
@@ -183,7 +183,9 @@ async def fire_webhook(exchange: Exchange, settings: Settings, public_id: str, r
     if raw_body.startswith(b"payload="):
         raise BadRequest("The body is a form. Have the sender use the content type application/json.")
     key = exchange.idempotency_key or headers.get("x-github-delivery")
-    wrapped = msgspec.json.encode({"payload": parse_json(raw_body), "idempotencyKey": key})
+    if not isinstance(payload := parse_json(raw_body), dict):
+        raise invalid([], "Expected `object`: a payload is a JSON object", "invalid_type")
+    wrapped = msgspec.json.encode({"payload": payload, "idempotencyKey": key})
     masked = masked_body(wrapped, RunRequest, spellings_of(await hidden_values(db, settings)), None, [])
     request, is_ping = decode_body(masked, RunRequest, []), headers.get("x-github-event") == "ping"
     async with database.transaction(trigger.company_id) as tx:
