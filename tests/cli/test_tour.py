@@ -16,6 +16,7 @@ from tests.cli.tours import (
     company,
     cost_reports,
     people,
+    plugins,
     questions,
     remote,
     reviews,
@@ -29,6 +30,7 @@ from tests.cli.tours import (
 # UNREACHED; the company's tour has every other tag. Commands in VERBATIM print text that is not ours to shape.
 TOURS = (company, cost_reports, artefacts, questions, secrets, skills, workspaces, unattended, remote, budgets, people)
 TOURS += (reviews, approvals)
+TOURS += (plugins,)
 
 UUID = r"[0-9a-f]{8}-[0-9a-f]{4}-"
 # Adapters' names are the only words with an underscore that a person has to type.

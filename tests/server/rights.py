@@ -138,6 +138,9 @@ admin          -     POST /companies/{companyId}/pause
 viewer         agent GET /companies/{companyId}/people
 admin          -     DELETE /companies/{companyId}/people/{userId}
 admin          -     PATCH /companies/{companyId}/people/{userId}
+viewer         -     GET /companies/{companyId}/plugins
+instance-owner -     POST /companies/{companyId}/plugins
+instance-owner -     POST /companies/{companyId}/plugins/preview
 viewer         agent GET /companies/{companyId}/progress
 viewer         agent GET /companies/{companyId}/projects
 member         agent POST /companies/{companyId}/projects
@@ -248,6 +251,15 @@ viewer         -     GET /model-accounts/{modelAccountId}
 admin          -     PATCH /model-accounts/{modelAccountId}
 admin          -     POST /model-accounts/{modelAccountId}/test
 public         -     GET /openapi.json
+instance-owner -     DELETE /plugins/{pluginId}
+viewer         -     GET /plugins/{pluginId}
+instance-owner -     PATCH /plugins/{pluginId}
+admin          -     POST /plugins/{pluginId}/jobs/{jobName}/run
+admin          -     GET /plugins/{pluginId}/log
+admin          -     POST /plugins/{pluginId}/skip-event
+admin          -     POST /plugins/{pluginId}/start
+admin          -     POST /plugins/{pluginId}/stop
+instance-owner -     POST /plugins/{pluginId}/upgrade
 admin          -     DELETE /projects/{projectId}
 viewer         agent GET /projects/{projectId}
 member         agent PATCH /projects/{projectId}

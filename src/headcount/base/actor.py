@@ -6,7 +6,7 @@ from uuid import UUID
 
 from headcount.base.errors import Forbidden
 
-ActorType = Literal["user", "agent", "system"]
+ActorType = Literal["user", "agent", "plugin", "system"]
 
 OWNER_ID = "local-board"
 
@@ -42,13 +42,19 @@ class Actor:
     board_key_id: UUID | None = None
     # The only projects that an agent may see and work in. None for all.
     project_ids: tuple[UUID, ...] | None = None
+    # A plugin's name. It has no role, and its capabilities say what it may do.
+    plugin: str | None = None
 
     @property
     def type(self) -> ActorType:
+        if self.plugin:
+            return "plugin"
         return "agent" if self.agent_id else "user" if self.user_id else "system"
 
     @property
     def id(self) -> str:
+        if self.plugin:
+            return f"plugin:{self.plugin}"
         return str(self.agent_id or self.user_id or "system")
 
     def has_role(self, least: CompanyRole) -> bool:

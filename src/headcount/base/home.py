@@ -60,6 +60,10 @@ class Home:
         """Where an agent works when its config names no folder."""
         return self.agents_dir / str(agent_id)
 
+    @property
+    def plugins_dir(self) -> Path:
+        return self.path / "plugins"
+
     def sample_repository(self, issue_prefix: str) -> Path:
         """Where the agents of one sample company work."""
         return self.path / "demo" / issue_prefix / "users-api"

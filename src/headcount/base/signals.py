@@ -12,6 +12,8 @@ RUNS = "runs"
 ROUNDS = "rounds"
 # Work is to be delivered, or a dev server is to start or stop.
 WORKSPACES = "workspaces"
+# A plugin is to start or stop.
+PLUGINS = "plugins"
 
 # A listener that falls further behind than this loses the oldest messages.
 BACKLOG = 256

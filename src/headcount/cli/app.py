@@ -21,6 +21,7 @@ _MODULES = {
     **{noun: noun for noun in ("document", "attachment", "product", "label", "search", "workspace", "secret", "skill")},
     **{noun: noun for noun in ("escalation", "chain", "hold", "question", "person", "audit")},
     "review": "review",
+    "plugin": "plugin",
     "pause": "instance",
     "resume": "instance",
     "whoami": "server",

@@ -17,11 +17,13 @@ from headcount.engine.bindings import bind_for_run
 from headcount.engine.equipment import equip
 from headcount.engine.facts import facts
 from headcount.engine.gateway_pass import issue_pass, through
+from headcount.engine.plugin_runs import with_plugin
 from headcount.engine.sessions import with_session
 from headcount.engine.wake_payload import gather, wake_payload
 from headcount.engine.workplace import Workplace
 from headcount.engine.workspaces.visits import Arrival, arrive
 from headcount.runtimes.contract import Adapter, Invocation, SetupError
+from headcount.runtimes.plugins.adapter import PLUGIN
 
 # Keys of a wake's payload that Paperclip documents as variables.
 _PAYLOAD_VARIABLES = {
@@ -62,6 +64,8 @@ async def prepare(place: Workplace, admitted: Admitted, adapter: Adapter[Any]) -
         invocation = _in_workspace(invocation, arrival)
     if gateway:
         invocation = through(gateway, invocation)
+    if adapter.name == PLUGIN:
+        invocation = await with_plugin(place, run, invocation)
     return await equip(place, run, adapter, await with_session(db, news, adapter, invocation))
 
 

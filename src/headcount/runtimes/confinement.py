@@ -16,7 +16,7 @@ from typing import BinaryIO
 from headcount.runtimes.supervisor.protocol import SCRATCH
 
 # Folders of the home in which no `cwd` opens anything.
-_NEVER_A_WORKPLACE = ("database", "files", "repositories", "runs", "services")
+_NEVER_A_WORKPLACE = ("database", "files", "plugins", "repositories", "runs", "services")
 # Where the home may hold a worktree's repository.
 _REPOSITORIES = ("repositories", "demo")
 _PROBE_SEC = 20
@@ -66,10 +66,10 @@ class Confinement:
         shown = [*_mounts("--ro-bind-try", self._covered(readable)), *_mounts("--bind-try", self._covered(writable))]
         return [*self._opening, *shown, *self._closing]
 
-    def for_launch(self, folder: Path, cwd: Path, also: Iterable[Path]) -> list[str]:
+    def for_launch(self, folder: Path, cwd: Path, also: Iterable[Path], to_read: Iterable[Path] = ()) -> list[str]:
         """Of the supervisor's `folder` only the scratch can be written, since the server believes the rest."""
         cwd = Path(os.path.normpath(cwd))
-        writable, readable = [folder / SCRATCH, *also], []
+        writable, readable = [folder / SCRATCH, *also], [*to_read]
         if cwd == folder:
             readable.append(folder)
         elif cwd.is_relative_to(folder):

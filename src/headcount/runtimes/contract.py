@@ -66,6 +66,15 @@ class McpServer:
     token_variable: str
 
 
+@dataclass(frozen=True)
+class PluginCode:
+    """A plugin as it is unpacked on this machine, with the values of its settings."""
+
+    folder: Path
+    package: str
+    settings: Mapping[str, object] = field(repr=False)
+
+
 ConfigT = TypeVar("ConfigT", bound=AdapterConfig)
 
 
@@ -102,6 +111,8 @@ class Invocation(Generic[ConfigT]):
     micros_left: Mapping[Billing, int] = field(default_factory=dict)
     # The private networks that the server's owner lets a run's requests go to.
     private_networks: tuple[str, ...] = ()
+    # For the `plugin` adapter.
+    plugin: PluginCode | None = None
 
 
 @dataclass(frozen=True)

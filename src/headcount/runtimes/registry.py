@@ -22,6 +22,7 @@ from headcount.runtimes.missing import missing
 from headcount.runtimes.openclaw.adapter import OpenClawAdapter
 from headcount.runtimes.opencode.adapter import OpenCodeAdapter
 from headcount.runtimes.pi.adapter import PiAdapter
+from headcount.runtimes.plugins.adapter import PluginAdapter
 from headcount.runtimes.process import ProcessAdapter
 
 ENTRY_POINT_GROUP = "headcount.adapters"
@@ -41,6 +42,7 @@ _BUILT_IN: tuple[type[Adapter[Any]], ...] = (
     HermesAdapter,
     AcpAdapter,
     ExternalAdapter,
+    PluginAdapter,
 )
 
 

@@ -57,6 +57,7 @@ SCOPES = {
     "routineId": Scope("routine", "routines"),
     "triggerId": Scope("trigger", "routine_triggers"),
     "routineRunId": Scope("routine run", "routine_runs"),
+    "pluginId": Scope("plugin", "plugins"),
     "labelId": Scope("label", "labels"),
     "executionWorkspaceId": Scope("execution workspace", "execution_workspaces"),
 }

@@ -26,6 +26,8 @@ from headcount.domain.issues import review_routes as reviews
 from headcount.domain.issues import routes as issues
 from headcount.domain.model_accounts import routes as model_accounts
 from headcount.domain.people import routes as people
+from headcount.domain.plugins import routes as plugins
+from headcount.domain.plugins.store import warnings as failing_plugins
 from headcount.domain.projects import routes as projects
 from headcount.domain.runs import routes as runs
 from headcount.domain.secrets import routes as secrets
@@ -59,7 +61,7 @@ class Health(Reply):
 @route("GET", "/health", Who.PUBLIC)
 async def health(db: Reader, settings: Settings, exchange: Exchange) -> Health:
     """503 when the database does not answer or a background loop is stuck. A row that is set aside is a warning."""
-    warnings = await complaints(db)
+    warnings = [*await complaints(db), *await failing_plugins(db)]
     for name, pulse in exchange.services.database.pulses.items():
         if problem := pulse.problem(db.now):
             raise Unavailable(f"The loop `{name}` {problem}. See the server's log, and restart it.", code="loop_stuck")
@@ -104,6 +106,7 @@ _ROUTERS = (
     worktrees.route,
     secrets.route,
     skills.route,
+    plugins.route,
     runs.route,
     engine.route,
     unattended_routes.route,

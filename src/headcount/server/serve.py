@@ -34,6 +34,8 @@ from headcount.engine.store import Host
 from headcount.engine.workplace import Workplace
 from headcount.engine.workspaces.keeper import Keeper
 from headcount.integrations.gateway.endpoint import GatewayEndpoint
+from headcount.integrations.plugins.keeper import PluginKeeper
+from headcount.integrations.plugins.session import Site
 from headcount.runtimes.confinement import Confinement, confinement_of, enforcing
 from headcount.runtimes.supervisor.launcher import Launcher
 from headcount.server.app import create_app
@@ -114,6 +116,7 @@ async def running_server(
         await parts.enter_async_context(Keeper(place).running())
         await parts.enter_async_context(Rounds(database, settings).running())
         await parts.enter_async_context(Engine(place, host, settings.tick_seconds).running())
+        await parts.enter_async_context(PluginKeeper(Site(database, settings, host.id, launcher.confinement)).running())
         yield Server(url, database, restart_requests, place.restarting, descriptors)
 
 

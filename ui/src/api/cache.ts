@@ -15,6 +15,7 @@ export const TOPICS = [
   "model",
   "label",
   "person",
+  "plugin",
   "secret",
   "skill",
   "workspace",

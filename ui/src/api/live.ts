@@ -21,6 +21,7 @@ const TOPIC_OF: Record<string, Topic> = {
   label: "label",
   person: "person",
   invitation: "person",
+  plugin: "plugin",
   secret: "secret",
   skill: "skill",
   execution_workspace: "workspace",

@@ -22,6 +22,7 @@ type Details = Partial<Record<"name" | "title" | "identifier" | "keyName" | "mod
   Partial<Record<"branch" | "into" | "workspace" | "kind" | "until", string>> &
   Partial<Record<"budget" | "windowKind" | "amount" | "limit" | "observed", string>> &
   Partial<Record<"role" | "route" | "message" | "address" | "formerName" | "source", string>> &
+  Partial<Record<"on", string>> &
   Partial<Record<"inputMicros" | "outputMicros", number>> &
   Partial<Record<"askedAgentId" | "askedAgentName" | "retryOfRunId", string | null>> &
   Partial<Record<"runs" | "allowance" | "attempt", number>> &
@@ -93,6 +94,14 @@ const VERBS = new Map([
   ["model_account.created", "added the model account"],
   ["model_account.updated", "changed the model account"],
   ["model_account.deleted", "deleted the model account"],
+  ["plugin.installed", "installed the plugin"],
+  ["plugin.upgraded", "upgraded the plugin"],
+  ["plugin.configured", "changed the settings of the plugin"],
+  ["plugin.started", "started the plugin"],
+  ["plugin.stopped", "stopped the plugin"],
+  ["plugin.deleted", "removed the plugin"],
+  ["plugin.job_requested", "asked for a job of the plugin"],
+  ["plugin.event_skipped", "skipped an event of the plugin"],
   ["price.removed", "removed the company's price for"],
   ["skill.created", "added the skill"],
   ["skill.imported", "imported the skill"],
@@ -199,6 +208,13 @@ const TO_THE_INSTANCE = new Map([
   ["master_key.found", "has the lost master key again, so its secrets can be used"],
 ]);
 
+const OF_A_PLUGIN = new Map<string, (details: Details) => string>([
+  ["plugin.running", () => "is running"],
+  ["plugin.crashed", ({ error }) => `went down: ${error}`],
+  ["plugin.failed", ({ on, error }) => `failed on ${on}: ${error}`],
+  ["plugin.recovered", () => "is working again"],
+]);
+
 const FIELDS = new Map([
   ["reportsTo", "manager"],
   ["ownerAgentId", "owner"],
@@ -233,6 +249,7 @@ export function sentence(entry: Activity, names: Names): Sentence {
   if (entry.action === "person.sign_in_failed")
     return [`A wrong password for ${details.name ?? "an unknown account"} came from ${details.address}`];
   if (ABOUT_PEOPLE.has(entry.action)) return [actor(entry), ` ${ABOUT_PEOPLE.get(entry.action)!(details)}`];
+  if (OF_A_PLUGIN.has(entry.action)) return [actor(entry), ` ${OF_A_PLUGIN.get(entry.action)!(details)}`];
   if (entry.entityType === "heartbeat_run") return aboutRun(entry, details, where(details.identifier));
   if (entry.action.endsWith(".escalated")) return aboutTrouble(details, where(details.identifier));
   if (entry.action === "escalation.resolved")
@@ -247,6 +264,7 @@ export function sentence(entry: Activity, names: Names): Sentence {
 
 function actor(entry: Activity): string | Mention {
   if (entry.actorType === "agent") return { page: "agent", id: entry.actorId, text: entry.actorName ?? "An agent" };
+  if (entry.actorType === "plugin") return `The plugin ${entry.actorName}`;
   return entry.actorType === "user" ? shownName(entry.actorName) : "Headcount";
 }
 

@@ -21,6 +21,8 @@ export function pathsOf(company: Pick<Company, "issuePrefix">) {
     notifications: `${root}/notifications`,
     skills: `${root}/skills`,
     skill: (id: string) => `${root}/skills/${id}`,
+    plugins: `${root}/plugins`,
+    plugin: (id: string) => `${root}/plugins/${id}`,
     secrets: `${root}/secrets`,
     search: `${root}/search`,
     costs: `${root}/costs`,

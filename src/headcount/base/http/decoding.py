@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import Struct, inspect
 
-from headcount.base.errors import BadRequest, Unprocessable
+from headcount.base.errors import ApiError, BadRequest, Unprocessable
 from headcount.base.http.shapes import NOT_BLANK
 from headcount.base.names import shorten
 
@@ -23,6 +23,13 @@ def invalid(path: Sequence[str | int], problem: str, code: str = "invalid_value"
     message = shorten(f"{where}: {problem}" if where else problem, 1000)
     detail = {"code": code, "path": list(path), "message": message}
     return BadRequest("Validation error", code="validation_error", details=[detail])
+
+
+def cause_of(error: ApiError) -> str:
+    """In one sentence, for where there is no room for `details`."""
+    if error.code == "validation_error" and isinstance(error.details, list):
+        return str(error.details[0]["message"])
+    return error.message
 
 
 def decode_body(raw: bytes, shape: type[S], warnings: list[str]) -> S:

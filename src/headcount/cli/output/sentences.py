@@ -117,6 +117,18 @@ _DEEDS = {
     "model_account.created": "added the model account {name}",
     "model_account.updated": "changed the model account {name}",
     "model_account.deleted": "deleted the model account {name}",
+    "plugin.installed": "installed the plugin {name} {version}",
+    "plugin.upgraded": "upgraded the plugin {name} to {version}",
+    "plugin.configured": "changed the settings of the plugin {name}",
+    "plugin.started": "started the plugin {name}",
+    "plugin.stopped": "stopped the plugin {name}",
+    "plugin.deleted": "removed the plugin {name}",
+    "plugin.job_requested": "asked for the job {job} of the plugin {name}",
+    "plugin.event_skipped": "had the plugin {name} skip event {seq}",
+    "plugin.running": "is running",
+    "plugin.crashed": "went down: {error}",
+    "plugin.failed": "failed on {on}: {error}",
+    "plugin.recovered": "is working again",
     "price.removed": "removed the company's price for {name}",
     "master_key.rotated": "replaced the master key",
     "master_key.lost": "started without the master key",
@@ -150,6 +162,8 @@ def sentence(entry: Json, names: Directory) -> str:
     if action == "cost.reported":
         return _cost(details, names.name("issue", entry["issueId"]))
     actor = {OWNER_ID: "The board", "system": "Headcount"}.get(entry["actorId"]) or entry["actorName"] or "An agent"
+    if entry["actorType"] == "plugin":
+        actor = f"The plugin {actor}"
     if action == "request.refused":
         caller = "A caller with no valid token" if entry["actorType"] == "system" else actor
         return f"{caller} was refused {details['route']}: {details['message']}"

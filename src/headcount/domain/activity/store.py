@@ -15,6 +15,7 @@ _SELECT = """
         CASE actor_type
             WHEN 'agent' THEN (SELECT name FROM agents WHERE agents.id = activity.agent_id)
             WHEN 'user' THEN (SELECT name FROM users WHERE users.id = activity.actor_id)
+            WHEN 'plugin' THEN split_part(actor_id, ':', 2)
         END AS actor_name
     FROM activity"""
 

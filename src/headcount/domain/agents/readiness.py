@@ -8,13 +8,14 @@ from headcount.base.database import Reader
 from headcount.base.http.routing import Write
 from headcount.base.http.shapes import JsonObject
 from headcount.base.settings import Settings
-from headcount.domain.agents import model_account
+from headcount.domain.agents import model_account, plugin_adapter
 from headcount.domain.agents.config import adapter_named
 from headcount.domain.agents.hidden_settings import as_variables, with_values
 from headcount.domain.secrets.hidden import mask_text
 from headcount.domain.secrets.resolve import Layer, record_uses, resolve
 from headcount.runtimes.contract import Check, RuntimeReport, SetupError, Surroundings
 from headcount.runtimes.gateway import Gateway
+from headcount.runtimes.plugins.adapter import PLUGIN
 from headcount.runtimes.registry import fault_of_package
 
 log = logging.getLogger(__name__)
@@ -24,6 +25,9 @@ async def try_runtime(
     db: Reader, write: Write, settings: Settings, owner: str, adapter_type: str, adapter_config: JsonObject
 ) -> RuntimeReport:
     adapter = adapter_named(adapter_type)
+    if adapter_type == PLUGIN and (problem := await plugin_adapter.problem_with(db, adapter_config.get("plugin", ""))):
+        checks = [Check("plugin_unusable", "error", problem)]
+        return RuntimeReport(adapter_type=adapter_type, status="fail", installed=False, checks=checks)
     account = await model_account.named_by(db, adapter_config)
     try:
         bound = await resolve(db, settings, [Layer(owner, as_variables(adapter_config))])

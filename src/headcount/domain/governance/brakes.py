@@ -4,7 +4,7 @@ from uuid import UUID
 
 from headcount.base.database import Tx
 from headcount.base.errors import Conflict
-from headcount.base.signals import ROUNDS, RUNS
+from headcount.base.signals import PLUGINS, ROUNDS, RUNS
 from headcount.domain.activity.store import record, record_for_instance
 from headcount.domain.companies import store as companies
 from headcount.domain.companies.model import Company, CompanyPatch, PauseMode
@@ -45,6 +45,6 @@ async def set_instance_pause(tx: Tx, mode: PauseMode | None) -> instance_store.I
         record_for_instance(
             tx, "instance.paused" if mode else "instance.resumed", "instance", before.id, {"mode": mode}
         )
-        for topic in (RUNS, ROUNDS):
+        for topic in (RUNS, ROUNDS, PLUGINS):
             tx.notify(topic)
     return await instance_store.get(tx)

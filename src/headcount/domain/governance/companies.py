@@ -1,7 +1,7 @@
 from msgspec import UNSET
 
 from headcount.base.database import Tx
-from headcount.base.signals import RUNS
+from headcount.base.signals import PLUGINS, RUNS
 from headcount.domain.activity.model import describe_changes, differing
 from headcount.domain.activity.store import record
 from headcount.domain.budgets.policies import set_budget
@@ -34,6 +34,7 @@ async def update_company(tx: Tx, patch: CompanyPatch) -> Company:
         await wakes.interrupt_all(tx, None, "company_archived", "The company was archived.")
     elif values.get("status") == "active":
         await wakes.queue_waiting(tx)
+        tx.notify(PLUGINS)
     # A higher limit may let a queued run start.
     tx.notify(RUNS)
     return await store.get(tx, tx.company_id)

@@ -8,10 +8,10 @@ from headcount.domain.issues.model import Anchor, Comment, CommentCursor, Commen
 _SELECT = """
     SELECT id, company_id, issue_id, author_agent_id, author_user_id, created_by_run_id, body, deleted_at, created_at,
         updated_at, anchor,
-        CASE WHEN author_agent_id IS NOT NULL THEN 'agent' WHEN author_user_id IS NOT NULL THEN 'user' ELSE 'system' END
-            AS author_type,
+        CASE WHEN author_agent_id IS NOT NULL THEN 'agent' WHEN author_user_id IS NOT NULL THEN 'user'
+            WHEN author_plugin IS NOT NULL THEN 'plugin' ELSE 'system' END AS author_type,
         coalesce((SELECT name FROM agents WHERE id = author_agent_id),
-            (SELECT name FROM users WHERE id = author_user_id)) AS author_name
+            (SELECT name FROM users WHERE id = author_user_id), author_plugin) AS author_name
     FROM comments"""
 
 
@@ -55,9 +55,17 @@ async def cursor(db: Reader, issue_id: UUID) -> CommentCursor:
 async def insert(tx: Tx, issue_id: UUID, body: str, anchor: Anchor | None) -> UUID:
     actor = tx.actor
     author = {"author_agent_id": actor.agent_id, "author_user_id": actor.user_id, "created_by_run_id": actor.run_id}
-    return await tx.insert(
-        "comments", {"issue_id": issue_id, "body": body, "anchor": anchor, "updated_at": tx.now, **author}
-    )
+    said = {"issue_id": issue_id, "body": body, "anchor": anchor, "updated_at": tx.now}
+    return await tx.insert("comments", {**said, **author, "author_plugin": actor.plugin})
+
+
+async def by_plugin_key(db: Reader, issue_id: UUID, key: str) -> Comment | None:
+    sql = f"{_SELECT} WHERE issue_id = $1 AND author_plugin = $2 AND plugin_key = $3"
+    return await db.load(Comment, sql, issue_id, db.actor.plugin, key)
+
+
+async def set_plugin_key(tx: Tx, comment_id: UUID, key: str) -> None:
+    await tx.update("comments", comment_id, {"plugin_key": key})
 
 
 async def erase(tx: Tx, comment_id: UUID) -> None:

@@ -181,7 +181,7 @@ class Comment(Reply):
     id: UUID
     company_id: UUID
     issue_id: UUID
-    author_type: Literal["user", "agent", "system"]
+    author_type: Literal["user", "agent", "plugin", "system"]
     author_agent_id: UUID | None
     author_user_id: str | None
     author_name: str | None

@@ -93,7 +93,7 @@ class BindingTarget(TypedDict):
 class Binding(Reply):
     company_id: UUID
     company_name: str
-    target_type: Literal["agent", "project", "model_account", "routine"]
+    target_type: Literal["agent", "project", "model_account", "routine", "plugin"]
     target_id: UUID
     target: BindingTarget
     variable: str

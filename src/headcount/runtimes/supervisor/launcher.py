@@ -51,7 +51,8 @@ class Launcher:
         launch = launch._replace(env=env, lease_file=self._lease_file, lease_sec=self._lease_sec)
         if self.confinement:
             try:
-                command = self.confinement.for_launch(run_dir.absolute(), Path(launch.cwd), map(Path, launch.visible))
+                shown = map(Path, launch.visible), map(Path, launch.readable)
+                command = self.confinement.for_launch(run_dir.absolute(), Path(launch.cwd), *shown)
             except HiddenFolder as error:
                 raise LaunchError(str(error)) from error
             launch = launch._replace(confined_by=tuple(command))

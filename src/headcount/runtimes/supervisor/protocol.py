@@ -69,6 +69,8 @@ class Launch(NamedTuple):
     visible: tuple[str, ...] = ()
     # The command that confines it, if any. The launcher sets it.
     confined_by: tuple[str, ...] = ()
+    # Folders of the home that a confined program may read and not change.
+    readable: tuple[str, ...] = ()
 
 
 class Exit(NamedTuple):

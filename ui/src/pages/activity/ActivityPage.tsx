@@ -22,6 +22,7 @@ const KINDS = Object.entries({
   budget_incident: "Budget warnings and stops",
   model_account: "Model accounts",
   model_price: "Prices",
+  plugin: "Plugins",
   agent: "Agents",
   approval: "Approvals",
   goal: "Goals",
@@ -35,6 +36,7 @@ const KINDS = Object.entries({
 const ACTORS = [
   { value: "user", label: "By the board" },
   { value: "agent", label: "By agents" },
+  { value: "plugin", label: "By plugins" },
   { value: "system", label: "By Headcount" },
 ];
 

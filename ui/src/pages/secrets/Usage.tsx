@@ -17,7 +17,7 @@ export function Usage({ secret }: { secret: Secret }) {
         const params = { ...about(secret).params, query };
         return (await ok(api.GET("/api/secrets/{secretId}/usage", { params }))).bindings;
       }),
-    { on: ["agent", "project", "model"] },
+    { on: ["agent", "project", "model", "plugin"] },
   );
 
   function row(binding: Schemas["Binding"]) {
@@ -27,6 +27,7 @@ export function Usage({ secret }: { secret: Secret }) {
       agent: paths?.agent(binding.targetId),
       project: paths?.projects,
       model_account: paths?.models,
+      plugin: paths?.plugin(binding.targetId),
       routine: paths?.routine(binding.targetId),
     };
     return (

@@ -105,9 +105,12 @@ function CommentCard({ comment, files }: { comment: Comment; files: Attachment[]
   const erase = useAction(() => ok(api.DELETE("/api/issues/{issueId}/comments/{commentId}", { params: { path } })), {
     onDone: () => setConfirming(false),
   });
-  const author = { user: shownName(comment.authorName), agent: comment.authorName ?? "An agent", system: "Headcount" }[
-    comment.authorType
-  ];
+  const author = {
+    user: shownName(comment.authorName),
+    agent: comment.authorName ?? "An agent",
+    plugin: `The plugin ${comment.authorName}`,
+    system: "Headcount",
+  }[comment.authorType];
   return (
     <article
       ref={card}

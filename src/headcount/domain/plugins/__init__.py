@@ -1,0 +1,1 @@
+"""Packages that add to a company from a process of their own, within the capabilities that they were granted."""
