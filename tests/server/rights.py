@@ -21,6 +21,7 @@ person         -     DELETE /account/sessions/{sessionId}
 person         -     GET /adapters
 -              agent GET /agents/me
 -              agent GET /agents/me/inbox-lite
+-              agent GET /agents/me/tools
 admin          -     DELETE /agents/{agentId}
 viewer         agent GET /agents/{agentId}
 admin          -     PATCH /agents/{agentId}
@@ -42,6 +43,7 @@ viewer         agent GET /agents/{agentId}/task-sessions
 admin          -     POST /agents/{agentId}/terminate
 admin          -     POST /agents/{agentId}/test-environment
 viewer         agent GET /agents/{agentId}/timer
+viewer         -     GET /agents/{agentId}/tools
 member         agent POST /agents/{agentId}/wakeup
 viewer         agent GET /approvals/{approvalId}
 admin          -     POST /approvals/{approvalId}/approve
@@ -158,6 +160,10 @@ admin          agent DELETE /companies/{companyId}/skills/{skillId}
 viewer         agent GET /companies/{companyId}/skills/{skillId}
 viewer         agent GET /companies/{companyId}/skills/{skillId}/files
 admin          agent PATCH /companies/{companyId}/skills/{skillId}/files
+viewer         -     GET /companies/{companyId}/tool-calls
+-              agent POST /companies/{companyId}/tool-calls
+viewer         -     GET /companies/{companyId}/tool-servers
+admin          -     POST /companies/{companyId}/tool-servers
 viewer         agent GET /escalations/{escalationId}
 member         -     POST /escalations/{escalationId}/retry
 viewer         agent GET /execution-workspaces/{executionWorkspaceId}
@@ -289,6 +295,16 @@ admin          -     GET /secrets/{secretId}
 admin          -     PATCH /secrets/{secretId}
 admin          -     POST /secrets/{secretId}/rotate
 admin          -     GET /secrets/{secretId}/usage
+viewer         agent GET /tool-calls/{toolCallId}
+admin          -     DELETE /tool-servers/{toolServerId}
+viewer         -     GET /tool-servers/{toolServerId}
+admin          -     PATCH /tool-servers/{toolServerId}
+admin          -     POST /tool-servers/{toolServerId}/accept-tools
+viewer         -     GET /tool-servers/{toolServerId}/grants
+admin          -     PUT /tool-servers/{toolServerId}/grants
+admin          -     DELETE /tool-servers/{toolServerId}/grants/{grantId}
+admin          -     POST /tool-servers/{toolServerId}/refresh
+viewer         -     GET /tool-servers/{toolServerId}/tools
 member         agent DELETE /work-products/{workProductId}
 member         agent PATCH /work-products/{workProductId}
 """

@@ -65,6 +65,9 @@ class Project(_Shape, frozen=True):
 
 
 class ToolCall(_Shape, frozen=True):
+    id: str
+    # As the agent gave them, so check them.
     arguments: dict[str, Any]
-    agent_id: str | None
-    run_id: str | None
+    agent_id: str
+    run_id: str
+    issue_id: str | None

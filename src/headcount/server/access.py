@@ -58,6 +58,8 @@ SCOPES = {
     "triggerId": Scope("trigger", "routine_triggers"),
     "routineRunId": Scope("routine run", "routine_runs"),
     "pluginId": Scope("plugin", "plugins"),
+    "toolServerId": Scope("tool server", "tool_servers"),
+    "toolCallId": Scope("tool call", "tool_calls"),
     "labelId": Scope("label", "labels"),
     "executionWorkspaceId": Scope("execution workspace", "execution_workspaces"),
 }

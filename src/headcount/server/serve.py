@@ -10,6 +10,7 @@ import socket
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
+from functools import partial
 
 import uvicorn
 import uvloop
@@ -36,6 +37,8 @@ from headcount.engine.workspaces.keeper import Keeper
 from headcount.integrations.gateway.endpoint import GatewayEndpoint
 from headcount.integrations.plugins.keeper import PluginKeeper
 from headcount.integrations.plugins.session import Site
+from headcount.integrations.plugins.tools import call_tool
+from headcount.integrations.tools.runner import ToolRunner
 from headcount.runtimes.confinement import Confinement, confinement_of, enforcing
 from headcount.runtimes.supervisor.launcher import Launcher
 from headcount.server.app import create_app
@@ -113,10 +116,12 @@ async def running_server(
         place = Workplace(database, settings, url, launcher)
         await parts.enter_async_context(_serving(app, listener, place.restarting))
         await parts.enter_async_context(gateway.running())
+        site = Site(database, settings, host.id, launcher.confinement)
+        await parts.enter_async_context(PluginKeeper(site).running())
+        await parts.enter_async_context(ToolRunner(database, settings, partial(call_tool, database)).running())
         await parts.enter_async_context(Keeper(place).running())
         await parts.enter_async_context(Rounds(database, settings).running())
         await parts.enter_async_context(Engine(place, host, settings.tick_seconds).running())
-        await parts.enter_async_context(PluginKeeper(Site(database, settings, host.id, launcher.confinement)).running())
         yield Server(url, database, restart_requests, place.restarting, descriptors)
 
 

@@ -3,13 +3,13 @@
 import asyncio
 from dataclasses import replace
 from datetime import datetime
-from uuid import UUID
+from uuid import UUID, uuid4
 
 import psutil
 import pytest
 
-from headcount.base.actor import SYSTEM
 from headcount.base.home import Home
+from headcount.domain.tools.plugin_servers import PluginCall
 from headcount.engine.lease import LEASES_UNTIL_LOST, lease_seconds
 from headcount.integrations.plugins import process
 from headcount.integrations.plugins.tools import call_tool
@@ -170,10 +170,11 @@ async def test_of_two_servers_one_runs_it_and_the_other_takes_over(acme, server,
         await until(has_moved)
         plugin.pass_time(server)
         assert "/second/" in (await plugin.told(2))[1]
-        calling = call_tool(server.database, UUID(acme.id), UUID(plugin.id), "where", {}, SYSTEM)
+        asked = PluginCall(UUID(plugin.id), "where", {}, uuid4(), UUID(acme.id), uuid4(), uuid4(), None)
+        calling = call_tool(server.database, asked)
         answer = asyncio.create_task(calling)
         await until(lambda: plugin.pass_time(second) or answer.done())
-        assert "/second/" in answer.result().text
+        assert "/second/" in answer.result()["content"][0]["text"]
 
     plugin.pass_time(server, hours=1)
     await until(lambda: told_last(plugin, first_folder))

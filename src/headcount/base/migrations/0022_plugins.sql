@@ -75,8 +75,9 @@ CREATE TABLE plugin_tool_calls (
     company_id uuid NOT NULL,
     plugin_id  uuid NOT NULL,
     request    json NOT NULL,
-    status     text NOT NULL CHECK (status IN ('waiting', 'taken', 'succeeded', 'failed')),
+    status     text NOT NULL CHECK (status IN ('waiting', 'taken', 'succeeded', 'failed', 'lost')),
     answer     text,
+    -- It is not taken after this.
     expires_at timestamptz NOT NULL,
     created_at timestamptz NOT NULL,
     FOREIGN KEY (company_id, plugin_id) REFERENCES plugins (company_id, id) ON DELETE CASCADE

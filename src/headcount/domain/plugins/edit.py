@@ -22,6 +22,8 @@ from headcount.domain.plugins.model import (
     PluginPreview,
     PluginUpgrade,
 )
+from headcount.domain.tools import plugin_servers
+from headcount.domain.tools.model import OfferedTool
 from headcount.runtimes.plugins import bundle, pip
 
 
@@ -73,6 +75,7 @@ async def install(tx: Tx, fetched: Fetched, new: NewPlugin) -> PluginDetail:
     own = {"name": manifest.name, "enabled": True, "event_cursor": await latest_cursor(tx)}
     plugin_id = await store.insert(tx, fetched.columns() | own | _setting_columns(manifest, values))
     await job_store.replace_all(tx, plugin_id, manifest.jobs)
+    await _offer_tools(tx, plugin_id, manifest)
     return await _changed(tx, plugin_id, "installed", version=manifest.version, granted=manifest.capabilities)
 
 
@@ -90,6 +93,7 @@ async def upgrade(tx: Tx, plugin_id: UUID, fetched: Fetched, change: PluginUpgra
             tx.warnings.append(f"the setting {key} is dropped, since this version has none of that name and type")
     await store.update(tx, plugin_id, fetched.columns() | _setting_columns(manifest, values))
     await job_store.replace_all(tx, plugin_id, manifest.jobs)
+    await _offer_tools(tx, plugin_id, manifest)
     if not (before.manifest.events and manifest.events):
         await store.move_cursor(tx, plugin_id, await latest_cursor(tx))
     return await _changed(tx, plugin_id, "upgraded", version=manifest.version, granted=manifest.capabilities)
@@ -137,6 +141,7 @@ async def remove(tx: Tx, plugin_id: UUID) -> PluginDetail:
     plugin = await store.detail(tx, plugin_id)
     if agents := await store.names_of_agents(tx, plugin.name):
         raise Conflict(f"{plugin.name} runs {', '.join(agents)}. Give them another adapter first.", code="in_use")
+    await plugin_servers.remove(tx, plugin_id)
     await store.delete(tx, plugin_id)
     note(tx, plugin, "deleted")
     tx.notify(PLUGINS)
@@ -145,6 +150,14 @@ async def remove(tx: Tx, plugin_id: UUID) -> PluginDetail:
 
 def note(tx: Tx, plugin: Plugin, what: str, **details: object) -> None:
     record(tx, f"plugin.{what}", "plugin", plugin.id, {"name": plugin.name, **details})
+
+
+async def _offer_tools(tx: Tx, plugin_id: UUID, manifest: PluginManifest) -> None:
+    """No agent has them until they are granted in the tool gateway."""
+    if tools := [OfferedTool(name, tool.description, tool.input) for name, tool in manifest.tools.items()]:
+        await plugin_servers.register(tx, plugin_id, manifest.name.replace("-", "_"), tools)
+    else:
+        await plugin_servers.remove(tx, plugin_id)
 
 
 def _require_grant(manifest: PluginManifest, granted: Sequence[Capability]) -> None:

@@ -84,7 +84,8 @@ class PluginTool(Input):
 
 
 class PluginManifest(Input):
-    name: Annotated[str, Meta(pattern=r"^[a-z][a-z0-9-]*$(?!\n)", max_length=40)]
+    # With `_` for `-`, it is also the name of its tool server.
+    name: Annotated[str, Meta(pattern=r"^[a-z][a-z0-9]*(-[a-z0-9]+)*$(?!\n)", max_length=20)]
     version: Annotated[str, Meta(pattern=NOT_BLANK, max_length=40)]
     description: Description = ""
     capabilities: Capabilities = []

@@ -1,6 +1,6 @@
 """Calls of tools, on their way to the server that runs the plugin."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 from uuid import UUID
 
 from asyncpg import Record
@@ -9,12 +9,12 @@ from headcount.base.database import Reader, Tx
 from headcount.base.http.shapes import JsonObject
 
 
-async def add(tx: Tx, plugin_id: UUID, request: JsonObject, seconds: float) -> UUID:
+async def add(tx: Tx, plugin_id: UUID, request: JsonObject, take_by: datetime) -> UUID:
     # Left by a server that died while it waited.
     sql = "DELETE FROM plugin_tool_calls WHERE plugin_id = $1 AND expires_at < $2"
     await tx.execute(sql, plugin_id, tx.now - timedelta(hours=1))
     values = {"plugin_id": plugin_id, "request": request, "status": "waiting"}
-    return await tx.insert("plugin_tool_calls", values | {"expires_at": tx.now + timedelta(seconds=seconds)})
+    return await tx.insert("plugin_tool_calls", values | {"expires_at": take_by})
 
 
 async def take(tx: Tx, plugin_id: UUID, limit: int) -> list[Record]:
@@ -33,15 +33,18 @@ async def answer(tx: Tx, call_id: UUID, text: str, *, is_error: bool) -> None:
 
 async def abandon_taken(tx: Tx, plugin_id: UUID) -> None:
     """Never tried again, since the tool may have done its work."""
-    sql = """
-        UPDATE plugin_tool_calls SET status = 'failed',
-            answer = 'The plugin stopped before it answered. The call may have had its effect.'
-        WHERE plugin_id = $1 AND status = 'taken'"""
+    sql = "UPDATE plugin_tool_calls SET status = 'lost' WHERE plugin_id = $1 AND status = 'taken'"
     await tx.execute(sql, plugin_id)
 
 
 async def find(db: Reader, call_id: UUID) -> Record | None:
     return await db.row("SELECT status, answer FROM plugin_tool_calls WHERE id = $1", call_id)
+
+
+async def withdraw(tx: Tx, call_id: UUID) -> bool:
+    """Whether it had not been taken."""
+    sql = "DELETE FROM plugin_tool_calls WHERE id = $1 AND status = 'waiting' RETURNING true"
+    return bool(await tx.value(sql, call_id))
 
 
 async def remove(tx: Tx, call_id: UUID) -> None:

@@ -23,7 +23,7 @@ class PluginConfig(LocalConfig, kw_only=True):
     unused = frozenset({"command"})
 
     plugin: Annotated[
-        str, Meta(max_length=40, description="The name of a plugin of this company that adds an adapter.")
+        str, Meta(max_length=20, description="The name of a plugin of this company that adds an adapter.")
     ] = ""
     options: Annotated[
         dict[Annotated[str, Meta(max_length=200)], Annotated[str, Meta(max_length=10_000)]],
