@@ -18,6 +18,8 @@ export const TOPICS = [
   "plugin",
   "secret",
   "skill",
+  "tool",
+  "toolCall",
   "workspace",
 ] as const;
 export type Topic = (typeof TOPICS)[number];

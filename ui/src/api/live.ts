@@ -24,6 +24,8 @@ const TOPIC_OF: Record<string, Topic> = {
   plugin: "plugin",
   secret: "secret",
   skill: "skill",
+  tool_server: "tool",
+  tool_call: "toolCall",
   execution_workspace: "workspace",
   // These hold runs back, so they concern whatever runs concern.
   escalation: "run",

@@ -16,6 +16,7 @@ import {
   Stamp,
   Target,
   Users,
+  Wrench,
 } from "lucide-react";
 import { useMay } from "@/api/rights";
 
@@ -29,6 +30,7 @@ const PLACES = [
   { path: "goals", label: "Goals", icon: Target, key: "g" },
   { path: "projects", label: "Projects", icon: Folder, key: "p" },
   { path: "skills", label: "Skills", icon: BookOpen, key: "k" },
+  { path: "tools", label: "Tools", icon: Wrench, key: "l" },
   { path: "models", label: "Models", icon: Cpu, key: "m" },
   { path: "plugins", label: "Plugins", icon: Puzzle, key: "x" },
   { path: "secrets", label: "Secrets", icon: KeyRound, key: "e" },

@@ -23,6 +23,8 @@ export function pathsOf(company: Pick<Company, "issuePrefix">) {
     skill: (id: string) => `${root}/skills/${id}`,
     plugins: `${root}/plugins`,
     plugin: (id: string) => `${root}/plugins/${id}`,
+    tools: `${root}/tools`,
+    toolServer: (id: string) => `${root}/tools/${id}`,
     secrets: `${root}/secrets`,
     search: `${root}/search`,
     costs: `${root}/costs`,

@@ -18,6 +18,7 @@ from headcount.runtimes import environment
 from headcount.runtimes.bridge.launch import library_paths, own_program
 from headcount.runtimes.confinement import Confinement
 from headcount.runtimes.supervisor.masking import Masker
+from headcount.runtimes.supervisor.protocol import remove_folder
 
 MAX_MESSAGE_BYTES = 1 << 20
 PING_EVERY_SEC = 10.0
@@ -124,7 +125,11 @@ class Process:
 
 @asynccontextmanager
 async def started(code: Path, work: Path, confinement: Confinement | None) -> AsyncIterator[Process]:
-    (scratch := work / "tmp").mkdir(mode=0o700, parents=True, exist_ok=True)
+    work.mkdir(mode=0o700, parents=True, exist_ok=True)
+    await asyncio.to_thread(remove_folder, scratch := work / "tmp")
+    # The plugin may have put something else in its place, which is its own affair.
+    with suppress(FileExistsError):
+        scratch.mkdir()
     env = {name: value for name, value in environment.inherited().items() if name != "SSH_AUTH_SOCK"}
     env |= library_paths() | {"HOME": str(work), "TMPDIR": str(scratch)}
     cover = confinement.command([work], [code]) if confinement else []

@@ -23,6 +23,8 @@ const KINDS = Object.entries({
   model_account: "Model accounts",
   model_price: "Prices",
   plugin: "Plugins",
+  tool_server: "Tool servers",
+  tool_call: "Tool calls",
   agent: "Agents",
   approval: "Approvals",
   goal: "Goals",

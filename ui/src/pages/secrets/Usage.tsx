@@ -28,6 +28,7 @@ export function Usage({ secret }: { secret: Secret }) {
       project: paths?.projects,
       model_account: paths?.models,
       plugin: paths?.plugin(binding.targetId),
+      tool_server: paths?.toolServer(binding.targetId),
       routine: paths?.routine(binding.targetId),
     };
     return (
