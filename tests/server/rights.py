@@ -21,6 +21,7 @@ person         -     DELETE /account/sessions/{sessionId}
 person         -     GET /adapters
 -              agent GET /agents/me
 -              agent GET /agents/me/inbox-lite
+-              agent GET /agents/me/tools
 admin          -     DELETE /agents/{agentId}
 viewer         agent GET /agents/{agentId}
 admin          -     PATCH /agents/{agentId}
@@ -42,6 +43,7 @@ viewer         agent GET /agents/{agentId}/task-sessions
 admin          -     POST /agents/{agentId}/terminate
 admin          -     POST /agents/{agentId}/test-environment
 viewer         agent GET /agents/{agentId}/timer
+viewer         -     GET /agents/{agentId}/tools
 member         agent POST /agents/{agentId}/wakeup
 viewer         agent GET /approvals/{approvalId}
 admin          -     POST /approvals/{approvalId}/approve
@@ -140,6 +142,9 @@ admin          -     POST /companies/{companyId}/pause
 viewer         agent GET /companies/{companyId}/people
 admin          -     DELETE /companies/{companyId}/people/{userId}
 admin          -     PATCH /companies/{companyId}/people/{userId}
+viewer         -     GET /companies/{companyId}/plugins
+instance-owner -     POST /companies/{companyId}/plugins
+instance-owner -     POST /companies/{companyId}/plugins/preview
 viewer         agent GET /companies/{companyId}/progress
 viewer         agent GET /companies/{companyId}/projects
 member         agent POST /companies/{companyId}/projects
@@ -157,6 +162,10 @@ admin          agent DELETE /companies/{companyId}/skills/{skillId}
 viewer         agent GET /companies/{companyId}/skills/{skillId}
 viewer         agent GET /companies/{companyId}/skills/{skillId}/files
 admin          agent PATCH /companies/{companyId}/skills/{skillId}/files
+viewer         -     GET /companies/{companyId}/tool-calls
+-              agent POST /companies/{companyId}/tool-calls
+viewer         -     GET /companies/{companyId}/tool-servers
+admin          -     POST /companies/{companyId}/tool-servers
 viewer         agent GET /escalations/{escalationId}
 member         -     POST /escalations/{escalationId}/retry
 viewer         agent GET /execution-workspaces/{executionWorkspaceId}
@@ -257,6 +266,15 @@ member         -     POST /notification-channels/{channelId}/deliveries/{deliver
 member         -     POST /notification-channels/{channelId}/rotate-secret
 member         -     POST /notification-channels/{channelId}/test
 public         -     GET /openapi.json
+instance-owner -     DELETE /plugins/{pluginId}
+viewer         -     GET /plugins/{pluginId}
+instance-owner -     PATCH /plugins/{pluginId}
+admin          -     POST /plugins/{pluginId}/jobs/{jobName}/run
+admin          -     GET /plugins/{pluginId}/log
+admin          -     POST /plugins/{pluginId}/skip-event
+admin          -     POST /plugins/{pluginId}/start
+admin          -     POST /plugins/{pluginId}/stop
+instance-owner -     POST /plugins/{pluginId}/upgrade
 admin          -     DELETE /projects/{projectId}
 viewer         agent GET /projects/{projectId}
 member         agent PATCH /projects/{projectId}
@@ -296,12 +314,6 @@ admin          -     PUT /tool-servers/{toolServerId}/grants
 admin          -     DELETE /tool-servers/{toolServerId}/grants/{grantId}
 admin          -     POST /tool-servers/{toolServerId}/refresh
 viewer         -     GET /tool-servers/{toolServerId}/tools
--              agent GET /agents/me/tools
-viewer         -     GET /agents/{agentId}/tools
-viewer         -     GET /companies/{companyId}/tool-calls
--              agent POST /companies/{companyId}/tool-calls
-viewer         -     GET /companies/{companyId}/tool-servers
-admin          -     POST /companies/{companyId}/tool-servers
 member         agent DELETE /work-products/{workProductId}
 member         agent PATCH /work-products/{workProductId}
 """

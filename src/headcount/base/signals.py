@@ -14,6 +14,8 @@ ROUNDS = "rounds"
 WORKSPACES = "workspaces"
 # A notification is ready to be sent.
 NOTIFICATIONS = "notifications"
+# A plugin is to start or stop.
+PLUGINS = "plugins"
 # A tool call is queued, or has left room for another.
 TOOLS = "tools"
 

@@ -25,6 +25,7 @@ _MODULES = {
     "routine": "routine",
     "trigger": "trigger",
     "channel": "channel",
+    "plugin": "plugin",
     "pause": "instance",
     "resume": "instance",
     "whoami": "server",

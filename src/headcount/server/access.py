@@ -58,6 +58,7 @@ SCOPES = {
     "triggerId": Scope("trigger", "routine_triggers"),
     "routineRunId": Scope("routine run", "routine_runs"),
     "channelId": Scope("channel", "notification_channels"),
+    "pluginId": Scope("plugin", "plugins"),
     "toolServerId": Scope("tool server", "tool_servers"),
     "toolCallId": Scope("tool call", "tool_calls"),
     "labelId": Scope("label", "labels"),

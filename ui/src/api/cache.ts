@@ -17,6 +17,7 @@ export const TOPICS = [
   "person",
   "routine",
   "channel",
+  "plugin",
   "secret",
   "skill",
   "tool",

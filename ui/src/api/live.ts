@@ -23,6 +23,7 @@ const TOPIC_OF: Record<string, Topic> = {
   invitation: "person",
   routine: "routine",
   notification_channel: "channel",
+  plugin: "plugin",
   secret: "secret",
   skill: "skill",
   tool_server: "tool",

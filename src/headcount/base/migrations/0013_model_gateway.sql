@@ -12,10 +12,11 @@ CREATE TABLE model_accounts (
 );
 
 ALTER VIEW secret_bindings RENAME TO variable_bindings;
-CREATE VIEW secret_bindings AS
-    TABLE variable_bindings
-    UNION ALL SELECT company_id, 'model_account', id, name, 'key', secret_id, '"latest"', 'secretId'
+CREATE VIEW model_account_bindings AS
+    SELECT company_id, 'model_account'::text AS target_type, id, name, 'key'::text AS variable, secret_id,
+        '"latest"'::jsonb AS version_selector, 'secretId'::text AS config_path
     FROM model_accounts WHERE secret_id IS NOT NULL;
+CREATE VIEW secret_bindings AS TABLE variable_bindings UNION ALL TABLE model_account_bindings;
 
 -- Lets a run's token through the gateway. It outlives the run only so that a late call is told why the run ended.
 CREATE TABLE gateway_passes (

@@ -123,11 +123,14 @@ CREATE VIEW routine_environments AS
     FROM routine_runs f JOIN routine_revisions v ON v.id = f.routine_revision_id
     WHERE f.status = 'issue_created' AND v.snapshot -> 'env' <> '{}';
 
-ALTER VIEW secret_bindings RENAME TO bindings_before_routines;
-CREATE VIEW secret_bindings AS
-    TABLE bindings_before_routines
-    UNION ALL SELECT company_id, 'routine', id, title, variable.key, (variable.value ->> 'secretId')::uuid,
+CREATE VIEW routine_bindings
+    (company_id, target_type, target_id, target_name, variable, secret_id, version_selector, config_path) AS
+    SELECT company_id, 'routine', id, title, variable.key, (variable.value ->> 'secretId')::uuid,
         variable.value -> 'version', 'env.' || variable.key
     FROM routines, jsonb_each(env) variable WHERE jsonb_typeof(variable.value) = 'object'
     UNION ALL SELECT t.company_id, 'routine', r.id, r.title, 'webhook secret', t.secret_id, '"latest"', 'triggers'
     FROM routine_triggers t JOIN routines r ON r.id = t.routine_id WHERE t.secret_id IS NOT NULL;
+CREATE OR REPLACE VIEW secret_bindings AS
+    TABLE variable_bindings
+    UNION ALL TABLE model_account_bindings
+    UNION ALL TABLE routine_bindings;

@@ -56,10 +56,14 @@ CREATE INDEX deliveries_by_channel ON notification_deliveries (channel_id, seq);
 CREATE INDEX deliveries_by_age ON notification_deliveries (channel_id, updated_at);
 CREATE INDEX pending_deliveries ON notification_deliveries (channel_id, seq) WHERE status = 'pending';
 
-ALTER VIEW secret_bindings RENAME TO bindings_before_notifications;
-CREATE VIEW secret_bindings AS
-    TABLE bindings_before_notifications
-    UNION ALL SELECT company_id, 'notification_channel', id, name, part.label, part.secret_id, '"latest"', part.label
+CREATE VIEW channel_bindings
+    (company_id, target_type, target_id, target_name, variable, secret_id, version_selector, config_path) AS
+    SELECT company_id, 'notification_channel', id, name, part.label, part.secret_id, '"latest"'::jsonb, part.label
     FROM notification_channels,
         LATERAL (VALUES ('address', address_secret_id), ('signing secret', signing_secret_id)) part (label, secret_id)
     WHERE part.secret_id IS NOT NULL;
+CREATE OR REPLACE VIEW secret_bindings AS
+    TABLE variable_bindings
+    UNION ALL TABLE model_account_bindings
+    UNION ALL TABLE routine_bindings
+    UNION ALL TABLE channel_bindings;

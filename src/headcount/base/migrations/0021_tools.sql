@@ -102,5 +102,9 @@ CREATE VIEW tool_server_bindings AS
         CASE transport WHEN 'http' THEN 'headers.' ELSE 'env.' END || entry.key AS config_path
     FROM tool_servers, jsonb_each(env || headers) entry WHERE jsonb_typeof(entry.value) = 'object';
 
-ALTER VIEW secret_bindings RENAME TO bindings_before_tools;
-CREATE VIEW secret_bindings AS TABLE bindings_before_tools UNION ALL TABLE tool_server_bindings;
+CREATE OR REPLACE VIEW secret_bindings AS
+    TABLE variable_bindings
+    UNION ALL TABLE model_account_bindings
+    UNION ALL TABLE routine_bindings
+    UNION ALL TABLE channel_bindings
+    UNION ALL TABLE tool_server_bindings;

@@ -22,6 +22,7 @@ const KINDS = Object.entries({
   budget_incident: "Budget warnings and stops",
   model_account: "Model accounts",
   model_price: "Prices",
+  plugin: "Plugins",
   tool_server: "Tool servers",
   tool_call: "Tool calls",
   agent: "Agents",
@@ -39,6 +40,7 @@ const KINDS = Object.entries({
 const ACTORS = [
   { value: "user", label: "By the board" },
   { value: "agent", label: "By agents" },
+  { value: "plugin", label: "By plugins" },
   { value: "system", label: "By Headcount" },
 ];
 
