@@ -241,6 +241,7 @@ async def test_an_address_is_checked_and_cannot_be_changed_through_its_secret(ac
         )
         assert (refusal["code"], address in refusal["error"]) == ("invalid_address", False)
     channel = await channel_of()
+    assert receiver.url in (await acme.goal(f"See {receiver.url}/hook/s3cr3t"))["title"]
     await acme.board.post(f"/secrets/{channel.record['addressSecretId']}/rotate", value=f"{receiver.url}/elsewhere")
     await acme.board.post(f"{channel.path}/test")
     await channel.reaches(("failed", 1))

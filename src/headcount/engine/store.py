@@ -183,8 +183,7 @@ async def needs_own_run(db: Reader, run_id: UUID, issue_id: UUID) -> bool:
         SELECT {AWAITS_DELIVERY} OR r.key_id IS NULL AND (
             w.id IS DISTINCT FROM r.workspace_id OR w.kind IS NOT DISTINCT FROM 'repository'
             OR coalesce(wanted.env, '{{}}') <> coalesce(present.env, '{{}}')
-            OR (SELECT env FROM routine_environments WHERE issue_id = i.id)
-                IS DISTINCT FROM (SELECT env FROM routine_environments WHERE issue_id = own.id))
+            OR EXISTS (SELECT FROM routine_environments WHERE issue_id = i.id AND issue_id IS DISTINCT FROM own.id))
         FROM runs r LEFT JOIN issues own ON own.id = r.issue_id
             LEFT JOIN projects present ON present.id = own.project_id,
             issues i LEFT JOIN projects wanted ON wanted.id = i.project_id

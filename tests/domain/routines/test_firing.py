@@ -46,6 +46,8 @@ async def test_an_open_issue_with_no_live_run_counts_as_active(acme, routine_of,
     assert again["coalescedIntoRunId"] == (first["id"] if second == "coalesced" else None)
     other_input = await routine.run(payload={"order": 1})
     assert other_input["status"] == ("skipped" if policy == "skip_if_active" else "issue_created")
+    await routine.change(description="Something else")
+    assert (await routine.run())["status"] == other_input["status"]
     for issue in await acme.board.get(f"{acme.path}/issues"):
         await acme.update(issue, status="cancelled")
     assert (await routine.run())["status"] == "issue_created"
@@ -138,7 +140,7 @@ async def test_the_routines_environment_wins_as_it_was_when_it_fired_but_not_ove
     assert routine.record["env"]["KEY"] == HIDDEN
     await acme.board.post(f"{ada.path}/pause")
     issue = await routine.issue_of(await routine.run())
-    await routine.change(env={"KEY": "changed later"})
+    await routine.change(env=env | {"KEY": "changed later"})
     await acme.board.post(f"{ada.path}/resume")
 
     run = await ada.next_run()
@@ -146,13 +148,20 @@ async def test_the_routines_environment_wins_as_it_was_when_it_fired_but_not_ove
     assert [run.env[name] for name in ("KEY", "SHARED", "OWN")] == ["routine", "project", "agent"]
     assert (run.env["DEPLOY"], run.agent_id) == ("only-for-the-routine", ada.id)
     assert (await run.api.get("/agents/me"))["id"] == ada.id
-    await acme.comment(issue, "@Bob, a question")
+    await run.update(issue, assigneeAgentId=bob.id, status="todo")
+    await run.finish()
     assert "DEPLOY" not in (await bob.next_run()).env
 
-    second, first = await acme.board.get(f"{routine.path}/revisions")
+    await (await join(acme, "admin")).api.patch(routine.path, assigneeAgentId=bob.id, expect=403)
+    await routine.change(env={"KEY": "changed later"})
+    await acme.update(issue, assigneeAgentId=ada.id)
+    assert {"KEY": "routine"}.items() <= (env_now := (await ada.next_run()).env).items()
+    assert "DEPLOY" not in env_now
+
+    second, _, first = await acme.board.get(f"{routine.path}/revisions")
     assert (second["snapshot"]["env"], second["changeSummary"]) == ({"KEY": HIDDEN}, "Changed the env")
     restored = await acme.board.post(f"{routine.path}/revisions/{first['id']}/restore")
-    assert (restored["latestRevisionNumber"], restored["env"]["DEPLOY"]) == (3, bound_to(secret))
+    assert (restored["latestRevisionNumber"], restored["env"]["DEPLOY"]) == (4, bound_to(secret))
     assert "DEPLOY of the routine Deploy" in (await acme.board.delete(f"/secrets/{secret['id']}", expect=409))["error"]
     await routine.change(title="Late", baseRevisionId=second["id"], expect=409)
 
@@ -191,6 +200,7 @@ async def test_an_agent_needs_the_permission_and_cannot_get_at_secrets_or_open_a
     await other.post(f"{guarded.path}/run", expect=403)
     await chief.patch(guarded.path, assigneeAgentId=ceo.id, expect=403)
     await chief.patch(guarded.path, status="paused")
+    await chief.post(f"{guarded.path}/run", expect=409)
     plain = await routine_of()
     for api in (chief, (await join(acme, "member")).api):
         await api.post(f"{plain.path}/triggers", kind="webhook", expect=403)

@@ -129,7 +129,11 @@ async def test_a_payload_that_lacks_a_variable_is_kept_and_can_be_sent_again(acm
     ping = await sender.send({"zen": "Hi"}, headers={"X-GitHub-Event": "ping"})
     delivery = {"X-GitHub-Delivery": "1"}
     assert "needs a value for title" in (await sender.send({"n": 1}, 422, headers=delivery))["error"]
+    await sender.send({"title": "this"})
     assert [item["kind"] for item in await acme.inbox() if item["routineId"]] == ["routine_failed"]
     await routine.change(title="Fix {{n}}")
     await sender.send({"n": 1}, headers=delivery)
-    assert (ping["status"], await routine.statuses()) == ("skipped", ["skipped", "failed", "issue_created"])
+    assert (ping["status"], await routine.statuses()) == (
+        "skipped",
+        ["skipped", "failed", "issue_created", "issue_created"],
+    )

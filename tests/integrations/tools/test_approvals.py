@@ -124,6 +124,13 @@ async def test_a_refusal_reaches_the_agent(acme, ada, run, gated, pending, later
     assert wake["payload"]["error"].endswith("Too much" if ending == "rejected" else "Nobody decided on it in time.")
 
 
+async def test_a_call_does_not_outlive_its_cancelled_task(acme, run, gated, pending):
+    await acme.update({"id": run.issue_id}, status="cancelled")
+    assert (await acme.board.get(f"/approvals/{pending['approvalId']}"))["outOfDate"].count("task was cancelled") == 1
+    await decide(acme, pending, "approve", expect=409)
+    assert gated.calls == []
+
+
 CHANGES = {
     "no longer has this tool": lambda desk: desk.grant("deny", "send"),
     "have changed": lambda desk: desk.change(args=plain("send")["args"]),

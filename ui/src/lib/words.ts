@@ -126,7 +126,7 @@ export function advice(run: Pick<Run, "errorCode" | "error">) {
   if (failedInWorkspace(run)) return "Correct the project's workspace, then try again.";
   if (failedOnProjectVariable(run)) return "Correct the project's variables, then try again.";
   if (run.errorCode === "setup_failed" && /^The variable \S+ of the routine /.test(run.error ?? ""))
-    return "Mend the secret and try again. Or correct the routine, cancel this task and run the routine again.";
+    return "Correct the routine's environment variables, then try again.";
   return ADVICE.get(run.errorCode ?? "") ?? "Read its last output, fix the cause, then try again.";
 }
 

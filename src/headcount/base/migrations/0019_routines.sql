@@ -113,15 +113,20 @@ CREATE INDEX routine_runs_by_revision ON routine_runs (routine_revision_id);
 CREATE INDEX routine_runs_by_trigger ON routine_runs (trigger_id, seq);
 CREATE INDEX routine_runs_by_issue ON routine_runs (linked_issue_id, status);
 CREATE INDEX routine_runs_with_issues ON routine_runs (routine_id, seq) WHERE status = 'issue_created';
+CREATE INDEX failed_routine_runs ON routine_runs (routine_id, seq) WHERE status = 'failed';
 CREATE INDEX routine_runs_by_key ON routine_runs (routine_id, idempotency_key) WHERE idempotency_key IS NOT NULL;
 CREATE UNIQUE INDEX one_firing_per_slot ON routine_runs (trigger_id, scheduled_for) WHERE scheduled_for IS NOT NULL;
 CREATE UNIQUE INDEX one_firing_per_signature ON routine_runs (trigger_id, signature) WHERE signature IS NOT NULL;
 
--- The routine's variables for the runs on an issue, as they were when it fired.
+-- A routine's variables for its assignee's runs on an open issue, as they were when it fired. But what has since been
+-- taken from the routine is taken from its issues, so that the bindings below are all that there are.
 CREATE VIEW routine_environments AS
-    SELECT f.linked_issue_id AS issue_id, v.snapshot ->> 'title' AS title, v.revision_number, v.snapshot -> 'env' AS env
-    FROM routine_runs f JOIN routine_revisions v ON v.id = f.routine_revision_id
-    WHERE f.status = 'issue_created' AND v.snapshot -> 'env' <> '{}';
+    SELECT i.id AS issue_id, (v.snapshot ->> 'assigneeAgentId')::uuid AS agent_id, r.title, kept.env
+    FROM routine_runs f JOIN issues i ON i.id = f.linked_issue_id JOIN routines r ON r.id = f.routine_id
+    JOIN routine_revisions v ON v.id = f.routine_revision_id, LATERAL (
+        SELECT jsonb_object_agg(key, CASE WHEN jsonb_typeof(value) = 'object' THEN r.env -> key ELSE value END) AS env
+        FROM jsonb_each(v.snapshot -> 'env') WHERE r.env ? key) kept
+    WHERE f.status = 'issue_created' AND i.status NOT IN ('done', 'cancelled') AND kept.env IS NOT NULL;
 
 CREATE VIEW routine_bindings
     (company_id, target_type, target_id, target_name, variable, secret_id, version_selector, config_path) AS

@@ -1,3 +1,6 @@
+-- A channel's address reaches no run, and may be any URL, which masking would blot out of everyone's text.
+ALTER TABLE secrets ADD is_masked boolean NOT NULL DEFAULT true;
+
 CREATE TABLE notification_channels (
     id                uuid PRIMARY KEY,
     company_id        uuid NOT NULL REFERENCES companies,

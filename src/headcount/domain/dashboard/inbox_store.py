@@ -138,12 +138,15 @@ _MERGES = """
     JOIN workspaces w ON w.id = e.workspace_id
     WHERE undelivered.company_id = $1 AND undelivered.delivery IN ('awaiting_approval', 'failed')"""
 
-# Until it fires well, or someone changes or pauses it.
+# Until someone changes or pauses it, or it makes a task. That does not make up for a lost payload, which stays a day.
 _ROUTINES = """
     SELECT 'routine_failed', format('The routine %s made no task', r.title), last.created_at, NULL, NULL,
         r.assignee_agent_id, NULL, r.id, last.failure_reason
-    FROM routines r, LATERAL (SELECT * FROM routine_runs WHERE routine_id = r.id ORDER BY seq DESC LIMIT 1) last
-    WHERE r.company_id = $1 AND r.status = 'active' AND last.status = 'failed' AND last.created_at >= r.updated_at"""
+    FROM routines r, LATERAL (
+        SELECT * FROM routine_runs WHERE routine_id = r.id AND status = 'failed' ORDER BY seq DESC LIMIT 1) last
+    WHERE r.company_id = $1 AND r.status = 'active' AND last.created_at >= r.updated_at AND (
+        last.source = 'webhook' AND last.created_at > $3::timestamptz - interval '1 day'
+        OR NOT EXISTS (SELECT FROM routine_runs WHERE routine_id = r.id AND status = 'issue_created' AND seq > last.seq))"""
 
 # Its owner is told once its latest message has been given up on, or has failed five times.
 _CHANNELS = """

@@ -17,8 +17,6 @@ FIRST_PAUSE = timedelta(seconds=10)
 LONGEST_PAUSE = timedelta(minutes=15)
 GIVE_UP_AFTER = timedelta(days=1)
 KEPT_FOR = timedelta(days=30)
-# Well over the time that an attempt may take.
-_CLAIM = timedelta(minutes=2)
 
 _COLUMNS = ", ".join(NotificationDelivery.__struct_fields__)
 _FIRST = "SELECT * FROM notification_deliveries WHERE channel_id = c.id AND status = 'pending' ORDER BY seq LIMIT 1"
@@ -76,13 +74,14 @@ async def channels_due(db: Reader) -> list[Record]:
     return await db.rows(sql, db.now)
 
 
-async def claim(tx: Tx, channel_id: UUID) -> NotificationDelivery | None:
+async def claim(tx: Tx, channel_id: UUID, seconds: float) -> NotificationDelivery | None:
+    """After so long, the attempt is taken for lost."""
     sql = f"""
         UPDATE notification_deliveries SET next_attempt_at = $3, is_claimed = true
         WHERE next_attempt_at <= $2 AND id = (
             SELECT first.id FROM notification_channels c, LATERAL ({_FIRST}) first WHERE c.id = $1 AND {IS_ON})
         RETURNING {_COLUMNS}"""
-    return await tx.load(NotificationDelivery, sql, channel_id, tx.now, tx.now + _CLAIM)
+    return await tx.load(NotificationDelivery, sql, channel_id, tx.now, tx.now + timedelta(seconds=seconds))
 
 
 async def note_attempt(

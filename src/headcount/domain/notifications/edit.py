@@ -124,6 +124,7 @@ async def _stored_address(
     if address in name:
         raise Unprocessable("name: it is shown to others, so it must not hold the address, which is a secret.")
     secret_id = await owned.put(tx, settings, secret_id, f"Address of {name}", address)
+    await secrets.leave_unmasked(tx, secret_id)
     version = (await secrets.get(tx, secret_id)).latest_version
     return {"address_secret_id": secret_id, "address_version": version, "host": host, "may_be_private": is_owner}
 

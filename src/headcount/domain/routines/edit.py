@@ -82,6 +82,8 @@ async def _change(tx: Tx, before: StoredRoutine, wanted: dict[str, Any], summary
         after["status"] = "paused"
     if not (values := differing(before, after)):
         return await store.get(tx, before.id)
+    if values.get("assignee_agent_id") and after["env"]:
+        tx.actor.require_instance_owner("give a routine that has environment variables to another agent")
     if before.status == "archived" and "status" in values:
         await _require_room(tx)
     # So that a routine whose assignee has left can still be paused.

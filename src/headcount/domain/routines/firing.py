@@ -35,20 +35,21 @@ class Cause:
     slot_count: int = 1
     timezone: str = "UTC"
 
-    @property
-    def fingerprint(self) -> str:
-        return hashlib.sha256(msgspec.json.encode([self.payload or {}, self.variables], order="sorted")).hexdigest()
+    def fingerprint(self, routine: StoredRoutine) -> str:
+        """A task made before the routine was changed does not stand for one that is asked for now."""
+        asked = [routine.latest_revision_id, self.payload or {}, self.variables]
+        return hashlib.sha256(msgspec.json.encode(asked, order="sorted")).hexdigest()
 
 
 async def run_now(tx: Tx, routine_id: UUID, request: RunRequest) -> RoutineRun:
-    """The caller is there to be told of a refusal, so that leaves no record. A paused routine can still be tried."""
+    """The caller is there to be told of a refusal, so that leaves no record. A person can try a paused routine."""
     routine = await store.stored(tx, routine_id)
     await rights.require_may_run(tx, routine)
     key, trigger_id = request.idempotency_key, request.trigger_id
     if key and (first := await firing_store.with_key(tx, routine_id, trigger_id, key)):
         return first
-    if routine.status == "archived":
-        raise Conflict("This routine is archived.", code="routine_inactive")
+    if routine.status == "archived" or (routine.status == "paused" and tx.actor.agent_id):
+        raise Conflict(f"This routine is {routine.status}.", code="routine_inactive")
     if routine.assignee_agent_id is None:
         raise Unprocessable("This routine has no assignee. Give it one first.")
     if len(msgspec.json.encode(request.payload)) > MAX_PAYLOAD_BYTES:
@@ -89,7 +90,7 @@ async def skip(tx: Tx, routine: StoredRoutine, cause: Cause, reason: str) -> Rou
 
 async def _dispatch(tx: Tx, routine: StoredRoutine, cause: Cause, firing_id: UUID) -> dict[str, Any]:
     filled = templates.fill(routine.variables, cause.variables, cause.payload)
-    active, fingerprint = await firing_store.active(tx, routine.id), cause.fingerprint
+    active, fingerprint = await firing_store.active(tx, routine.id), cause.fingerprint(routine)
     if active and routine.concurrency_policy == "skip_if_active":
         reason = f"{active[0]['identifier']} was still open."
         return {"status": "skipped", "failure_reason": reason, "linked_issue_id": active[0]["issue_id"]}
@@ -129,7 +130,7 @@ async def _put_on_record(
         "idempotency_key": cause.idempotency_key,
         "signature": cause.signature,
         "trigger_payload": cause.payload,
-        "dispatch_fingerprint": cause.fingerprint,
+        "dispatch_fingerprint": cause.fingerprint(routine),
     }
     await firing_store.insert(tx, values | outcome)
     firing = await firing_store.get(tx, firing_id)

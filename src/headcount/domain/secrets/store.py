@@ -91,11 +91,10 @@ async def project_variables(db: Reader, project_id: UUID) -> tuple[str, JsonObje
 
 
 async def variables_of_issue(db: Reader, issue_id: UUID, agent_id: UUID) -> list[tuple[str, JsonObject]]:
-    """Each environment and its owner: the project's, then the routine's, which is only for the issue's assignee."""
+    """Each environment and its owner: the project's, then the routine's, which is only for its assignee."""
     sql = """
         SELECT 1, 'the project ' || p.name, p.env FROM issues i JOIN projects p ON p.id = project_id WHERE i.id = $1
-        UNION ALL SELECT 2, format('the routine %s (revision %s)', e.title, revision_number), env
-        FROM issues i JOIN routine_environments e ON e.issue_id = i.id WHERE i.id = $1 AND assignee_agent_id = $2
+        UNION ALL SELECT 2, 'the routine ' || title, env FROM routine_environments WHERE issue_id = $1 AND agent_id = $2
         ORDER BY 1"""
     return [(owner, env) for _, owner, env in await db.rows(sql, issue_id, agent_id)]
 
@@ -107,6 +106,10 @@ async def insert(
         INSERT INTO secrets (id, company_id, name, key, description, latest_version, created_by_user_id, created_at,
             updated_at) VALUES ($1, $2, $3, $4, $5, 1, $6, $7, $7)"""
     await tx.execute(sql, secret_id, company_id, name, key, description, tx.actor.user_id, tx.now)
+
+
+async def leave_unmasked(tx: Tx, secret_id: UUID) -> None:
+    await tx.execute("UPDATE secrets SET is_masked = false WHERE id = $1", secret_id)
 
 
 async def update(tx: Tx, secret_id: UUID, values: Mapping[str, object]) -> None:

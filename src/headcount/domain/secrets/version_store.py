@@ -36,8 +36,9 @@ async def erase_unbound_through(tx: Tx, secret_id: UUID, version: int) -> None:
 
 
 async def visible_to(db: Reader, company_id: UUID | None) -> list[Sealed]:
-    """Every readable version of the company's secrets and the instance's."""
-    sql = f"{_SELECT} JOIN secrets ON id = secret_id WHERE (company_id = $1 OR company_id IS NULL) AND NOT key_lost"
+    """Every readable version of the company's secrets and the instance's that is to be masked."""
+    sql = f"""{_SELECT} JOIN secrets ON id = secret_id
+        WHERE (company_id = $1 OR company_id IS NULL) AND NOT key_lost AND is_masked"""
     return await db.load_all(Sealed, sql, company_id)
 
 

@@ -70,6 +70,8 @@ async def obstacle(db: Reader, call: ToolCall) -> str | None:
         return "Its tool server's address, command or credentials have changed since the call was made."
     if facts["agent_is_gone"]:
         return "Its agent was terminated, or the company archived."
+    if facts["issue_is_cancelled"]:
+        return "Its task was cancelled."
     if not (tool := await grant_store.granted(db, call.agent_id, call.name)):
         return "The agent no longer has this tool."
     if call.approval_id:

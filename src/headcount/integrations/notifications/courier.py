@@ -10,7 +10,7 @@ from headcount.base.settings import Settings
 from headcount.base.signals import NOTIFICATIONS
 from headcount.domain.notifications import delivery_store, news, store
 from headcount.engine.background import for_each, keep_making_passes, set_aside
-from headcount.integrations.notifications.sending import send
+from headcount.integrations.notifications.sending import SERVICE_SECONDS, send
 
 CHANNELS_AT_ONCE = 4
 
@@ -61,7 +61,8 @@ class Courier:
         database = self._database
         async with self._turns:
             async with database.transaction(company_id) as tx:
-                delivery, channel = await delivery_store.claim(tx, channel_id), await store.watcher(tx, channel_id)
+                delivery = await delivery_store.claim(tx, channel_id, SERVICE_SECONDS + 10)
+                channel = await store.watcher(tx, channel_id)
             if not (delivery and channel):
                 return False
             outcome = await send(database.reader(company_id), self._settings, self._base_url, channel, delivery)

@@ -26,7 +26,7 @@ from headcount.runtimes.http.addresses import Refused
 from headcount.runtimes.http.signing import signed_headers
 
 WEBHOOK_SECONDS = 15
-SERVICE_SECONDS = 60
+SERVICE_SECONDS = 30
 SENDER = (sys.executable, "-P", "-m", "headcount.integrations.notifications.apprise_sender")
 
 

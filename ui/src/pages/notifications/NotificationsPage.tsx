@@ -92,7 +92,7 @@ function ChannelRow({ channel, onEdit, onSaved }: RowProps) {
   return (
     <li className="space-y-2 p-3">
       <div className="flex flex-wrap items-center gap-2">
-        <div className="min-w-0 flex-1 basis-48">
+        <div className="min-w-0 flex-1 max-sm:basis-full">
           <p className="truncate font-medium">{channel.name}</p>
           <p className="truncate text-xs text-muted">{facts.join(" · ")}</p>
         </div>

@@ -50,7 +50,7 @@ export function Firings({ routineId }: { routineId: string }) {
                   <span className="w-20">
                     <Result firing={firing} />
                   </span>
-                  <div className="min-w-0 flex-1 basis-48 wrap-anywhere">
+                  <div className="flex min-w-0 flex-1 basis-48 wrap-anywhere">
                     {firing.failureReason ? (
                       <span className="text-muted">
                         {firing.slotCount > 1 && `${counted(firing.slotCount, "time")} in a row. `}

@@ -46,7 +46,7 @@ export function Triggers({ routine }: { routine: Routine }) {
         {routine.triggers.map((trigger) => (
           <li key={trigger.id} className="space-y-2 p-3">
             <div className="flex flex-wrap items-center gap-2">
-              <p className="min-w-0 flex-1 basis-48 font-medium wrap-anywhere">
+              <p className="min-w-0 flex-1 font-medium wrap-anywhere">
                 {trigger.label && `${trigger.label}: `}
                 {triggerInWords(trigger)}
               </p>
