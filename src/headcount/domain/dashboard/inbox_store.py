@@ -146,7 +146,8 @@ _ROUTINES = """
         SELECT * FROM routine_runs WHERE routine_id = r.id AND status = 'failed' ORDER BY seq DESC LIMIT 1) last
     WHERE r.company_id = $1 AND r.status = 'active' AND last.created_at >= r.updated_at AND (
         last.source = 'webhook' AND last.created_at > $3::timestamptz - interval '1 day'
-        OR NOT EXISTS (SELECT FROM routine_runs WHERE routine_id = r.id AND status = 'issue_created' AND seq > last.seq))"""
+        OR NOT EXISTS (
+            SELECT FROM routine_runs WHERE routine_id = r.id AND status = 'issue_created' AND seq > last.seq))"""
 
 # Its owner is told once its latest message has been given up on, or has failed five times.
 _CHANNELS = """

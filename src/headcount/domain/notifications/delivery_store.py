@@ -70,18 +70,20 @@ async def tidy(tx: Tx, channel_id: UUID, open_items: Collection[str]) -> None:
 
 async def channels_due(db: Reader) -> list[Record]:
     sql = f"""SELECT c.id, c.company_id FROM notification_channels c, LATERAL ({_FIRST}) first
-        WHERE {IS_ON} AND first.next_attempt_at <= $1"""
-    return await db.rows(sql, db.now)
+        WHERE {IS_ON} AND first.next_attempt_at <= $1 AND first.queued_at >= $2"""
+    return await db.rows(sql, db.now, db.now - GIVE_UP_AFTER)
 
 
 async def claim(tx: Tx, channel_id: UUID, seconds: float) -> NotificationDelivery | None:
     """After so long, the attempt is taken for lost."""
     sql = f"""
         UPDATE notification_deliveries SET next_attempt_at = $3, is_claimed = true
-        WHERE next_attempt_at <= $2 AND id = (
+        WHERE next_attempt_at <= $2 AND queued_at >= $4 AND id = (
             SELECT first.id FROM notification_channels c, LATERAL ({_FIRST}) first WHERE c.id = $1 AND {IS_ON})
         RETURNING {_COLUMNS}"""
-    return await tx.load(NotificationDelivery, sql, channel_id, tx.now, tx.now + timedelta(seconds=seconds))
+    return await tx.load(
+        NotificationDelivery, sql, channel_id, tx.now, tx.now + timedelta(seconds=seconds), tx.now - GIVE_UP_AFTER
+    )
 
 
 async def note_attempt(

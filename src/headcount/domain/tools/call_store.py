@@ -85,7 +85,8 @@ async def circumstances(db: Reader, call_id: UUID) -> Record:
     sql = """
         SELECT c.owed_to_run_id, s.revision <> c.server_revision AS is_repointed,
             a.standing = 'terminated' OR o.status = 'archived' AS agent_is_gone,
-            EXISTS (SELECT FROM issues WHERE id = c.issue_id AND cancelled_at > c.created_at) AS issue_is_cancelled, r.status AS run_status
+            EXISTS (SELECT FROM issues WHERE id = c.issue_id AND cancelled_at > c.created_at) AS issue_is_cancelled,
+            r.status AS run_status
         FROM tool_calls c JOIN agents a ON a.id = c.agent_id JOIN companies o ON o.id = c.company_id
             JOIN runs r ON r.id = c.run_id LEFT JOIN tool_servers s ON s.id = c.server_id
         WHERE c.id = $1"""
