@@ -44,6 +44,9 @@ class Actor:
     project_ids: tuple[UUID, ...] | None = None
     # A plugin's name. It has no role, and its capabilities say what it may do.
     plugin: str | None = None
+    # The run that the plugin is reacting to, and whether what it is reacting to was another plugin's doing.
+    plugin_cause: UUID | None = None
+    answers_plugin: bool = False
 
     @property
     def type(self) -> ActorType:

@@ -5,7 +5,7 @@ import traceback
 
 import msgspec
 
-from headcount.plugin._loading import in_words, load, take_standard_streams
+from headcount.plugin._loading import as_text, in_words, load, take_standard_streams
 from headcount.plugin.errors import RetryLater
 from headcount.plugin.run import Run
 
@@ -19,7 +19,7 @@ def main() -> None:
         if plugin.run_handler is None:
             raise TypeError("The manifest declares an adapter, and no function has @plugin.adapter.")
         run.settings = msgspec.convert(order["settings"], plugin.settings_type)
-        run.report("result", text=plugin.run_handler(run))
+        run.report("result", text=as_text(plugin.run_handler(run) or ""))
     except RetryLater as wait:
         seconds = min(max(wait.seconds, 0), 86_400)
         run.report("result", error=str(wait) or "It asked to wait.", code="rate_limited", resets_in_sec=seconds)

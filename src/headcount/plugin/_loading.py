@@ -7,6 +7,8 @@ import os
 import sys
 from typing import Any, BinaryIO
 
+import msgspec
+
 from headcount.plugin.definition import Plugin
 
 
@@ -36,3 +38,7 @@ def load(folder: str, package: str) -> Plugin[Any]:
 
 def in_words(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}".encode(errors="replace").decode()[:10_000]
+
+
+def as_text(result: object) -> str:
+    return result if isinstance(result, str) else msgspec.json.encode(result).decode()

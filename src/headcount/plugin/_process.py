@@ -14,7 +14,7 @@ from typing import Any
 
 import msgspec
 
-from headcount.plugin._loading import in_words, load, take_standard_streams
+from headcount.plugin._loading import as_text, in_words, load, take_standard_streams
 from headcount.plugin.definition import Plugin
 from headcount.plugin.errors import NotGranted, Refused, RetryLater
 from headcount.plugin.host import Host
@@ -72,8 +72,7 @@ class Worker:
             case "job":
                 self._plugin.jobs[params["name"]](self._host)
             case "tool":
-                result = self._plugin.tools[params["name"]](self._host, msgspec.convert(params, ToolCall))
-                return result if isinstance(result, str) else msgspec.json.encode(result).decode()
+                return as_text(self._plugin.tools[params["name"]](self._host, msgspec.convert(params, ToolCall)))
         return None
 
     def _start(self, order: dict[str, Any]) -> None:

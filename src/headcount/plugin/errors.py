@@ -1,3 +1,6 @@
+from datetime import timedelta
+
+
 class Refused(Exception):
     """Headcount refused a call, and changed nothing. `code` is one of the API's, such as `not_found`."""
 
@@ -13,6 +16,6 @@ class NotGranted(Refused):
 class RetryLater(Exception):
     """Raise it to be given the same event or job again after a wait, of a day at most. It counts as no failure."""
 
-    def __init__(self, seconds: float, reason: str = "") -> None:
+    def __init__(self, seconds: float | timedelta, reason: str = "") -> None:
         super().__init__(reason)
-        self.seconds = seconds
+        self.seconds = seconds.total_seconds() if isinstance(seconds, timedelta) else float(seconds)

@@ -71,9 +71,11 @@ class Host(Generic[SettingsT]):
         status: Status | None = None,
         priority: Priority | None = None,
         assignee_agent_id: str | None = None,
+        blocked_until: str | None = None,
     ) -> Issue:
-        """Needs `issues.update`. What is None stays as it is."""
+        """Needs `issues.update`. What is None stays as it is. `blocked_until` blocks it on what the board must do."""
         change = {"title": title, "description": description, "status": status, "priority": priority}
+        change["blockedUntil"] = blocked_until
         changed = self._ask("issues.update", issueId=issue_id, assigneeAgentId=assignee_agent_id, **change)
         return msgspec.convert(changed, Issue)
 

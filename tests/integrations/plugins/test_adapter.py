@@ -12,7 +12,7 @@ def work(run):
     run.charge("made-up", "echo", input_tokens=10, dollars=0.25)
     run.save_session("the-session")
     said = run.settings["greeting"], run.options["name"], Client().me["name"], run.session
-    return " ".join(map(str, (*said, os.access(__file__, os.W_OK))))
+    return [" ".join(map(str, (*said, os.access(__file__, os.W_OK))))]
 """
 
 

@@ -50,7 +50,11 @@ async def test_a_call_outside_its_capabilities_is_refused_and_logged(acme, board
 async def test_a_granted_call_keeps_to_its_company_its_limits_and_the_rules(acme, rival):
     theirs, spy = await rival.issue(), await rival.agent("Spy")
     gated = await acme.issue(checks=[{"name": "Tests", "command": "true"}])
+    plain = await acme.issue(status="todo")
     expected = {
+        f"update_issue({plain['id']!r})": "Name something to change",
+        f"update_issue({plain['id']!r}, status='blocked')": "blocked_until",
+        f"update_issue({plain['id']!r}, blocked_until='Pay the bill')": "done",
         f"issue({theirs['id']!r})": "not_found",
         f"comments({theirs['id']!r})": "not_found",
         f"comment({theirs['id']!r}, 'Hello')": "not_found",
@@ -67,6 +71,7 @@ async def test_a_granted_call_keeps_to_its_company_its_limits_and_the_rules(acme
     granted = ["state", "issues.read", "issues.create", "issues.update", "comments.create"]
     for told, (call, cause) in zip(await attempting(acme, expected, granted), expected.items(), strict=True):
         assert cause in told, call
+    assert (await acme.read(plain))["unblockDescriptor"]["action"] == "Pay the bill"
 
 
 WRITER = """

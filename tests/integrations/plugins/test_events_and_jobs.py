@@ -1,5 +1,5 @@
 from tests.support.company import run_ended
-from tests.support.plugins import install
+from tests.support.plugins import install, write_plugin
 
 FOLLOWER = """
 @plugin.on_event
@@ -32,6 +32,8 @@ async def test_a_plugin_that_was_stopped_for_five_runs_gets_all_five_in_order(ac
 
 
 PICKY = """
+from datetime import timedelta
+
 @plugin.on_event
 def follow(host, event):
     title = event.details["title"]
@@ -42,7 +44,7 @@ def follow(host, event):
         os._exit(3)
     if title == "Wait" and not host.get_state("waited", bool):
         host.set_state("waited", True)
-        raise RetryLater(600, "Not yet.")
+        raise RetryLater(timedelta(minutes=10), "Not yet.")
     tell(title)
 
 @plugin.job
@@ -104,3 +106,28 @@ async def test_a_job_fires_on_its_schedule_and_once_for_all_that_a_pause_made_it
     assert await plugin.told(3) == ["tick", "tick", "After"]
     assert (await plugin.record())["jobs"][0]["nextRunAt"] == "2031-03-14T16:00:00.000Z"
     await plugin.do("jobs/tock/run", expect=404)
+
+
+async def test_an_upgrade_that_follows_more_events_gets_none_from_before_it(acme, board):
+    code = "@plugin.on_event\ndef follow(host, event):\n    tell(event.details['title'])"
+    plugin = await install(acme, code, 'events = ["goal.created"]', capabilities=["events"])
+    await acme.issue("Before")
+    await plugin.do(
+        "upgrade", source=str(write_plugin(acme.folder, code, 'events = ["issue.created"]', capabilities=["events"]))
+    )
+    await acme.issue("After")
+    assert await plugin.told(1) == ["After"]
+
+
+async def test_an_event_that_kills_the_process_delays_no_restart_and_a_skip_clears_the_failures(acme, server):
+    code = "@plugin.on_event\ndef follow(host, event):\n    os._exit(3)"
+    plugin = await install(acme, code, 'events = ["issue.created"]', capabilities=["events"])
+    await acme.issue("Poison")
+    for failures in (1, 2):
+        await plugin.when(eventFailures=failures)
+        plugin.pass_time(server, seconds=2)
+    record = await plugin.when(eventFailures=3, status="failing")
+    assert [line for line in await plugin.log() if "started again" in line][-1].endswith("in 1 s.")
+
+    await plugin.do("skip-event", seq=record["nextEvent"]["seq"])
+    await plugin.when(status="running", failures=0)

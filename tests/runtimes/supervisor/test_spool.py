@@ -4,7 +4,7 @@ from itertools import pairwise
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from headcount.runtimes.supervisor.masking import MASK
+from headcount.runtimes.supervisor.masking import MASK, Masker
 from headcount.runtimes.supervisor.spool import Stream
 
 SECRETS = ["secret-é", "secret-é-longer", "aaaaaab", 'line\n"two"']
@@ -45,3 +45,8 @@ def test_only_what_may_become_a_secret_is_held_back():
     stream = Stream("stdout", ["secret-value", "1", ""])
     assert stream.feed(b"step 1: sec") == "step 1: "
     assert stream.feed(b"ond") == "second"
+
+
+def test_a_secret_is_masked_as_python_prints_it():
+    secret = 'it\'s "quoted" \x07 here'
+    assert Masker([secret]).feed(str({"token": secret}), last=True) == "{'token': '[redacted]'}"

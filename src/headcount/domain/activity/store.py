@@ -8,6 +8,8 @@ from headcount.domain.activity.model import Activity, ActivityExport, ActivityFi
 
 BATCH_SIZE = 500
 RATION_PER_MINUTE = 20
+# In the details of what a plugin did about another plugin's doing.
+ANSWERS_PLUGIN = "answersPlugin"
 
 _SELECT = """
     SELECT id, seq, company_id, actor_type, actor_id, action, entity_type, entity_id, agent_id, run_id, issue_id,
@@ -48,7 +50,7 @@ def record(
         actor.agent_id or agent_id,
         actor.run_id or run_id,
         entity_id if entity_type == "issue" else issue_id,
-        details,
+        {**details, ANSWERS_PLUGIN: True} if actor.answers_plugin else details,
         tx.now,
     )
     tx.notify(tx.company_id)

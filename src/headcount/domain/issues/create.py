@@ -39,7 +39,7 @@ async def create_issue(tx: Tx, new: NewIssue, origin: Origin | None = None) -> I
         "reviewer_agent_id": new.assignee_agent_id if status == "in_review" else None,
         "created_by_agent_id": actor.agent_id,
         "created_by_user_id": actor.user_id,
-        "origin_run_id": actor.run_id,
+        "origin_run_id": actor.run_id or actor.plugin_cause,
     }
     if origin:
         values |= {"origin_kind": origin.kind, "origin_id": origin.id}

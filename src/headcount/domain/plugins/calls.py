@@ -8,7 +8,7 @@ from uuid import UUID
 from msgspec import Meta
 
 from headcount.base.database import Reader, Tx
-from headcount.base.errors import Forbidden, NotFound, TooLarge
+from headcount.base.errors import Forbidden, NotFound, TooLarge, Unprocessable
 from headcount.base.http.shapes import Input, JsonObject, Message, Page, Prose, Title, camel
 from headcount.base.names import shorten
 from headcount.domain.agents import store as agents
@@ -24,6 +24,7 @@ from headcount.domain.issues.model import (
     IssuePatch,
     NewIssue,
     Priority,
+    UnblockDescriptor,
 )
 from headcount.domain.issues.origin import Origin, fenced, outside_notice
 from headcount.domain.issues.review_model import gates_of
@@ -79,6 +80,7 @@ class Change(OneIssue):
     status: Status | None = None
     priority: Priority | None = None
     assignee_agent_id: UUID | None = None
+    blocked_until: Title | None = None
 
 
 class Remark(OneIssue):
@@ -132,6 +134,12 @@ async def _create_issue(tx: Tx, plugin: Plugin, task: Task) -> object:
 async def _update_issue(tx: Tx, plugin: Plugin, change: Change) -> object:
     issue = await _issue(tx, change.issue_id)
     values = {name: value for name, value in change.given(without=("issue_id",)).items() if value is not None}
+    if not values:
+        raise Unprocessable("Name something to change.")
+    if action := values.pop("blocked_until", None):
+        values |= {"status": "blocked", "unblock_descriptor": UnblockDescriptor("board", action)}
+    elif change.status == "blocked" and not (issue.open_blockers or issue.unblock_descriptor):
+        raise Unprocessable("Say in blocked_until what the board must do before the task can go on.")
     if gates_of(issue) and values.keys() & {"status", "assignee_agent_id"}:
         message = f"{issue.identifier} has checks or stages, so a plugin cannot move or reassign it."
         raise Forbidden(message, code="gates_are_set")

@@ -94,8 +94,10 @@ async def upgrade(tx: Tx, plugin_id: UUID, fetched: Fetched, change: PluginUpgra
     await store.update(tx, plugin_id, fetched.columns() | _setting_columns(manifest, values))
     await job_store.replace_all(tx, plugin_id, manifest.jobs)
     await _offer_tools(tx, plugin_id, manifest)
-    if not (before.manifest.events and manifest.events):
-        await store.move_cursor(tx, plugin_id, await latest_cursor(tx))
+    if before.manifest.events != manifest.events:
+        # The cursor may lag behind entries that it did not follow then, and does now.
+        waiting = await store.events_after(tx, before, before.event_cursor, 1) if manifest.events else []
+        await store.move_cursor(tx, plugin_id, waiting[0].seq - 1 if waiting else await latest_cursor(tx))
     return await _changed(tx, plugin_id, "upgraded", version=manifest.version, granted=manifest.capabilities)
 
 
@@ -133,6 +135,9 @@ async def skip_event(tx: Tx, plugin_id: UUID, seq: int) -> PluginDetail:
     if plugin.next_event is None or plugin.next_event.seq != seq:
         raise Conflict(f"Event {seq} is not the one that {plugin.name} is to get next.", code="not_next_event")
     await store.move_cursor(tx, plugin_id, seq)
+    if plugin.failures:
+        await store.start_afresh(tx, plugin_id)
+        tx.notify(PLUGINS)
     note(tx, plugin, "event_skipped", seq=seq, event=plugin.next_event.action)
     return await store.detail(tx, plugin_id)
 

@@ -8,6 +8,7 @@ from msgspec.structs import asdict
 from headcount.base.database import Reader, Tx
 from headcount.base.errors import NotFound
 from headcount.base.http.shapes import Page
+from headcount.domain.activity.store import ANSWERS_PLUGIN
 from headcount.domain.plugins.manifest import PluginManifest
 from headcount.domain.plugins.model import FAILING_AFTER, Plugin, PluginDetail, PluginEvent
 
@@ -63,12 +64,12 @@ async def count(db: Reader) -> int:
 
 
 async def events_after(db: Reader, plugin: Plugin, cursor: int, limit: int) -> list[PluginEvent]:
-    """Never its own doings, which would make it easy to loop."""
+    """Never its own doings, nor one plugin's answer to another, so plugins cannot keep each other going."""
     if not (patterns := [each.replace("_", r"\_").replace("*", "%") for each in plugin.manifest.events]):
         return []
-    sql = """
+    sql = f"""
         SELECT seq, action FROM activity WHERE company_id = $1 AND seq > $2 AND action LIKE ANY($3)
-            AND actor_id <> 'plugin:' || $4 ORDER BY seq LIMIT $5"""
+            AND actor_id <> 'plugin:' || $4 AND NOT details ? '{ANSWERS_PLUGIN}' ORDER BY seq LIMIT $5"""
     return await db.load_all(PluginEvent, sql, db.company_id, cursor, patterns, plugin.name, limit)
 
 

@@ -58,7 +58,7 @@ async def wake(
         "free": bool(again.free),
         "not_before": again.not_before,
     }
-    cause = cause or actor.run_id
+    cause = cause or actor.run_id or actor.plugin_cause
     if actor.agent_id and not cause:
         # Using its own key in place of its run's token does not take an agent out of the run's chain.
         cause = await store.newest_running(tx, actor.agent_id)

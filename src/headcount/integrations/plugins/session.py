@@ -2,9 +2,9 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from pathlib import Path
 from typing import Any, NoReturn
@@ -22,6 +22,7 @@ from headcount.domain.plugins import calls, code, duty_store, job_store, log_sto
 from headcount.domain.plugins.duty_store import Duty
 from headcount.domain.plugins.edit import note
 from headcount.domain.plugins.model import FAILING_AFTER, Plugin
+from headcount.domain.runs import store as runs
 from headcount.domain.secrets.hidden import mask_text
 from headcount.engine.lease import lease_seconds
 from headcount.integrations.plugins.process import Down, Failure, Process, started
@@ -69,6 +70,8 @@ class Session:
         self._hidden: tuple[str, ...] = ()
         # The event or the job that is with the plugin, to be blamed if the process goes down.
         self._in_hand: int | str | None = None
+        # Who it acts as for each event and tool call under way. Its calls are put down to the latest.
+        self._reacting: list[Actor] = []
         # No event up to here is waiting. To forget this only makes the next search longer.
         self._searched = 0
 
@@ -180,7 +183,11 @@ class Session:
             return False
         (entry,) = await activity.following(db, waiting[0].seq - 1, 1)
         self._in_hand = entry.seq
-        answer = await self._process.ask("event", entry, plugin.manifest.timeout, f"event {entry.seq}")
+        cause = entry.run_id
+        if entry.issue_id and not cause and entry.actor_type != "user":
+            cause = await runs.behind_issue(db, entry.issue_id)
+        with self._reacting_to(cause, by_plugin=entry.actor_type == "plugin"):
+            answer = await self._process.ask("event", entry, plugin.manifest.timeout, f"event {entry.seq}")
         self._in_hand = None
         if answer.error:
             async with self._writing() as tx:
@@ -226,10 +233,26 @@ class Session:
             await self._failed(tx, f"the job {name}", await job_store.note_end(tx, self._plugin.id, name, error), error)
 
     async def _use_tool(self, call_id: UUID, request: dict[str, Any]) -> None:
-        answer = await self._process.ask("tool", request, self._plugin.manifest.timeout, f"the tool {request['name']}")
+        what = f"the tool {request['name']}"
+        try:
+            with self._reacting_to(UUID(request["runId"]) if request["runId"] else None):
+                answer = await self._process.ask("tool", request, self._plugin.manifest.timeout, what)
+        except Down:
+            # It is not the fault of the event or the job.
+            self._in_hand = None
+            raise
         text = self._clean(answer.error.message) if answer.error else self._masked(answer.result or "")
         async with self._database.transaction(self._plugin.company_id) as tx:
             await tool_call_store.answer(tx, call_id, text, is_error=bool(answer.error))
+
+    @contextmanager
+    def _reacting_to(self, run_id: UUID | None, *, by_plugin: bool = False) -> Iterator[None]:
+        """Work that it starts meanwhile joins that run's chain, and so cannot feed itself for ever."""
+        self._reacting.append(actor := replace(self._actor, plugin_cause=run_id, answers_plugin=by_plugin))
+        try:
+            yield
+        finally:
+            self._reacting.remove(actor)
 
     async def _serve(self, method: str, raw: bytes) -> dict[str, object]:
         plugin = self._plugin
@@ -242,7 +265,8 @@ class Session:
             params = convert(given, call.params, [])
             if call.writes:
                 async with self._writing() as tx:
-                    return {"result": await call.handler(tx, plugin, params)}
+                    with tx.acting_as(self._reacting[-1] if self._reacting else self._actor):
+                        return {"result": await call.handler(tx, plugin, params)}
             await self._duty(db := self._reader())
             return {"result": await call.handler(db, plugin, params)}
         except ApiError as error:
@@ -262,13 +286,15 @@ class Session:
     async def _record_down(self, cause: str) -> None:
         async with self._writing() as tx:
             failures = (await self._duty(tx)).failures + 1
-            await duty_store.note_down(tx, self._plugin.id, failures, cause, tx.now + backoff(failures))
+            # An event that brings it down has a backoff of its own, which must not keep jobs and tools waiting.
+            wait = backoff(1 if isinstance(self._in_hand, int) else failures)
+            await duty_store.note_down(tx, self._plugin.id, failures, cause, tx.now + wait)
             await tool_call_store.abandon_taken(tx, self._plugin.id)
             if isinstance(self._in_hand, int):
                 await self._put_event_off(tx, self._in_hand, Failure("failed", cause))
             elif self._in_hand:
                 await self._end_job(tx, self._in_hand, Failure("failed", cause))
-            said = f"{cause} It is started again in {backoff(failures).seconds} s."
+            said = f"{cause} It is started again in {wait.seconds} s."
             await log_store.append(tx, self._plugin.id, "headcount", [said])
             if failures <= FAILING_AFTER:
                 note(tx, self._plugin, "crashed", error=cause, failures=failures)

@@ -18,11 +18,11 @@ def spellings_of(secrets: Iterable[str]) -> set[str]:
         # The BEGIN and END lines of a key are the same for everyone.
         lines = (line for line in map(str.strip, secret.splitlines()) if not line.startswith("-----"))
         parts |= {line for line in lines if len(line) >= MIN_LINE_LENGTH}
-    # Agent programs print JSON, where a secret with a quote or a line break is spelled differently.
+    # In JSON and in Python's own notation, a secret with a quote or a line break is spelled differently.
     return {
         spelling
         for part in parts
-        for spelling in (part, json.dumps(part)[1:-1], json.dumps(part, ensure_ascii=False)[1:-1])
+        for spelling in (part, json.dumps(part)[1:-1], json.dumps(part, ensure_ascii=False)[1:-1], repr(part)[1:-1])
     }
 
 
