@@ -143,7 +143,9 @@ class Session:
             while True:
                 # Before another server would take over from one that has lost the database.
                 try:
-                    duty = await asyncio.wait_for(self._duty(self._reader()), lease_seconds(self._site.settings))
+                    # Not `wait_for`, which on Python 3.11 loses a cancellation that comes just as the answer does.
+                    async with asyncio.timeout(lease_seconds(self._site.settings)):
+                        duty = await self._duty(self._reader())
                 except TimeoutError:
                     raise ConnectionError("The database does not answer") from None
                 if duty.failures and (duty.running_for or 0) >= STEADY_SEC:
