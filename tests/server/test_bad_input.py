@@ -146,6 +146,16 @@ async def test_a_safety_setting_that_would_not_be_enforced_is_refused(acme):
     assert "would not enforce reviewPolicy" in refusal["error"]
 
 
+async def test_the_same_goes_for_a_field_inside_another(acme):
+    body = {"title": "x", "executionPolicy": {"stages": [], "maxReviewRounds": None}}
+    response = await acme.board.send("POST", f"{acme.path}/issues", body)
+    assert response.status_code == 201
+    assert response.headers["Headcount-Warning"] == "executionPolicy.maxReviewRounds is ignored"
+
+    refusal = await acme.issue(executionPolicy={"maxReviewRounds": 2}, expect=422)
+    assert "would not enforce executionPolicy.maxReviewRounds" in refusal["error"]
+
+
 async def test_an_oversized_body_is_refused_without_a_stated_length(acme):
     async def chunks():
         for _ in range(20):

@@ -3,7 +3,8 @@
 import difflib
 import re
 from collections.abc import Iterable, Sequence
-from typing import Any, TypeVar
+from functools import cache
+from typing import Any, TypeVar, get_args
 
 import msgspec
 from msgspec import Struct, inspect
@@ -80,7 +81,23 @@ def without_foreign_fields(
                 f"Headcount would not enforce {where}, so it refuses it. Leave it out.", code="unsupported_setting"
             )
         warnings.append(f"{where} is ignored")
-    return {name: value for name, value in data.items() if name not in foreign} if foreign else data
+    if foreign:
+        data = {name: value for name, value in data.items() if name not in foreign}
+    for name, part in _parts(shape).items():
+        if isinstance(data.get(name), dict):
+            data = data | {name: without_foreign_fields(data[name], part, warnings, [*at, name])}
+    return data
+
+
+@cache
+def _parts(shape: type[Struct]) -> dict[str, type[Struct]]:
+    """The fields that hold an object which has foreign fields of its own."""
+    return {
+        field.encode_name: kind
+        for field in msgspec.structs.fields(shape)
+        for kind in get_args(field.type) or (field.type,)
+        if getattr(kind, "ignored", None) or getattr(kind, "refused", None)
+    }
 
 
 def _check_storable(value: object, path: list[str | int]) -> None:

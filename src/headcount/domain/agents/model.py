@@ -150,6 +150,8 @@ class ModelProfiles(Input):
 
 
 class RuntimeConfig(Input):
+    ignored = frozenset({"aiConnection", "debug"})
+
     heartbeat: JsonObject = {}
     # `thin` tells a run ids and where to read more. `fat`, the default, tells it what it is likely to need.
     context_mode: Literal["thin", "fat"] | UnsetType = UNSET
@@ -158,7 +160,10 @@ class RuntimeConfig(Input):
     account: Name | UnsetType | None = UNSET
 
 
-_PAPERCLIP_ONLY = frozenset({"desiredSkills", "instructionsBundle", "defaultEnvironmentId"})
+_PAPERCLIP_ONLY = frozenset(
+    {"desiredSkills", "instructionsBundle", "defaultEnvironmentId"}
+    | {"applyStoredClaudeLogin", "onboardingFirstAgent", "storedSessionId"}
+)
 
 
 class NewAgent(Create):
@@ -183,7 +188,9 @@ class NewAgent(Create):
 
 
 class AgentPatch(Input):
-    ignored = _PAPERCLIP_ONLY | {"sourceIssueId", "sourceIssueIds"}
+    ignored = _PAPERCLIP_ONLY | {"sourceIssueId", "sourceIssueIds", "spentMonthlyCents"}
+    # Pausing and terminating have routes of their own.
+    refused = frozenset({"status"})
 
     name: Name | UnsetType = UNSET
     role: Role | UnsetType = UNSET

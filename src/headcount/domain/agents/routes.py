@@ -77,6 +77,8 @@ class AdapterInfo(Reply):
 
 
 class RuntimeTest(Input):
+    ignored = frozenset({"agentId", "aiConnection", "environmentId", "testCredentials"})
+
     adapter_config: JsonObject = {}
 
 

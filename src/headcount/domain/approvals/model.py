@@ -102,6 +102,10 @@ class Resubmission(Input):
     # By default, the same again.
     payload: JsonObject | None = None
 
+    def __post_init__(self) -> None:
+        # Paperclip's MCP server sends an empty one when it was given none.
+        self.payload = self.payload or None
+
 
 class ApprovalFilter(Page):
     # A comma list.

@@ -111,6 +111,10 @@ class NewWorkProduct(Create):
     health_status: HealthStatus = "unknown"
 
 
+class WorkProductFilter(Page):
+    ignored = frozenset({"refreshPullRequests"})
+
+
 class WorkProductPatch(Input):
     ignored = NewWorkProduct.ignored
 

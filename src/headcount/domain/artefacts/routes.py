@@ -99,7 +99,7 @@ async def delete_attachment(db: Reader, write: Write, settings: Settings, attach
 
 
 @route("GET", "/issues/{issueId}/work-products", Who.MEMBER)
-async def list_work_products(db: Reader, issue_id: UUID, query: Page) -> list[WorkProduct]:
+async def list_work_products(db: Reader, issue_id: UUID, query: model.WorkProductFilter) -> list[WorkProduct]:
     """An issue's work products, oldest first."""
     return await product_store.list_for_issue(db, issue_id, query)
 

@@ -9,7 +9,7 @@ from uuid import UUID
 from msgspec import UNSET, Meta, UnsetType
 
 from headcount.base.actor import CompanyRole
-from headcount.base.http.shapes import Cents, Create, Input, Name, Prose, Reply, Timestamp
+from headcount.base.http.shapes import Cents, Create, Input, Name, Page, Prose, Reply, Timestamp
 from headcount.base.money import to_cents
 
 CompanyStatus = Literal["active", "paused", "archived"]
@@ -70,8 +70,15 @@ class NewCompany(Create):
     require_board_approval_for_new_agents: bool = True
 
 
+class CompanyFilter(Page):
+    ignored = frozenset({"scope"})
+
+
 class CompanyPatch(Input):
-    ignored = _PAPERCLIP_ONLY
+    ignored = _PAPERCLIP_ONLY | {
+        *("interactionResolverGovernance", "spentMonthlyCents"),
+        *(f"feedbackDataSharing{end}" for end in ("Enabled", "ConsentAt", "ConsentByUserId", "TermsVersion")),
+    }
 
     name: Name | UnsetType = UNSET
     description: Prose | UnsetType | None = UNSET

@@ -4,13 +4,13 @@ from headcount.base.database import Reader
 from headcount.base.http.routing import Router, Who
 from headcount.base.http.shapes import Page
 from headcount.domain.companies import store
-from headcount.domain.companies.model import Company, CompanyStats
+from headcount.domain.companies.model import Company, CompanyFilter, CompanyStats
 
 route = Router("Companies")
 
 
 @route("GET", "/companies", Who.BOARD, role="person")
-async def list_companies(db: Reader, query: Page) -> list[Company]:
+async def list_companies(db: Reader, query: CompanyFilter) -> list[Company]:
     """The companies that you belong to, oldest first."""
     return await store.list_all(db, query)
 

@@ -42,7 +42,7 @@ class Stage(Input):
 
 
 class ExecutionPolicy(Input):
-    refused = frozenset({"monitor"})
+    refused = frozenset({"monitor", "maxReviewRounds", "reviewPreset", "authorizationPolicy"})
 
     stages: Annotated[list[Stage], Meta(max_length=10)] = []
     mode: Literal["normal"] = "normal"

@@ -56,7 +56,7 @@ class Interaction(Reply):
 
 class NewInteraction(Create):
     # The source is the asker's own run, and only a person ever answers.
-    ignored = frozenset({"sourceCommentId", "sourceRunId", "resolverPolicy"})
+    ignored = frozenset({"sourceCommentId", "sourceRunId", "resolverPolicy", "addresseeUserId"})
     refused = frozenset({"addresseeAgentId"})
 
     kind: Kind
@@ -72,6 +72,8 @@ class InteractionFilter(Page):
 
 
 class InteractionAcceptance(Input):
+    ignored = frozenset({"rememberAction"})
+
     # Of suggested tasks. By default all.
     selected_client_keys: Annotated[list[Key], Meta(min_length=1, max_length=MAX_TASKS)] | None = None
     # Of checkboxes. By default those that the asker ticked.

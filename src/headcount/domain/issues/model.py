@@ -272,15 +272,17 @@ class NewIssue(Create):
         {
             "allowDuplicate",
             "assigneeAdapterOverrides",
+            "createdByUserId",
             "executionWorkspaceId",
             "executionWorkspacePreference",
             "executionWorkspaceSettings",
             "inheritExecutionWorkspaceFromIssueId",
             "projectWorkspaceId",
             "responsibleUserId",
+            "watchdogDiscovery",
         }
     )
-    refused = frozenset({"reviewPolicy"})
+    refused = frozenset({"harnessKind", "reviewPolicy", "watchdog"})
 
     title: Title
     description: Prose | None = None
@@ -313,7 +315,11 @@ class NewChild(NewIssue):
 
 
 class IssuePatch(Input):
-    ignored, refused = NewIssue.ignored, NewIssue.refused
+    ignored = NewIssue.ignored | {
+        *("attachmentIds", "commentClientRequestId", "deferWakeForGoal"),
+        *("onBehalfOfUserId", "reviewInteractionId", "reviewRequest"),
+    }
+    refused = NewIssue.refused
 
     title: Title | UnsetType = UNSET
     description: Prose | UnsetType | None = UNSET
@@ -346,7 +352,7 @@ class IssuePatch(Input):
 
 
 class NewComment(Create):
-    ignored = frozenset({"authorType", "metadata", "presentation"})
+    ignored = frozenset({"authorType", "metadata", "onBehalfOfUserId", "presentation"})
 
     body: Message
     anchor: Anchor | None = None
@@ -394,6 +400,7 @@ class IssueFilter(Page):
         {
             "executionWorkspaceId",
             "inboxArchivedByUserId",
+            "includeLiveDescendantSummary",
             "includeRoutineExecutions",
             "touchedByUserId",
             "unreadForUserId",

@@ -47,7 +47,7 @@ class Project(Reply):
 
 
 class NewProject(Create):
-    ignored = frozenset({"archivedAt"})
+    ignored = frozenset({"archivedAt", "repositoryIds", "repositoryUrls"})
     refused = frozenset({"executionWorkspacePolicy"})
 
     name: Name

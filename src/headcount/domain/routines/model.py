@@ -190,6 +190,8 @@ class IssuedTrigger(Reply):
 
 
 class NewRoutine(Create):
+    ignored = frozenset({"activityGatePolicy", "activityGateScope", "folderId"})
+
     # `{{name}}` here and in the description stands for a variable.
     title: Title
     description: Prose | None = None
@@ -207,6 +209,8 @@ class NewRoutine(Create):
 
 
 class RoutinePatch(Input):
+    ignored = NewRoutine.ignored
+
     title: Title | UnsetType = UNSET
     description: Prose | UnsetType | None = UNSET
     assignee_agent_id: UUID | UnsetType | None = UNSET
@@ -262,6 +266,12 @@ class SecretRotation(Input):
 
 
 class RunRequest(Input):
+    ignored = frozenset(
+        {"executionWorkspaceId", "executionWorkspacePreference", "executionWorkspaceSettings", "projectWorkspaceId"}
+    )
+    # The work would go to another agent or project than was asked for.
+    refused = frozenset({"assigneeAgentId", "projectId"})
+
     payload: JsonObject | None = None
     variables: Annotated[dict[str, Value | None], Meta(max_length=MAX_VARIABLES)] | None = None
     idempotency_key: IdempotencyKey | None = None

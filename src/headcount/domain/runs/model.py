@@ -157,7 +157,7 @@ class Log(Reply):
 
 
 class WakeRequest(Input):
-    ignored = frozenset({"debug"})
+    ignored = frozenset({"debug", "failedRunId"})
 
     source: Source = "on_demand"
     trigger_detail: TriggerDetail = "manual"

@@ -102,6 +102,11 @@ class SkillDetail(Skill, kw_only=True):
 
 
 class NewSkill(Create):
+    ignored = frozenset(
+        {"authorName", "categories", "color", "folderId", "forkedFromSkillId", "homepageUrl", "iconUrl"}
+        | {"sharingScope", "tagline"}
+    )
+
     name: Name
     slug: Name | None = None
     description: Annotated[str, Meta(max_length=MAX_DESCRIPTION_CHARS)] | None = None
