@@ -34,19 +34,19 @@ def find_server(home_folder: Path | None, url: str | None = None, token: str | N
     """A token that we find for ourselves, such as a run's or a login's, goes only to the server that it came from."""
     if home_folder is None:
         url = url or os.environ.get("HEADCOUNT_URL")
-    url, token = base_url(url) if url else None, _checked(token)
+    url, token = base_url(url) if url else None, checked_token(token)
     if home_folder is None and (run_url := os.environ.get("PAPERCLIP_API_URL")):
         run_url = base_url(run_url)
         if url not in (None, run_url) or token:
             return Connection(url or run_url, token)
         key, run_id, company_id = (os.environ.get(f"PAPERCLIP_{name}") for name in ("API_KEY", "RUN_ID", "COMPANY_ID"))
-        return Connection(run_url, _checked(key), run_id, company_id)
+        return Connection(run_url, checked_token(key), run_id, company_id)
 
     home = Home.locate(home_folder)
     # `--home` on the server's machine always means that server and its owner, whoever has logged in there.
     saved = None if token or (home_folder and home.is_served()) else login.stored(home)
     if saved and url in (None, saved.url):
-        return Connection(saved.url, _checked(saved.token))
+        return Connection(saved.url, checked_token(saved.token))
     home_url = home.server_url()
     if url and (token or url != home_url):
         return Connection(url, token)
@@ -67,7 +67,7 @@ def base_url(text: str) -> str:
     return address.geturl().rstrip("/").removesuffix("/api")
 
 
-def _checked(token: str | None) -> str | None:
+def checked_token(token: str | None) -> str | None:
     """An HTTP library would quote a malformed token in its error."""
     token = (token or "").strip()
     if not (token.isascii() and token.isprintable()):
