@@ -34,13 +34,12 @@ class PaperclipCli:
     def holding(self, token, run_id=None):
         return PaperclipCli(self._url, token, self._home, run_id)
 
-    async def start(self, *arguments):
+    async def start(self, *arguments, terminal=None):
         program = await asyncio.to_thread(from_npm, *CLI)
         env = scratch_env(self._home) | _QUIET
         command = [program, *map(str, arguments), *self._options]
-        return await asyncio.create_subprocess_exec(
-            *command, env=env, cwd=self._home, stdin=DEVNULL, stdout=PIPE, stderr=PIPE
-        )
+        streams = {"stdin": terminal or DEVNULL, "stdout": terminal or PIPE, "stderr": terminal or PIPE}
+        return await asyncio.create_subprocess_exec(*command, env=env, cwd=self._home, **streams)
 
     async def run(self, *arguments):
         process = await self.start(*arguments)

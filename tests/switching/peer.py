@@ -72,7 +72,13 @@ async def _hire(api, here, bound):
     timer = {"heartbeat": {"enabled": True, "intervalSec": 86_400, "maxConcurrentRuns": 3}}
     await hire("Grace", role="ceo", title="Chief", budgetMonthlyCents=50_000, runtimeConfig=timer)
     env = {"FORGE_KEY": bound, "SHIFT": "night"}
-    config = {"command": "/bin/sh", "args": ["-c", "echo $SHIFT $REGION $PWD"], "cwd": "/tmp", "timeoutSec": 60, "env": env}
+    config = {
+        "command": "/bin/sh",
+        "args": ["-c", "echo $SHIFT $REGION $PWD"],
+        "cwd": "/tmp",
+        "timeoutSec": 60,
+        "env": env,
+    }
     await hire("Zoë", "Grace", role="engineer", capabilities="Casts iron.", adapterConfig=config)
     bundle = {"files": {"AGENTS.md": "You design anvils.\n", "SOUL.md": "Be patient.\n"}}
     coding = {"adapterType": "claude_local", "adapterConfig": {"model": "claude-sonnet-4-5"}}

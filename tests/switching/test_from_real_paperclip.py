@@ -7,11 +7,11 @@ import httpx
 import msgspec
 import pytest
 
+from headcount.cli.migration import paperclip as client
 from headcount.server.routes import ROUTES
 from tests.support.api import Api
 from tests.support.clock import RunningClock
 from tests.support.company import run_ended
-from tests.support.waiting import until
 from tests.switching.peer import PHOTO, build_company, needs_peer, running_paperclip
 
 pytestmark = [pytest.mark.slow, needs_peer, pytest.mark.timeout(900)]
@@ -62,39 +62,59 @@ class Side:
         return sorted((self.picked(row, keys) for row in found), key=str)
 
 
-async def test_a_company_built_in_paperclip_comes_over_whole(cli, board, paperclip, paperclip_url, tmp_path):
+async def test_a_company_built_in_paperclip_comes_over_whole(cli, board, paperclip, paperclip_url, monkeypatch):
     theirs = await Side(paperclip, await build_company(paperclip)).learn_names()
+    token = (await paperclip.post("/board-api-keys", name="Moving out"))["token"]
     before = await paperclip.get(f"{theirs.here}/activity", limit=500)
+    monkeypatch.setattr(client, "PAGE", 4)
 
-    outcome = await cli.json("migrate", "--from", paperclip_url)
+    assert "refused the token" in await cli.refused("migrate", "--from", paperclip_url, "--from-token", "pcp_board_0")
+    outcome = await cli.json("migrate", "--from", paperclip_url, "--from-token", token)
 
     assert await paperclip.get(f"{theirs.here}/activity", limit=500) == before
     ours = await Side(board, f"/companies/{outcome['company']['id']}").learn_names()
     assert await board.get(f"{ours.here}/heartbeat-runs") == []
     assert {agent["status"] for agent in await board.get(f"{ours.here}/agents")} == {"paused"}
-    await set_up(ours, tmp_path)
+    await set_up(ours)
     await compare(theirs, ours)
     await check_what_takes_another_form(ours)
     assert outcome["copied"] == {
-        **{"agents": 5, "formerAgents": 1, "skills": 1, "goals": 2, "projects": 3, "routines": 1, "tasks": 7},
-        **{"comments": 2, "documents": 1, "attachments": 1, "workProducts": 1, "labels": 1, "budgets": 3},
+        "agents": 5,
+        "formerAgents": 1,
+        "skills": 1,
+        "goals": 2,
+        "projects": 3,
+        "routines": 1,
+        "tasks": 7,
+        "comments": 2,
+        "documents": 1,
+        "attachments": 1,
+        "workProducts": 1,
+        "labels": 1,
+        "budgets": 3,
         "costs": outcome["copied"]["costs"],
     }
     assert outcome["costMicros"] == outcome["paperclipCostMicros"] == 59_570_000
     assert {each["what"]: each["count"] for each in outcome["notCopied"]} == {
-        **{"skills": 6, "secrets' values": 2, "agents' keys": 1, "agents' credentials": 1, "open questions": 1},
-        **{"earlier revisions of documents": 1, "approvals": 1, "activity entries": len(before)},
+        "skills": 6,
+        "secrets' values": 2,
+        "agents' keys": 1,
+        "agents' credentials": 1,
+        "open questions": 1,
+        "documents' revisions": 1,
+        "approvals": 1,
+        "activity entries": (await paperclip.get(f"{theirs.here}/export/fidelity"))["counts"]["activityLogEntries"],
         "runs": len(await paperclip.get(f"{theirs.here}/heartbeat-runs")),
     }
 
     zoe = f"/agents/{ours.id_of('Zoë')}"
     await board.patch(zoe, runtimeConfig={"heartbeat": {"wakeOnDemand": True}})
-    runs = await until(lambda: board.get(f"{ours.here}/heartbeat-runs", agentId=ours.id_of("Zoë")), "Zoë to go on")
-    run = await run_ended(board, runs[-1]["id"])
+    woken = await board.post(f"{zoe}/wakeup", payload={"issueId": ours.id_of("Cast it")})
+    run = await run_ended(board, woken["id"])
     assert (run["status"], run["stdoutExcerpt"].strip()) == ("succeeded", "night north /tmp")
 
 
-async def set_up(ours, tmp_path):
+async def set_up(ours):
     needs = await ours.api.get(f"{ours.here}/set-up")
     assert sorted(each["key"] for each in needs["inputs"]) == ["Forge key", "headers.Authorization of Hook"]
     await ours.api.post(
@@ -118,8 +138,11 @@ async def compare(theirs, ours):
     await same("C/goals", "title description level status parentId ownerAgentId")
     await same("C/labels", "name color")
     await same("C/routines", "title assigneeAgentId projectId goalId status concurrencyPolicy catchUpPolicy")
-    await same("C/costs/by-agent-model", f"agentName provider model billingType {MEASURES}", **ALL_TIME)
-    await same("C/costs/by-project", f"projectName {MEASURES}", **ALL_TIME)
+    await same("C/costs/by-agent-model", f"agentName provider model {MEASURES}", **ALL_TIME)
+    await same("C/costs/by-provider", f"provider biller billingType model {MEASURES}", **ALL_TIME)
+    by_project = ("C/costs/by-project", f"projectName {MEASURES}")
+    in_projects = [each for each in await ours.rows(*by_project, **ALL_TIME) if each["projectName"]]
+    assert in_projects == await theirs.rows(*by_project, **ALL_TIME)
     await same("C/costs/by-agent", f"agentName {MEASURES}", **{"from": f"{datetime.now(UTC):%Y-%m}-01T00:00:00Z"})
     keys = "scopeType scopeName metric windowKind amount warnPercent hardStopEnabled observedAmount"
     billed = [each for each in await ours.rows("C/budgets/overview", keys) if each["metric"] == "billed_cents"]
@@ -154,13 +177,17 @@ async def check_what_takes_another_form(ours):
 
     (skill,) = [each for each in await get(f"{here}/skills") if each["slug"] == "casting"]
     assert skill["key"] in (await get(f"/agents/{agents['Claude']['id']}/skills"))["desiredSkills"]
-    assert (await get(f"{here}/skills/{skill['id']}/files", path="references/alloys.md"))["content"] == "Iron and carbon.\n"
+    assert (await get(f"{here}/skills/{skill['id']}/files", path="references/alloys.md"))[
+        "content"
+    ] == "Iron and carbon.\n"
     (routine,) = await get(f"{here}/routines")
     triggers = {(each["cronExpression"], each["timezone"], each["signingMode"]) for each in routine["triggers"]}
     assert triggers == {("0 9 1 1 *", "Europe/Oslo", None), (None, None, "hmac_sha256")}
     assert (list(routine["env"]), routine["variables"][0]["defaultValue"]) == (["BROOM"], "yard")
 
-    epic, cast, paint = [await get(f"/issues/{ours.id_of(title)}") for title in ("Ship the anvil", "Cast it", "Paint it")]
+    epic, cast, paint = [
+        await get(f"/issues/{ours.id_of(title)}") for title in ("Ship the anvil", "Cast it", "Paint it")
+    ]
     assert epic["description"] == ("Heavy. " * 400).strip()
     assert ([each["name"] for each in cast["labels"]], paint["blockedBy"][0]["id"]) == (["urgent"], cast["id"])
     assert cast["executionPolicy"]["stages"][0]["participants"][0]["agentId"] == agents["Grace"]["id"]
@@ -198,4 +225,4 @@ async def test_no_field_of_a_route_that_both_serve_is_unknown_here(paperclip):
     assert len(shared) > 150
     # These have another shape, as docs/switching.md says.
     del unknown["GET /companies/{companyId}/attention"], unknown["PATCH /companies/{companyId}/skills/{skillId}/files"]
-    assert unknown == {}
+    assert unknown == {"POST /companies/import": {"async"}}

@@ -2,6 +2,7 @@
 
 import json
 import random
+from base64 import b64encode
 from collections import Counter
 from datetime import date
 from uuid import uuid4
@@ -11,6 +12,7 @@ import pytest
 from headcount.cli.migration import paperclip as client
 from headcount.cli.migration import snapshot
 from headcount.cli.migration.cost_history import MEASURES, Day, shares
+from headcount.integrations.portability.contents import from_folder, to_zip
 from tests.switching.stand_in import StandIn
 
 ALL_TIME = {"from": "1970-01-01T00:00:00Z"}
@@ -55,8 +57,8 @@ async def test_a_company_comes_over_and_starts_nothing(cli, board, paperclip, mo
     paperclip.issue("Cast it", said, status="in_progress", assigneeAgentId=ada["id"], projectId=shop["id"])
     for number in range(4):
         paperclip.issue(f"Errand {number}", hiddenAt="2026-03-01T00:00:00Z" if number == 1 else None)
-    paperclip.spend(ada, 250, "2031-02-28T23:59:59.999Z", shop)
-    paperclip.spend(ada, 100, "2031-03-01T00:00:00.000Z", shop)
+    paperclip.spend(ada, 250, "2026-02-28T23:59:59.999Z", shop)
+    paperclip.spend(ada, 100, "2026-03-01T00:00:00.000Z", shop)
     paperclip.spend(tom, 7, "2024-05-05T12:00:00.000Z")
 
     result = await cli.run("migrate", "--from", f"{paperclip.url}/FOR/dashboard")
@@ -64,9 +66,9 @@ async def test_a_company_comes_over_and_starts_nothing(cli, board, paperclip, mo
     assert result.code == 0, result
     assert "issues: 5 of 5" in result.err
     came, stayed = (" ".join(part.split()) for part in result.out.split("Did not come over"))
-    for line in ("1 agents", "1 terminated agents", "5 issues", "1 budgets", "$3.57 of Paperclip's $3.57"):
+    for line in ("Agents 1", "Terminated agents 1", "Issues 5", "Budgets 1", "Cost $3.57 of Paperclip's $3.57"):
         assert line in came
-    for line in ("1 secrets' values", "2 approvals", "30 activity entries", "headcount set-up -c FOR"):
+    for line in ("Secrets' values 1", "Approvals 2", "Activity entries 30", "headcount set-up -c FOR"):
         assert line in stayed
     (company,) = await board.get("/companies")
     here = f"/companies/{company['id']}"
@@ -78,7 +80,8 @@ async def test_a_company_comes_over_and_starts_nothing(cli, board, paperclip, mo
     assert (await board.get("/issues/FOR-1"))["goal"]["title"] == "Sell anvils"
     (policy,) = (await board.get(f"{here}/budgets/overview"))["policies"]
     assert (policy["scopeName"], policy["amount"]) == ("Shop", 900)
-    assert (await board.get(f"{here}/costs/summary", **{"from": "2031-03-01T00:00:00Z"}))["spendCents"] in (100, 350)
+    (march,) = await board.get(f"{here}/costs/by-project", **{"from": "2026-03-01T00:00:00Z"})
+    assert (march["projectName"], march["costCents"]) == ("Shop", 100)
     assert [each["key"] for each in (await board.get(f"{here}/set-up"))["inputs"]] == ["Forge key"]
     assert await board.get(f"{here}/heartbeat-runs") == []
     assert {request.method for request in paperclip.receiver.requests if "/export" not in request.path} == {"GET"}
@@ -86,11 +89,12 @@ async def test_a_company_comes_over_and_starts_nothing(cli, board, paperclip, mo
 
 async def test_what_paperclip_allows_and_we_do_not_costs_only_itself(migrate, board, paperclip):
     odd = {"command": "true", "timeoutSec": "soon", "sparkle": True, "args": ["--token", "***REDACTED***"]}
-    timer = {"heartbeat": {"enabled": True, "intervalSec": 5, "maxDailyRuns": 3}}
+    timer = {"heartbeat": {"enabled": True, "intervalSec": 5, "maxDailyRuns": 3, "cooldownSec": 10}}
     ada = paperclip.agent("Board", adapterConfig=odd, runtimeConfig=timer)
-    paperclip.agent("Cy", adapterType="cursor", adapterConfig={"model": "auto"}, status="pending_approval")
+    paperclip.agent("Cy", adapterType="kimi_local", adapterConfig={"model": "auto"}, status="pending_approval")
     tom = paperclip.agent("Tom", status="terminated", reportsTo=ada["id"])
-    paperclip.agent("Pupil", reportsTo=tom["id"])
+    paperclip.agent("Pupil", reportsTo=tom["id"], permissions={"canCreateAgents": True})
+    ada["permissions"] = {"canCreateAgents": True}
     first = paperclip.issue("  ", [{"body": "y" * 100_001}], description="x" * 100_005, assigneeAgentId=ada["id"])
     second = paperclip.issue("t" * 600, parentId=first["id"], status="todo", assigneeAgentId=tom["id"])
     first["parentId"] = second["id"]
@@ -118,9 +122,20 @@ async def test_what_paperclip_allows_and_we_do_not_costs_only_itself(migrate, bo
     awaiting = by("name", (await board.get(f"{here}/set-up"))["agents"])
     assert (awaiting["Cy"]["adapterType"], awaiting["Cy"]["staysPaused"]) == (None, True)
     assert outcome["costMicros"] == outcome["paperclipCostMicros"] == 130_000
-    assert (left(outcome)["settings"], left(outcome)["issues"]) == (8, 1)
+    assert (left(outcome)["settings"], left(outcome)["issues"]) == (9, 1)
     notes = "\n".join(outcome["notes"])
-    for word in ("timeoutSec", "sparkle", "args", "maxDailyRuns", "cursor", "circle", "planning", "never fire"):
+    assert "Board, Pupil: may propose a hire, as in Paperclip." in notes
+    for word in (
+        "timeoutSec",
+        "sparkle",
+        "args",
+        "maxDailyRuns",
+        "cooldownSec",
+        "kimi_local",
+        "circle",
+        "planning",
+        "never fire",
+    ):
         assert word in notes
 
 
@@ -160,8 +175,8 @@ async def test_a_dry_run_and_a_saved_package_count_the_same_and_keep_nothing(cli
     done, _ = await migrate()
     for key in ("copied", "costMicros", "notCopied"):
         assert tried[key] == saved[key] == done[key]
-    await cli("import", folder, "--name", "From the folder", "--yes")
-    company = by("name", await board.get("/companies"))["From the folder"]
+    data = b64encode(to_zip("forge", from_folder(folder).files)).decode()
+    company = (await board.post("/companies/import", source={"type": "zip", "data": data}))["company"]
     assert (await board.get(f"/companies/{company['id']}/costs/summary", **ALL_TIME))["spendCents"] == 5
 
 
@@ -188,7 +203,9 @@ async def test_the_token_and_the_company_are_chosen(cli, migrate, board, papercl
     refusal = await cli.refused(*command, "--from-token", "pcp_board_wrong")
     assert ("refused the token" in refusal, "pcp_board_wrong" in refusal) == (True, False)
     assert "--company:\n  Forge (FOR)\n  Bakery (BAK)" in await cli.refused(*command, "--from-token", paperclip.token)
-    assert 'no company in Paperclip "x"' in await cli.refused(*command, "--from-token-file", tmp_path / "token", "-c", "x")
+    assert 'no company in Paperclip "x"' in await cli.refused(
+        *command, "--from-token-file", tmp_path / "token", "-c", "x"
+    )
     monkeypatch.setenv("HEADCOUNT_FROM_TOKEN", paperclip.token)
 
     assert (await migrate("--company", "for"))[0]["company"]["name"] == "Forge"

@@ -2,9 +2,14 @@
 
 import asyncio
 import json
+import os
+import termios
+from contextlib import suppress
 
 import pytest
 
+from tests.support.repositories import write
+from tests.support.waiting import until
 from tests.switching.clients import PaperclipCli
 
 pytestmark = pytest.mark.slow
@@ -161,3 +166,72 @@ async def test_it_follows_a_run_to_its_end(paperclipai, acme, tmp_path, code, st
     assert f"Run {run['id']} completed with status {status}" in out
     assert "Status: running" in out
     assert not code or "Error: Exited with code 3: Out of coal" in out
+
+
+async def test_it_exports_a_company_and_imports_it_again(paperclipai, acme, tmp_path):
+    folder = tmp_path / "acme"
+    grace = await acme.agent("Grace", role="ceo", adapterType="codex_local", adapterConfig={"instructions": "Lead."})
+    await acme.agent("Ada", manager=grace, adapterType="codex_local")
+    await acme.board.post(f"{acme.path}/skills", name="Casting", markdown="Pour slowly.")
+    issue = await acme.issue("Cast it", projectId=(await acme.project("Forge"))["id"])
+    await acme.comment(issue, "In iron.")
+    await acme.board.attach(issue, "mould.bin", bytes(range(256)))
+
+    await paperclipai("company", "export", acme.id, "--out", folder)
+    assert "Lead." in (folder / "agents" / "grace" / "AGENTS.md").read_text()
+    assert not (folder / "tasks").exists()
+    everything = ("--include", "company,agents,projects,issues,skills")
+    await paperclipai("company", "export", acme.id, "--out", folder, "--force", *everything)
+
+    tried = await paperclipai.text("company", "import", folder, "--dry-run")
+    assert ("- agents: 2" in tried, len(await acme.board.get("/companies"))) == (True, 1)
+    told = await paperclipai.text("company", "import", folder, "--new-company-name", "Copy", "--yes")
+    assert ("Copy (created)" in told, "casting -> casting" in told, "undefined" in tried + told) == (True, True, False)
+    copy = (await acme.board.get("/companies"))[1]
+    (root,) = await acme.board.get(f"/companies/{copy['id']}/org")
+    assert (root["name"], root["status"], each("name", root["reports"])) == ("Grace", "paused", ["Ada"])
+    copied = await acme.board.get(f"/issues/{copy['issuePrefix']}-1")
+    assert (copied["project"]["name"], each("byteSize", copied["attachments"])) == ("Forge", [256])
+    assert each("body", await acme.board.get(f"/issues/{copied['id']}/comments")) == ["In iron."]
+
+    write(folder, {"agents/ada/AGENTS.md": "---\nname: Ada\nreportsTo: nobody-at-all\n---\n"})
+    assert "agents/ada/AGENTS.md, line 3" in await paperclipai.text("company", "import", folder, "--dry-run")
+
+
+async def test_at_a_terminal_it_imports_what_was_chosen(paperclipai, board, tmp_path):
+    names = {"COMPANY.md": "Forge", "agents/ada/AGENTS.md": "Ada", "skills/casting/SKILL.md": "casting"}
+    names["skills/welding/SKILL.md"] = "welding"
+    write(tmp_path / "forge", {path: f"---\nname: {name}\n---\nAbout it." for path, name in names.items()})
+    keyboard, terminal = os.openpty()
+    termios.tcsetwinsize(terminal, (50, 200))
+    os.set_blocking(keyboard, False)
+    screen = bytearray()
+
+    async def press(keys, once_it_says):
+        def says():
+            with suppress(BlockingIOError):
+                screen.extend(os.read(keyboard, 65536))
+            return once_it_says.encode() in screen
+
+        await until(says, once_it_says)
+        screen.clear()
+        os.write(keyboard, keys.encode())
+
+    process = await paperclipai.start("company", "import", tmp_path / "forge", terminal=terminal)
+    try:
+        await press("\x1b[A\r", "files selected")
+        await press(" \r", "Skills to import")
+        await press("\r", "files selected")
+        await press("y", "Apply this import?")
+        await press("n", "in your browser?")
+        assert await asyncio.wait_for(process.wait(), 60) == 0
+    finally:
+        with suppress(ProcessLookupError):
+            process.kill()
+        os.close(keyboard)
+        os.close(terminal)
+
+    (company,) = await board.get("/companies")
+    assert each("name", await board.get(f"/companies/{company['id']}/agents")) == ["Ada"]
+    skills = each("slug", await board.get(f"/companies/{company['id']}/skills"))
+    assert ("casting" in skills, "welding" in skills) == (False, True)

@@ -19,7 +19,9 @@ def migrate(
     source: Annotated[str, option("URL", "The address of a running Paperclip.", "--from")],
     from_token: Annotated[
         str | None,
-        Option(metavar="TOKEN", envvar="HEADCOUNT_FROM_TOKEN", help="A board token of that Paperclip, if it needs one."),
+        Option(
+            metavar="TOKEN", envvar="HEADCOUNT_FROM_TOKEN", help="A board token of that Paperclip, if it needs one."
+        ),
     ] = None,
     from_token_file: Annotated[Path | None, option("FILE", "Read that token from a file, or - for stdin.")] = None,
     name: Annotated[str | None, option("NAME", "What to call the company here.", "--name")] = None,

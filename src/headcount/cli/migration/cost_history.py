@@ -54,7 +54,8 @@ def shares(day: Day, works_in: Collection[tuple[str, str]]) -> Iterator[tuple[Js
     pairs = [(number, project_id) for number in range(len(own)) for project_id in wanted]
     given: dict[int, dict[str | None, dict[str, int]]] = defaultdict(dict)
     for number, project_id in sorted(
-        pairs, key=lambda pair: (own[pair[0]] != wanted[pair[1]], (day.by_agent[pair[0]]["agentId"], pair[1]) not in works_in)
+        pairs,
+        key=lambda pair: (own[pair[0]] != wanted[pair[1]], (day.by_agent[pair[0]]["agentId"], pair[1]) not in works_in),
     ):
         share = {measure: min(own[number][measure], wanted[project_id][measure]) for measure in MEASURES}
         if any(share.values()):

@@ -35,6 +35,8 @@ class Draft:
     left: Counter[tuple[str, str]] = field(default_factory=Counter)
     # What comes over, but not quite as it was.
     notes: list[str] = field(default_factory=list)
+    # Whose each setting was, by what is said of it. Many agents or issues tend to have the same one.
+    lost_settings: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     _taken: dict[str, set[str]] = field(default_factory=lambda: defaultdict(lambda: {BOARD, "manager"}))
 
     def name(self, kind: str, row_id: str, name: str) -> str:
@@ -58,7 +60,7 @@ class Draft:
 
     def leave_setting(self, owner: str, note: str) -> None:
         self.leave("settings", "Each is named in the notes.")
-        self.notes.append(f"{owner}: {note}")
+        self.lost_settings[note].append(owner)
 
     def leave_settings(self, owner: str, row: Json, **usual: object) -> None:
         """Those of its keys that have a value other than the usual one."""
@@ -73,7 +75,9 @@ class Draft:
             try:
                 return convert(fields, shape, [])
             except ApiError as error:
-                (detail,) = error.details if isinstance(error.details, list) else [{"path": [], "message": error.message}]
+                (detail,) = (
+                    error.details if isinstance(error.details, list) else [{"path": [], "message": error.message}]
+                )
                 if not detail["path"] or fields.pop(detail["path"][0], None) is None:
                     raise Failure(f"{owner} cannot be copied ({detail['message']}). Correct it in Paperclip.") from None
                 self.leave_setting(owner, f"{detail['path'][0]} is left out ({detail['message']}).")
@@ -112,7 +116,11 @@ class Draft:
             if name.startswith("PAPERCLIP_") or not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
                 self.leave_setting(owner, f"the variable {name} cannot be set here, and is left out.")
             elif binding.get("type") != "plain":
-                inputs[name] = {"kind": "secret", "requirement": "required", "key": secrets.get(binding.get("secretId"))}
+                inputs[name] = {
+                    "kind": "secret",
+                    "requirement": "required",
+                    "key": secrets.get(binding.get("secretId")),
+                }
             elif _CREDENTIAL.search(name) or exported.get("kind") == "secret":
                 self.leave("variables' values", "They may be secrets. The set-up asks for them.")
                 inputs[name] = {"kind": "secret", "requirement": "required"}

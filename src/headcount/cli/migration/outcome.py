@@ -1,6 +1,7 @@
 """The count of what came over and what did not."""
 
-from collections import Counter
+import re
+from collections import Counter, defaultdict
 
 from headcount.base.money import MICROS_PER_CENT, format_dollars
 from headcount.cli.client.api import Json
@@ -46,14 +47,22 @@ def outcome_of(draft: Draft, counts: dict[str, int], cost_micros: int, warnings:
         "costMicros": cost_micros,
         "paperclipCostMicros": draft.seen.spend_cents * MICROS_PER_CENT,
         "notCopied": [{"what": what, "count": count, "why": why} for (what, why), count in (+draft.left).items()],
-        "notes": list(dict.fromkeys([*draft.notes, *warnings])),
+        "notes": _notes(draft, warnings),
     }
 
 
+def _notes(draft: Draft, warnings: list[str]) -> list[str]:
+    """What is said of many is said once. Paperclip gives every agent rights that here only a CEO has at first."""
+    notes, shared = list(draft.notes), defaultdict(list, draft.lost_settings)
+    for warning in warnings:
+        if right := re.fullmatch(r"(.+) is given the right to (.+)\.", warning):
+            shared[f"may {right[2]}, as in Paperclip."].append(right[1])
+        else:
+            notes.append(warning)
+    return list(dict.fromkeys([*(f"{', '.join(owners)}: {note}" for note, owners in shared.items()), *notes]))
+
+
 def print_outcome(out: Printer, outcome: Json, *, is_done: bool) -> None:
-    came = [(f"{count:,}", _WORDS[name]) for name, count in outcome["copied"].items() if count]
-    came.append((format_dollars(outcome["costMicros"]), f"of Paperclip's {format_dollars(outcome['paperclipCostMicros'])}"))
-    left = [(f"{each['count']:,}", f"{each['what']}. {each['why']}") for each in outcome["notCopied"]]
     if notes := outcome["notes"]:
         out.title("Notes")
         for note in notes[:_NOTES_SHOWN]:
@@ -61,10 +70,14 @@ def print_outcome(out: Printer, outcome: Json, *, is_done: bool) -> None:
         if len(notes) > _NOTES_SHOWN:
             out.say(f"And {len(notes) - _NOTES_SHOWN:,} more, which --dry-run --json lists.", lead="  - ")
         out.say()
-    width = max(len(count) for count, _ in came + left)
+    came = [(_WORDS[name], f"{count:,}", "") for name, count in outcome["copied"].items() if count]
+    total = format_dollars(outcome["paperclipCostMicros"])
+    came.append(("cost", format_dollars(outcome["costMicros"]), f"of Paperclip's {total}"))
+    left = [(each["what"], f"{each['count']:,}", each["why"]) for each in outcome["notCopied"]]
+    name_width, count_width = (max(len(row[column]) for row in came + left) for column in (0, 1))
     titles = ("Came over", "Did not come over") if is_done else ("Would come over", "Would not come over")
     for title, rows in zip(titles, (came, left), strict=True):
         out.title(title)
-        for count, words in rows or [("", "Nothing.")]:
-            out.say(words, lead=f"  {count:>{width}}  ")
+        for name, count, remark in rows or [("nothing", "", "")]:
+            out.say(remark, lead=f"  {name.capitalize():<{name_width}}  {count:>{count_width}}  ")
         out.say()

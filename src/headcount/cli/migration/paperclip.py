@@ -43,7 +43,8 @@ class Paperclip:
     def check(self) -> None:
         """That Paperclip answers. An address that was copied from its web app has a page's path after it."""
         given = self.url
-        for self.url in dict.fromkeys((given, urlsplit(given)._replace(path="").geturl())):  # noqa: B020
+        for url in dict.fromkeys((given, urlsplit(given)._replace(path="").geturl())):
+            self.url = url
             response = self._attempt("GET", "/health")
             if response.status_code in (401, 403):
                 raise self._refusal(response, "/health")
@@ -57,7 +58,7 @@ class Paperclip:
                     return
         raise Failure(f"{given} does not answer as Paperclip does (HTTP {response.status_code} for /api/health).")
 
-    def get(self, path: str, **query: Any) -> Any:
+    def get(self, path: str, /, **query: Any) -> Any:
         return self._json("GET", path, params=query or None)
 
     def find(self, path: str, **query: Any) -> Any:

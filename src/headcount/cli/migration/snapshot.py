@@ -194,7 +194,9 @@ class _Reading:
             if each["byteSize"] <= min(room, MAX_FILE_BYTES):
                 room -= each["byteSize"]
                 fitting.append(each["id"])
-        contents = self._each("attachments", lambda each: self.paperclip.content(f"/attachments/{each}/content"), fitting)
+        contents = self._each(
+            "attachments", lambda each: self.paperclip.content(f"/attachments/{each}/content"), fitting
+        )
         seen.contents = dict(zip(fitting, contents, strict=True))
         for asset_id in dict.fromkeys(PASTED.findall("\n".join(text for i in seen.issues for text in texts_of(i)))):
             content = self.paperclip.content(f"/assets/{asset_id}/content")

@@ -5,10 +5,10 @@ from headcount.base.http.decoding import cause_of
 from headcount.cli.client.api import Json
 from headcount.cli.migration.draft import REDACTED, Draft, prose, taken_from
 from headcount.domain.agents.hidden_settings import CREDENTIALS, HEADERS
-from headcount.domain.agents.model import MIN_INTERVAL_SEC
+from headcount.domain.agents.model import MIN_INTERVAL_SEC, Heartbeat, RuntimeConfig
 from headcount.domain.skills.bundles import bundle_of
 from headcount.domain.skills.files import File, is_clutter, reason_to_skip
-from headcount.integrations.portability.agent_settings import understood
+from headcount.integrations.portability.agent_settings import STAND_IN, understood
 from headcount.integrations.portability.naming import is_built_in
 from headcount.integrations.portability.package import Agent, FormerAgent, Runtime, SkillNote
 from headcount.runtimes.coding.config import MAX_INSTRUCTIONS
@@ -99,13 +99,16 @@ def _instructions(draft: Draft, row: Json) -> str | None:
 def _runtime_config(draft: Draft, row: Json) -> Json:
     runtime = row.get("runtimeConfig") or {}
     heartbeat = dict(runtime.get("heartbeat") or {})
+    draft.leave_settings(row["name"], heartbeat, **dict.fromkeys(sorted(Heartbeat.ignored)))
+    draft.leave_settings(row["name"], runtime, **dict.fromkeys(sorted(RuntimeConfig.ignored)))
+    heartbeat = {key: value for key, value in heartbeat.items() if key not in Heartbeat.ignored}
     if heartbeat.get("enabled"):
         # With no interval, Paperclip's timer never fires.
         seconds = heartbeat.setdefault("intervalSec", 0)
         if isinstance(seconds, int) and 0 < seconds < MIN_INTERVAL_SEC:
             heartbeat["intervalSec"] = MIN_INTERVAL_SEC
             draft.notes.append(f"The timer of {row['name']} is slowed to every {MIN_INTERVAL_SEC} seconds.")
-    return {**runtime, "heartbeat": heartbeat}
+    return {key: value for key, value in runtime.items() if key not in RuntimeConfig.ignored} | {"heartbeat": heartbeat}
 
 
 def _credentials(row: Json) -> Json:
@@ -133,10 +136,12 @@ def _add_runtime(draft: Draft, row: Json, agent: Agent) -> None:
             config[key] = value
     if adapter_type in ADAPTERS:
         agent.adapter = Runtime(type=adapter_type, config=config)
+        shape = ADAPTERS[adapter_type].config_type
+        draft.leave_settings(row["name"], config, **dict.fromkeys(sorted(shape.ignored | shape.unused)))
     else:
         notes = [f"there is no runtime called {adapter_type} here. The set-up asks for another."]
         agent.inputs.adapter.clear()
-    settings, _ = understood(agent, notes, forgiving=True)
+    settings, _ = understood(agent.adapter.type or STAND_IN, agent, notes, forgiving=True)
     agent.adapter.config, agent.runtime_config = settings["adapterConfig"], settings["runtimeConfig"]
     agent.permissions = settings["permissions"]
     for note in notes:

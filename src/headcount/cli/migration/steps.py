@@ -4,6 +4,8 @@ import tempfile
 from base64 import b64encode
 from pathlib import Path
 
+import httpx
+
 from headcount.base.errors import ApiError
 from headcount.base.names import url_key
 from headcount.cli.client.api import Json
@@ -19,6 +21,8 @@ from headcount.domain.skills.files import File
 from headcount.integrations.portability import writer
 from headcount.integrations.portability.contents import require_room, to_zip
 
+# Years of work take minutes to import.
+_PATIENCE = httpx.Timeout(3600, connect=10)
 _BY_HAND = "Nothing was copied. To correct it by hand, run this with --save DIR, and then: headcount import DIR"
 _AGAIN = "For a second copy, give it another name with --name."
 
@@ -31,13 +35,14 @@ def copy(cli: Session, paperclip: Paperclip, name: str | None, *, dry_run: bool)
     body: Json = {"source": {"type": "zip", "data": b64encode(to_zip(draft.package.slug, files)).decode()}}
     if dry_run:
         cli.out.note("Trying the import")
-        preview = cli.api.post("/companies/import/preview", body)
+        preview = cli.api.request("POST", "/companies/import/preview", body, timeout=_PATIENCE)
         if preview["errors"]:
             raise Failure("\n".join([*preview["errors"], _BY_HAND]))
         return _finish(cli, draft, preview["counts"], preview["warnings"], "This was a dry run: nothing was copied.")
     cli.out.note("Importing")
+    body["idempotencyKey"] = f"{company['id']} {url_key(name)}"[:255]
     try:
-        result = cli.api.post("/companies/import", body | {"idempotencyKey": f"{company['id']} {url_key(name)}"[:255]})
+        result = cli.api.request("POST", "/companies/import", body, timeout=_PATIENCE)
     except Refusal as refusal:
         raise Failure(f"{refusal}\n{_BY_HAND}") if refusal.status == 422 else refusal from None
     made = result["company"]
@@ -70,7 +75,9 @@ def save(cli: Session, paperclip: Paperclip, name: str | None, folder: Path) -> 
             Path(scratch, "package").replace(folder.absolute())
     except OSError as error:
         raise Failure(f"Cannot write {folder}: {error.strerror}.") from None
-    return _finish(cli, draft, counts_of(draft.package), [], f"The package is saved. Import it with: headcount import {folder}")
+    return _finish(
+        cli, draft, counts_of(draft.package), [], f"The package is saved. Import it with: headcount import {folder}"
+    )
 
 
 def _choose(cli: Session, paperclip: Paperclip) -> Json:
@@ -104,7 +111,9 @@ def _read(cli: Session, paperclip: Paperclip, company: Json, name: str) -> tuple
         raise Failure(f"{company['name']} cannot be copied. {error.message}") from None
     except (KeyError, TypeError, AttributeError) as error:
         cause = f"{type(error).__name__}: {error}"
-        raise Failure(f"Paperclip's replies are not as those of version 2026.916.1 ({cause}). Nothing was copied.") from None
+        raise Failure(
+            f"Paperclip's replies are not as those of version 2026.916.1 ({cause}). Nothing was copied."
+        ) from None
     return draft, files
 
 

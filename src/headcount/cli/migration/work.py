@@ -96,9 +96,10 @@ def _policy(draft: Draft, issue: Json) -> Json | None:
 
 def _add_contents(draft: Draft, issue: Json, task: Task, slug: str) -> None:
     attached = _attach(draft, issue, task)
+    paths = {row_id: f"blobs/{each.sha256}" for row_id, each in attached.items()}
 
     def text(original: str | None) -> str:
-        return _FILE_LINK.sub(lambda link: _path_of(attached.get(link[1])) or link[0], prose(original) or "")
+        return _FILE_LINK.sub(lambda link: paths.get(link[1], link[0]), prose(original) or "")
 
     description = text(issue.get("description"))
     task.description = description[:_MAX_TEXT] or None
@@ -120,7 +121,7 @@ def _add_contents(draft: Draft, issue: Json, task: Task, slug: str) -> None:
             continue
         task.documents.append(draft.fit(Document, issue["identifier"], taken_from(row, "key title") | {"path": path}))
         draft.package.files[path] = File(body.encode())
-        draft.leave("earlier revisions of documents", "The latest is copied.", row["latestRevisionNumber"] - 1)
+        draft.leave("documents' revisions", "Only the latest is copied.", row["latestRevisionNumber"] - 1)
 
 
 def _add_comment(draft: Draft, task: Task, row: Json, body: str) -> None:
@@ -135,7 +136,7 @@ def _attach(draft: Draft, issue: Json, task: Task) -> dict[str, Attachment]:
     """Its attachments, and the images that were pasted into its texts. Returns them by their ids in Paperclip."""
     names = {row["id"]: row.get("originalFilename") for row in issue["attachments"]}
     names |= {asset_id: None for text in texts_of(issue) for asset_id in PASTED.findall(text)}
-    attached = {}
+    attached: dict[str, Attachment] = {}
     for row_id, name in names.items():
         if row_id not in draft.seen.contents:
             draft.leave("attachments", f"They are the largest, and one package holds {MAX_BYTES >> 20} MiB.")
@@ -152,18 +153,14 @@ def _attach(draft: Draft, issue: Json, task: Task) -> dict[str, Attachment]:
     return attached
 
 
-def _path_of(attachment: Attachment | None) -> str | None:
-    return attachment and f"blobs/{attachment.sha256}"
-
-
 def _add_work_products(draft: Draft, issue: Json, task: Task) -> None:
     rows = issue.get("workProducts") or []
     draft.leave("work products", _TOO_MANY, len(rows[MAX_WORK_PRODUCTS:]))
     for row in rows[:MAX_WORK_PRODUCTS]:
         fields = taken_from(row, _PRODUCT) | {"title": draft.short(issue["identifier"], row["title"], 500)}
-        for key in ("url", "metadata"):
+        for key, alone in (("url", (fields["url"], None)), ("metadata", (None, fields["metadata"]))):
             try:
-                check_work_product(**{"url": None, "metadata": None, key: fields[key]})
+                check_work_product(*alone)
             except ApiError:
                 fields[key] = None
                 draft.leave_setting(issue["identifier"], f"the {key} of {row['title']} is not valid here.")
