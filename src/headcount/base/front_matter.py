@@ -33,8 +33,7 @@ class Document:
     forgiven: bool = False
 
 
-def read(content: bytes, file: str, *, texts: Collection[str] = (), others: Collection[str] = ()) -> Document:
-    """The keys in `texts` and `others` are found in any letter case. Those in `texts` are text as typed, or None."""
+def text_of(content: bytes, file: str) -> str:
     try:
         text = decode_text(content)
     except UnicodeDecodeError as error:
@@ -42,12 +41,28 @@ def read(content: bytes, file: str, *, texts: Collection[str] = (), others: Coll
         raise _fault(file, line, "this is not UTF-8 text. Save the file as UTF-8") from None
     if "\0" in text:
         raise _fault(file, text.count("\n", 0, text.index("\0")) + 1, "text cannot contain a NUL character")
+    return text
+
+
+def split(text: str, file: str) -> tuple[str, int, str]:
+    """The front matter, the number of its first line, and the body."""
     if not (opening := _OPENING.match(text)):
-        return Document(text, {}, text)
+        return "", 0, text
     first_line = opening[0].count("\n") + 1
     if not (closing := _CLOSING.search(text, opening.end())):
         raise _fault(file, first_line - 1, "the front matter that starts here has no closing `---` line")
-    source = text[opening.end() : closing.start()]
+    return text[opening.end() : closing.start()], first_line, text[closing.end() :]
+
+
+def with_prose_quoted(source: str) -> str:
+    return _ENTRY.sub(_quoted_if_prose, source)
+
+
+def read(content: bytes, file: str, *, texts: Collection[str] = (), others: Collection[str] = ()) -> Document:
+    """The keys in `texts` and `others` are found in any letter case. Those in `texts` are text as typed, or None."""
+    source, first_line, body = split(text := text_of(content, file), file)
+    if not first_line:
+        return Document(text, {}, text)
     if len(source) > MAX_CHARS:
         raise _fault(file, first_line, f"the front matter is over {MAX_CHARS:,} characters")
     try:
@@ -58,7 +73,7 @@ def read(content: bytes, file: str, *, texts: Collection[str] = (), others: Coll
     except (yaml.YAMLError, ValueError, LookupError, RecursionError) as error:
         line = first_line + source.count("\n", 0, getattr(error, "position", 0))
         raise _fault(file, line, "the front matter cannot be read as YAML") from None
-    return Document(text, fields, text[closing.end() :], forgiven or not text.startswith("---"))
+    return Document(text, fields, body, forgiven or not text.startswith("---"))
 
 
 def write(fields: Mapping[str, object], body: str) -> str:
@@ -73,7 +88,7 @@ def _parse(source: str, texts: Collection[str], others: Collection[str]) -> tupl
     try:
         root, forgiven = yaml.compose(source, yaml.SafeLoader), False
     except yaml.MarkedYAMLError:
-        root, forgiven = yaml.compose(_ENTRY.sub(_quoted_if_prose, source), yaml.SafeLoader), True
+        root, forgiven = yaml.compose(with_prose_quoted(source), yaml.SafeLoader), True
     if root is None:
         return {}, forgiven
     if not isinstance(root, yaml.MappingNode):

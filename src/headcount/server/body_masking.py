@@ -11,7 +11,7 @@ from msgspec import inspect
 
 from headcount.base.database import Reader
 from headcount.base.errors import Unprocessable
-from headcount.base.http.shapes import Input
+from headcount.base.http.shapes import Input, camel
 from headcount.base.names import shorten
 from headcount.base.settings import Settings
 from headcount.domain.agents.hidden_settings import CREDENTIALS
@@ -104,7 +104,7 @@ class _Walk:
             self._refuse_plain_copies({key: value[key] for key in (*CREDENTIALS, "token") if key in value}, path)
         structs = [each for each in options if isinstance(each, inspect.StructType)]
         fields = {field.encode_name: field.type for struct in structs for field in struct.fields}
-        write_only = {name for struct in structs for name in getattr(struct.cls, "write_only", ())}
+        write_only = {camel(name) for struct in structs for name in getattr(struct.cls, "write_only", ())}
         return {
             key if key in fields else self._text(key): (
                 item if key in write_only else self.masked(item, fields.get(key, _ANY), (*path, key))

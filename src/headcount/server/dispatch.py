@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
+from uuid import UUID
 
 import msgspec
 from starlette.requests import ClientDisconnect, Request
@@ -152,7 +153,7 @@ class Endpoint:
         elif "raw_body" in route.hints:
             offered["raw_body"] = await _body_of(request)
         elif route.method != "GET":
-            raw = await self._without_secrets(call, await _body_of(request))
+            raw = await self._without_secrets(call, await _body_of(request, (route.body_type or Input).max_bytes))
             offered["body"] = call.body = decode_body(raw, route.body_type or Input, call.warnings)
         if isinstance(call.body, Create) and (key := exchange.idempotency_key):
             call.body.idempotency_key = key
@@ -214,16 +215,18 @@ class Endpoint:
             call.arguments["db"] = self._services.database.reader(company_id, call.actor)
         return await call.route.handler(**call.arguments)
 
-    async def _write(self, call: _Call, change: Callable[[Tx], Awaitable[object]]) -> object:
+    async def _write(
+        self, call: _Call, change: Callable[[Tx], Awaitable[object]], company_id: UUID | None = None
+    ) -> object:
         assert call.credentials
         route, target, body = call.route, call.target, call.body
-        company_id = target.company_id if target else None
+        company_id = target.company_id if target else company_id
         async with self._services.database.transaction(company_id, call.actor) as tx:
             tx.warnings = call.warnings
             tx.actor = await confirm_for_write(tx, call.credentials, call.actor, company_id, after_run=route.after_run)
             access.require_role(tx.actor, route.role)
             if isinstance(body, Create) and body.idempotency_key:
-                target_id = target.id if target else None
+                target_id = target.id if target else company_id
                 result = await create_once(tx, route, target_id, body, lambda: change(tx))
             else:
                 result = await change(tx)
@@ -263,12 +266,12 @@ def _path_arguments(call: _Call, request: Request) -> dict[str, Any]:
     return arguments
 
 
-async def _body_of(request: Request) -> bytes:
+async def _body_of(request: Request, limit: int = MAX_BODY_BYTES) -> bytes:
     body = bytearray()
     async for chunk in _chunks_of(request):
         body += chunk
-        if len(body) > MAX_BODY_BYTES:
-            raise TooLarge(f"The body is too large: the limit is {MAX_BODY_BYTES} bytes (1 MiB).")
+        if len(body) > limit:
+            raise TooLarge(f"The body is too large: the limit is {limit} bytes ({limit >> 20} MiB).")
     return bytes(body)
 
 

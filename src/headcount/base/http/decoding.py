@@ -9,12 +9,12 @@ import msgspec
 from msgspec import Struct, inspect
 
 from headcount.base.errors import ApiError, BadRequest, Unprocessable
-from headcount.base.http.shapes import NOT_BLANK
+from headcount.base.http.shapes import NOT_BLANK, Input
 from headcount.base.names import shorten
 
 S = TypeVar("S", bound=Struct)
 
-MAX_BODY_BYTES = 1024 * 1024
+MAX_BODY_BYTES = Input.max_bytes
 MAX_NESTING = 32
 
 
@@ -76,9 +76,11 @@ def without_foreign_fields(
     for name in sorted(foreign):
         where = ".".join([*at, name])
         if name in refused and data[name]:
-            raise Unprocessable(
-                f"Headcount would not enforce {where}, so it refuses it. Leave it out.", code="unsupported_setting"
+            message, code = (
+                f"Headcount would not enforce {where}, so it refuses it. Leave it out.",
+                "unsupported_setting",
             )
+            raise Unprocessable(message, code=code, details=[{"code": code, "path": [*at, name], "message": message}])
         warnings.append(f"{where} is ignored")
     return {name: value for name, value in data.items() if name not in foreign} if foreign else data
 

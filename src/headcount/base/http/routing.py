@@ -26,7 +26,8 @@ _OUTSIDE_COMPANIES = ("/instance/", "/account/", "/routine-triggers/public/")
 class Write(Protocol):
     """Runs `change` as the request's one transaction. A repeated create skips it, and gets the first reply."""
 
-    async def __call__(self, change: Callable[[Tx], Awaitable[T]], /) -> T: ...
+    async def __call__(self, change: Callable[[Tx], Awaitable[T]], company_id: UUID | None = None, /) -> T:
+        """`company_id` is for a route of the instance whose body names the company."""
 
 
 class Who(Enum):
@@ -70,7 +71,9 @@ class Route:
             raise TypeError(f"{self} is open to a company's agents but names no company")
         if self.role not in ("person", "instance_owner") and not self.names_company:
             raise TypeError(f"{self} needs a role in a company but names no company")
-        if bool(self.creates) != (self.uploads or bool(self.body_type and issubclass(self.body_type, Create))):
+        if self.writes and bool(self.creates) != (
+            self.uploads or bool(self.body_type and issubclass(self.body_type, Create))
+        ):
             raise TypeError(f"{self} needs both `creates` and a Create body, or neither")
 
     def __str__(self) -> str:
@@ -127,14 +130,14 @@ class Router:
         path: str,
         who: Who,
         *,
-        status: int = 200,
+        status: int | None = None,
         creates: Loader | None = None,
         after_run: bool = False,
         status_only: bool = False,
         role: Need | None = None,
     ) -> Callable[[Handler], Handler]:
         def register(handler: Handler) -> Handler:
-            success = 201 if creates else status
+            success = status or (201 if creates else 200)
             self.routes.append(
                 Route(method, path, who, handler, self.tag, success, creates, after_run, status_only, role)
             )

@@ -40,6 +40,8 @@ class Input(Struct, rename="camel", forbid_unknown_fields=True):
     ignored: ClassVar[frozenset[str]] = frozenset()
     # Paperclip's safety settings that we would not enforce: refused unless empty.
     refused: ClassVar[frozenset[str]] = frozenset()
+    # Of the JSON.
+    max_bytes: ClassVar[int] = 2**20
 
     def __post_init__(self) -> None:
         for name in self.__struct_fields__:

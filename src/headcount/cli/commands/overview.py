@@ -28,6 +28,7 @@ _NEEDS = {
     "no_progress": Styled("no progress", "red"),
     "chain_spent": Styled("out of runs", "red"),
     "chain_warning": Styled("few runs left", "yellow"),
+    "set_up": Styled("set up", "yellow"),
     "routine_failed": Styled("routine", "red"),
     "notification_failed": Styled("not sent", "red"),
     "account_limit": Styled("over a limit", "red"),

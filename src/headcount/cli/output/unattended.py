@@ -40,6 +40,7 @@ _REMEDIES = {
     "budget": "budget resolve {incident} --raise-to AMOUNT (or --override AMOUNT)",
     "budget_spent": "budget resolve {incident} --raise-to AMOUNT (or --override AMOUNT)",
     "run_cap": "budget resolve {incident} --one-more-run (or --raise-to AMOUNT)",
+    "set_up": "set-up",
     "routine_failed": "routine show {routine}",
     "notification_failed": "channel history {channel}",
     "budget_held": "budget list",

@@ -13,6 +13,13 @@ def _stopped(agent: store.Settings, reason: str) -> Conflict:
     return Conflict(f"{agent.name} {STOP_REASONS[reason]}.", code="agent_stopped", details={"reason": reason})
 
 
+def not_set_up(name: str) -> Conflict:
+    message = (
+        f"{name} was imported, and starts nothing until the company is set up: in the app, or with headcount set-up."
+    )
+    return Conflict(message, code="set_up_required")
+
+
 def require_employed(agent: store.Settings) -> None:
     if agent.standing in ("terminated", "pending_approval"):
         raise _stopped(agent, agent.standing)

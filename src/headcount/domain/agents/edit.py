@@ -62,10 +62,12 @@ async def columns_of_new(tx: Tx, new: NewAgent, in_place_of: UUID | None = None)
 
 
 async def create(tx: Tx, columns: dict[str, Any], standing: Standing) -> UUID:
-    agent_id = await store.insert(tx, columns | {"standing": standing})
+    agent_id = await store.insert(
+        tx, columns | {"standing": standing, "paused_at": tx.now if standing == "paused" else None}
+    )
     shown = snapshots.of_columns(columns)
     details = {name: shown[name] for name in ("name", "role", "adapterType", "reportsTo")}
-    record(tx, "agent.created" if standing == "active" else "agent.hire_created", "agent", agent_id, details)
+    record(tx, "agent.hire_created" if standing == "pending_approval" else "agent.created", "agent", agent_id, details)
     return agent_id
 
 
@@ -136,6 +138,8 @@ async def update(tx: Tx, agent_id: UUID, patch: AgentPatch) -> None:
 
 
 async def set_standing(tx: Tx, agent: store.Settings, standing: Standing, action: str) -> None:
+    if standing == "active" and agent.awaits_set_up:
+        raise checks.not_set_up(agent.name)
     await store.update(tx, agent.id, {"standing": standing, "paused_at": tx.now if standing == "paused" else None})
     record(tx, action, "agent", agent.id, {"name": agent.name})
 

@@ -7,7 +7,7 @@ from headcount.domain.agents.runtime_config import cheap_profile
 from headcount.runtimes.registry import adapter_of
 
 # Any other setting of a local runtime counts, so that one which a package adds is safe by default.
-_HARMLESS = frozenset(
+HARMLESS = frozenset(
     {"model", "effort", "modelReasoningEffort", "thinking", "variant", "fastMode", "search", "modelAccountId"}
     | {"instructions", "promptTemplate", "bootstrapPromptTemplate"}
     | {"timeoutSec", "silenceTimeoutSec", "graceSec", "maxTurnsPerRun", "persistSession"}
@@ -22,8 +22,8 @@ def host_settings(config: JsonObject) -> JsonObject:
     defaults = msgspec.to_builtins(adapter.config_type())
     cheap = (cheap_profile(config["runtimeConfig"]) or {}).get("adapterConfig", {})
     own = {key: value for key, value in config["adapterConfig"].items() if value != defaults.get(key)}
-    settings = own | {f"cheap.{key}": value for key, value in cheap.items() if key not in _HARMLESS}
-    return {key: value for key, value in settings.items() if key not in _HARMLESS}
+    settings = own | {f"cheap.{key}": value for key, value in cheap.items() if key not in HARMLESS}
+    return {key: value for key, value in settings.items() if key not in HARMLESS}
 
 
 def changes_what_executes(before: JsonObject | None, after: JsonObject) -> bool:

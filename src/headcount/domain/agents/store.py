@@ -118,12 +118,14 @@ class Settings:
     permissions: Permissions
     escalation_id: UUID | None
     strikes: int
+    awaits_set_up: bool
 
 
 async def find_settings(db: Reader, agent_id: UUID) -> Settings | None:
     sql = f"""
         SELECT a.id, a.name, a.reports_to, a.standing, {stop_reason("$2")} AS stop_reason, a.adapter_type,
-            a.adapter_config, a.runtime_config, a.permissions, a.escalation_id, a.strikes
+            a.adapter_config, a.runtime_config, a.permissions, a.escalation_id, a.strikes,
+            a.awaits_set_up IS NOT NULL AS awaits_set_up
         FROM agents a JOIN companies c ON c.id = a.company_id WHERE c.id = $1 AND a.id = $3"""
     return await db.load(Settings, sql, db.company_id, db.day, agent_id)
 

@@ -72,10 +72,12 @@ async def chosen_status(db: Reader) -> CompanyStatus:
     return status
 
 
-async def insert(tx: Tx, name: str, description: str | None) -> UUID:
-    stem = prefix_stem(name)
+async def insert(
+    tx: Tx, name: str, description: str | None, company_id: UUID | None = None, prefix: str | None = None
+) -> UUID:
+    stem = prefix or prefix_stem(name)
     taken = await tx.column("SELECT issue_prefix FROM companies WHERE starts_with(issue_prefix, $1)", stem)
-    company_id = uuid4()
+    company_id = company_id or uuid4()
     await tx.execute(
         """INSERT INTO companies (id, name, description, issue_prefix, created_at, updated_at)
         VALUES ($1, $2, $3, $4, $5, $5)""",

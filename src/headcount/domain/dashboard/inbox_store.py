@@ -159,6 +159,10 @@ _CHANNELS = """
     WHERE c.company_id = $1 AND c.user_id = $6 AND c.enabled AND last.status <> 'delivered'
         AND (last.attempts >= 5 OR last.status = 'failed') AND last.type <> 'test' AND last.updated_at > c.updated_at"""
 
+_SET_UP = """
+    SELECT 'set_up', 'Set up what was imported', (SELECT max(created_at) FROM imports WHERE company_id = $1), NULL, NULL,
+        NULL, NULL, NULL, 'Nothing that was imported starts until its runtimes, budgets and secrets are chosen.'
+    WHERE EXISTS (SELECT FROM awaiting_set_up WHERE company_id = $1)"""
 
 _SOURCES = (
     _ISSUES,
@@ -174,6 +178,7 @@ _SOURCES = (
     _ABSENT_AGENTS,
     _ROUTINES,
     _CHANNELS,
+    _SET_UP,
 )
 
 # Which field of an item names the thing to act on. For the other kinds it is an escalation, if anything.

@@ -72,6 +72,7 @@ InboxKind = Literal[
     "help",
     "question",
     "setup_failed",
+    "set_up",
     "no_progress",
     "chain_spent",
     "chain_warning",

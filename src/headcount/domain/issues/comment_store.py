@@ -1,3 +1,4 @@
+from collections.abc import Mapping
 from uuid import UUID
 
 from headcount.base.database import Reader, Tx
@@ -8,10 +9,11 @@ from headcount.domain.issues.model import Anchor, Comment, CommentCursor, Commen
 _SELECT = """
     SELECT id, company_id, issue_id, author_agent_id, author_user_id, created_by_run_id, body, deleted_at, created_at,
         updated_at, anchor,
-        CASE WHEN author_agent_id IS NOT NULL THEN 'agent' WHEN author_user_id IS NOT NULL THEN 'user'
+        CASE WHEN author_agent_id IS NOT NULL THEN 'agent'
+            WHEN coalesce(author_user_id, imported_author) IS NOT NULL THEN 'user'
             WHEN author_plugin IS NOT NULL THEN 'plugin' ELSE 'system' END AS author_type,
         coalesce((SELECT name FROM agents WHERE id = author_agent_id),
-            (SELECT name FROM users WHERE id = author_user_id), author_plugin) AS author_name
+            (SELECT name FROM users WHERE id = author_user_id), author_plugin, imported_author || ' (imported)') AS author_name
     FROM comments"""
 
 
@@ -57,6 +59,10 @@ async def insert(tx: Tx, issue_id: UUID, body: str, anchor: Anchor | None) -> UU
     author = {"author_agent_id": actor.agent_id, "author_user_id": actor.user_id, "created_by_run_id": actor.run_id}
     said = {"issue_id": issue_id, "body": body, "anchor": anchor, "updated_at": tx.now}
     return await tx.insert("comments", {**said, **author, "author_plugin": actor.plugin})
+
+
+async def insert_imported(tx: Tx, values: Mapping[str, object]) -> UUID:
+    return await tx.insert("comments", {**values, "updated_at": values["created_at"]})
 
 
 async def by_plugin_key(db: Reader, issue_id: UUID, key: str) -> Comment | None:

@@ -161,7 +161,15 @@ async def insert(tx: Tx, values: Mapping[str, object]) -> UUID:
         RETURNING last_number AS issue_number,
             (SELECT issue_prefix FROM companies WHERE id = $1) || '-' || last_number AS identifier"""
     (numbering,) = await tx.rows(sql, tx.company_id)
-    return await tx.insert("issues", {**values, **numbering, "updated_at": tx.now})
+    return await tx.insert("issues", {"updated_at": tx.now, **values, **numbering})
+
+
+async def skip_to_number(tx: Tx, number: int) -> None:
+    """The next issue gets it, unless the count is past it already."""
+    sql = """
+        INSERT INTO issue_counters VALUES ($1, $2)
+        ON CONFLICT (company_id) DO UPDATE SET last_number = greatest(issue_counters.last_number, $2)"""
+    await tx.execute(sql, tx.company_id, number - 1)
 
 
 async def update(tx: Tx, issue_id: UUID, values: Mapping[str, object]) -> None:

@@ -34,6 +34,7 @@ _HEADINGS = {
     "chain_spent": "Out of runs",
     "chain_warning": "Few runs left",
     **dict.fromkeys(("budget_stop", "budget_warning", "account_limit", "routine_failed", "notification_failed"), ""),
+    "set_up": "",
 }
 _SUBJECTS = ("approval_id", "interaction_id", "incident_id", "escalation_id", "hold_id", "routine_id", "channel_id")
 

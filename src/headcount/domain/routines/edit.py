@@ -13,7 +13,7 @@ from headcount.base.references import require_known
 from headcount.domain.activity.model import describe_changes, differing
 from headcount.domain.activity.store import record
 from headcount.domain.agents import store as agents
-from headcount.domain.agents.checks import employee_named_in
+from headcount.domain.agents.checks import employee_named_in, not_set_up
 from headcount.domain.identity.permissions import require_permission
 from headcount.domain.issues.access import require_may_assign
 from headcount.domain.routines import firing_store, rights, store, templates, trigger_store, triggers
@@ -82,6 +82,8 @@ async def _change(tx: Tx, before: StoredRoutine, wanted: dict[str, Any], summary
         after["status"] = "paused"
     if not (values := differing(before, after)):
         return await store.get(tx, before.id)
+    if values.get("status") == "active" and await store.awaits_set_up(tx, before.id):
+        raise not_set_up(before.title)
     if values.get("assignee_agent_id") and after["env"]:
         tx.actor.require_instance_owner("give a routine that has environment variables to another agent")
     if before.status == "archived" and "status" in values:

@@ -90,6 +90,10 @@ async def count_unarchived(db: Reader) -> int:
     return int(await db.value(sql, db.company_id))
 
 
+async def awaits_set_up(db: Reader, routine_id: UUID) -> bool:
+    return bool(await db.value("SELECT awaits_set_up IS NOT NULL FROM routines WHERE id = $1", routine_id))
+
+
 async def insert(tx: Tx, values: Mapping[str, object]) -> UUID:
     return await tx.insert("routines", {**values, **_author(tx), "latest_revision_number": 1, "updated_at": tx.now})
 

@@ -5,6 +5,8 @@ import os
 import re
 import shutil
 import tempfile
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote
@@ -42,7 +44,22 @@ async def fetch(source: Source) -> tuple[Source, Tree]:
     assert source.locator
     if source.type == "local_path":
         return source, await asyncio.to_thread(_read_within, Path(source.locator), source.path)
-    clone = Path(tempfile.mkdtemp(prefix="headcount-skills-"))
+    async with checked_out(source) as (clone, commit):
+        tree = await asyncio.to_thread(_read_within, clone, source.path)
+    if not source.path:
+        tree.name = name_of(source.locator)
+    return replace(source, commit=commit), tree
+
+
+def name_of(address: str) -> str:
+    return re.split("[/:]", address)[-1].removesuffix(".git")
+
+
+@asynccontextmanager
+async def checked_out(source: Source) -> AsyncIterator[tuple[Path, str]]:
+    """A scratch folder that has the source's path in it, and the commit."""
+    assert source.locator
+    clone = Path(tempfile.mkdtemp(prefix="headcount-import-"))
     try:
         await git(clone, "init", "--quiet", "--template=")
         what = ("--", source.locator, source.ref or "HEAD")
@@ -51,17 +68,18 @@ async def fetch(source: Source) -> tuple[Source, Tree]:
         # The files as they were committed, whatever this user's settings say of line endings.
         await git(clone, "config", "core.autocrlf", "false")
         await git(clone, "checkout", "--quiet", commit, "--", source.path or ".", timeout_sec=FETCH_TIMEOUT_SEC)
-        tree = await asyncio.to_thread(_read_within, clone, source.path)
+        yield clone, commit
     except GitError as error:
         raise Unprocessable(f"Cannot import from {source.locator}: {error}", code="git_failed") from None
     finally:
         await asyncio.to_thread(shutil.rmtree, clone, ignore_errors=True)
-    if not source.path:
-        tree.name = re.split("[/:]", source.locator)[-1].removesuffix(".git")
-    return replace(source, commit=commit), tree
+
+
+def within(root: Path, path: str) -> Path:
+    if Path(os.path.realpath(root / path)) != Path(os.path.realpath(root), path):
+        raise Unprocessable(f"{shown(path)} leads through a symbolic link, and links are not followed.")
+    return root / path
 
 
 def _read_within(root: Path, path: str) -> Tree:
-    if Path(os.path.realpath(root / path)) != Path(os.path.realpath(root), path):
-        raise Unprocessable(f"{shown(path)} leads through a symbolic link, and links are not followed.")
-    return folders.read(root / path)
+    return folders.read(within(root, path))
