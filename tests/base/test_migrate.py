@@ -46,7 +46,7 @@ async def test_every_reference_between_company_tables_includes_the_company(datab
         database_url,
         """SELECT conname FROM pg_constraint
         WHERE contype = 'f' AND confrelid::regclass::text NOT IN ('companies', 'users')
-            AND conrelid::regclass::text NOT IN ('sign_in_links', 'browser_sessions', 'secret_versions')
+            AND conrelid::regclass::text NOT IN ('sign_in_links', 'browser_sessions', 'secret_versions', 'leftovers')
             AND pg_get_constraintdef(oid) NOT LIKE 'FOREIGN KEY (company_id, %'""",
     )
     assert loose == []
@@ -70,6 +70,7 @@ async def test_every_reference_between_company_tables_includes_the_company(datab
         "hosts",
         "account_holds",
         "set_aside",
+        "leftovers",
     }
 
 

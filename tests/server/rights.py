@@ -71,6 +71,7 @@ person         -     GET /companies
 instance-owner -     POST /companies
 person         -     GET /companies/stats
 viewer         agent GET /companies/{companyId}
+owner          -     DELETE /companies/{companyId}
 admin          -     PATCH /companies/{companyId}
 viewer         agent GET /companies/{companyId}/activity
 viewer         -     GET /companies/{companyId}/activity/export
@@ -190,6 +191,11 @@ viewer         agent GET /heartbeat-runs/{runId}/why
 person         -     GET /instance
 instance-owner -     GET /instance/activity
 instance-owner -     GET /instance/activity/export
+instance-owner -     GET /instance/backups
+instance-owner -     POST /instance/backups
+instance-owner -     GET /instance/backups/status
+instance-owner -     DELETE /instance/backups/{backupId}
+instance-owner -     GET /instance/backups/{backupId}/content
 person         -     GET /instance/confinement
 instance-owner -     GET /instance/doctor
 instance-owner -     GET /instance/master-key
@@ -200,6 +206,8 @@ instance-owner -     GET /instance/people
 instance-owner -     PATCH /instance/people/{userId}
 instance-owner -     POST /instance/people/{userId}/password-reset
 instance-owner -     POST /instance/resume
+instance-owner -     GET /instance/retention
+instance-owner -     PATCH /instance/retention
 instance-owner -     GET /instance/secrets
 instance-owner -     POST /instance/secrets
 instance-owner -     GET /instance/server

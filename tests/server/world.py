@@ -9,6 +9,7 @@ from headcount.server.routes import ROUTES
 from tests.server.examples import (
     approvals,
     artefacts,
+    backups,
     money,
     notifications,
     people,
@@ -34,6 +35,7 @@ FEATURES = {
     "Approvals": (approvals,),
     "Reviews": (reviews,),
     "Artefacts": (artefacts,),
+    "Backups": (backups,),
     "Budgets": (money,),
     "Costs": (money,),
     "Cost reports": (money,),

@@ -49,8 +49,21 @@ class Home:
         """Touched each time that the server has renewed its lease in the database."""
         return self.path / "lease"
 
+    @property
+    def backups_dir(self) -> Path:
+        return self.path / "backups"
+
+    @property
+    def restore_marker(self) -> Path:
+        """There from the first step of a restore to the last. No server starts on a home that has it."""
+        return self.path / "restore-unfinished"
+
+    @property
+    def runs_dir(self) -> Path:
+        return self.path / "runs"
+
     def run_dir(self, run_id: UUID) -> Path:
-        return self.path / "runs" / str(run_id)
+        return self.runs_dir / str(run_id)
 
     @property
     def agents_dir(self) -> Path:
@@ -116,6 +129,14 @@ class Home:
             return (self.path / "server-url").read_text().strip() or None
         except OSError:
             return None
+
+    def forget_server_url(self) -> None:
+        """For whoever holds the home without serving it, or clients would send the owner's token to an old port."""
+        (self.path / "server-url").unlink(missing_ok=True)
+
+    def require_whole(self) -> None:
+        if self.restore_marker.exists():
+            raise StartupError(f"A restore into {self.path} did not finish; run `headcount restore` again.")
 
     def announce(self, url: str) -> None:
         (self.path / "server-url").write_text(url + "\n")

@@ -1,3 +1,4 @@
+import os
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -17,12 +18,14 @@ class Settings:
     public_url: str | None = None
     # The networks of proxies whose X-Forwarded-For is believed.
     trusted_proxies: tuple[str, ...] = ()
-    # None starts the embedded database.
-    database_url: str | None = None
+    # None starts the embedded database. The parts of a running server get its address here.
+    database_url: str | None = field(default=None, repr=False)
     # None keeps the key that encrypts secrets in a file of the home.
     master_key: str | None = field(default=None, repr=False)
     # `s3://bucket/prefix`. None keeps attachments in the home.
     storage_url: str | None = None
+    # Without it, a database is migrated even though it could not be put back.
+    backs_up_before_migrating: bool = True
     # Treat a request from this machine that has no token as the board's.
     trust_loopback: bool = False
     # Where requests of the `http` adapter may go, besides public addresses and loopback.
@@ -50,3 +53,13 @@ class Settings:
     tick_seconds: float = 2.0
     # How long a run goes on with no server in charge of it. Rare ticks lengthen it: see `engine/lease.py`.
     lease_sec: float = 60
+
+    @classmethod
+    def from_environment(cls, home: Home) -> "Settings":
+        """With the variables that say where the data is kept."""
+        return cls(
+            home=home,
+            database_url=os.environ.get("DATABASE_URL") or None,
+            master_key=os.environ.get("HEADCOUNT_MASTER_KEY") or None,
+            storage_url=os.environ.get("HEADCOUNT_STORAGE_URL") or None,
+        )

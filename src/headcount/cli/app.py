@@ -33,6 +33,7 @@ _MODULES = {
     "restart": "server",
     "openapi": "server",
     "doctor": "doctor",
+    **dict.fromkeys(("backup", "restore", "retention"), "backup"),
 }
 
 
@@ -54,5 +55,5 @@ def _headcount() -> None:
       headcount token      Print the owner's token for the API.
       headcount --version  Print the version.
 
-    The commands below talk to a running server.
+    The commands below talk to a running server. `backup` and `restore` need none.
     """

@@ -12,6 +12,7 @@ import re
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TextIO
@@ -104,6 +105,7 @@ def _up_parser() -> argparse.ArgumentParser:
         action="store_true",
         help="start without the key of the stored secrets, each of which then needs a new value",
     )
+    add("--no-migration-backup", action="store_true", help="after an upgrade, migrate the database without a backup")
     add(
         "--max-runs",
         type=_number(1, 10_000),
@@ -164,17 +166,15 @@ def _up(options: argparse.Namespace) -> None:
     from headcount.server.serve import Server, serve  # noqa: PLC0415
 
     handover = Handover.received()
-    settings = Settings(
-        home=Home.locate(options.home),
+    settings = replace(
+        Settings.from_environment(Home.locate(options.home)),
         host=options.host,
         port=options.port,
         allowed_hosts=tuple(options.allow_host),
         public_url=options.public_url,
         trusted_proxies=tuple(options.trust_proxy),
         private_networks=tuple(options.allow_private),
-        database_url=os.environ.get("DATABASE_URL") or None,
-        master_key=os.environ.get("HEADCOUNT_MASTER_KEY") or None,
-        storage_url=os.environ.get("HEADCOUNT_STORAGE_URL") or None,
+        backs_up_before_migrating=not options.no_migration_backup,
         trust_loopback=options.trust_loopback,
         confine=options.confine,
         otel=options.otel,

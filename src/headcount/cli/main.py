@@ -19,7 +19,15 @@ def main(arguments: list[str] | None = None) -> None:
     else:
         from headcount.cli.app import build_app  # noqa: PLC0415 - typer and pydantic would stay in the server's memory
 
-        build_app(first_word)(arguments, prog_name="headcount")
+        build_app(first_word)(_with_implied_verb(arguments), prog_name="headcount")
+
+
+def _with_implied_verb(arguments: list[str]) -> list[str]:
+    """`headcount backup` is short for `headcount backup create`."""
+    following = arguments[1] if len(arguments) > 1 else "-"
+    if arguments[:1] == ["backup"] and following.startswith("-") and following not in ("-h", "--help"):
+        return ["backup", "create", *arguments[1:]]
+    return arguments
 
 
 def _with_shared_options_last(arguments: list[str]) -> list[str]:

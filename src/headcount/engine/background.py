@@ -63,11 +63,16 @@ async def for_each(
             except DATABASE_AWAY:
                 raise
             except Exception as error:
-                await set_aside(database, task, row_id, error)
+                await set_aside(database, task, row_id, error, company_id)
 
 
-async def set_aside(database: Database, task: str, row_id: UUID, error: Exception) -> None:
-    """`task` reads like `admit run`."""
+async def set_aside(
+    database: Database, task: str, row_id: UUID, error: Exception, company_id: UUID | None = None
+) -> None:
+    """`task` reads like `admit run`. It is no fault if the row's company was deleted meanwhile."""
+    with suppress(*DATABASE_AWAY):
+        if company_id and not await database.reader().value("SELECT true FROM companies WHERE id = $1", company_id):
+            return
     log.error("Could not %s %s", task, row_id, exc_info=error, extra={"facts": {"task": task}})
     sql = """
         INSERT INTO set_aside AS s (id, task, error, failures, retry_at) VALUES ($1, $2, $3, 1, $4::timestamptz + $5)

@@ -91,7 +91,7 @@ class Engine:
                 raise
             except Exception as error:
                 with about(Subject(company_id=company_id, run_id=run_id)):
-                    await set_aside(self._database, "admit run", run_id, error)
+                    await set_aside(self._database, "admit run", run_id, error, company_id)
                 admitted = None
             # Whether it started, was dropped or was set aside, it no longer stands in another's way.
             self._database.signals.notify(RUNS)

@@ -3,6 +3,8 @@
 from functools import cache
 from typing import Final, Literal
 
+from msgspec import field
+
 from headcount import __version__
 from headcount.base.database import Reader
 from headcount.base.errors import Unavailable
@@ -37,6 +39,9 @@ from headcount.domain.workspaces import routes as workspaces
 from headcount.engine import app_routes, remote_routes, unattended_routes
 from headcount.engine import routes as engine
 from headcount.engine.background import complaints
+from headcount.engine.backups import routes as backups
+from headcount.engine.backups.store import warnings as failing_backups
+from headcount.engine.deletion import routes as deletion
 from headcount.engine.workspaces import routes as worktrees
 from headcount.integrations.gateway import routes as gateway
 from headcount.integrations.sample import routes as sample
@@ -56,6 +61,10 @@ from headcount.server.openapi import openapi_document
 route = Router("Server")
 
 
+class Features(Reply):
+    company_deletion_enabled: bool = True
+
+
 class Health(Reply):
     deployment_mode: Literal["authenticated", "local_trusted"]
     # `degraded` when there are warnings. All else is still being served.
@@ -66,12 +75,13 @@ class Health(Reply):
     server_version: str = __version__
     auth_ready: bool = True
     bootstrap_status: Literal["ready"] = "ready"
+    features: Features = field(default_factory=Features)
 
 
 @route("GET", "/health", Who.PUBLIC)
 async def health(db: Reader, settings: Settings, exchange: Exchange) -> Health:
     """503 when the database does not answer or a background loop is stuck. A row that is set aside is a warning."""
-    warnings = [*await complaints(db), *await failing_plugins(db)]
+    warnings = [*await complaints(db), *await failing_plugins(db), *await failing_backups(db)]
     for name, pulse in exchange.services.database.pulses.items():
         if problem := pulse.problem(db.now):
             raise Unavailable(f"The loop `{name}` {problem}. See the server's log, and restart it.", code="loop_stuck")
@@ -96,12 +106,14 @@ _ROUTERS = (
     confinement.route,
     observability.route,
     restart.route,
+    backups.route,
     identity.route,
     sign_in.route,
     account_routes.route,
     people.route,
     companies.route,
     governance.company_route,
+    deletion.route,
     sample.route,
     agents.route,
     governance.agent_route,

@@ -9,7 +9,7 @@ import signal
 import socket
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import uvicorn
@@ -28,6 +28,8 @@ from headcount.domain.identity.authenticate import Credentials
 from headcount.domain.identity.store import set_owner_token
 from headcount.domain.identity.tokens import token_hash
 from headcount.domain.secrets import vault
+from headcount.engine.backups.making import back_up_before_migrating
+from headcount.engine.housekeeping import Housekeeper
 from headcount.engine.lease import Lease, lease_seconds
 from headcount.engine.loop import Engine
 from headcount.engine.rounds import Rounds
@@ -86,6 +88,7 @@ async def running_server(
     async with AsyncExitStack() as parts:
         home.create()
         home_lock = parts.enter_context(home.exclusive(handover.home_lock if handover else None))
+        home.require_whole()
         await blobs.check(settings)
         telemetry = await parts.enter_async_context(running_telemetry(settings))
         listener = parts.enter_context(
@@ -98,6 +101,7 @@ async def running_server(
         # In a thread, while the database starts.
         probe = asyncio.get_running_loop().run_in_executor(None, confinement_of, home.path, settings.confine)
         database_url = settings.database_url or parts.enter_context(EmbeddedPostgres(home.database_dir)).url
+        settings = replace(settings, database_url=database_url)
         if isinstance(found := await probe, Confinement):
             launcher.confinement = found
             parts.enter_context(enforcing(found))
@@ -105,7 +109,8 @@ async def running_server(
             raise StartupError(f"Runs cannot be confined, which --confine require asks for: {found.cause}")
         host, owner_token = Host.of(settings), home.owner_token()
         try:
-            await migrate(database_url, bundled_migrations())
+            back_up = partial(back_up_before_migrating, settings, clock())
+            await migrate(database_url, bundled_migrations(), back_up if settings.backs_up_before_migrating else None)
             database = await parts.enter_async_context(open_database(database_url, clock))
             database.observers = telemetry.observers
             async with database.transaction(None) as tx:
@@ -129,6 +134,7 @@ async def running_server(
         await parts.enter_async_context(ToolRunner(database, settings, partial(call_tool, database)).running())
         await parts.enter_async_context(Keeper(place).running())
         await parts.enter_async_context(Rounds(database, settings).running())
+        await parts.enter_async_context(Housekeeper(database, settings).running())
         await parts.enter_async_context(Courier(database, settings, url).running())
         await parts.enter_async_context(Engine(place, host, settings.tick_seconds).running())
         yield Server(

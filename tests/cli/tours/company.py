@@ -29,6 +29,7 @@ SETTING_UP = {
     "company archive glo": "Archived Globex Corp",
     "company use acme": "Now using Acme",
     "company list": "archived",
+    "company delete glo --yes": "Deleted Globex Corp",
     "company show": "Make fine anvils",
     "adapter list": "Claude Code",
     "adapter show process": "timeoutSec",

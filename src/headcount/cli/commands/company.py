@@ -1,11 +1,14 @@
+import sys
 from typing import Annotated
 
+import typer
 from typer import Option
 
 from headcount.base.money import format_dollars
 from headcount.cli import inputs
 from headcount.cli.client.api import Json
 from headcount.cli.command import Commands
+from headcount.cli.failure import Failure
 from headcount.cli.inputs import argument, budget_cents, given, long_text, option, run_count
 from headcount.cli.output import words
 from headcount.cli.output.caveats import print_caveats
@@ -164,6 +167,26 @@ def archive(cli: Session, name: CompanyName = None) -> Json:
     company: Json = cli.api.post(f"/companies/{cli.names.company(name)['id']}/archive")
     cli.out.say(f"Archived {company['name']}. To undo this: headcount company resume {company['issuePrefix']}")
     return company
+
+
+@app.add("delete")
+def delete(
+    cli: Session,
+    name: Annotated[str, argument("COMPANY", "A name or an issue prefix.")],
+    yes: inputs.Yes = False,
+) -> Json:
+    """Delete a company for good, with its history, files and worktrees. `archive` can be undone, and this cannot."""
+    company = cli.names.company(name)
+    prefix = company["issuePrefix"]
+    if not yes:
+        if not sys.stdin.isatty():
+            raise Failure(f"Deleting {company['name']} cannot be undone. Add --yes to go ahead.")
+        cli.out.note(f"This deletes {company['name']} with all of its tasks, history, costs, files and worktrees.")
+        if typer.prompt(f"Type {prefix} to go ahead", err=True).strip().upper() != prefix:
+            raise Failure("Nothing was deleted.")
+    reply: Json = cli.api.request("DELETE", f"/companies/{company['id']}", timeout=None)
+    cli.out.say(f"Deleted {company['name']}. Backups that were made earlier still have it.")
+    return reply
 
 
 @app.add("use")

@@ -8,6 +8,7 @@ from headcount.domain.budgets.policies import set_budget
 from headcount.domain.companies import store
 from headcount.domain.companies.model import Company, CompanyPatch, NewCompany
 from headcount.domain.runs import wakes
+from headcount.domain.workspaces import execution_store, services
 
 
 async def create_company(tx: Tx, new: NewCompany) -> Company:
@@ -21,7 +22,7 @@ async def create_company(tx: Tx, new: NewCompany) -> Company:
 
 
 async def update_company(tx: Tx, patch: CompanyPatch) -> Company:
-    """Pausing lets running runs finish and starts no more. Archiving also stops them. Both can be undone."""
+    """Pausing lets runs finish and starts no more. Archiving stops them and the dev servers. Both can be undone."""
     before = await store.get(tx, tx.company_id)
     before.status = await store.chosen_status(tx)
     if values := differing(before, patch.given(without=("budget_monthly_cents",))):
@@ -32,9 +33,16 @@ async def update_company(tx: Tx, patch: CompanyPatch) -> Company:
         await set_budget(tx, None, patch.budget_monthly_cents)
     if values.get("status") == "archived":
         await wakes.interrupt_all(tx, None, "company_archived", "The company was archived.")
+        await stop_dev_servers(tx)
     elif values.get("status") == "active":
         await wakes.queue_waiting(tx)
         tx.notify(PLUGINS)
     # A higher limit may let a queued run start.
     tx.notify(RUNS)
     return await store.get(tx, tx.company_id)
+
+
+async def stop_dev_servers(tx: Tx) -> None:
+    for service in await execution_store.services_to_tend(tx):
+        if service["company_id"] == tx.company_id:
+            await services.control(tx, service["id"], "stop")

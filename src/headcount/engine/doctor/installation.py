@@ -3,6 +3,7 @@
 import asyncio
 import os
 import shutil
+from datetime import timedelta
 from pathlib import Path
 
 import msgspec
@@ -10,7 +11,9 @@ import msgspec
 from headcount.base.database import Database, Reader
 from headcount.base.settings import Settings
 from headcount.domain.agents.hidden_settings import without_values
+from headcount.domain.governance import instance_store
 from headcount.engine.background import complaints
+from headcount.engine.backups import store as backups
 from headcount.engine.doctor.model import Finding, finding
 from headcount.runtimes.confinement import Unconfined, confinement_of
 from headcount.runtimes.git import GitError
@@ -29,6 +32,7 @@ async def check(database: Database, settings: Settings) -> list[Finding]:
         await _loops(database, db),
         await _pause(db),
         *_home(settings.home.path),
+        await _backups(db, settings),
         _access(settings),
         _confinement(settings),
         await _runtimes(db),
@@ -92,6 +96,24 @@ def _home(path: Path) -> list[Finding]:
             [f"{path} has mode {mode:o}"] if mode & 0o077 else [],
         ),
     ]
+
+
+async def _backups(db: Reader, settings: Settings) -> Finding:
+    status = await backups.status(db, settings.home)
+    if status.failure:
+        fix = "Put that right, then run `headcount backup`. Otherwise it is tried again every hour."
+        return Finding("backups", "fail", "The daily backup is failing.", [status.failure.error], fix)
+    if not (await instance_store.retention(db)).daily_backups:
+        return Finding("backups", "ok", "Daily backups are turned off.")
+    last = status.last_daily_at
+    return finding(
+        "backups",
+        f"The last daily backup was made on {last[:10]}." if last else "No daily backup has been made yet.",
+        "The daily backup is more than a day late.",
+        "`headcount backup list` says whether one is being written. `headcount backup` makes one now.",
+        [f"due since {status.next_daily_at}"] if await backups.is_due(db, by=timedelta(days=1)) else [],
+        "warn",
+    )
 
 
 def _access(settings: Settings) -> Finding:

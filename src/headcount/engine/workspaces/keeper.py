@@ -89,7 +89,9 @@ class Keeper:
                 and len(self._examining) < _CHECKS_AT_ONCE
             ):
                 self._revisions[key] = revision
-                self._spawn(self._examining, key, Examination(self._place, company_id, key, revision).make())
+                self._spawn(
+                    self._examining, key, company_id, Examination(self._place, company_id, key, revision).make()
+                )
 
     def _stop_checks_except(self, wanted: dict[UUID, int]) -> None:
         """Each is cancelled once, and then left to clean up."""
@@ -110,7 +112,7 @@ class Keeper:
         for key, row in wanted.items():
             if key not in self._servers:
                 server = self._servers[key] = DevServer(self._place, row["company_id"], key, row["service_id"])
-                self._spawn(self._serving, key, server.see_through())
+                self._spawn(self._serving, key, row["company_id"], server.see_through())
         for key, server in self._servers.items():
             now = wanted.get(key)
             if now is None or now["service_id"] != server.service_id or now["service_status"] == "stopping":
@@ -122,13 +124,13 @@ class Keeper:
         resting = await set_aside_from(db, _TASK) if deliveries else set()
         for key, company_id in deliveries:
             if self._has_room_for(key) and key not in resting:
-                self._spawn(self._jobs, key, deliver(self._place, company_id, key))
+                self._spawn(self._jobs, key, company_id, deliver(self._place, company_id, key))
         if db.now >= self._next_sweep:
             due = await execution_store.due_for_clean_up(db, db.now - KEEP_CLOSED_WORKTREES, _JOBS_AT_ONCE)
             self._next_sweep = db.now if due else db.now + _SWEEP_EVERY
             for key, company_id in due:
                 if self._has_room_for(key):
-                    self._spawn(self._jobs, key, self._clean_up(company_id, key))
+                    self._spawn(self._jobs, key, company_id, self._clean_up(company_id, key))
 
     def _has_room_for(self, key: UUID) -> bool:
         return key not in self._jobs and len(self._jobs) < _JOBS_AT_ONCE
@@ -144,14 +146,16 @@ class Keeper:
             problem = {"clean_up_problem": await context.masked(error)}
             await context.write(lambda tx: execution_store.update(tx, branch_id, problem))
 
-    def _spawn(self, tasks: dict[UUID, asyncio.Task[None]], key: UUID, job: Coroutine[Any, Any, None]) -> None:
+    def _spawn(
+        self, tasks: dict[UUID, asyncio.Task[None]], key: UUID, company_id: UUID, job: Coroutine[Any, Any, None]
+    ) -> None:
         async def guarded() -> None:
             try:
                 await job
             except DATABASE_AWAY as error:
                 log.warning("Work on workspace %s waits for the database: %s", key, error)
             except Exception as error:
-                await set_aside(self._database, _TASK, key, error)
+                await set_aside(self._database, _TASK, key, error, company_id)
             else:
                 # After a failure only a tick tries again, or it would spin.
                 self._database.signals.notify(WORKSPACES)

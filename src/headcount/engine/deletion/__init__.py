@@ -1,0 +1,1 @@
+"""Deleting a company: its processes, its rows, and then its files."""
