@@ -27,8 +27,9 @@ def files_in(folder):
 
 async def test_all_of_a_company_goes_and_another_stays_byte_for_byte(acme, rival, board, settings):
     other = await World.build(rival, [tag for tag in FEATURES if tag not in OF_THE_INSTANCE])
-    # Its notification is tried again as the clock creeps on.
-    await board.patch(f"/notification-channels/{other.ids['channelId']}", enabled=False)
+    # A channel that is on notes each look that it takes.
+    for channel in await board.get(f"{rival.path}/notification-channels"):
+        await board.patch(f"/notification-channels/{channel['id']}", enabled=False)
     rows, files = await rows_by_table(settings.database_url), files_in(settings.home.path)
     world = await World.build(acme, [tag for tag in FEATURES if tag not in OF_THE_INSTANCE])
     process = psutil.Process(world.run.pid)
@@ -41,7 +42,7 @@ async def test_all_of_a_company_goes_and_another_stays_byte_for_byte(acme, rival
     # The company existed, with one entry, before the first look.
     rows = {table: [row for row in found if acme.id not in row] for table, found in rows.items()}
     after["activity"].remove(entry)
-    assert {table for table in rows if rows[table] != after[table]} <= {"secrets_revision", "account_holds"}
+    assert {table for table in rows if rows[table] != after[table]} == {"secrets_revision"}
     assert files_in(settings.home.path) == files
     assert is_gone(process)
     await board.get(acme.path, expect=404)
@@ -50,6 +51,7 @@ async def test_all_of_a_company_goes_and_another_stays_byte_for_byte(acme, rival
     assert (await board.get("/health"))["warnings"] == []
 
 
+@pytest.mark.slow
 async def test_its_processes_stop_and_only_our_own_folders_go(acme, rival, board, settings, tmp_path):
     repository, home = new_repository(tmp_path / "repository"), settings.home
     code = await Code.create(acme, cwd=str(repository), devCommand=f"echo $$ > '{tmp_path}/pid'; exec sleep 600")
@@ -82,6 +84,7 @@ async def test_its_processes_stop_and_only_our_own_folders_go(acme, rival, board
     assert await failures(board) == []
 
 
+@pytest.mark.slow
 async def test_a_run_that_will_not_stop_leaves_the_company_archived(acme, board, monkeypatch):
     script = 'trap \'\' TERM; touch "$1/ready"; while [ ! -e "$1/go" ]; do sleep 0.05; done'
     stubborn = await acme.agent("Stubborn", script=script, adapterConfig={"graceSec": 300})
@@ -97,6 +100,7 @@ async def test_a_run_that_will_not_stop_leaves_the_company_archived(acme, board,
     await board.delete(acme.path)
 
 
+@pytest.mark.slow
 async def test_files_wait_for_a_backup_and_for_their_own_host(acme, board, server, settings, clock, tmp_path):
     second = replace(settings, home=Home(tmp_path / "second"))
     issue = await acme.issue()

@@ -47,6 +47,7 @@ async def test_a_file_that_is_cut_short_or_altered_anywhere_is_refused(archive, 
     await refused(tmp_path, elsewhere, "Cannot read .*: Is a directory")
 
 
+@pytest.mark.slow
 async def test_an_archive_whose_rows_do_not_add_up_is_refused(archive, elsewhere, tmp_path):
     bad, issues = tmp_path / "bad.tar.gz", "database/issues/000001.tsv"
     await refused(repacked(archive, bad, {"closing.json": None}), elsewhere, "last entry is missing")
@@ -57,6 +58,7 @@ async def test_an_archive_whose_rows_do_not_add_up_is_refused(archive, elsewhere
     await refused(repacked(archive, bad, {issues: b"\t".join(orphan)}), elsewhere, "foreign key")
 
 
+@pytest.mark.slow
 async def test_an_archive_cannot_write_outside_the_home(archive, elsewhere, tmp_path):
     (outside := tmp_path / "outside").mkdir()
     escapes = [

@@ -35,6 +35,7 @@ async def content(board, attachment):
     return (await board.send("GET", f"/attachments/{attachment['id']}/content")).content
 
 
+@pytest.mark.slow
 async def test_every_row_comes_back_as_it_was_and_the_schema_keeps_its_guards(acme, board, settings, elsewhere, clock):
     world = await World.build(acme)
     await acme.issue("Tabs\tand \\N", description="Lines\r\nof \\. text\n\\.\nünïcode 😀 " + "x" * 90_000)
@@ -145,6 +146,7 @@ async def test_the_master_key_is_left_out_unless_asked_for(acme, board, settings
         assert (await ada.next_run()).env["KEY"] == VALUE
 
 
+@pytest.mark.slow
 async def test_without_its_key_a_restore_says_so_and_the_server_waits_for_it(acme, board, settings, elsewhere, clock):
     await store_secret(acme, "Key", VALUE)
     assert not (await restore(await back_up(board), elsewhere, clock=clock)).has_master_key
@@ -157,6 +159,7 @@ async def test_without_its_key_a_restore_says_so_and_the_server_waits_for_it(acm
 
 
 @pytest.mark.parametrize("kind", ["cwd", "repoUrl"])
+@pytest.mark.slow
 async def test_work_on_a_branch_goes_on_after_the_old_home_is_lost(settings, elsewhere, clock, tmp_path, kind):
     source = new_repository(tmp_path / "own") if kind == "cwd" else new_remote(tmp_path / "remote")[0]
     async with serving(settings, clock) as first:
@@ -179,6 +182,7 @@ async def test_work_on_a_branch_goes_on_after_the_old_home_is_lost(settings, els
         assert git(folder, "status", "--porcelain") == "?? uncommitted.py"
 
 
+@pytest.mark.slow
 async def test_a_folder_in_the_old_home_is_found_in_the_new_one(acme, board, settings, elsewhere, clock):
     write(old := settings.home.sample_repository("ACM"), {"app.py": "1"})
     ada = await acme.agent("Ada", adapterConfig={"cwd": str(old)})
@@ -193,6 +197,7 @@ async def test_a_folder_in_the_old_home_is_found_in_the_new_one(acme, board, set
     assert (new / "app.py").read_text() == "1"
 
 
+@pytest.mark.slow
 async def test_an_attachment_that_goes_meanwhile_stays_deleted_and_a_lost_one_is_reported(
     acme, board, settings, elsewhere, clock, monkeypatch
 ):
@@ -230,6 +235,7 @@ async def test_a_backup_of_an_older_schema_is_restored_at_that_schema_and_migrat
         assert [each["name"] for each in await restored.board.get("/companies")] == ["Elder"]
 
 
+@pytest.mark.slow
 async def test_the_owner_of_an_external_database_needs_no_superuser(acme, board, postgres, elsewhere, clock):
     await acme.spend(5, agent=await acme.agent("Ada"))
     role = "plain_" + os.urandom(4).hex()
@@ -252,6 +258,7 @@ async def test_the_owner_of_an_external_database_needs_no_superuser(acme, board,
         await restored.board.delete(acme.path)
 
 
+@pytest.mark.slow
 async def test_a_backup_taken_under_load_restores_to_one_moment(acme, rival, board, elsewhere, clock):
     script = 'for i in 1 2 3 4 5; do echo "line $i"; done'
     is_over, done = asyncio.Event(), []

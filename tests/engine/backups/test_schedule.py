@@ -96,6 +96,7 @@ async def test_one_backup_is_written_at_a_time_and_one_that_hangs_is_seen(acme, 
         assert "more than a day late" in findings["backups"]["message"]
 
 
+@pytest.mark.slow
 async def test_one_of_the_servers_backs_up_before_it_migrates(elsewhere, clock, tmp_path):
     had = await with_old_schema(elsewhere.database_url)
     homes = [Home(tmp_path / name) for name in "abc"]
@@ -109,6 +110,7 @@ async def test_one_of_the_servers_backs_up_before_it_migrates(elsewhere, clock, 
     assert list(manifest_of(Path(backup.path)).migrations) == [each.name for each in bundled_migrations()[:had]]
 
 
+@pytest.mark.slow
 async def test_without_its_backup_a_migration_waits_for_consent(elsewhere, clock):
     await with_old_schema(elsewhere.database_url)
     before = await rows_by_table(elsewhere.database_url)

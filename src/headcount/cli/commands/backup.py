@@ -71,8 +71,10 @@ def _through_server(cli: Session, output: Path | None, with_bucket: bool) -> Jso
     made: Json = cli.api.request("POST", _PATH, {"includeBucket": with_bucket}, timeout=None)
     if output is None:
         return made
-    file = _fetch(cli, made, output)
-    cli.api.delete(f"{_PATH}/{made['id']}")
+    try:
+        file = _fetch(cli, made, output)
+    finally:
+        cli.api.delete(f"{_PATH}/{made['id']}")
     return made | {"path": str(file), "name": file.name}
 
 

@@ -179,7 +179,7 @@ def delete(
     company = cli.names.company(name)
     prefix = company["issuePrefix"]
     if not yes:
-        if not sys.stdin.isatty():
+        if not _is_at_terminal():
             raise Failure(f"Deleting {company['name']} cannot be undone. Add --yes to go ahead.")
         cli.out.note(f"This deletes {company['name']} with all of its tasks, history, costs, files and worktrees.")
         if typer.prompt(f"Type {prefix} to go ahead", err=True).strip().upper() != prefix:
@@ -187,6 +187,10 @@ def delete(
     reply: Json = cli.api.request("DELETE", f"/companies/{company['id']}", timeout=None)
     cli.out.say(f"Deleted {company['name']}. Backups that were made earlier still have it.")
     return reply
+
+
+def _is_at_terminal() -> bool:
+    return sys.stdin.isatty()
 
 
 @app.add("use")

@@ -49,6 +49,10 @@ async def list_leftovers(tx: Tx) -> None:
 
 async def delete_rows(tx: Tx) -> None:
     """From every table that has a `company_id`. In one statement, since they refer to each other in circles."""
+    # A hold is the instance's, but one that only this company's agents are under quotes an error of theirs.
+    holds = """DELETE FROM account_holds h
+        WHERE (SELECT bool_and(company_id = $1) FROM agents WHERE account = h.account)"""
+    await tx.execute(holds, tx.company_id)
     tables = await tx.column(f"SELECT name FROM ({TABLES}) t WHERE 'company_id' = ANY(columns)")
     steps = ", ".join(f"step{n} AS (DELETE FROM {table} WHERE company_id = $1)" for n, table in enumerate(tables))
     # The triggers that keep history append-only let this company's go, and check that the company went with it.
