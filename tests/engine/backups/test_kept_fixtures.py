@@ -7,6 +7,7 @@ import msgspec
 import pytest
 
 from headcount.base.http.routing import Who
+from headcount.engine.backups.archive import FOLDERS
 from headcount.engine.backups.restoring import restore
 from headcount.server.access import SCOPES
 from headcount.server.routes import ROUTES
@@ -31,7 +32,7 @@ def test_there_is_one():
 
 
 @pytest.mark.parametrize("file", KEPT, ids=lambda file: file.name)
-async def test_it_is_migrated_and_can_be_read_and_worked_in(file, elsewhere, clock, tmp_path, caplog):
+async def test_it_is_migrated_and_can_be_read_worked_in_and_deleted(file, elsewhere, clock, tmp_path, caplog):
     clock.advance(hours=1)
     rows = (await restore(file, elsewhere, clock=clock)).contents.rows
 
@@ -55,4 +56,7 @@ async def test_it_is_migrated_and_can_be_read_and_worked_in(file, elsewhere, clo
         config = {"env": {"KEY": bound_to(secret)}}
         reader = await acme.agent("Reader", script='test "$KEY" = "a-made-up-value-$((0 + 1))"', adapterConfig=config)
         assert (await run_ended(board, (await reader.wake())["id"]))["status"] == "succeeded"
+
+        await board.delete(acme.path)
+        assert [path for name in FOLDERS for path in elsewhere.home.path.glob(f"{name}/*")] == []
     assert not [record.getMessage() for record in caplog.records if record.levelname == "ERROR"]

@@ -72,13 +72,16 @@ async def test_files_come_back_and_nothing_is_read_through_an_agents_link(acme, 
         ln -s ../../owner-token token; ln -s ../.. home; printf odd > "$(printf 'caf\\351 \\n')" """
     ada = await acme.agent("Ada", script=script)
     run = await run_ended(board, (await ada.wake())["id"])
-    large = os.urandom(3_000_000)
+    large, own = os.urandom(3_000_000), settings.home.agent_dir(UUID(ada.id))
+    with (own / "huge").open("w") as huge:
+        huge.truncate(2 * 1024**3)
     attachment = await board.attach(await acme.issue(), "large.bin", large)
 
     made = await board.post("/instance/backups")
     await restore(Path(made["path"]), elsewhere, clock=clock)
 
-    assert [made["contents"][each] for each in ("attachments", "runLogs", "otherFiles", "problems")] == [1, 1, 2, []]
+    assert [made["contents"][each] for each in ("attachments", "runLogs", "otherFiles")] == [1, 1, 2]
+    assert made["contents"]["problems"] == [f"agents/{ada.id}/huge: it is larger than 1 GiB"]
     assert not any(board.token.encode() in (each or b"") for each in contents_of(made["path"]).values())
     assert Path(made["path"]).stat().st_mode & 0o777 == 0o600
     folder = elsewhere.home.agent_dir(UUID(ada.id))

@@ -13,7 +13,7 @@ from headcount.engine.backups import routes, shelf
 from headcount.engine.backups.archive import manifest_of
 from headcount.engine.backups.turns import turn_to_back_up
 from headcount.engine.housekeeping import HOUSEKEEPING, Housekeeper
-from tests.support.backups import back_up, failures, rows_by_table, serving, with_old_schema
+from tests.support.backups import back_up, connected, failures, rows_by_table, serving, with_old_schema
 from tests.support.company import run_ended
 from tests.support.waiting import between_passes, until
 
@@ -94,6 +94,19 @@ async def test_one_backup_is_written_at_a_time_and_one_that_hangs_is_seen(acme, 
         await chores(days=3)
         findings = {each["check"]: each for each in (await board.get("/instance/doctor"))["findings"]}
         assert "more than a day late" in findings["backups"]["message"]
+
+
+async def test_a_server_that_is_stopped_gives_its_daily_backup_up(settings, clock):
+    async with connected(settings.database_url) as holder:
+        async with serving(settings, clock) as running:
+            await running.board.post("/companies", name="Acme")
+            await holder.execute("BEGIN; LOCK work_products")
+            clock.advance(days=1, minutes=1)
+            running.server.database.signals.notify(HOUSEKEEPING)
+            await until(lambda: holder.fetchval("SELECT bool_or(NOT granted) FROM pg_locks"), "the backup to wait")
+        assert list(settings.home.backups_dir.iterdir()) == []
+    async with serving(settings, clock) as running:
+        assert await until(lambda: reasons(running.board), "the next start to make it") == ["daily"]
 
 
 @pytest.mark.slow

@@ -28,6 +28,8 @@ async def back_up_if_due(database: Database, settings: Settings) -> None:
                     async with database.transaction(None) as tx:
                         await store.note_daily(tx)
                         record_backup(tx, "backup.created", made)
+                    if count := made.contents.problem_count:
+                        log.warning("The daily backup lacks %d files, such as %r", count, made.contents.problems[0])
                     kept = (await instance_store.retention(database.reader())).daily_backups
                     await asyncio.to_thread(shelf.prune, settings.home, made, kept)
     except DATABASE_AWAY:

@@ -12,6 +12,8 @@ from headcount.engine.backups.model import BackupContents, BackupError
 MAX_DEPTH = 100
 # With the home's own path, this fits the limit of Linux and of macOS.
 MAX_PATH_BYTES = 800
+# Or one stray file, which may even be empty space, would hold up every backup. Git's own files have no limit.
+MAX_FILE_BYTES = 1024**3
 
 # Opening a pipe would otherwise wait for its other end.
 _CAREFULLY = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
@@ -42,14 +44,16 @@ class Packer:
             self._contents.note_problem(name, "its path is too long")
             return
         try:
-            mode = os.stat(own_name, dir_fd=parent, follow_symlinks=False).st_mode
-            if stat.S_ISLNK(mode) and parent is None:
+            facts = os.stat(own_name, dir_fd=parent, follow_symlinks=False)
+            if stat.S_ISLNK(mode := facts.st_mode) and parent is None:
                 self._contents.note_problem(name, "it is a link to a folder elsewhere")
             elif stat.S_ISLNK(mode):
                 self._writer.add_link(name, os.readlink(own_name, dir_fd=parent))
             elif stat.S_ISDIR(mode):
                 with _opened(own_name, parent, os.O_DIRECTORY) as folder:
                     self._add_children(name, folder, in_git=in_git)
+            elif facts.st_size > MAX_FILE_BYTES and not in_git:
+                self._contents.note_problem(name, "it is larger than 1 GiB")
             elif stat.S_ISREG(mode) and parent is not None:
                 with _opened(own_name, parent) as file:
                     self._contents.other_files += self._copy(name, file)

@@ -1,4 +1,4 @@
-"""Fills an empty home and an empty database from a backup. If that fails, both are left empty."""
+"""Fills an empty home and an empty database from a backup. The tables are loaded in one transaction."""
 
 import os
 import shutil

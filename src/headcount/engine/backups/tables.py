@@ -1,10 +1,10 @@
 """Tables as COPY's text, which every version of PostgreSQL reads alike. So no `pg_dump` has to fit the server."""
 
 import asyncio
-import io
 from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from typing import Any
 
 from headcount.base.catalogue import SEQUENCES, TABLES
 from headcount.base.migrate import Connection
@@ -62,7 +62,9 @@ class Loader:
 
     async def load(self, entry: Entry) -> None:
         if (table := entry.parts[1]) in self.tables:
-            part, columns = io.BytesIO(entry.read()), self._manifest.tables[table]
+            # A file would do too, but asyncpg leaves that to the garbage collector, and the parts would pile up.
+            part: Any = memoryview(entry.read())
+            columns = self._manifest.tables[table]
             self._rows[table] += _row_count(await self._connection.copy_to_table(table, source=part, columns=columns))
 
     def require_totals(self, rows: dict[str, int]) -> None:

@@ -1,12 +1,14 @@
 from headcount.base.catalogue import TABLES
 from headcount.base.database import Reader, Tx
+from headcount.domain.agents.store import ACCOUNT
 
 _LEFTOVERS = """
     INSERT INTO leftovers (host_id, storage_url, path, worktree_id, repository)
     SELECT NULL::uuid, storage_url, object_key, NULL::uuid, NULL FROM discarded_blobs
         WHERE company_id = $1 AND storage_url IS NOT NULL
-    UNION ALL SELECT h.id, NULL, 'runs/' || r.id, NULL, NULL FROM runs r JOIN hosts h ON h.id = r.host_id
-        WHERE r.company_id = $1
+    -- The log of a run whose host is unknown came with a restore, to any of the homes.
+    UNION ALL SELECT h.id, NULL, 'runs/' || r.id, NULL, NULL FROM runs r, hosts h
+        WHERE r.company_id = $1 AND (r.host_id = h.id OR r.host_id NOT IN (SELECT id FROM hosts))
     UNION ALL SELECT h.id, NULL, folder.* FROM hosts h, (
         SELECT 'worktrees/' || i.identifier || '-' || left(e.id::text, 8),
             CASE WHEN w.repository_path IS NOT NULL THEN e.id END, w.repository_path
@@ -50,8 +52,8 @@ async def list_leftovers(tx: Tx) -> None:
 async def delete_rows(tx: Tx) -> None:
     """From every table that has a `company_id`. In one statement, since they refer to each other in circles."""
     # A hold is the instance's, but one that only this company's agents are under quotes an error of theirs.
-    holds = """DELETE FROM account_holds h
-        WHERE (SELECT bool_and(company_id = $1) FROM agents WHERE account = h.account)"""
+    holds = f"""DELETE FROM account_holds h
+        WHERE (SELECT bool_and(company_id = $1) FROM agents a WHERE {ACCOUNT} = h.account)"""
     await tx.execute(holds, tx.company_id)
     tables = await tx.column(f"SELECT name FROM ({TABLES}) t WHERE 'company_id' = ANY(columns)")
     steps = ", ".join(f"step{n} AS (DELETE FROM {table} WHERE company_id = $1)" for n, table in enumerate(tables))
