@@ -30,6 +30,7 @@ async def test_backup_says_how_the_master_key_is_kept(cli, acme, settings, tmp_p
     assert contents_of(file)["master.key"] == settings.home.master_key_file.read_bytes()
 
 
+@pytest.mark.slow
 async def test_backup_refuses_what_would_lose_something(cli, acme, tmp_path):
     (notes := tmp_path / "notes.txt").write_text("Mine")
     assert "is not a backup, so it is not replaced" in await cli.refused("backup", "-o", notes)

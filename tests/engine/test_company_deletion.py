@@ -25,6 +25,7 @@ def files_in(folder):
     return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
 
 
+@pytest.mark.slow
 async def test_all_of_a_company_goes_and_another_stays_byte_for_byte(acme, rival, board, settings):
     other = await World.build(rival, [tag for tag in FEATURES if tag not in OF_THE_INSTANCE])
     # A channel that is on notes each look that it takes.
@@ -150,6 +151,7 @@ async def test_a_table_that_is_added_later_is_not_forgotten(acme, rival, board, 
         assert [str(row[0]) for row in await connection.fetch("TABLE added")] == [rival.id]
 
 
+@pytest.mark.slow
 async def test_archiving_stops_everything_and_can_be_undone(acme, board, tmp_path):
     code = await Code.create(acme, cwd=str(new_repository(tmp_path / "repository")), devCommand="exec sleep 600")
     issue, run = await code.start()

@@ -111,6 +111,7 @@ async def test_nothing_is_restored_over_what_is_there(archive, settings, elsewhe
     assert own.exists()
 
 
+@pytest.mark.slow
 async def test_a_full_disk_fails_the_backup_and_the_restore_cleanly(archive, board, elsewhere, monkeypatch):
     usage = shutil.disk_usage(archive)
     monkeypatch.setattr(shutil, "disk_usage", lambda _: usage._replace(free=1000))

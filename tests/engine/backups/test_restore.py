@@ -67,6 +67,7 @@ async def test_every_row_comes_back_as_it_was_and_the_schema_keeps_its_guards(ac
         assert await failures(restored.board) == []
 
 
+@pytest.mark.slow
 async def test_files_come_back_and_nothing_is_read_through_an_agents_link(acme, board, settings, elsewhere, clock):
     script = """echo hello; mkdir -p notes/empty; echo remembered > notes/plan; chmod 750 notes/plan; mkfifo pipe
         ln -s ../../owner-token token; ln -s ../.. home; printf odd > "$(printf 'caf\\351 \\n')" """
@@ -129,6 +130,7 @@ async def test_what_was_under_way_is_neither_adopted_nor_repeated_unasked(acme, 
     assert (await run.finish())["status"] == "succeeded"
 
 
+@pytest.mark.slow
 async def test_the_master_key_is_left_out_unless_asked_for(acme, board, settings, elsewhere, clock, tmp_path):
     ada = await acme.agent("Ada", adapterConfig={"env": {"KEY": bound_to(await store_secret(acme, "Key", VALUE))}})
     key = settings.home.master_key_file.read_text().strip().encode()

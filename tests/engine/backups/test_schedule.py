@@ -56,6 +56,7 @@ async def test_the_server_makes_a_backup_each_day_and_keeps_the_last_few(acme, b
     assert await board.get("/instance/backups") == backups
 
 
+@pytest.mark.slow
 async def test_of_several_servers_one_makes_the_daily_backup(acme, server, settings, clock, tmp_path):
     homes = [Home(tmp_path / name) for name in "abc"]
     for home in homes:
@@ -86,6 +87,7 @@ async def test_a_failing_daily_backup_is_seen_and_tried_again(acme, board, setti
     assert (len(list(disk.iterdir())), (await board.get("/health"))["status"]) == (1, "ok")
 
 
+@pytest.mark.slow
 async def test_one_backup_is_written_at_a_time_and_one_that_hangs_is_seen(acme, board, settings, chores, monkeypatch):
     monkeypatch.setattr(routes, "PATIENCE_SEC", 0)
     async with turn_to_back_up(settings, 0):
@@ -96,6 +98,7 @@ async def test_one_backup_is_written_at_a_time_and_one_that_hangs_is_seen(acme, 
         assert "more than a day late" in findings["backups"]["message"]
 
 
+@pytest.mark.slow
 async def test_a_server_that_is_stopped_gives_its_daily_backup_up(settings, clock):
     async with connected(settings.database_url) as holder:
         async with serving(settings, clock) as running:
