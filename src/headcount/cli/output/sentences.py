@@ -24,6 +24,8 @@ _DEEDS = {
     "person.password_reset": "reset their password",
     "person.key_created": 'made the key "{keyName}"',
     "person.key_revoked": 'revoked the key "{keyName}" of {name}',
+    "company.imported": "imported the package {name}",
+    "company.set_up": "set up what was imported",
     "company.created": "started the company {name}",
     "company.deleted": "deleted the company {name}",
     "backup.created": "made the backup {name}",

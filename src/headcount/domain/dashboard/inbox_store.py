@@ -160,8 +160,8 @@ _CHANNELS = """
         AND (last.attempts >= 5 OR last.status = 'failed') AND last.type <> 'test' AND last.updated_at > c.updated_at"""
 
 _SET_UP = """
-    SELECT 'set_up', 'Set up what was imported', (SELECT max(created_at) FROM imports WHERE company_id = $1), NULL, NULL,
-        NULL, NULL, NULL, 'Nothing that was imported starts until its runtimes, budgets and secrets are chosen.'
+    SELECT 'set_up', 'Set up what was imported', (SELECT max(created_at) FROM imports WHERE company_id = $1), NULL,
+        NULL, NULL, NULL, NULL, 'Nothing that was imported starts until its runtimes, budgets and secrets are chosen.'
     WHERE EXISTS (SELECT FROM awaiting_set_up WHERE company_id = $1)"""
 
 _SOURCES = (

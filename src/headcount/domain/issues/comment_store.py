@@ -13,7 +13,8 @@ _SELECT = """
             WHEN coalesce(author_user_id, imported_author) IS NOT NULL THEN 'user'
             WHEN author_plugin IS NOT NULL THEN 'plugin' ELSE 'system' END AS author_type,
         coalesce((SELECT name FROM agents WHERE id = author_agent_id),
-            (SELECT name FROM users WHERE id = author_user_id), author_plugin, imported_author || ' (imported)') AS author_name
+            (SELECT name FROM users WHERE id = author_user_id), author_plugin,
+            imported_author || ' (imported)') AS author_name
     FROM comments"""
 
 

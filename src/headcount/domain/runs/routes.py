@@ -55,7 +55,7 @@ async def get_run_log(db: Reader, settings: Settings, run_id: UUID, query: LogRa
     await _own_run(db, run_id)
     page = read_log(settings.home.run_dir(run_id), query.offset, query.limit_bytes)
     if page is None:
-        raise NotFound("This run has no log: its process has not started.")
+        raise NotFound("This run has no log: its process has not started, or the log is older than logs are kept.")
     return Log(run_id, "local_file", str(run_id), page.content, page.end_offset, page.next_offset or UNSET)
 
 

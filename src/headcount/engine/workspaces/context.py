@@ -57,7 +57,7 @@ class Context(Layout):
 
     @classmethod
     async def of_engine(cls, place: Workplace, company_id: UUID, workspace_id: UUID) -> Self:
-        async def write(change: Callable[[Tx], Awaitable[T]]) -> T:
+        async def write(change: Callable[[Tx], Awaitable[T]], _: UUID | None = None) -> T:
             async with place.database.transaction(company_id) as tx:
                 return await change(tx)
 

@@ -61,7 +61,7 @@ def complete(package: Package, names: Names, without_manager: Collection[str], f
 
 
 def role_of(name: str | None) -> Role:
-    return next((role for role in get_args(Role) if role == (name or "").lower()), "general")  # type: ignore[no-any-return]
+    return next((role for role in get_args(Role) if role == (name or "").lower()), "general")
 
 
 def unused_slug(name: str, taken: Collection[str], start: int = 2) -> str:

@@ -22,8 +22,9 @@ EXPORTED = {
         is_active is_removed""",
     "labels": "id name color",
     "issues": """id issue_number title description status priority project_id own_goal_id parent_id assignee_agent_id
-        assignee_user_id created_by_agent_id request_depth billing_code unblock_descriptor run_allowance execution_policy
-        checks created_at started_at completed_at cancelled_at hidden_at package_notes awaits_set_up""",
+        assignee_user_id created_by_agent_id request_depth billing_code unblock_descriptor run_allowance
+        execution_policy checks created_at started_at completed_at cancelled_at hidden_at package_notes
+        awaits_set_up""",
     "issue_blockers": "issue_id blocker_id",
     "issue_labels": "issue_id label_id",
     "comments": "id issue_id author_agent_id author_user_id author_plugin imported_author body deleted_at created_at",

@@ -43,7 +43,8 @@ class Source:
 
     async def rows(self, table: str) -> list[Row]:
         own = f"{'id' if table == 'companies' else 'company_id'} = $1 AND {_ONLY.get(table, 'true')}"
-        sql = f"SELECT {', '.join(EXPORTED[table].split())} FROM {table} t WHERE {own} ORDER BY {_ORDERS.get(table, 'seq')}"
+        columns = ", ".join(EXPORTED[table].split())
+        sql = f"SELECT {columns} FROM {table} t WHERE {own} ORDER BY {_ORDERS.get(table, 'seq')}"
         return [self.scrubber.clean(dict(row)) for row in await self.db.rows(sql, self.db.company_id)]
 
     async def grouped(self, table: str, column: str) -> defaultdict[UUID, list[Row]]:
@@ -104,7 +105,7 @@ class Source:
     def checks(self, owner: str, row: Row) -> Checks:
         stored: StoredChecks = msgspec.to_builtins(held_of(row).checks) or row["checks"]
         kept = [each for each in stored if self.portable(owner, {f"the check {each['name']}": each["command"]})]
-        return msgspec.convert(kept, Checks)  # type: ignore[no-any-return]
+        return msgspec.convert(kept, Checks)
 
 
 def notes_of(row: Row) -> JsonObject:
@@ -117,4 +118,5 @@ def held_of(row: Row) -> Held:
 
 def copied(row: Row, names: str) -> JsonObject:
     """With what its package said of its licence and its authors."""
-    return notes_of(row).get("credit", {}) | {name: row[name] for name in names.split()}
+    credit: JsonObject = notes_of(row).get("credit", {})
+    return credit | {name: row[name] for name in names.split()}

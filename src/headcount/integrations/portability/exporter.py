@@ -72,10 +72,9 @@ async def _gather(source: Source, include: Include) -> tuple[Package, dict[str, 
         )
     for row in rows["goals"]:
         links = {"parent": source.slug(row["parent_id"]), "owner": source.slug(row["owner_agent_id"])}
-        own = {name: row[name] for name in ("title", "description", "level", "status")}
-        package.goals[source.slugs[row["id"]]] = parts.Goal(
-            **own | links | {"description": parts.plain_text(row["description"] or "") or None}
-        )
+        own: JsonObject = {name: row[name] for name in ("title", "description", "level", "status")}
+        own |= links | {"description": parts.plain_text(row["description"] or "") or None}
+        package.goals[source.slugs[row["id"]]] = parts.Goal(**own)
     package.company.goals = [each.title for each in package.goals.values() if each.level == "company"]
     await _add_skills(source, package, rows["skills"])
     attached = await source.grouped("agent_skills", "agent_id")
@@ -208,7 +207,7 @@ async def _add_routines(source: Source, package: Package, rows: list[Row]) -> No
 
 def _add_teams(package: Package, kept: JsonObject) -> None:
     """As their packages had them, without whoever has gone since."""
-    things = {"agent": package.agents, "skill": package.skills, "team": kept}
+    things: dict[str, Mapping[str, object]] = {"agent": package.agents, "skill": package.skills, "team": kept}
     paths = {path.format(slug) for kind, path in TEAM_PATHS.items() for slug in things[kind]}
     for slug, team in msgspec.convert(kept, dict[str, parts.Team]).items() if package.agents else ():
         team.includes = [path for path in team.includes if path in paths]

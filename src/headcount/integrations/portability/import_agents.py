@@ -57,7 +57,7 @@ async def import_skills(progress: Progress) -> None:
             origin = dict.fromkeys(("source_locator", "source_ref", "source_path", "source_commit"))
             origin |= {"source_type": "upload", "imported_digest": bundle.digest}
             credit = {"credit": {name: whole[name] for name in ("license", "authors") if name in whole}}
-            skill_id = await library.save(tx, there and there.id, named, origin | {"package_notes": credit})
+            skill_id = await library.save(tx, there.id if there else None, named, origin | {"package_notes": credit})
         outcome: Any = "updated" if there else "created"
         record(tx, "skill.imported", "skill", skill_id, {"name": named.name, "outcome": outcome})
         progress.settle("skill", slug, skill_id, named.name, outcome, reason)
@@ -93,7 +93,7 @@ async def _import_agent(progress: Progress, slug: str, before: agents.Settings |
     if held.adapter_type and held.adapter_type not in ADAPTERS:
         held.notes.append(f"There is no runtime called {held.adapter_type} here.")
         held.adapter_type, agent = None, changed(agent, adapter=type(agent.adapter)())
-    held.adapter_type = held.adapter_type or (before and before.adapter_type)
+    held.adapter_type = held.adapter_type or (before.adapter_type if before else None)
     adapter_type = held.adapter_type or _STAND_IN
     kept = before.adapter_config if before and before.adapter_type == adapter_type else {}
     settings, inputs = _understood(adapter_type, agent, held.notes)
@@ -117,7 +117,7 @@ async def _import_agent(progress: Progress, slug: str, before: agents.Settings |
     after = await agents.settings(tx, agent_id)
     for name in beyond(after.permissions, before.permissions if before else defaults_for(role_of(agent.role))):
         if name in PERMISSIONS:
-            progress.warnings.append(f"{after.name} is given the right to {PERMISSIONS[name].allows}.")  # type: ignore[index]
+            progress.warnings.append(f"{after.name} is given the right to {PERMISSIONS[name].allows}.")
     progress.warnings += [f"{after.name}: {note}" for note in held.notes]
     instructions = None if takes_instructions(adapter_type) else agent.instructions
     notes = {"description": agent.description, "inputs": inputs, "instructions": instructions}

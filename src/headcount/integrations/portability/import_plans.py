@@ -1,7 +1,6 @@
 """An import's goals, projects, routines, costs and budgets."""
 
 from typing import Any
-from uuid import UUID
 
 from headcount.base.names import unused_name, url_key
 from headcount.base.settings import Settings
@@ -77,9 +76,8 @@ async def import_projects(progress: Progress) -> None:
             if spaces := sorted(project.workspaces.values(), key=lambda each: not each.is_primary):
                 held.workspace = None if made.primary_workspace else spaces[0]
                 if len(spaces) > 1 or made.primary_workspace:
-                    tx.warnings.append(
-                        f"{made.name} can have one workspace, so it {'keeps its own' if made.primary_workspace else 'gets the primary one'}"
-                    )
+                    which = "keeps its own" if made.primary_workspace else "gets the primary one"
+                    tx.warnings.append(f"{made.name} can have one workspace, so it {which}")
         await progress.written(
             "project", slug, made.id, made.name, replaces=there, held=held, inputs=flattened(project.inputs)
         )
@@ -165,9 +163,7 @@ async def import_budgets(progress: Progress, *, of_company: bool) -> None:
         kind = "agent" if scope == "team" else scope
         if not (of_company if kind in ("company", "billing_code") else progress.was_written(kind, name)):
             continue
-        scope_id: UUID | str | None = {"company": tx.company_id, "billing_code": name}.get(kind) or progress.id_of(
-            kind, name
-        )
+        scope_id = {"company": tx.company_id, "billing_code": name}.get(kind) or progress.id_of(kind, name)
         scope_type: Any = "issue" if scope == "task" else scope
         rules = {name: getattr(budget, name) for name in _RULES}
         with progress.about("budgets", number):

@@ -290,7 +290,7 @@ class _Reader:
         if (found := self._layout.take(parts.COSTS_FILE)) is None:
             return
         package = self._package
-        named = {"agent": package.agents | package.former_agents, "project": package.projects}
+        named: dict[str, Any] = {"agent": package.agents | package.former_agents, "project": package.projects}
         named |= {"task": package.tasks, "goal": package.goals}
         for number, line in enumerate(_text(*found, MAX_SETTINGS_BYTES).split("\n"), start=1):
             if len(package.costs) > MAX_COSTS:

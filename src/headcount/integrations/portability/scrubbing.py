@@ -13,7 +13,8 @@ _HOME = "$HEADCOUNT_HOME"
 _PATH = re.compile(r"""(?:^|[\s=:"'`(<>;|&,])(?:~/|[A-Za-z]:\\|/(?!/|(?:usr/)?s?bin/|dev/|tmp\b)[\w.])|file://""")
 _CREDENTIAL = re.compile(
     r"://[^/\s]*:[^/\s]*@"  # a password in an address
-    r"|(?:key|token|secret|passw(?:or)?d|signature|auth\w*)[\"']?(?:[=:] ?|(?<=\w) (?=\S*\d))(?![\"']?\$|[\"']?Bearer \$)\S"
+    r"|(?:key|token|secret|passw(?:or)?d|signature|auth\w*)[\"']?"  # a word that announces one,
+    r"(?:[=:] ?| (?=\S*\d))(?![\"' ]*(?:Bearer )?\$)\S"  # followed by something other than a variable
     r"|(?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z0-9]{20}",  # a long run of letters and digits
     re.IGNORECASE,
 )

@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
+from typing import Any
 from uuid import uuid4
 
 from headcount.base.actor import Actor
@@ -26,6 +27,7 @@ from headcount.integrations.portability.package import COMPANY_FILE, PAPERCLIP_F
 from headcount.runtimes.supervisor.masking import ByteMasker
 
 _PLANNED: dict[str, model.Action] = {"created": "create", "updated": "update", "skipped": "skip"}
+_COMPANY_PLANNED: dict[str, Any] = {"created": "create", "updated": "update", "unchanged": "none"}
 
 
 class _Previewed(Exception):
@@ -65,9 +67,7 @@ async def preview(
     plans = (
         [model.Planned(row.slug, _PLANNED[row.action], row.name, row.name, row.reason) for row in each] for each in rows
     )
-    seen.plan = model.Plan(
-        {"created": "create", "updated": "update", "unchanged": "none"}[result.company.action], *plans
-    )  # type: ignore[arg-type]
+    seen.plan = model.Plan(_COMPANY_PLANNED[result.company.action], *plans)
     seen.target_company_name, seen.selected_agent_slugs = result.company.name, list(package.agents)
     seen.counts, seen.env_inputs, seen.executables, seen.warnings = (
         result.counts,

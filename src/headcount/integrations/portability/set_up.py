@@ -260,7 +260,8 @@ async def _set_work_up(tx: Tx, each: Awaiting, choices: SetUpChoices, env: JsonO
         return
     change: JsonObject = {"env": await store.environment_of(tx, each.kind, each.id) | env} if env else {}
     if each.kind == "project":
-        await projects.update(tx, each.id, ProjectPatch(**change, **{"checks": checks} if held.checks else {}))
+        change |= {"checks": checks} if held.checks else {}
+        await projects.update(tx, each.id, ProjectPatch(**change))
         return
     routine = await routine_store.stored(tx, each.id)
     is_staffed = (

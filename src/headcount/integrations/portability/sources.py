@@ -72,7 +72,7 @@ async def _from_git(where: Source, name: str = "") -> Contents:
 
 
 async def resolve_skills(package: Package, *, fetches: bool) -> list[model.RemoteSkill]:
-    found = []
+    found: list[model.RemoteSkill] = []
     for slug, bundle in package.skills.items():
         if b"referenced" not in bundle.files[ENTRY].content:
             continue

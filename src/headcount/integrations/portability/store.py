@@ -14,12 +14,14 @@ from headcount.integrations.portability.package import BOARD
 TABLES = {"agent": "agents", "project": "projects", "routine": "routines", "task": "issues"}
 
 _NAMED = {
-    "agent": "SELECT id, name, package_notes FROM agents WHERE company_id = $1 AND standing <> 'terminated' ORDER BY seq",
+    "agent": """SELECT id, name, package_notes FROM agents
+        WHERE company_id = $1 AND standing <> 'terminated' ORDER BY seq""",
     "project": "SELECT id, name, package_notes FROM projects WHERE company_id = $1 ORDER BY seq",
     "goal": "SELECT id, title AS name, NULL AS package_notes FROM goals WHERE company_id = $1 ORDER BY seq",
     "routine": "SELECT id, title AS name, package_notes FROM routines WHERE company_id = $1 ORDER BY seq",
     "task": "SELECT id, title AS name, package_notes FROM issues WHERE company_id = $1 ORDER BY issue_number",
-    "skill": "SELECT id, slug AS name, jsonb_build_object('slug', slug) AS package_notes FROM skills WHERE company_id = $1",
+    "skill": """SELECT id, slug AS name, jsonb_build_object('slug', slug) AS package_notes FROM skills
+        WHERE company_id = $1""",
 }
 
 
@@ -57,7 +59,10 @@ async def existing(db: Reader, *, with_tasks: bool) -> dict[str, dict[str, Exist
 
 async def awaiting(db: Reader) -> list[Awaiting]:
     sql = "SELECT kind, id, name, held FROM awaiting_set_up WHERE company_id = $1 ORDER BY kind, seq"
-    return [Awaiting(*row[:3], msgspec.convert(row["held"], Held)) for row in await db.rows(sql, db.company_id)]
+    return [
+        Awaiting(row[0], row[1], row[2], msgspec.convert(row["held"], Held))
+        for row in await db.rows(sql, db.company_id)
+    ]
 
 
 async def hold(tx: Tx, kind: str, row_id: UUID, held: Held | None) -> None:
