@@ -2,7 +2,6 @@
 
 import json
 import random
-from base64 import b64encode
 from collections import Counter
 from datetime import date
 from uuid import uuid4
@@ -12,7 +11,6 @@ import pytest
 from headcount.cli.migration import paperclip as client
 from headcount.cli.migration import snapshot
 from headcount.cli.migration.cost_history import MEASURES, Day, shares
-from headcount.integrations.portability.contents import from_folder, to_zip
 from tests.switching.stand_in import StandIn
 
 ALL_TIME = {"from": "1970-01-01T00:00:00Z"}
@@ -159,6 +157,25 @@ async def test_files_come_with_their_links_and_those_that_cannot_are_counted(mig
     assert files["small.txt"]["issueCommentId"] == (await board.get("/issues/FOR-1/comments"))[0]["id"]
 
 
+async def test_a_project_s_folder_is_used_once_it_is_accepted_and_is_never_exported(
+    migrate, board, paperclip, tmp_path
+):
+    (folder := tmp_path / "the-shop").mkdir()
+    space = {"name": "Shop", "cwd": str(folder)}
+    paperclip.project("Shop", workspaces=[space, {"cwd": "/elsewhere"}], primaryWorkspace=space)
+
+    outcome, here = await migrate()
+
+    assert left(outcome)["workspaces"] == 1
+    assert "the-shop" not in json.dumps(await board.post(f"{here}/export"))
+    waiting = await board.get(f"{here}/set-up")
+    assert [(each["setting"], each["value"]) for each in waiting["commands"]] == [("cwd", str(folder))]
+    assert "a folder for Shop" in (await board.post(f"{here}/set-up", dropCommands=True, expect=422))["error"]
+    await board.post(f"{here}/set-up", acceptCommands=waiting["commandsDigest"])
+    (project,) = await board.get(f"{here}/projects")
+    assert (project["primaryWorkspace"]["cwd"], project["primaryWorkspace"]["kind"]) == (str(folder), "folder")
+
+
 async def test_a_dry_run_and_a_saved_package_count_the_same_and_keep_nothing(cli, migrate, board, paperclip, tmp_path):
     env = {"API_TOKEN": {"type": "plain", "value": "correct-horse"}, "REGION": {"type": "plain", "value": "north"}}
     paperclip.company["budgetMonthlyCents"] = 5000
@@ -175,8 +192,7 @@ async def test_a_dry_run_and_a_saved_package_count_the_same_and_keep_nothing(cli
     done, _ = await migrate()
     for key in ("copied", "costMicros", "notCopied"):
         assert tried[key] == saved[key] == done[key]
-    data = b64encode(to_zip("forge", from_folder(folder).files)).decode()
-    company = (await board.post("/companies/import", source={"type": "zip", "data": data}))["company"]
+    company = (await cli.json("import", folder, "--yes"))["company"]
     assert (await board.get(f"/companies/{company['id']}/costs/summary", **ALL_TIME))["spendCents"] == 5
 
 

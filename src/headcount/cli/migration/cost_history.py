@@ -32,7 +32,8 @@ def read_days(paperclip: Paperclip, company_path: str, pool: Executor) -> list[D
         query = {"from": f"{first}T00:00:00.000Z", "to": f"{last}T23:59:59.999Z"}
         return list(paperclip.get(f"{company_path}/costs/{report}", **query))
 
-    spans, found = [_ALL_TIME], {}
+    spans = [_ALL_TIME]
+    found: dict[int, list[Json]] = {}
     while spans:
         rows = pool.map(lambda span: sums("by-agent-model", span), spans)
         spent = {span: each for span, each in zip(spans, rows, strict=True) if each}

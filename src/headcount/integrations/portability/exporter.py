@@ -21,12 +21,12 @@ from headcount.domain.skills.bundles import Bundle
 from headcount.domain.skills.files import File
 from headcount.integrations.portability import export_tasks
 from headcount.integrations.portability import package as parts
+from headcount.integrations.portability.agent_settings import values_in
 from headcount.integrations.portability.completion import TEAM_PATHS
 from headcount.integrations.portability.contents import require_room
 from headcount.integrations.portability.coverage import LEFT_OUT
 from headcount.integrations.portability.export_rows import Row, Source, copied, held_of, notes_of
 from headcount.integrations.portability.held import ENV
-from headcount.integrations.portability.import_agents import values_in
 from headcount.integrations.portability.importer import SETTINGS
 from headcount.integrations.portability.model import Include
 from headcount.integrations.portability.package import BOARD, Package, slug_of
@@ -178,7 +178,7 @@ async def _add_projects(source: Source, package: Package, rows: list[Row]) -> No
             checks=source.checks(owner, row),
         )
         if workspace := held_of(row).workspace:
-            project.workspaces = {"main": workspace}
+            project.workspaces = {"main": msgspec.structs.replace(workspace, cwd=None)}
         for space in spaces[row["id"]]:
             names = ("name", "repo_url", "repo_ref", "setup_command", "dev_command", "copy_files", "finish")
             stated = source.portable(owner, {name: space[name] for name in names if space[name]})

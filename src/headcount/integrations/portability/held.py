@@ -82,7 +82,7 @@ def _settings(held: Held) -> Iterator[tuple[str, object]]:
     yield from ((target, each.default) for target, each in sorted(held.inputs.items()) if not is_asked_for(each))
     if workspace := held.workspace:
         yield from (("setupCommand", workspace.setup_command), ("devCommand", workspace.dev_command))
-        yield "copyFiles", workspace.copy_files
+        yield from (("copyFiles", workspace.copy_files), ("cwd", workspace.cwd))
     yield from (("check", check.command) for check in held.checks)
 
 

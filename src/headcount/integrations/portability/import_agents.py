@@ -6,12 +6,11 @@ from uuid import UUID
 
 from msgspec.structs import replace as changed
 
-from headcount.base.errors import ApiError
 from headcount.base.http.decoding import convert
 from headcount.base.http.shapes import JsonObject
 from headcount.base.names import unused_name
 from headcount.domain.activity.store import record
-from headcount.domain.agents import config, edit, hidden_settings, runtime_config
+from headcount.domain.agents import config, edit
 from headcount.domain.agents import store as agents
 from headcount.domain.agents.host_settings import HARMLESS
 from headcount.domain.agents.model import AgentPatch, NewAgent
@@ -22,15 +21,12 @@ from headcount.domain.skills import edit as library
 from headcount.domain.skills import store as skills
 from headcount.domain.skills.bundles import bundle_of
 from headcount.domain.skills.model import SkillSync
+from headcount.integrations.portability.agent_settings import STAND_IN, understood, values_in
 from headcount.integrations.portability.completion import role_of
-from headcount.integrations.portability.held import ENV, Held, flattened
-from headcount.integrations.portability.package import Agent, SkillNote, Variable
+from headcount.integrations.portability.held import Held
+from headcount.integrations.portability.package import SkillNote
 from headcount.integrations.portability.progress import Progress, still_needed
-from headcount.runtimes.gateway import SETTING
 from headcount.runtimes.registry import ADAPTERS
-
-# For an agent whose runtime is yet to be chosen. It has a place for instructions.
-_STAND_IN = "claude_local"
 
 
 async def import_skills(progress: Progress) -> None:
@@ -94,9 +90,9 @@ async def _import_agent(progress: Progress, slug: str, before: agents.Settings |
         held.notes.append(f"There is no runtime called {held.adapter_type} here.")
         held.adapter_type, agent = None, changed(agent, adapter=type(agent.adapter)())
     held.adapter_type = held.adapter_type or (before.adapter_type if before else None)
-    adapter_type = held.adapter_type or _STAND_IN
+    adapter_type = held.adapter_type or STAND_IN
     kept = before.adapter_config if before and before.adapter_type == adapter_type else {}
-    settings, inputs = _understood(adapter_type, agent, held.notes)
+    settings, inputs = understood(adapter_type, agent, held.notes)
     whole = settings["adapterConfig"]
     held.config = {key: value for key, value in whole.items() if key not in HARMLESS and kept.get(key) != value}
     held.model_profiles = settings["runtimeConfig"].pop("modelProfiles", None)
@@ -135,46 +131,3 @@ async def _replace(progress: Progress, before: agents.Settings, body: JsonObject
 
 def takes_instructions(adapter_type: str) -> bool:
     return "instructions" in config.adapter_named(adapter_type).config_type.__struct_fields__
-
-
-def values_in(adapter_config: JsonObject) -> JsonObject:
-    """Its variables and credentials, by the names that inputs have."""
-    named = hidden_settings.as_variables(adapter_config)
-    return {name.removeprefix("adapterConfig.") if "." in name else ENV + name: each for name, each in named.items()}
-
-
-def _understood(adapter_type: str, agent: Agent, notes: list[str]) -> tuple[JsonObject, dict[str, Variable]]:
-    """A package may be written for another system, so a setting that we lack is noted and dropped."""
-    own, runtime = runtime_config.take_from_adapter_config(agent.adapter.config, agent.runtime_config)
-    own = {ADAPTERS[adapter_type].config_type.aliases.get(key, key): value for key, value in own.items()}
-    # Values that were written into the config are asked for, or shown for acceptance, like any other input.
-    inputs = {target: _as_input(target, value) for target, value in values_in(own).items()} | flattened(agent.inputs)
-    own = {key: value for key, value in own.items() if key not in (*hidden_settings.KEYS, SETTING)}
-    permissions = {key: value for key, value in agent.permissions.items() if key != "projectIds"}
-    settings: JsonObject = {"adapterConfig": own, "runtimeConfig": runtime, "permissions": permissions}
-    while True:
-        try:
-            own = config.merge_adapter_config(adapter_type, {}, settings["adapterConfig"], [])
-            runtime_config.merge(adapter_type, {}, settings["runtimeConfig"], [])
-            config.merge_permissions(defaults_for("general"), settings["permissions"], [])
-        except ApiError as error:
-            detail = error.details[0] if isinstance(error.details, list) else {}
-            if len(notes) > 50 or detail.get("code") not in ("unrecognized_keys", "unsupported_setting"):
-                raise
-            *around, key = detail["path"]
-            holder = settings
-            for step in around:
-                holder = holder[step]
-            if holder.pop(key, error) is error:
-                raise
-            why = "would not be enforced" if detail["code"] == "unsupported_setting" else "means nothing here"
-            notes.append(f"{'.'.join(detail['path'])} {why}, and is left out.")
-        else:
-            return settings | {"adapterConfig": own}, inputs
-
-
-def _as_input(target: str, value: object) -> Variable:
-    value = value.get("value") if isinstance(value, dict) else value
-    if value is None or "REDACTED" in str(value) or not target.startswith((ENV, "headers.")):
-        return Variable(kind="secret", requirement="required")
-    return Variable(default=str(value).lower() if isinstance(value, bool) else str(value))

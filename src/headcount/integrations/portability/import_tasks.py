@@ -1,8 +1,12 @@
 """An import's tasks, which arrive with their history. The log puts all of it down to the person who imports."""
 
+import re
+from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
-from uuid import UUID
+from uuid import UUID, uuid4
+
+from msgspec.structs import replace
 
 from headcount.base import front_matter
 from headcount.base.errors import Unprocessable
@@ -25,6 +29,7 @@ from headcount.integrations.portability.package import BOARD, Comment, IssueLabe
 from headcount.integrations.portability.progress import Progress
 
 _COPIED = ("description", "priority", "billing_code", "request_depth", "run_allowance")
+_BLOB_LINK = re.compile(r"(?<![\w/])blobs/([0-9a-f]{64})\b")
 _TIMES = ("started_at", "completed_at", "cancelled_at", "hidden_at")
 
 
@@ -64,6 +69,8 @@ def _agent_id(progress: Progress, slug: str | None) -> UUID | None:
 async def _add(progress: Progress, slug: str, held: Held) -> UUID:
     tx, task = progress.tx, progress.package.tasks[slug]
     values = await _standing(progress, task, held) | {name: getattr(task, name) for name in (*_COPIED, *_TIMES)}
+    attachment_ids = {each.sha256: uuid4() for each in task.attachments}
+    values["description"] = task.description and _linked(task.description, attachment_ids)
     created_at, creator_id = task.created_at or tx.now, _agent_id(progress, task.created_by)
     for status, column in (("done", "completed_at"), ("cancelled", "cancelled_at")):
         values[column] = values[column] or task.updated_at or created_at if values["status"] == status else None
@@ -82,9 +89,18 @@ async def _add(progress: Progress, slug: str, held: Held) -> UUID:
     await index_store.add_issue(tx, issue)
     details = {"identifier": issue.identifier, "title": issue.title, "status": issue.status, "imported": True}
     record(tx, "issue.created", "issue", issue_id, details)
-    comment_ids = [await _add_comment(progress, issue_id, issue.identifier, comment) for comment in task.comments]
-    await _add_deliverables(progress, slug, issue_id, comment_ids)
+    comments = (replace(each, body=_linked(each.body, attachment_ids)) for each in task.comments)
+    comment_ids = [await _add_comment(progress, issue_id, issue.identifier, comment) for comment in comments]
+    await _add_deliverables(progress, slug, issue_id, comment_ids, attachment_ids)
     return issue_id
+
+
+def _linked(text: str, attachment_ids: Mapping[str, UUID]) -> str:
+    """A link to one of the task's files in `blobs/` leads to that attachment."""
+    return _BLOB_LINK.sub(
+        lambda link: f"/api/attachments/{attachment_ids[link[1]]}/content" if link[1] in attachment_ids else link[0],
+        text,
+    )
 
 
 async def _standing(progress: Progress, task: Task, held: Held) -> dict[str, Any]:
@@ -145,7 +161,9 @@ async def _add_comment(progress: Progress, issue_id: UUID, identifier: str, comm
     return comment_id
 
 
-async def _add_deliverables(progress: Progress, slug: str, issue_id: UUID, comment_ids: list[UUID]) -> None:
+async def _add_deliverables(
+    progress: Progress, slug: str, issue_id: UUID, comment_ids: list[UUID], attachment_ids: dict[str, UUID]
+) -> None:
     tx, task = progress.tx, progress.package.tasks[slug]
     own = {"issue_id": issue_id, "created_by_user_id": tx.actor.user_id}
     for name, things, limit in (
@@ -160,6 +178,7 @@ async def _add_deliverables(progress: Progress, slug: str, issue_id: UUID, comme
         raise progress.package.place("task", slug, "documents").fault("two documents have the same key")
     for document in task.documents:
         body = front_matter.text_of(progress.package.files[document.path].content, document.path)
+        body = _linked(body, attachment_ids)
         if len(body) > MAX_DOCUMENT_CHARS:
             raise Unprocessable(f"{document.path} is over {MAX_DOCUMENT_CHARS:,} characters.")
         document_id = await document_store.insert(tx, issue_id, checked_key(document.key))
@@ -173,6 +192,8 @@ async def _add_deliverables(progress: Progress, slug: str, issue_id: UUID, comme
         )
         values = {"original_filename": name, "content_type": media.media_type(attachment.content_type, name)}
         link = {"issue_comment_id": None if attachment.comment_index is None else comment_id}
+        # Of several with the same content, links lead to the first.
+        link["id"] = attachment_ids.pop(attachment.sha256, uuid4())
         await attachment_store.insert(tx, own | values | link | asdict(progress.blobs[slug, number]))
     for product in task.work_products:
         check_work_product(product.url, product.metadata)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 from uuid import UUID, uuid4
 
 import msgspec
@@ -20,8 +20,8 @@ from headcount.domain.skills.model import kind_of
 from headcount.integrations.portability import import_agents, import_plans, store
 from headcount.integrations.portability.held import commands_of, inputs_of, key_of
 from headcount.integrations.portability.import_tasks import import_tasks
-from headcount.integrations.portability.model import Executable, ImportedCompany, ImportRequest, ImportResult
-from headcount.integrations.portability.package import Package, Runtime, credit_of, slug_of
+from headcount.integrations.portability.model import Executable, ImportedCompany, ImportRequest, ImportResult, Include
+from headcount.integrations.portability.package import COMPANY_FILE, Package, Runtime, credit_of, slug_of
 from headcount.integrations.portability.progress import Progress
 from headcount.integrations.portability.set_up import store_secret
 
@@ -54,6 +54,8 @@ def select(package: Package, request: ImportRequest) -> None:
     package.agents = {
         slug: agent for slug, agent in package.agents.items() if include.agents and slug_of(slug) in chosen
     }
+    if request.selected_files is not None:
+        _keep_selected(package, include, set(request.selected_files))
     for wanted, things in (
         (include.company, package.goals),
         (include.projects, package.projects),
@@ -64,6 +66,20 @@ def select(package: Package, request: ImportRequest) -> None:
     ):
         if not wanted:
             things.clear()
+
+
+def _keep_selected(package: Package, include: Include, paths: set[str]) -> None:
+    include.company &= COMPANY_FILE in paths
+    groups: list[tuple[dict[str, Any], str]] = [
+        (package.agents, "agents/{}/AGENTS.md"),
+        (package.projects, "projects/{}/PROJECT.md"),
+        (package.routines, "tasks/{}/TASK.md"),
+        (package.tasks, "tasks/{}/TASK.md"),
+        (package.skills, "skills/{}/SKILL.md"),
+    ]
+    for things, pattern in groups:
+        for slug in [slug for slug in things if pattern.format(slug) not in paths]:
+            del things[slug]
 
 
 async def run(tx: Tx, settings: Settings, job: Job, blobs: Mapping[tuple[str, int], Blob]) -> ImportResult:

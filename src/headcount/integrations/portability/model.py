@@ -79,7 +79,7 @@ class AdapterOverride(Input):
 
 
 class ImportRequest(Create):
-    ignored = frozenset({"pauseAutomations"})
+    ignored = frozenset({"nameOverrides", "pauseAutomations"})
     # With room for base64, and for each file's path.
     max_bytes = MAX_BYTES * 4 // 3 + MAX_FILES * 1024
     # The files are masked once they are unpacked.
@@ -90,6 +90,8 @@ class ImportRequest(Create):
     include: Include = field(default_factory=Include)
     # Slugs.
     agents: Literal["all"] | Annotated[list[Label], Meta(max_length=10_000)] = "all"
+    # Paperclip's way to choose: only the things whose `path` in the preview's manifest is among these.
+    selected_files: Annotated[list[PathText], Meta(max_length=MAX_FILES)] | None = None
     collision_strategy: Collision = "rename"
     # Fetch the skills that only point at their content.
     fetch_skills: bool = False
@@ -154,6 +156,11 @@ class Listed(Reply):
     path: str
 
 
+class ListedTask(Listed):
+    # The same as its name.
+    title: str
+
+
 class ListedAgent(Listed):
     title: str | None
     reports_to_slug: str | None
@@ -169,7 +176,7 @@ class Manifest(Reply):
     agents: list[ListedAgent]
     projects: list[Listed]
     # Routines too.
-    issues: list[Listed]
+    issues: list[ListedTask]
     skills: list[Listed]
     schema_version: int = 7
 
@@ -183,6 +190,8 @@ class ImportPreview(Reply):
     selected_agent_slugs: list[str] = []
     plan: Plan = field(default_factory=Plan)
     manifest: Manifest | None = None
+    # Always empty. Paperclip sends the package back here, and its CLI needs the key.
+    files: dict[str, str] = {}
     # How many of each would be added: agents, comments, budgets and so on.
     counts: dict[str, int] = {}
     env_inputs: list[EnvInput] = []
@@ -199,6 +208,8 @@ class Imported(Reply):
     action: Literal["created", "updated", "skipped"]
     name: str
     reason: str | None
+    # The same as `slug`, under the name that Paperclip's CLI prints.
+    original_slug: str
 
 
 class ImportedCompany(Reply):
@@ -232,6 +243,10 @@ class Starter(Reply):
 
 
 class ExportRequest(Input):
+    ignored = frozenset({"expandReferencedSkills", "sidebarOrder"})
+    # Each would narrow the export, and ignoring one would give away more than was meant.
+    refused = frozenset({"agents", "skills", "projects", "issues", "projectIssues", "selectedFiles"})
+
     include: Include = field(default_factory=Include)
 
 
@@ -264,8 +279,10 @@ class AwaitingAgent(Reply):
 class AwaitingWorkspace(Reply):
     project_id: UUID
     name: str
-    # With none, it needs a folder, or to be skipped.
+    # With neither, it needs a folder, or to be skipped.
     repo_url: str | None
+    # The folder that the package suggests, which is among the commands to accept.
+    cwd: str | None
 
 
 class SetUp(Reply):

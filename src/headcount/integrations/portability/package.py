@@ -163,6 +163,8 @@ class Policy(Part):
 
 class Workspace(Part):
     name: Name | None = None
+    # A folder on the server's machine, which the set-up offers. An export never has one.
+    cwd: PathText | None = None
     repo_url: PathText | None = None
     repo_ref: Name | None = None
     shared: bool = False

@@ -79,7 +79,7 @@ class Progress:
         action: Literal["created", "updated", "skipped"],
         reason: str | None = None,
     ) -> None:
-        self.outcomes[kind][slug] = Imported(slug, row_id, action, name, reason)
+        self.outcomes[kind][slug] = Imported(slug, row_id, action, name, reason, slug)
         if action == "created":
             self.counts[f"{kind}s"] += 1
 

@@ -23,7 +23,7 @@ from headcount.integrations.portability import importer, model, reader, sources,
 from headcount.integrations.portability.contents import Contents, from_folder, require_room
 from headcount.integrations.portability.exporter import export
 from headcount.integrations.portability.importer import Job
-from headcount.integrations.portability.package import COMPANY_FILE, PAPERCLIP_FILE, Package
+from headcount.integrations.portability.package import COMPANY_FILE, PAPERCLIP_FILE, Company, Package
 from headcount.runtimes.supervisor.masking import ByteMasker
 
 _PLANNED: dict[str, model.Action] = {"created": "create", "updated": "update", "skipped": "skip"}
@@ -42,6 +42,8 @@ async def preview(
 ) -> model.ImportPreview:
     contents, target_id = await sources.fetch(request.source), request.target.company_id
     seen = model.ImportPreview(request.include, target_id, request.collision_strategy, digest_of(contents.files))
+    # Paperclip's CLI shows the errors only beside a manifest.
+    seen.manifest = manifest_of(Package("", Company(name="")))
     try:
         package = await _read(database.reader(target_id, actor), settings, request, contents)
         seen.manifest = manifest_of(package)
@@ -182,7 +184,7 @@ def manifest_of(package: Package) -> model.Manifest:
             model.Listed(slug, each.name, f"projects/{slug}/PROJECT.md") for slug, each in package.projects.items()
         ],
         issues=[
-            model.Listed(slug, each.name, f"tasks/{slug}/TASK.md")
+            model.ListedTask(slug, each.name, f"tasks/{slug}/TASK.md", each.name)
             for slug, each in (*package.routines.items(), *package.tasks.items())
         ],
         skills=[model.Listed(slug, each.name, f"skills/{slug}/SKILL.md") for slug, each in package.skills.items()],

@@ -44,6 +44,7 @@ from headcount.integrations.portability.model import (
     SetUpChoices,
     WorkspaceChoice,
 )
+from headcount.integrations.portability.package import Workspace
 from headcount.runtimes.gateway import SETTING
 
 # What an agent keeps when it is given another runtime than its package's.
@@ -70,7 +71,7 @@ async def describe(db: Reader) -> SetUp:
             if each.kind == "agent" and (held := each.held)
         ],
         workspaces=[
-            AwaitingWorkspace(each.id, each.name, each.held.workspace.repo_url)
+            AwaitingWorkspace(each.id, each.name, each.held.workspace.repo_url, each.held.workspace.cwd)
             for each in everything
             if each.held.workspace
         ],
@@ -94,11 +95,16 @@ async def examine(db: Reader, choices: SetUpChoices) -> tuple[list[Awaiting], di
         choice = choices.workspaces.get(each.id, WorkspaceChoice())
         if each.held.workspace and not choice.skip:
             commands = ("setup_command", "dev_command", "copy_files") * choices.drop_commands
+            cwd = _folder(each.held.workspace, choice, choices)
             # Files are copied from a folder.
-            values = each.held.workspace.given(without=("is_primary", *commands, *("copy_files",) * (not choice.cwd)))
+            values = each.held.workspace.given(without=("cwd", "is_primary", *commands, *("copy_files",) * (not cwd)))
             with _about(each):
-                found[each.id] = await workspaces.examine(NewWorkspace(cwd=choice.cwd, **values))
+                found[each.id] = await workspaces.examine(NewWorkspace(cwd=cwd, **values))
     return everything, found
+
+
+def _folder(workspace: Workspace, choice: WorkspaceChoice, choices: SetUpChoices) -> str | None:
+    return choice.cwd or (None if choices.drop_commands else workspace.cwd)
 
 
 def _require_complete(everything: list[Awaiting], choices: SetUpChoices) -> None:
@@ -127,7 +133,8 @@ def _require_complete(everything: list[Awaiting], choices: SetUpChoices) -> None
             for each in everything
             if each.held.workspace
             and not each.held.workspace.repo_url
-            and choices.workspaces.get(each.id, WorkspaceChoice()) == WorkspaceChoice()
+            and not (choice := choices.workspaces.get(each.id, WorkspaceChoice())).skip
+            and not _folder(each.held.workspace, choice, choices)
         ],
     }
     needs = [

@@ -77,6 +77,8 @@ def write(package: Package) -> dict[str, File]:
     ours["skills"] = {slug: note for slug, note in sorted(_plain(package.skill_notes).items()) if note}
     for name, settings in ((parts.PAPERCLIP_FILE, theirs), (parts.OWN_FILE, ours)):
         texts[name] = yaml_text.write({key: value for key, value in settings.items() if value})
+    if package.costs:
+        texts[parts.COSTS_FILE] = msgspec.json.Encoder().encode_lines(package.costs).decode()
     skills = {
         f"skills/{slug}/{path}": file for slug, each in package.skills.items() for path, file in each.files.items()
     }
