@@ -24,19 +24,26 @@ _QUIET = {
 }
 
 
+def variables_of(run):
+    """All that a client is configured with inside a run."""
+    return {name: value for name, value in run.env.items() if name.startswith("PAPERCLIP_")}
+
+
 class PaperclipCli:
     """The CLI, as the holder of one token."""
 
-    def __init__(self, url, token, home, run_id=None):
-        self._url, self._home = url, home
-        self._options = ["--api-base", url, "--api-key", token, *(["--run-id", run_id] if run_id else [])]
+    def __init__(self, home, options=(), variables=None):
+        self._home, self._options, self._variables = home, options, variables or {}
 
-    def holding(self, token, run_id=None):
-        return PaperclipCli(self._url, token, self._home, run_id)
+    def holding(self, url, token):
+        return PaperclipCli(self._home, ("--api-base", url, "--api-key", token))
+
+    def inside(self, run):
+        return PaperclipCli(self._home, variables=variables_of(run))
 
     async def start(self, *arguments, terminal=None):
         program = await asyncio.to_thread(from_npm, *CLI)
-        env = scratch_env(self._home) | _QUIET
+        env = scratch_env(self._home) | _QUIET | self._variables
         command = [program, *map(str, arguments), *self._options]
         streams = {"stdin": terminal or DEVNULL, "stdout": terminal or PIPE, "stderr": terminal or PIPE}
         return await asyncio.create_subprocess_exec(*command, env=env, cwd=self._home, **streams)

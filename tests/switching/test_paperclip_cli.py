@@ -17,14 +17,14 @@ pytestmark = pytest.mark.slow
 
 @pytest.fixture
 def paperclipai(server, board, tmp_path):
-    return PaperclipCli(server.url, board.token, tmp_path / "their home")
+    return PaperclipCli(tmp_path / "their home").holding(server.url, board.token)
 
 
 def each(field, rows):
     return [row[field] for row in rows]
 
 
-async def test_it_finds_the_server_and_its_companies(paperclipai, acme, rival):
+async def test_it_finds_the_server_and_its_companies(paperclipai, server, acme, rival):
     assert (await paperclipai("health"))["status"] == "ok"
     assert (await paperclipai("whoami"))["userId"] == "local-board"
     assert each("name", await paperclipai("company", "list")) == ["Acme", "Rival"]
@@ -33,7 +33,7 @@ async def test_it_finds_the_server_and_its_companies(paperclipai, acme, rival):
     assert f"id={acme.id} name=Acme status=active" in lines
     assert "undefined" not in lines
 
-    refused = await paperclipai.holding("not-a-token").run("company", "get", acme.id)
+    refused = await paperclipai.holding(server.url, "not-a-token").run("company", "get", acme.id)
     assert (refused.code, "401" in refused.err) == (1, True)
 
 
@@ -79,7 +79,7 @@ async def test_an_agent_works_from_inside_its_run(paperclipai, acme):
     run = await ada.next_run()
     assert (run.id, run.reason) == (woken["id"], "look_around")
     issue = await acme.issue("Ship it", to=ada, by=run)
-    own = paperclipai.holding(run.api.token, run.id)
+    own = paperclipai.inside(run)
 
     assert (await own("agent", "me"))["id"] == ada.id
     assert each("identifier", await own("agent", "inbox")) == ["ACM-1"]
@@ -180,6 +180,7 @@ async def test_it_exports_a_company_and_imports_it_again(paperclipai, acme, tmp_
     await paperclipai("company", "export", acme.id, "--out", folder)
     assert "Lead." in (folder / "agents" / "grace" / "AGENTS.md").read_text()
     assert not (folder / "tasks").exists()
+    assert "422" in (await paperclipai.run("company", "export", acme.id, "--out", folder, "--issues", "ACM-1")).err
     everything = ("--include", "company,agents,projects,issues,skills")
     await paperclipai("company", "export", acme.id, "--out", folder, "--force", *everything)
 

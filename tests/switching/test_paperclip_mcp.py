@@ -12,7 +12,7 @@ from headcount.domain.approvals.model import NewApproval
 from headcount.domain.gates.model import ExecutionPolicy
 from headcount.domain.issues.model import IssueFilter, IssuePatch, NewComment, NewIssue
 from tests.support.repositories import Code, folder_of, new_repository, write
-from tests.switching.clients import paperclip_tools
+from tests.switching.clients import paperclip_tools, variables_of
 
 pytestmark = pytest.mark.slow
 
@@ -33,10 +33,8 @@ async def test_all_41_tools_have_their_effect(acme, as_board, tmp_path):
     code = await Code.create(acme, cwd=str(new_repository(tmp_path / "shop")), devCommand=SERVE)
     goal = await acme.goal("Sell anvils")
     issue, run = await code.start("Ship the anvil", goalId=goal["id"])
-    # All that it is configured with is what a run is given.
-    variables = {name: value for name, value in run.env.items() if name.startswith("PAPERCLIP_")}
 
-    async with paperclip_tools(tmp_path / "the agent's home", **variables) as tools, as_board() as boards:
+    async with paperclip_tools(tmp_path / "the agent's home", **variables_of(run)) as tools, as_board() as boards:
         await look_around(tools, code, goal)
         await manage_issues(tools, acme, run)
         await discuss(tools, acme, run)
