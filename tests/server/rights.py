@@ -69,9 +69,11 @@ member         -     POST /chains/{chainId}/stop
 person         agent GET /cli-auth/me
 person         -     GET /companies
 instance-owner -     POST /companies
+instance-owner -     POST /companies/import
+instance-owner -     POST /companies/import/preview
 person         -     GET /companies/stats
-viewer         agent GET /companies/{companyId}
 owner          -     DELETE /companies/{companyId}
+viewer         agent GET /companies/{companyId}
 admin          -     PATCH /companies/{companyId}
 viewer         agent GET /companies/{companyId}/activity
 viewer         -     GET /companies/{companyId}/activity/export
@@ -116,6 +118,8 @@ viewer         agent GET /companies/{companyId}/costs/window-spend
 viewer         agent GET /companies/{companyId}/dashboard
 viewer         agent GET /companies/{companyId}/escalations
 viewer         agent GET /companies/{companyId}/execution-workspaces
+admin          -     POST /companies/{companyId}/export
+admin          -     GET /companies/{companyId}/export.zip
 viewer         agent GET /companies/{companyId}/goals
 member         agent POST /companies/{companyId}/goals
 viewer         agent GET /companies/{companyId}/heartbeat-runs
@@ -155,6 +159,8 @@ member         agent POST /companies/{companyId}/routines
 viewer         agent GET /companies/{companyId}/search
 admin          -     GET /companies/{companyId}/secrets
 admin          -     POST /companies/{companyId}/secrets
+admin          -     GET /companies/{companyId}/set-up
+instance-owner -     POST /companies/{companyId}/set-up
 viewer         agent GET /companies/{companyId}/skills
 admin          agent POST /companies/{companyId}/skills
 instance-owner -     POST /companies/{companyId}/skills/import
@@ -312,6 +318,7 @@ admin          -     GET /secrets/{secretId}
 admin          -     PATCH /secrets/{secretId}
 admin          -     POST /secrets/{secretId}/rotate
 admin          -     GET /secrets/{secretId}/usage
+instance-owner -     GET /starters
 viewer         agent GET /tool-calls/{toolCallId}
 admin          -     DELETE /tool-servers/{toolServerId}
 viewer         -     GET /tool-servers/{toolServerId}

@@ -182,7 +182,7 @@ async def check_write(server, world, document, people, route):
     assert (again["id"], again["deduplicated"], again["deduplicationReason"]) == (first["id"], True, "idempotency_key")
     assert await contents(server) == before, route
     # A project has one workspace, so there a new request shows by being refused.
-    status = 409 if route.path.endswith("/workspaces") else 201
+    status = 409 if route.path.endswith("/workspaces") else route.status
     assert (await api.call("POST", example.path, world.example(route).body, status=status)).get("id") != first["id"]
 
 

@@ -34,6 +34,9 @@ from headcount.integrations.portability.scrubbing import Scrubber
 from headcount.integrations.portability.store import slugs_for
 from headcount.runtimes.gateway import SETTING
 
+_USUAL = {"max_runs_without_progress": 6, "run_allowance": 200, "approval_expiry_days": 7}
+_USUAL |= {name: True for name in SETTINGS if name.startswith("require_")}
+
 
 async def export(db: Reader, settings: Settings, include: Include) -> Package:
     """Its `warnings` list all that is left out."""
@@ -104,7 +107,7 @@ def _company(row: Row, *, with_settings: bool) -> Package:
     notes = notes_of(row)
     company = parts.Company(**copied(row, "name description issue_prefix"), about=notes.get("about"))
     for name in SETTINGS if with_settings else ():
-        setattr(company, name, row[name])
+        setattr(company, name, None if row[name] == _USUAL.get(name) else row[name])
     return Package(notes.get("slug") or slug_of(row["name"]), company, notices=notes.get("notices", {}))
 
 

@@ -1,0 +1,10 @@
+from tests.support.packages import inline, take_in
+
+
+async def populate(world):
+    company = world.company
+    await take_in(company.board, {"agents/imported/AGENTS.md": "Work."}, company)
+    world.bodies |= {
+        "ImportRequest": {"source": inline({"COMPANY.md": "---\nname: Imported\n---\n"})},
+        "SetUpChoices": {"defaults": {"adapterType": "external", "budgetMonthlyCents": 0}},
+    }
