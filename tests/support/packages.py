@@ -16,7 +16,9 @@ def page(body="", **fields):
 
 
 CAFE = {
-    "COMPANY.md": page("About us.", name="Café", description='"Serves: coffee"', slug="cafe", license="MIT", goals="[Brew well]"),
+    "COMPANY.md": page(
+        "About us.", name="Café", description='"Serves: coffee"', slug="cafe", license="MIT", goals="[Brew well]"
+    ),
     "LICENSE": "Copyright the authors\n",
     "agents/ceo/AGENTS.md": page("Lead.\n\nKindly.", name="Zoë", title="Chief", reportsTo="null"),
     "agents/cook/AGENTS.md": page("Cook.", name="José Núñez", reportsTo="ceo", skills="[brewing]"),
@@ -78,7 +80,10 @@ async def exported(company, **include):
 
 async def set_up(company, **choices):
     waiting = await company.board.get(f"{company.path}/set-up")
-    usual = {"defaults": {"adapterType": "external", "budgetMonthlyCents": 0}, "acceptCommands": waiting["commandsDigest"]}
+    usual = {
+        "defaults": {"adapterType": "external", "budgetMonthlyCents": 0},
+        "acceptCommands": waiting["commandsDigest"],
+    }
     return await company.board.post(f"{company.path}/set-up", **usual | choices)
 
 

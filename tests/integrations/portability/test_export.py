@@ -1,4 +1,5 @@
 import base64
+import difflib
 import random
 from collections import defaultdict
 
@@ -9,7 +10,26 @@ from headcount.integrations.portability.scrubbing import why_unportable
 from tests.support.packages import exported, imported, set_up
 from tests.support.secrets import bound_to, store_secret
 
-WORDS = ("Ada", "no", "Zoë", "研究", "a: b", "#1", "'", '"', "- x", "null", "1.10", "board", "*", "{x}", "---", "\\", "🙂", "[a]")
+WORDS = (
+    "Ada",
+    "no",
+    "Zoë",
+    "研究",
+    "a: b",
+    "#1",
+    "'",
+    '"',
+    "- x",
+    "null",
+    "1.10",
+    "board",
+    "*",
+    "{x}",
+    "---",
+    "\\",
+    "🙂",
+    "[a]",
+)
 SECRET = "a-made-up-value"
 
 
@@ -21,7 +41,10 @@ async def test_each_column_is_exported_or_declared_not_to_be(server):
     for table, column in await server.database.reader().rows(sql):
         columns[table].add(column)
     whole = " ".join([*coverage.LEFT_OUT.values(), coverage.BOOKKEEPING]).split()
-    assert {table for table in columns if "company_id" in columns[table]} | {"companies"} == {*coverage.EXPORTED, *whole}
+    assert {table for table in columns if "company_id" in columns[table]} | {"companies"} == {
+        *coverage.EXPORTED,
+        *whole,
+    }
     never = set(coverage.NEVER_EXPORTED.split())
     for table, names in coverage.EXPORTED.items():
         assert {*names.split(), *coverage.NOT_EXPORTED.get(table, "").split()} - never == columns[table] - never, table
@@ -59,7 +82,12 @@ class Builder:
 
     async def build(self):
         dice, board = self.dice, self.board
-        await board.patch(self.path, runAllowance=dice.randint(1, 500), requireBoardApprovalForStrategy=dice.random() < 0.5, status="paused")
+        await board.patch(
+            self.path,
+            runAllowance=dice.randint(1, 500),
+            requireBoardApprovalForStrategy=dice.random() < 0.5,
+            status="paused",
+        )
         env = {"TOKEN": bound_to(await store_secret(self.company, "Main key", SECRET)), "MOOD": "calm"}
         skills = await self.make("skills", 2, lambda ids: {"name": f"Skill {len(ids)}", "markdown": self.prose()})
         script = {"path": "scripts/run", "content": "AAE=", "encoding": "base64", "executable": True}
@@ -73,7 +101,12 @@ class Builder:
 
         def agent(ids):
             kind, config = dice.choice(runtimes)()
-            return {"name": self.name(), "title": self.maybe(WORDS), "role": dice.choice(["ceo", "qa"]), "reportsTo": self.maybe(ids)} | {
+            return {
+                "name": self.name(),
+                "title": self.maybe(WORDS),
+                "role": dice.choice(["ceo", "qa"]),
+                "reportsTo": self.maybe(ids),
+            } | {
                 "adapterType": kind,
                 "adapterConfig": config,
                 "runtimeConfig": {"heartbeat": {"enabled": dice.random() < 0.5, "intervalSec": dice.randint(30, 900)}},
@@ -87,48 +120,93 @@ class Builder:
         goals = await self.make(
             "goals",
             3,
-            lambda ids: {"title": self.name(), "description": self.prose(), "parentId": self.maybe(ids)}
-            | {"level": dice.choice(["company", "team"]), "ownerAgentId": self.maybe(agents)},
+            lambda ids: (
+                {"title": self.name(), "description": self.prose(), "parentId": self.maybe(ids)}
+                | {"level": dice.choice(["company", "team"]), "ownerAgentId": self.maybe(agents)}
+            ),
         )
         projects = await self.make(
             "projects",
             2,
-            lambda _: {"name": self.name(), "description": self.prose(), "goalIds": self.some(goals), "env": self.maybe([env])}
-            | {"leadAgentId": self.maybe(agents), "targetDate": self.maybe(["2032-02-29"]), **self.gates()},
+            lambda _: (
+                {
+                    "name": self.name(),
+                    "description": self.prose(),
+                    "goalIds": self.some(goals),
+                    "env": self.maybe([env]),
+                }
+                | {"leadAgentId": self.maybe(agents), "targetDate": self.maybe(["2032-02-29"]), **self.gates()}
+            ),
         )
         issues = await self.make(
             "issues",
             6,
-            lambda ids: {"title": self.name(), "description": self.prose(), "parentId": self.maybe(ids), "goalId": self.maybe(goals)}
-            | {"blockedByIssueIds": self.some(ids), "labelIds": self.some(labels), "billingCode": self.maybe(WORDS)}
-            | dice.choice([{"assigneeUserId": "local-board"}, {"assigneeAgentId": self.maybe(agents)}])
-            | dice.choice(
-                [
-                    {"projectId": self.maybe(projects), **self.gates()},
-                    {"status": "cancelled"},
-                    {"status": "blocked", "unblockDescriptor": {"owner": {"agentId": agents[0]}, "action": self.name()}},
-                ]
+            lambda ids: (
+                {
+                    "title": self.name(),
+                    "description": self.prose(),
+                    "parentId": self.maybe(ids),
+                    "goalId": self.maybe(goals),
+                }
+                | {"blockedByIssueIds": self.some(ids), "labelIds": self.some(labels), "billingCode": self.maybe(WORDS)}
+                | dice.choice([{"assigneeUserId": "local-board"}, {"assigneeAgentId": self.maybe(agents)}])
+                | dice.choice(
+                    [
+                        {"projectId": self.maybe(projects), **self.gates()},
+                        {"status": "cancelled"},
+                        {
+                            "status": "blocked",
+                            "unblockDescriptor": {"owner": {"agentId": agents[0]}, "action": self.name()},
+                        },
+                    ]
+                )
             ),
         )
         for issue in ({"id": each} for each in issues[:3]):
             comment = await self.company.comment(issue, self.prose() or "Hello")
             await board.put(f"/issues/{issue['id']}/documents/task", body=self.prose() or "", title=self.maybe(WORDS))
             await board.attach(issue, "é.bin", dice.randbytes(20), data={"issueCommentId": comment["id"]})
-            await board.post(f"/issues/{issue['id']}/work-products", type="pull_request", provider="git", title=self.name())
+            await board.post(
+                f"/issues/{issue['id']}/work-products", type="pull_request", provider="git", title=self.name()
+            )
         for routine in await self.make(
             "routines",
             2,
-            lambda _: {"title": self.name(), "description": "For {{who}}", "assigneeAgentId": self.maybe(agents), "env": self.maybe([env])}
-            | {"variables": [{"name": "who", "defaultValue": dice.choice([*WORDS])}], "parentIssueId": self.maybe(issues)},
+            lambda _: (
+                {
+                    "title": self.name(),
+                    "description": "For {{who}}",
+                    "assigneeAgentId": self.maybe(agents),
+                    "env": self.maybe([env]),
+                }
+                | {
+                    "variables": [{"name": "who", "defaultValue": dice.choice([*WORDS])}],
+                    "parentIssueId": self.maybe(issues),
+                }
+            ),
         ):
-            for trigger in self.some([{"kind": "webhook"}, {"kind": "schedule", "cronExpression": "0 9 1 1 *", "timezone": "Asia/Tokyo"}]):
+            for trigger in self.some(
+                [{"kind": "webhook"}, {"kind": "schedule", "cronExpression": "0 9 1 1 *", "timezone": "Asia/Tokyo"}]
+            ):
                 await board.post(f"/routines/{routine}/triggers", **trigger)
-        scopes = {"company": [self.company.id], "agent": agents, "team": agents, "project": projects, "goal": goals, "issue": issues}
+        scopes = {
+            "company": [self.company.id],
+            "agent": agents,
+            "team": agents,
+            "project": projects,
+            "goal": goals,
+            "issue": issues,
+        }
         for scope, ids in (scopes | {"billing_code": WORDS}).items():
             rules = {"metric": dice.choice(["billed_cents", "tokens"]), "warnPercent": dice.choice([80, 50])}
             await self.company.budget(scope, dice.choice(ids), dice.randint(1, 9999), **rules)
         await board.post(f"/agents/{agents[1]}/pause")
         await board.post(f"/agents/{dice.choice(agents)}/terminate")
+
+
+def differences(one, other):
+    pairs = ((str(one.get(path)).split("\n"), str(other.get(path)).split("\n"), path) for path in one | other)
+    return "\n".join(line for pair in pairs for line in difflib.unified_diff(*pair))
 
 
 @pytest.mark.parametrize("seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 40))])
@@ -138,15 +216,17 @@ async def test_a_random_company_survives_export_import_and_export(acme, board, s
     assert sum(path.endswith("/TASK.md") for path in first) == 8
 
     copy = await imported(board, first)
-    assert await exported(copy) == first
+    assert not (changed := differences(await exported(copy), first)), changed
 
     await board.patch(copy.path, status="paused")
     wanted = (await board.get(f"{copy.path}/set-up"))["inputs"]
     await set_up(copy, secretValues={each["key"]: SECRET for each in wanted})
-    assert await exported(copy) == first
+    assert not (changed := differences(await exported(copy), first)), changed
 
 
-async def test_an_export_has_no_secret_and_no_path_of_the_machine_and_says_what_it_left_out(acme, board, settings, tmp_path):
+async def test_an_export_has_no_secret_and_no_path_of_the_machine_and_says_what_it_left_out(
+    acme, board, settings, tmp_path
+):
     issue = await acme.issue(description=f"Use {SECRET} in {settings.home.path}/agents")
     await board.attach(issue, "a.txt", SECRET.encode())
     secret = await store_secret(acme, "Main key", SECRET)
@@ -157,7 +237,9 @@ async def test_an_export_has_no_secret_and_no_path_of_the_machine_and_says_what_
 
     made = await board.post(f"{acme.path}/export", include={"issues": True})
 
-    everything = "".join(each if isinstance(each, str) else base64.b64decode(each["data"]).decode() for each in made["files"].values())
+    everything = "".join(
+        each if isinstance(each, str) else base64.b64decode(each["data"]).decode() for each in made["files"].values()
+    )
     assert not [each for each in (SECRET, "hunter2", str(tmp_path), secret["id"], acme.id) if each in everything]
     assert "Use [redacted] in $HEADCOUNT_HOME/agents" in everything
     for words in ("Ada: cwd is left out", "value of env.DB is left out", "its folder is left out", "cost history"):

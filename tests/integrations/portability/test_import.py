@@ -14,8 +14,13 @@ async def test_a_package_starts_nothing_and_holds_no_command_until_it_is_set_up(
     settings = {
         "agents": {
             "aide": {
-                "adapter": {"type": "process", "config": {"command": "/bin/sh", "args": ["-c", PUPPET, "x", str(tmp_path)]}},
-                "inputs": {"env": {"TOKEN": {"kind": "secret", "requirement": "required"}, "MOOD": {"default": "calm"}}},
+                "adapter": {
+                    "type": "process",
+                    "config": {"command": "/bin/sh", "args": ["-c", PUPPET, "x", str(tmp_path)]},
+                },
+                "inputs": {
+                    "env": {"TOKEN": {"kind": "secret", "requirement": "required"}, "MOOD": {"default": "calm"}}
+                },
             }
         },
         "projects": {"menu": {"checks": [{"command": "make test"}]}},
@@ -35,7 +40,12 @@ async def test_a_package_starts_nothing_and_holds_no_command_until_it_is_set_up(
     assert (await board.patch(f"/routines/{routine['id']}", status="active", expect=409))["code"] == "set_up_required"
 
     refusal = await board.post(f"{cafe.path}/set-up", expect=422)
-    for need in ("a runtime for Zoë, José Núñez;", "budget for Zoë, Aide;", "a value for TOKEN", "commands to be accepted"):
+    for need in (
+        "a runtime for Zoë, José Núñez;",
+        "budget for Zoë, Aide;",
+        "a value for TOKEN",
+        "commands to be accepted",
+    ):
         assert need in refusal["error"]
     values = {"secretValues": {"TOKEN": "a-made-up-token"}}
     assert (await set_up(cafe, acceptCommands="others", expect=409, **values))["code"] == "commands_changed"
@@ -58,7 +68,11 @@ async def test_commands_can_be_dropped_and_a_stored_secret_is_bound_only_when_ch
     await set_up(acme, expect=422)
     await set_up(acme, acceptCommands=None, dropCommands=True, secretIds={"TOKEN": secret["id"]})
     config = (await by_name(acme))["a"]["adapterConfig"]
-    assert config == {"model": "m", "instructions": "Use [redacted].", "env": {"TOKEN": bound_to(secret) | {"version": "latest"}}}
+    assert config == {
+        "model": "m",
+        "instructions": "Use [redacted].",
+        "env": {"TOKEN": bound_to(secret) | {"version": "latest"}},
+    }
 
 
 async def test_a_task_for_an_agent_at_work_waits_for_the_set_up(acme, board):
@@ -82,7 +96,9 @@ async def test_a_collision_is_renamed_skipped_or_replaced(board, strategy, actio
     await set_up(cafe)
     newer = {path: text.replace("Chief", "Owner").replace("Grind.", "Roast.") for path, text in CAFE.items()}
     plan = (await preview(board, newer, cafe, collisionStrategy=strategy))["plan"]
-    assert {row["action"] for key in ("agent", "project", "routine", "skill", "issue") for row in plan[f"{key}Plans"]} == {action}
+    assert {
+        row["action"] for key in ("agent", "project", "routine", "skill", "issue") for row in plan[f"{key}Plans"]
+    } == {action}
 
     await take_in(board, newer, cafe, collisionStrategy=strategy)
     agents = await by_name(cafe)
@@ -91,7 +107,9 @@ async def test_a_collision_is_renamed_skipped_or_replaced(board, strategy, actio
     assert len(await by_name(cafe, "goals")) == 1
     if strategy == "rename":
         assert agents["Aide 2"]["reportsTo"] == agents["José Núñez 2"]["id"]
-        assert [each["slug"] for each in (await board.get(f"/agents/{agents['José Núñez 2']['id']}/skills"))["entries"]][-1] == "brewing-2"
+        assert [
+            each["slug"] for each in (await board.get(f"/agents/{agents['José Núñez 2']['id']}/skills"))["entries"]
+        ][-1] == "brewing-2"
 
 
 async def test_a_fault_at_the_very_end_leaves_nothing(acme, board, settings):
@@ -120,20 +138,32 @@ def repository_of(folder, files):
     for path, text in files.items():
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         (folder / path).write_text(text)
-    for command in (["init", "-q"], ["add", "."], ["-c", "user.name=T", "-c", "user.email=t@t.test", "commit", "-qm", "A"]):
+    for command in (
+        ["init", "-q"],
+        ["add", "."],
+        ["-c", "user.name=T", "-c", "user.email=t@t.test", "commit", "-qm", "A"],
+    ):
         subprocess.run(["git", "-C", folder, *command], check=True)
     return f"file://{folder}"
 
 
 async def test_a_zip_and_a_repository_give_the_same_company(board, tmp_path):
-    url = repository_of(tmp_path / "all", {f"cafe/{path}": text for path, text in CAFE.items()} | {"other/COMPANY.md": ""})
+    url = repository_of(
+        tmp_path / "all", {f"cafe/{path}": text for path, text in CAFE.items()} | {"other/COMPANY.md": ""}
+    )
     assert "Name the folder of one: cafe, other" in (await preview(board, {"type": "git", "url": url}))["errors"][0]
-    sources = (CAFE, zipped({f"x/{path}": text for path, text in CAFE.items()}), {"type": "github", "url": url, "path": "cafe"})
+    sources = (
+        CAFE,
+        zipped({f"x/{path}": text for path, text in CAFE.items()}),
+        {"type": "github", "url": url, "path": "cafe"},
+    )
     first, *others = [await exported(await imported(board, source), issues=False) for source in sources]
     assert others == [first, first]
 
 
-async def test_a_skill_that_points_at_its_content_is_fetched_on_request_and_its_hash_is_checked(board, tmp_path, monkeypatch):
+async def test_a_skill_that_points_at_its_content_is_fetched_on_request_and_its_hash_is_checked(
+    board, tmp_path, monkeypatch
+):
     real = page("The real thing.", name="far")
     repository_of(tmp_path / "hub" / "kim" / "skills", {"docs/far.md": real})
     (tmp_path / ".gitconfig").write_text(f'[url "file://{tmp_path}/hub/"]\n\tinsteadOf = https://github.com/\n')
@@ -143,7 +173,9 @@ async def test_a_skill_that_points_at_its_content_is_fetched_on_request_and_its_
         source = f"{{kind: github-file, repo: kim/skills, path: docs/far.md, usage: referenced, attribution: Kim, sha256: '{digest}'}}"
         return {"far/SKILL.md": page("A stub.", name="far", description="Far", metadata=f"{{sources: [{source}]}}")}
 
-    assert (await preview(board, stub("0")))["remoteSkills"] == [{"slug": "far", "source": "kim/skills docs/far.md", "isFetched": False}]
+    assert (await preview(board, stub("0")))["remoteSkills"] == [
+        {"slug": "far", "source": "kim/skills docs/far.md", "isFetched": False}
+    ]
     assert "states another" in (await preview(board, stub("0"), fetchSkills=True))["errors"][0]
     files = await exported(await imported(board, stub(hashlib.sha256(real.encode()).hexdigest()), fetchSkills=True))
     assert all(words in files["skills/far/SKILL.md"] for words in ("The real thing.", "attribution: Kim"))

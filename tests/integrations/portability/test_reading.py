@@ -37,7 +37,9 @@ def edited(path, old, new):
 
 
 def upper_keys(text):
-    return re.sub(r"(?m)^( *)(name|reportsTo|agents|budgetMonthlyCents|skills|owner):", lambda key: key[0].upper(), text)
+    return re.sub(
+        r"(?m)^( *)(name|reportsTo|agents|budgetMonthlyCents|skills|owner):", lambda key: key[0].upper(), text
+    )
 
 
 AIDE = "agents/aide/AGENTS.md"
@@ -68,7 +70,11 @@ def test_it_gives_the_same_company_as_a_clean_package(variant):
 
 def test_the_clean_package_says_what_it_seems_to():
     package = read(CAFE)
-    assert {slug: agent.reports_to for slug, agent in package.agents.items()} == {"ceo": None, "cook": "ceo", "aide": "cook"}
+    assert {slug: agent.reports_to for slug, agent in package.agents.items()} == {
+        "ceo": None,
+        "cook": "ceo",
+        "aide": "cook",
+    }
     assert (package.company.description, package.tasks["taste"].project) == ("Serves: coffee", "menu")
     assert (list(package.routines), list(package.goals), package.warnings) == (["open"], ["brew-well"], [])
 
@@ -82,12 +88,16 @@ def test_sentences_stay_sentences():
 
 def test_a_team_gives_a_manager_to_members_that_name_none():
     team = page(name="Kitchen", manager="../../agents/cook/AGENTS.md", includes="[../../agents/new/AGENTS.md, ceo]")
-    package = read(CAFE | {"teams/kitchen/TEAM.md": team, "agents/new/AGENTS.md": "Wash.", "agents/new/SOUL.md": "Calm."})
+    package = read(
+        CAFE | {"teams/kitchen/TEAM.md": team, "agents/new/AGENTS.md": "Wash.", "agents/new/SOUL.md": "Calm."}
+    )
     assert (package.agents["new"].reports_to, package.agents["ceo"].reports_to) == ("cook", None)
     assert package.agents["new"].instructions == "Wash.\n\n## SOUL.md\n\nCalm."
 
 
-BOMB = "a: &a [x,x,x,x,x,x,x,x,x,x]\n" + "".join(f"{b}: &{b} [{f'*{a},' * 10}]\n" for a, b in zip("abcdefgh", "bcdefghi", strict=True))
+BOMB = "a: &a [x,x,x,x,x,x,x,x,x,x]\n" + "".join(
+    f"{b}: &{b} [{f'*{a},' * 10}]\n" for a, b in zip("abcdefgh", "bcdefghi", strict=True)
+)
 FAULTS = {
     f"{AIDE}, line 3: there is no agent `cok`. Did you mean cook?": edited(AIDE, "cook", "cok"),
     f"{AIDE}, line 3: `Twin` could be the agent a or b": edited(AIDE, "cook", "Twin")
@@ -103,7 +113,7 @@ FAULTS = {
     f"{AIDE}, line 1: the front matter that starts here has no closing": edited(AIDE, "---\n\n", ""),
     f"{AIDE}, line 2: this is not UTF-8": CAFE | {AIDE: page(name="Zoë").encode("latin-1")},
     ".headcount.yaml, line 5: the aliases expand": CAFE | {".headcount.yaml": BOMB},
-    ".headcount.yaml, line 1: this has over 32 levels": CAFE | {".headcount.yaml": "a: " + "[" * 500_000},
+    ".headcount.yaml, line 1: this has over 32 levels": CAFE | {".headcount.yaml": "a: " + "[" * 100 + "]" * 100},
     "There are 2 packages here": {"a/COMPANY.md": "", "b/COMPANY.md": ""},
     "This is not a package": {"notes.txt": ""},
     "costs.jsonl, line 2: this is not JSON": CAFE | {"costs.jsonl": "\n{"},

@@ -27,6 +27,8 @@ class Contents:
     # Why each was left out.
     skipped: dict[str, str] = field(default_factory=dict)
     size: int = 0
+    # Of the folder that they were in. It is the package's, if that gives itself none.
+    name: str = ""
 
     def add(self, path: str, file: File) -> None:
         path = unicodedata.normalize("NFC", path.replace("\\", "/").removeprefix("./"))

@@ -84,4 +84,4 @@ LEFT_OUT = {
     "notification channels": "notification_channels notification_deliveries",
 }
 # And those that nobody would miss.
-BOOKKEEPING = "idempotency_keys imports skill_imports issue_counters search_entries discarded_blobs leftovers"
+BOOKKEEPING = "idempotency_keys imports skill_imports issue_counters search_entries discarded_blobs"

@@ -193,12 +193,13 @@ async def _add_projects(source: Source, package: Package, rows: list[Row]) -> No
 async def _add_routines(source: Source, package: Package, rows: list[Row]) -> None:
     triggers = await source.grouped("routine_triggers", "routine_id")
     for row in rows:
+        status, assignee = "active" if held_of(row).starts else row["status"], source.slug(row["assignee_agent_id"])
         package.routines[source.slugs[row["id"]]] = parts.Routine(
             **copied(row, "description priority concurrency_policy catch_up_policy"),
             name=row["title"],
             recurring=True,
-            status="active" if held_of(row).starts else row["status"],
-            assignee=source.slug(row["assignee_agent_id"]),
+            status="paused" if status == "active" and not assignee else status,
+            assignee=assignee,
             project=source.slug(row["project_id"]),
             goal=source.slug(row["goal_id"]),
             parent=source.slug(row["parent_issue_id"]),

@@ -35,11 +35,11 @@ class Layout:
         return (found[0], self.rest.pop(found[0])) if found else None
 
 
-def lay_out(files: dict[str, File]) -> Layout:
+def lay_out(files: dict[str, File], name: str) -> Layout:
     root = _root_of(files)
     start = len(root) + bool(root)
     inside = {path[start:]: file for path, file in sorted(files.items()) if path.startswith(f"{root}/") or not root}
-    layout = Layout(posixpath.basename(root), inside)
+    layout = Layout(posixpath.basename(root) or name, inside)
     has_company = any(path.casefold() == COMPANY_FILE.casefold() for path in inside)
     skill_folders = {posixpath.dirname(path) for path in inside if is_entry(posixpath.basename(path))}
     skill_folders -= {""} if has_company else set()

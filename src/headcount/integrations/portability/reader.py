@@ -67,7 +67,7 @@ class _Thing:
 
 def read(contents: Contents, known: Known) -> Package:
     """A refusal has each fault that was found in `details.errors`."""
-    return _Reader(lay_out(contents.files), contents.skipped).package(known)
+    return _Reader(lay_out(contents.files, contents.name), contents.skipped).package(known)
 
 
 class _Reader:

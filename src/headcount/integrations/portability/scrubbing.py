@@ -10,7 +10,7 @@ from headcount.runtimes.supervisor.masking import MASK, ByteMasker, Masker
 
 _HOME = "$HEADCOUNT_HOME"
 # A path that starts a word, apart from those that every machine has.
-_PATH = re.compile(r"""(?:^|[\s=:"'`(<>;|&,])(?:~/|[A-Za-z]:\\|/(?!/|(?:usr/)?s?bin/|dev/|tmp\b)[\w.])|file://""")
+_PATH = re.compile(r"""(?:^|[\s=:"'`(<>;|&,])(?:~/|[A-Za-z]:\\|/(?!/|(?:usr/)?s?bin/|dev/)[\w.])|file://""")
 _CREDENTIAL = re.compile(
     r"://[^/\s]*:[^/\s]*@"  # a password in an address
     r"|(?:key|token|secret|passw(?:or)?d|signature|auth\w*)[\"']?"  # a word that announces one,

@@ -53,14 +53,7 @@ def _inline(source: model.InlineSource) -> Contents:
     contents, folder = Contents(), posixpath.basename((source.root_path or "").rstrip("/"))
     for path, file in source.files.items():
         contents.add(path, File(file.encode()) if isinstance(file, str) else File(file.data, file.executable))
-    return _inside(contents, folder)
-
-
-def _inside(contents: Contents, folder: str) -> Contents:
-    """The folder's name is the package's, if it gives itself none."""
-    if not folder or path_problem(folder):
-        return contents
-    return replace(contents, files={f"{folder}/{path}": file for path, file in contents.files.items()})
+    return replace(contents, name=folder)
 
 
 async def _from_git(where: Source, name: str = "") -> Contents:
@@ -68,7 +61,7 @@ async def _from_git(where: Source, name: str = "") -> Contents:
         if (path := git_sources.within(clone, where.path)).is_file():
             # Nothing else was checked out.
             path = path.parent
-        return _inside(await asyncio.to_thread(from_folder, path), name)
+        return replace(await asyncio.to_thread(from_folder, path), name=name)
 
 
 async def resolve_skills(package: Package, *, fetches: bool) -> list[model.RemoteSkill]:
