@@ -114,7 +114,8 @@ async def test_a_collision_is_renamed_skipped_or_replaced(board, strategy, actio
 
 async def test_a_fault_at_the_very_end_leaves_nothing(acme, board, settings):
     digest = hashlib.sha256(b"png").hexdigest()
-    own = f"tasks:\n  taste:\n    attachments: [{{sha256: '{digest}'}}]\nroutines:\n  open:\n    triggers:\n      - cronExpression: never"
+    own = f"tasks:\n  taste:\n    attachments: [{{sha256: '{digest}'}}]\n"
+    own += "routines:\n  open:\n    triggers:\n      - cronExpression: never"
     files = CAFE | {".headcount.yaml": own, f"blobs/{digest}": b"png"}
     before = await exported(acme), await acme.activity()
     for into in (None, acme):
@@ -170,7 +171,8 @@ async def test_a_skill_that_points_at_its_content_is_fetched_on_request_and_its_
     monkeypatch.setenv("HOME", str(tmp_path))
 
     def stub(digest):
-        source = f"{{kind: github-file, repo: kim/skills, path: docs/far.md, usage: referenced, attribution: Kim, sha256: '{digest}'}}"
+        source = "{kind: github-file, repo: kim/skills, path: docs/far.md, usage: referenced, "
+        source += f"attribution: Kim, sha256: '{digest}'}}"
         return {"far/SKILL.md": page("A stub.", name="far", description="Far", metadata=f"{{sources: [{source}]}}")}
 
     assert (await preview(board, stub("0")))["remoteSkills"] == [

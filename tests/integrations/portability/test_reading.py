@@ -80,7 +80,8 @@ def test_the_clean_package_says_what_it_seems_to():
 
 
 def test_sentences_stay_sentences():
-    text = "---\nname: No\nversion: 1.10\ndescription: Café is #1 here # so they say\ngoals:\n  - Grow: fast\n  - A: b: c\n---\n"
+    text = "---\nname: No\nversion: 1.10\ndescription: Café is #1 here # so they say\n"
+    text += "goals:\n  - Grow: fast\n  - A: b: c\n---\n"
     company = read({"COMPANY.md": text}).company
     assert (company.name, company.version, company.goals) == ("No", "1.10", ["Grow: fast", "A: b: c"])
     assert company.description.startswith("Café is #1 here")

@@ -15,7 +15,7 @@ from headcount.domain.agents.host_settings import HARMLESS
 from headcount.domain.agents.model import Heartbeat
 from headcount.domain.budgets.policy_model import MONEY
 from headcount.domain.identity.permissions import PERMISSIONS, defaults_for
-from headcount.domain.routines.model import RoutineVariable
+from headcount.domain.routines.model import RoutineStatus, RoutineVariable
 from headcount.domain.secrets.hidden import hidden_values
 from headcount.domain.skills.bundles import Bundle
 from headcount.domain.skills.files import File
@@ -193,7 +193,8 @@ async def _add_projects(source: Source, package: Package, rows: list[Row]) -> No
 async def _add_routines(source: Source, package: Package, rows: list[Row]) -> None:
     triggers = await source.grouped("routine_triggers", "routine_id")
     for row in rows:
-        status, assignee = "active" if held_of(row).starts else row["status"], source.slug(row["assignee_agent_id"])
+        status: RoutineStatus = "active" if held_of(row).starts else row["status"]
+        assignee = source.slug(row["assignee_agent_id"])
         package.routines[source.slugs[row["id"]]] = parts.Routine(
             **copied(row, "description priority concurrency_policy catch_up_policy"),
             name=row["title"],

@@ -1,6 +1,6 @@
 """Imports, exports and set-ups, as they are on the wire."""
 
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
 from uuid import UUID
 
 from msgspec import Meta, field
@@ -171,8 +171,8 @@ class ListedAgent(Listed):
 class Manifest(Reply):
     company: Listed
     description: str | None
-    license: object
-    authors: object
+    license: Any
+    authors: Any
     agents: list[ListedAgent]
     projects: list[Listed]
     # Routines too.
