@@ -230,7 +230,7 @@ async def test_an_export_has_no_secret_and_no_path_of_the_machine_and_says_what_
     issue = await acme.issue(description=f"Use {SECRET} in {settings.home.path}/agents")
     await board.attach(issue, "a.txt", SECRET.encode())
     secret = await store_secret(acme, "Main key", SECRET)
-    env = {"A": bound_to(secret), "API_KEY": "hunter2", "DB": "postgres://me:hunter2@db/x", "MOOD": "calm"}
+    env = {"A": bound_to(secret), "MYSQL_PWD": "hunter2", "DB": "postgres://me:hunter2@db/x", "MOOD": "calm"}
     await acme.agent("Ada", adapterConfig={"cwd": str(tmp_path), "env": env})
     await acme.project(workspace={"cwd": str(tmp_path)})
     await acme.spend(1, agent=await acme.agent("Bo"))
@@ -245,7 +245,11 @@ async def test_an_export_has_no_secret_and_no_path_of_the_machine_and_says_what_
     for words in ("Ada: cwd is left out", "value of env.DB is left out", "its folder is left out", "cost history"):
         assert words in " ".join(made["warnings"])
     copy = await imported(board, made["files"])
-    assert {each["key"] for each in (await board.get(f"{copy.path}/set-up"))["inputs"]} == {"Main key", "API_KEY", "DB"}
+    assert {each["key"] for each in (await board.get(f"{copy.path}/set-up"))["inputs"]} == {
+        "Main key",
+        "MYSQL_PWD",
+        "DB",
+    }
     assert "Not asked for: issues." in (await board.post(f"{acme.path}/export"))["warnings"]
 
 
@@ -255,6 +259,11 @@ async def test_an_export_has_no_secret_and_no_path_of_the_machine_and_says_what_
         (["--api-key", "sk-1"], "secret"),
         ("https://h.test/run?token=abc", "secret"),
         ("https://h.test/hooks/a1b2c3d4e5f6a7b8c9d0e1", "secret"),
+        ("deploy --password hunter-two", "secret"),
+        ("curl -u admin:pw localhost", "secret"),
+        ("https://hooks.example.com/services/T01/B02/abc", "secret"),
+        ("cc -I/srv/acme/include", "path"),
+        ("worker --author=Ada /review", None),
         ("python /opt/agent.py", "path"),
         ("--config=~/a.toml", "path"),
         (["/bin/sh", "-c", 'curl -H "Authorization: Bearer $KEY" "$URL/api/x" >/dev/null'], None),

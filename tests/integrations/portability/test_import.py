@@ -1,3 +1,4 @@
+import asyncio
 import hashlib
 import subprocess
 
@@ -38,6 +39,8 @@ async def test_a_package_starts_nothing_and_holds_no_command_until_it_is_set_up(
     assert [item["kind"] for item in await cafe.inbox()] == ["set_up"]
     assert (await board.post(f"/agents/{aide['id']}/resume", expect=409))["code"] == "set_up_required"
     assert (await board.patch(f"/routines/{routine['id']}", status="active", expect=409))["code"] == "set_up_required"
+
+    assert (await board.post(f"/routines/{routine['id']}/run", expect=409))["code"] == "set_up_required"
 
     refusal = await board.post(f"{cafe.path}/set-up", expect=422)
     for need in (
@@ -95,6 +98,7 @@ async def test_a_collision_is_renamed_skipped_or_replaced(board, strategy, actio
     cafe = await imported(board, CAFE)
     await set_up(cafe)
     newer = {path: text.replace("Chief", "Owner").replace("Grind.", "Roast.") for path, text in CAFE.items()}
+    newer = {path: f"{text}More.\n" if path.endswith(".md") else text for path, text in newer.items()}
     plan = (await preview(board, newer, cafe, collisionStrategy=strategy))["plan"]
     assert {
         row["action"] for key in ("agent", "project", "routine", "skill", "issue") for row in plan[f"{key}Plans"]
@@ -214,3 +218,29 @@ async def test_each_published_package_has_the_right_agents_reporting_lines_and_s
             assert agent["reportsTo"] == (each["reportsTo"] and agents[stated[each["reportsTo"]]["name"]]["id"])
             skills = {entry["slug"] for entry in (await board.get(f"/agents/{agent['id']}/skills"))["entries"]}
             assert skills - {"headcount"} == set(each.get("skills", ())) - {"paperclip"}
+
+
+async def test_a_replace_leaves_what_is_the_same_running_and_applies_what_was_deleted(acme, board):
+    ada = await acme.agent("Ada")
+    config = {"command": "true", "args": ["x"], "env": {"MOOD": "calm", "SIZE": "2"}}
+    bo = await acme.agent("Bo", adapterConfig=config, permissions={"canMerge": True})
+    await acme.agent("Cy")
+    run, files = await ada.start(), await exported(acme, issues=False)
+    settings = yaml.safe_load(files[".paperclip.yaml"])
+    own = settings["agents"]["bo"]
+    del own["adapter"]["config"]["args"], own["inputs"]["env"]["MOOD"], own["permissions"]
+    del settings["agents"]["cy"], files["agents/cy/AGENTS.md"]
+
+    result = await take_in(board, files | {".paperclip.yaml": yaml.dump(settings)}, acme, collisionStrategy="replace")
+
+    assert [each["action"] for each in result["agents"]] == ["skipped", "updated"]
+    assert "The package has no agent cy" in result["warnings"][0]
+    assert (await run.record())["status"] == "running"
+    after = await bo.record()
+    assert (set(after["adapterConfig"]), list(after["adapterConfig"]["env"])) == ({"command", "env"}, ["SIZE"])
+    assert not after["permissions"]["canMerge"]
+
+
+async def test_imports_and_previews_at_once_each_get_a_prefix(board):
+    await asyncio.gather(*(step(board, CAFE) for step in (take_in, preview) * 3))
+    assert sorted(each["issuePrefix"] for each in await board.get("/companies")) == ["CAF", "CAFA", "CAFB"]

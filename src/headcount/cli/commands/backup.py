@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated
 
 from rich.filesize import decimal
-from typer import Option
+from typer import BadParameter, Option
 
 from headcount.cli import inputs
 from headcount.cli.client import login
@@ -34,7 +34,10 @@ _PATH = "/instance/backups"
 def create(
     cli: Session,
     output: Annotated[
-        Path | None, option("PATH", "A file or a folder. By default the home's.", "--output", "-o")
+        Path | None,
+        Option(
+            "--output", "-o", metavar="PATH", help="A file or a folder. By default the home's.", parser=_destination
+        ),
     ] = None,
     with_master_key: Annotated[bool, flag("--with-master-key", "Put the key of the secrets in it too.")] = False,
     with_bucket: Annotated[bool, flag("--with-bucket", "Also copy attachments that are in a bucket.")] = False,
@@ -141,6 +144,12 @@ def delete(cli: Session, name: BackupName, yes: inputs.Yes = False) -> Json:
 
 def _find(cli: Session, name: str) -> Json:
     return pick("backup", name, list(cli.api.every(_PATH)))
+
+
+def _destination(typed: str) -> Path:
+    if typed.endswith("/") and not Path(typed).expanduser().is_dir():
+        raise BadParameter(f"There is no folder {typed}.")
+    return Path(typed)
 
 
 @app.add("restore")

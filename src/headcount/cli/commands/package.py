@@ -54,6 +54,8 @@ def import_package(
     idempotency_key: inputs.IdempotencyKey = None,
 ) -> Json:
     """Import a company package. Nothing in it starts until `headcount set-up`."""
+    if cli.options.company != os.environ.get("HEADCOUNT_COMPANY") and not into:
+        raise Failure("An import starts a new company. To add to one, name it with --into in place of --company.")
     if name and into:
         raise Failure("--name is for a new company, so it cannot go with --into.")
     target = (
@@ -76,6 +78,8 @@ def import_package(
     )
     company = result["company"]
     cli.out.say(f"Imported {counted(result['counts'])} into {company['name']} ({company['issuePrefix']}).")
+    if updated := sum(each["action"] == "update" for key in _PLANS.values() for each in preview["plan"][key]):
+        cli.out.say(f"Updated {updated:,} that it had.")
     if result["needsSetUp"]:
         cli.out.say(f"Nothing starts until you run: headcount set-up -c {company['issuePrefix']}")
     return result
@@ -148,6 +152,7 @@ def export(
     overwrite: Annotated[
         bool, flag("--overwrite", f"Replace the zip, or in the folder all of {', '.join(_EXPORTED_FOLDERS)}.")
     ] = False,
+    yes: inputs.Yes = False,
 ) -> Json:
     """Write the company as a package, with no secrets and no paths of this machine."""
     from headcount.domain.skills.files import File, path_problem  # noqa: PLC0415 - no other command needs these
@@ -168,6 +173,10 @@ def export(
     }
     if any(map(path_problem, files)):
         raise Failure("The server sent a path that leads out of the folder. Nothing was written.")
+    there = (each for name in _EXPORTED_FOLDERS for each in (destination / name).rglob("*") if not each.is_dir())
+    if stale := sorted({str(each.relative_to(destination)) for each in there} - set(files)):
+        cli.out.facts({"To remove": "\n".join(stale[:50]) + f"\nand {len(stale) - 50:,} more" * (len(stale) > 50)})
+        cli.confirm("The company does not have these. Remove them?", yes=yes)
     try:
         if is_zip:
             destination.write_bytes(to_zip(made["rootPath"], files))

@@ -13,6 +13,7 @@ from headcount.base.database import Tx
 from headcount.base.errors import ApiError, Conflict, TooLarge, Unprocessable
 from headcount.base.http.shapes import JsonObject
 from headcount.domain.activity.store import record
+from headcount.domain.agents.checks import not_set_up
 from headcount.domain.companies import store as companies
 from headcount.domain.issues.create import create_issue
 from headcount.domain.issues.model import NewIssue
@@ -50,6 +51,8 @@ async def run_now(tx: Tx, routine_id: UUID, request: RunRequest) -> RoutineRun:
         return first
     if routine.status == "archived" or (routine.status == "paused" and tx.actor.agent_id):
         raise Conflict(f"This routine is {routine.status}.", code="routine_inactive")
+    if await store.awaits_set_up(tx, routine_id):
+        raise not_set_up(routine.title)
     if routine.assignee_agent_id is None:
         raise Unprocessable("This routine has no assignee. Give it one first.")
     if len(msgspec.json.encode(request.payload)) > MAX_PAYLOAD_BYTES:

@@ -11,16 +11,16 @@ import msgspec
 from headcount.base.database import Reader
 from headcount.base.http.shapes import JsonObject
 from headcount.domain.gates.model import Checks, StoredChecks, StoredPolicy
-from headcount.domain.secrets.resolve import looks_secret
 from headcount.integrations.portability.coverage import EXPORTED
 from headcount.integrations.portability.held import ENV, Held
 from headcount.integrations.portability.package import BOARD, Inputs, Policy, Stage, Variable
-from headcount.integrations.portability.scrubbing import Scrubber, why_unportable
+from headcount.integrations.portability.scrubbing import Scrubber, seems_secret, why_unportable
 
 Row = dict[str, Any]
 
 _ORDERS = {"issues": "issue_number", "project_goals": "position", "skill_files": "path", "labels": "name_key"}
 _ORDERS |= dict.fromkeys(("agent_skills", "issue_blockers", "issue_labels", "workspaces"), "1") | {"skills": "slug"}
+_COMMAND_LINE = {"command", "args"}
 _ONLY = {
     "comments": "deleted_at IS NULL",
     "workspaces": "retired_at IS NULL",
@@ -62,10 +62,14 @@ class Source:
     def portable(self, owner: str, settings: JsonObject) -> JsonObject:
         kept = {}
         for key, value in settings.items():
-            if why := why_unportable(value):
+            is_path = key in ("cwd", "instructionsFilePath", "repo_url") and str(value).startswith("/")
+            if why := why_unportable(f"{value}/" if is_path else value):
                 self.left_out.append(f"{owner}: {key} is left out, as it {why}.")
             else:
                 kept[key] = value
+        if len(kept.keys() & _COMMAND_LINE) < len(settings.keys() & _COMMAND_LINE) and kept.keys() & _COMMAND_LINE:
+            self.left_out.append(f"{owner}: the rest of its command line is left out too, or it would run differently.")
+            return {key: value for key, value in kept.items() if key not in _COMMAND_LINE}
         return kept
 
     def inputs(self, owner: str, row: Row, values: JsonObject) -> Inputs:
@@ -80,10 +84,10 @@ class Source:
             if isinstance(value, dict):
                 key = self.secret_names.get(value["secretId"])
                 variable.kind, variable.key = "secret", key if key != target.removeprefix(ENV) else None
-            elif looks_secret(target) or not target.startswith(ENV) or why_unportable(value) == "may hold a secret":
+            elif seems_secret(target, value) or not target.startswith(ENV):
                 variable.kind = "secret"
             # Only an owner of the server could have set it, and nobody else is ever shown it.
-            elif self.db.actor.is_instance_owner and not why_unportable(value):
+            elif self.db.actor.is_instance_owner and not (why_unportable(value) or value.startswith("/")):
                 variable.default = value
             if isinstance(value, str) and variable.default is None:
                 self.left_out.append(f"{owner}: the value of {target} is left out, and an import asks for it.")

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 from uuid import UUID
 
+import msgspec
 from msgspec.structs import replace as changed
 
 from headcount.base.http.decoding import convert
@@ -13,9 +14,10 @@ from headcount.domain.activity.store import record
 from headcount.domain.agents import config, edit
 from headcount.domain.agents import store as agents
 from headcount.domain.agents.host_settings import HARMLESS
-from headcount.domain.agents.model import AgentPatch, NewAgent
+from headcount.domain.agents.model import AgentPatch, Heartbeat, NewAgent
 from headcount.domain.governance import staffing
 from headcount.domain.identity.permissions import PERMISSIONS, beyond, defaults_for
+from headcount.domain.runs import store as runs
 from headcount.domain.skills import attach
 from headcount.domain.skills import edit as library
 from headcount.domain.skills import store as skills
@@ -85,7 +87,11 @@ async def limit_to_projects(progress: Progress) -> None:
 
 async def _import_agent(progress: Progress, slug: str, before: agents.Settings | None) -> None:
     tx, agent = progress.tx, progress.package.agents[slug]
-    held = Held(adapter_type=agent.adapter.type, budget_cents=agent.budget_monthly_cents, starts=not agent.paused)
+    held = Held(
+        adapter_type=agent.adapter.type and agent.adapter.type.lower(),
+        budget_cents=agent.budget_monthly_cents,
+        starts=not agent.paused,
+    )
     if held.adapter_type and held.adapter_type not in ADAPTERS:
         held.notes.append(f"There is no runtime called {held.adapter_type} here.")
         held.adapter_type, agent = None, changed(agent, adapter=type(agent.adapter)())
@@ -105,7 +111,7 @@ async def _import_agent(progress: Progress, slug: str, before: agents.Settings |
     body |= {"adapterType": adapter_type, "reportsTo": progress.id_of("agent", agent.reports_to)}
     if before:
         held.starts &= before.standing == "active" or before.awaits_set_up
-        agent_id = await _replace(progress, before, body, held)
+        agent_id = await _replace(progress, before, body, held, progress.package.removed_settings.get(slug, set()))
     else:
         agent_id = await edit.create(tx, await edit.columns_of_new(tx, convert(body, NewAgent, [])), "paused")
     if (skill_ids := progress.ids_of("skill", agent.skills)) or (before and progress.package.skills):
@@ -120,8 +126,23 @@ async def _import_agent(progress: Progress, slug: str, before: agents.Settings |
     await progress.written("agent", slug, agent_id, after.name, replaces=before, held=held, **notes)
 
 
-async def _replace(progress: Progress, before: agents.Settings, body: JsonObject, held: Held) -> UUID:
+async def _replace(
+    progress: Progress, before: agents.Settings, body: JsonObject, held: Held, removed: set[str]
+) -> UUID:
     """It keeps what the package cannot have: its folder, its secrets and its budget."""
+    if await runs.unfinished_ids(progress.tx, agent_id=before.id):
+        progress.warnings.append(f"The runs of {before.name} are stopped, and their work goes on after the set-up.")
+    for key, _, name in (each.partition(".") for each in removed):
+        entries = body["adapterConfig"].get(key, before.adapter_config.get(key, {})) if name else {}
+        body["adapterConfig"][key] = {other: value for other, value in entries.items() if other != name} or None
+    if "instructions" in before.adapter_config and body["adapterType"] == before.adapter_type:
+        body["adapterConfig"].setdefault("instructions", None)
+    # What the package does not say goes back to its default.
+    body["permissions"] = {**defaults_for(body["role"]), **body["permissions"]}
+    # Apart from a limit to projects, which is lifted only by hand.
+    del body["permissions"]["projectIds"]
+    heartbeat = msgspec.to_builtins(Heartbeat()) | body["runtimeConfig"].get("heartbeat", {})
+    body["runtimeConfig"] = body["runtimeConfig"] | {"heartbeat": heartbeat}
     await staffing.pause(progress.tx, before.id)
     agent = await staffing.update(progress.tx, before.id, convert(body, AgentPatch, []))
     if held.budget_cents is None and not before.awaits_set_up:

@@ -4,6 +4,7 @@ from typing import Any
 
 from headcount.base.names import unused_name, url_key
 from headcount.base.settings import Settings
+from headcount.domain.budgets import store as budgets
 from headcount.domain.budgets.charge import charge
 from headcount.domain.budgets.model import TOKEN_FIELDS, CostReport
 from headcount.domain.budgets.policies import set_policy
@@ -29,7 +30,7 @@ async def import_goals(progress: Progress) -> None:
     """A goal is never renamed: one with the same title is the same goal."""
     for slug, goal in progress.package.goals.items():
         there = progress.collision("goal", slug, goal.title)
-        if there and progress.strategy != "replace":
+        if there and (progress.strategy != "replace" or ("goal", slug) in progress.package.unchanged):
             progress.settle("goal", slug, there.id, there.name, "skipped", "The company has it already.")
             continue
         values = goal.given(without=("parent", "owner"))
@@ -161,11 +162,13 @@ async def import_budgets(progress: Progress, *, of_company: bool) -> None:
     for number, budget in enumerate([*progress.package.budgets, *[Budget(amount=cents or 0)] * bool(cents)]):
         scope, name = budget.scope()
         kind = "agent" if scope == "team" else scope
-        if not (of_company if kind in ("company", "billing_code") else progress.was_written(kind, name)):
+        is_taken = progress.was_written(kind, name) or (kind, name) in progress.package.unchanged
+        if not (of_company if kind in ("company", "billing_code") else is_taken):
             continue
         scope_id = {"company": tx.company_id, "billing_code": name}.get(kind) or progress.id_of(kind, name)
         scope_type: Any = "issue" if scope == "task" else scope
         rules = {name: getattr(budget, name) for name in _RULES}
+        is_new = not await budgets.find(tx, scope_type, str(scope_id), budget.metric, budget.window_kind)
         with progress.about("budgets", number):
             await set_policy(tx, PolicyChange(scope_type, str(scope_id), budget.amount, **rules))
-        progress.counts["budgets"] += 1
+        progress.counts["budgets"] += is_new

@@ -382,6 +382,9 @@ class Package:
     notices: dict[str, str] = field(default_factory=dict)
     # Where each thing and each of its keys was read: ("agent", "ceo") and ("agent", "ceo", "adapter", "config").
     places: dict[tuple[str | int, ...], Place] = field(default_factory=dict)
+    # Before a replace: what the company has just so, and for each agent the settings and inputs that it is to lose.
+    unchanged: set[tuple[str, str]] = field(default_factory=set)
+    removed_settings: dict[str, set[str]] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
 
     def place(self, *path: str | int) -> Place:

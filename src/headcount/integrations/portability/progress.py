@@ -67,6 +67,8 @@ class Progress:
             there = self.collision(kind, slug, getattr(thing, "name"))  # noqa: B009
             if there and self.strategy == "skip":
                 self.settle(kind, slug, there.id, there.name, "skipped", "The company has it already.")
+            elif there and (kind, slug) in self.package.unchanged:
+                self.settle(kind, slug, there.id, there.name, "skipped", "It is unchanged.")
             else:
                 yield slug, there if self.strategy == "replace" else None
 

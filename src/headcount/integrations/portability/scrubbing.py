@@ -6,15 +6,21 @@ from pathlib import Path
 from typing import Any
 
 from headcount.base.home import Home
+from headcount.domain.secrets.resolve import looks_secret
 from headcount.runtimes.supervisor.masking import MASK, ByteMasker, Masker
 
 _HOME = "$HEADCOUNT_HOME"
 # A path that starts a word, apart from those that every machine has.
-_PATH = re.compile(r"""(?:^|[\s=:"'`(<>;|&,])(?:~/|[A-Za-z]:\\|/(?!/|(?:usr/)?s?bin/|dev/)[\w.])|file://""")
+_PATH = re.compile(
+    r"""(?:^|[\s=:"'`(<>;|&,]|(?:^|\s)-[A-Za-z])(?:~/|[A-Za-z]:\\|/(?!(?:usr/)?s?bin/|dev/)[\w.-]+/)|file://"""
+)
 _CREDENTIAL = re.compile(
     r"://[^/\s]*:[^/\s]*@"  # a password in an address
-    r"|(?:key|token|secret|passw(?:or)?d|signature|auth\w*)[\"']?"  # a word that announces one,
+    r"|(?:key|token|secret|passw(?:or)?d|signature|pwd|auth(?:orization)?)[\"']?"  # a word that announces one,
     r"(?:[=:] ?| (?=\S*\d))(?![\"' ]*(?:Bearer )?\$)\S"  # followed by something other than a variable
+    r"|-(?:key|token|secret|pass|passw(?:or)?d) (?![\"']?\$)\S"  # the same as an option
+    r"|(?:^|\s)(?:-u|--user)[ =]?[^\s:]+:(?![\"']?\$)\S"  # a user and a password, as curl takes them
+    r"|://\S*hooks?\b\S*/\S"  # an address that is itself the key
     r"|(?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z0-9]{20}",  # a long run of letters and digits
     re.IGNORECASE,
 )
@@ -42,6 +48,12 @@ class Scrubber:
         if isinstance(value, dict):
             return {key: self.clean(each) for key, each in value.items()}
         return [self.clean(each) for each in value] if isinstance(value, list) else value
+
+
+def seems_secret(name: str, value: str) -> bool:
+    """Of a variable."""
+    is_named_so = looks_secret(name) or re.search("PWD|AUTH(?!OR(?!IZ))|HOOK|COOKIE|PRIVATE", name, re.IGNORECASE)
+    return bool(is_named_so or MASK in value or _CREDENTIAL.search(value))
 
 
 def why_unportable(setting: object) -> str | None:

@@ -19,7 +19,7 @@ from headcount.domain.files.blobs import Blob
 from headcount.domain.files.sweep import discard
 from headcount.domain.secrets.hidden import hidden_values_of
 from headcount.domain.skills.files import File, digest_of
-from headcount.integrations.portability import importer, model, reader, sources, store, writer
+from headcount.integrations.portability import importer, model, reader, replacing, sources, store, writer
 from headcount.integrations.portability.contents import Contents, from_folder, require_room
 from headcount.integrations.portability.exporter import export
 from headcount.integrations.portability.importer import Job
@@ -53,8 +53,7 @@ async def preview(
         unsaved = {
             at: Blob(None, str(uuid4()), len(file.content), file.digest) for at, file in _attachments(package).items()
         }
-        # A new company's own lock, which nobody else wants, so that a preview holds nobody up.
-        async with database.transaction(job.company_id, actor) as tx:
+        async with database.transaction(target_id, actor) as tx:
             raise _Previewed(await importer.run(tx, settings, job, unsaved))
     except Unprocessable as fault:
         seen.errors = (
@@ -117,6 +116,9 @@ async def _read(db: Reader, settings: Settings, request: model.ImportRequest, co
         if hidden
         else package.files
     )
+    if company_id and request.collision_strategy == "replace":
+        _, exported = await export_files(db, settings, model.Include())
+        await asyncio.to_thread(replacing.compare, package, exported)
     return package
 
 

@@ -49,6 +49,7 @@ from headcount.runtimes.gateway import SETTING
 
 # What an agent keeps when it is given another runtime than its package's.
 _FOR_ANY_RUNTIME = ("instructions", "promptTemplate", "bootstrapPromptTemplate", "env")
+_NEEDED = {"process": "command", "acp": "command", "http": "url", "openclaw_gateway": "url", "plugin": "plugin"}
 
 
 async def describe(db: Reader) -> SetUp:
@@ -254,6 +255,8 @@ async def _set_agent_up(tx: Tx, each: Awaiting, choices: SetUpChoices, values: J
     if choice.budget_monthly_cents != (await agents.get(tx, each.id)).budget_monthly_cents:
         patch.budget_monthly_cents = choice.budget_monthly_cents
     await staffing.update(tx, each.id, patch)
+    if (needed := _NEEDED.get(choice.adapter_type)) and not config.get(needed):
+        tx.warnings.append(f"an agent with the runtime {choice.adapter_type} cannot run until you set its {needed}")
 
 
 async def _set_work_up(tx: Tx, each: Awaiting, choices: SetUpChoices, env: JsonObject) -> None:

@@ -54,7 +54,7 @@ def write(package: Package) -> dict[str, File]:
     for section, (pattern, body_key, front_keys, paperclip_keys) in _LAYOUT.items():
         things = {package.slug: package.company} if section == "company" else getattr(package, section)
         for slug, thing in sorted(things.items()):
-            fields = _plain(thing)
+            fields = stated(thing)
             body = plain_text(fields.pop(body_key, ""))
             front = _taken(fields, *front_keys.split(), *_CREDIT)
             if section == "company":
@@ -70,11 +70,11 @@ def write(package: Package) -> dict[str, File]:
                     settings[section].update(values if section == "company" else {slug: values})
     # Goals that are just their sentences need no more than COMPANY.md.
     as_sentences = [(slug_of(title), parts.Goal(title=title)) for title in package.company.goals]
-    theirs["labels"] = _plain(package.labels)
-    ours["goals"] = {} if as_sentences == list(package.goals.items()) else _plain(package.goals)
-    ours["budgets"] = _plain(package.budgets)
-    ours["formerAgents"] = _plain(dict(sorted(package.former_agents.items())))
-    ours["skills"] = {slug: note for slug, note in sorted(_plain(package.skill_notes).items()) if note}
+    theirs["labels"] = stated(package.labels)
+    ours["goals"] = {} if as_sentences == list(package.goals.items()) else stated(package.goals)
+    ours["budgets"] = stated(package.budgets)
+    ours["formerAgents"] = stated(dict(sorted(package.former_agents.items())))
+    ours["skills"] = {slug: note for slug, note in sorted(stated(package.skill_notes).items()) if note}
     for name, settings in ((parts.PAPERCLIP_FILE, theirs), (parts.OWN_FILE, ours)):
         texts[name] = yaml_text.write({key: value for key, value in settings.items() if value})
     if package.costs:
@@ -89,18 +89,18 @@ def _taken(fields: JsonObject, *keys: str) -> JsonObject:
     return {key: fields.pop(key) for key in keys if key in fields}
 
 
-def _plain(value: object) -> Any:
+def stated(value: object) -> Any:
     if isinstance(value, msgspec.Struct):
-        stated = {}
+        given = {}
         for field in _fields(type(value)):
-            own = _plain(getattr(value, field.name))
+            own = stated(getattr(value, field.name))
             is_made = field.default_factory is not msgspec.NODEFAULT
-            if own != (_plain(field.default_factory()) if is_made else field.default):
-                stated[field.encode_name] = own
-        return stated
+            if own != (stated(field.default_factory()) if is_made else field.default):
+                given[field.encode_name] = own
+        return given
     if isinstance(value, Mapping):
-        return {key: _plain(each) for key, each in value.items()}
-    return [_plain(each) for each in value] if isinstance(value, list) else msgspec.to_builtins(value)
+        return {key: stated(each) for key, each in value.items()}
+    return [stated(each) for each in value] if isinstance(value, list) else msgspec.to_builtins(value)
 
 
 _fields = cache(msgspec.structs.fields)

@@ -22,6 +22,11 @@ _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _HASH_IN_PROSE = re.compile(r" +#[^\s#][^\n]*")
 # A line such as `  - Ship it: now: fast` or `    description: Use when: …`, which a strict reader refuses.
 _NESTED_PROSE = re.compile(r"^( *- +(?![\w-]+: )| +(?:- +)?[\w-]+: +)(\w[^\n]*: [^\n]*)$", re.MULTILINE)
+_SLIPS = {
+    "^\t": "indent with spaces, not tabs",
+    "^```": "take out the ``` lines around the YAML",
+    "(^|:)\u00a0": "there is a non-breaking space here. Type an ordinary one",
+}
 
 
 @dataclass(slots=True)
@@ -61,8 +66,9 @@ def _fault(error: yaml.YAMLError, source: str, file: str, first_line: int) -> Un
     is_left_open = "quoted" in (error.context or "") or "flow" in (error.context or "")
     mark = error.context_mark if is_left_open else error.problem_mark
     line = mark.line if mark else 0
-    is_tab = source.split("\n")[line : line + 1] and source.split("\n")[line].lstrip(" ").startswith("\t")
-    problem = "indent with spaces, not tabs" if is_tab else f"this is not valid YAML: {error.problem}"
+    near = [each.lstrip(" ") for each in source.split("\n")[max(line - 1, 0) : line + 1]]
+    causes = (advice for each in reversed(near) for sign, advice in _SLIPS.items() if re.search(sign, each))
+    problem = next(causes, f"this is not valid YAML: {error.problem}")
     return Place(file, first_line + line).fault(shorten(problem, 200))
 
 
