@@ -149,7 +149,8 @@ _SPENT_BELOW = f"""
 
 _WAITING_WAKE = f"""
     SELECT a.id AS agent_id, a.name, w.created_at, w.not_before, w.attempt, w.after_run_id,
-        coalesce({stop_reason("$2")}, CASE
+        coalesce(CASE WHEN a.awaits_set_up IS NOT NULL AND a.standing = 'paused' THEN 'set_up' END,
+            {stop_reason("$2")}, CASE
         WHEN (SELECT paused_at FROM instance) IS NOT NULL THEN 'instance_paused'
         WHEN (SELECT paused_at FROM projects WHERE id = i.project_id) IS NOT NULL THEN 'project_paused'
         WHEN NOT {TAKES_EVENTS} THEN 'timer'

@@ -102,6 +102,7 @@ WORDS = {
     ),
     "instance_paused": _board("All of Headcount is paused.", "Resume it."),
     # The agent cannot work.
+    "set_up": _agent("{agent} was imported, and has not been set up.", "Set the company up."),
     "paused": _agent("{agent} is paused.", "Resume it, or give the task to another agent."),
     "budget": _board("The {budget} {spent}.", "Raise the budget, or allow more for once."),
     "company_paused": Words("waiting", "The company is paused.", "company", "The company", "Resume the company."),

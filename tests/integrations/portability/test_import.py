@@ -37,6 +37,7 @@ async def test_a_package_starts_nothing_and_holds_no_command_until_it_is_set_up(
     await later(days=2)
     assert (aide["status"], aide["adapterConfig"], await cafe.runs()) == ("paused", {}, [])
     assert [item["kind"] for item in await cafe.inbox()] == ["set_up"]
+    assert (await cafe.why({"id": "CAF-1"}))["reason"] == "set_up"
     assert (await board.post(f"/agents/{aide['id']}/resume", expect=409))["code"] == "set_up_required"
     assert (await board.patch(f"/routines/{routine['id']}", status="active", expect=409))["code"] == "set_up_required"
 

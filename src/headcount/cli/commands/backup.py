@@ -30,6 +30,12 @@ BackupName = Annotated[str, argument("BACKUP", "Its short id, or the name of its
 _PATH = "/instance/backups"
 
 
+def _destination(typed: str) -> Path:
+    if typed.endswith("/") and not Path(typed).expanduser().is_dir():
+        raise BadParameter(f"There is no folder {typed}.")
+    return Path(typed)
+
+
 @backups.add("create")
 def create(
     cli: Session,
@@ -144,12 +150,6 @@ def delete(cli: Session, name: BackupName, yes: inputs.Yes = False) -> Json:
 
 def _find(cli: Session, name: str) -> Json:
     return pick("backup", name, list(cli.api.every(_PATH)))
-
-
-def _destination(typed: str) -> Path:
-    if typed.endswith("/") and not Path(typed).expanduser().is_dir():
-        raise BadParameter(f"There is no folder {typed}.")
-    return Path(typed)
 
 
 @app.add("restore")

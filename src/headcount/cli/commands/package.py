@@ -2,7 +2,7 @@ import os
 from base64 import b64decode, b64encode
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Annotated
+from typing import Annotated, Any
 
 from headcount.base.errors import ApiError
 from headcount.cli import inputs
@@ -66,15 +66,15 @@ def import_package(
         "target": target,
     }
     body |= given(include=_include(without), agents=agent, collisionStrategy=on_collision, fetchSkills=fetch_skills)
-    preview: Json = cli.api.post("/companies/import/preview", body)
+    preview: Json = _send(cli, "/companies/import/preview", body)
     if preview["errors"]:
         raise Failure("Nothing was imported.\n" + "\n".join(preview["errors"]))
     _print_preview(cli, preview)
     if dry_run:
         return preview
     cli.confirm("Import it?", yes=yes)
-    result: Json = cli.api.post(
-        "/companies/import", body | given(digest=preview["digest"], idempotencyKey=idempotency_key)
+    result: Json = _send(
+        cli, "/companies/import", body | given(digest=preview["digest"], idempotencyKey=idempotency_key)
     )
     company = result["company"]
     cli.out.say(f"Imported {counted(result['counts'])} into {company['name']} ({company['issuePrefix']}).")
@@ -83,6 +83,11 @@ def import_package(
     if result["needsSetUp"]:
         cli.out.say(f"Nothing starts until you run: headcount set-up -c {company['issuePrefix']}")
     return result
+
+
+def _send(cli: Session, path: str, body: Json) -> Any:
+    """Many thousands of tasks take minutes."""
+    return cli.api.request("POST", path, body, timeout=3600)
 
 
 def _include(without: list[str] | None) -> Json:

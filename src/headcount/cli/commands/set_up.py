@@ -108,7 +108,7 @@ def _print(cli: Session, waiting: Json, choices: dict[str, Json]) -> None:
     for agent in waiting["agents"]:
         for note in agent["notes"]:
             cli.warn(f"{agent['name']}: {note}")
-    places = (f"{each['name']}: {each['repoUrl'] or 'needs a folder'}" for each in waiting["workspaces"])
+    places = (f"{each['name']}: {each['cwd'] or each['repoUrl'] or 'needs a folder'}" for each in waiting["workspaces"])
     cli.out.facts({"Routines": ", ".join(waiting["routines"]), "Workspaces": "\n".join(places)})
     print_needs(cli.out, waiting["inputs"], waiting["commands"])
 
@@ -132,6 +132,6 @@ def _ask_for_the_rest(waiting: Json, body: Json) -> None:
             if typed := typer.prompt(question, default, hide_input=is_secret, show_default=False, err=True):
                 body["secretValues" if is_secret else "plainValues"][key] = typed
     for each in waiting["workspaces"]:
-        if not (each["repoUrl"] or each["projectId"] in body["workspaces"]):
+        if not (each["cwd"] or each["repoUrl"] or each["projectId"] in body["workspaces"]):
             typed = typer.prompt(one_line(f"Folder on the server for {each['name']}, or none"), err=True)
             body["workspaces"][each["projectId"]] = _workspace(typed)
