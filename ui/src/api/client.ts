@@ -7,6 +7,7 @@ export class ApiError extends Error {
   constructor(
     message: string,
     readonly status: number,
+    readonly code?: string,
   ) {
     super(message);
   }
@@ -23,7 +24,8 @@ export async function ok<T>(request: Promise<{ data?: T; error?: unknown; respon
     throw cause instanceof TypeError ? new ApiError("Headcount cannot be reached. Is its server running?", 0) : cause;
   });
   if (response.ok) return data as T;
-  throw new ApiError(explain((error ?? {}) as Refusal) ?? `The server answered ${response.status}.`, response.status);
+  const refusal = (error ?? {}) as Refusal;
+  throw new ApiError(explain(refusal) ?? `The server answered ${response.status}.`, response.status, refusal.code);
 }
 
 /** The API's refusals are written for agents, who know a task as an issue. */

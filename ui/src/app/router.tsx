@@ -1,7 +1,7 @@
 import { createRootRoute, createRoute, createRouter, lazyRouteComponent } from "@tanstack/react-router";
 import type { ReactNode } from "react";
 import { Failed, Loading } from "@/design/States";
-import { WIZARD_PATH } from "@/lib/paths";
+import { IMPORT_PATH, WIZARD_PATH } from "@/lib/paths";
 import { CompanyFrame } from "./CompanyFrame";
 import { Entrance, NotFound, SignedIn } from "./Entrance";
 
@@ -38,6 +38,7 @@ const PAGES: Record<string, Loader> = {
   people: () => import("@/pages/people/PeoplePage"),
   account: () => import("@/pages/account/AccountPage"),
   settings: () => import("@/pages/settings/SettingsPage"),
+  "set-up": () => import("@/pages/set-up/SetUpPage"),
 };
 
 // The server makes the links to these.
@@ -56,6 +57,11 @@ const signedIn = inside.addChildren([
     getParentRoute: () => inside,
     path: WIZARD_PATH,
     component: lazyRouteComponent(() => import("@/pages/wizard/WizardPage")),
+  }),
+  createRoute({
+    getParentRoute: () => inside,
+    path: IMPORT_PATH,
+    component: lazyRouteComponent(() => import("@/pages/packages/ImportPage")),
   }),
   company.addChildren(
     Object.entries(PAGES).map(([path, load]) =>

@@ -2,6 +2,7 @@ import { shownName } from "@/api/people";
 import type { Activity } from "@/api/types";
 import { counted, dollars, rate } from "@/lib/format";
 import { wakeReason, words } from "@/lib/words";
+import { tally } from "./tally";
 
 /** A thing that a sentence names and that has a page. */
 export type Mention = { page: "task" | "agent" | "run" | "approval" | "routine"; id: string; text: string };
@@ -31,12 +32,18 @@ type Details = Partial<Record<"name" | "title" | "identifier" | "keyName" | "mod
   Partial<Record<"costMicros" | "amountMicros" | "limitMicros" | "observedMicros", number>> & {
     changes?: Changes;
     adapterConfigKeys?: string[];
+    counts?: Record<string, number>;
+    createdAt?: string;
+    imported?: boolean;
     withBoard?: boolean;
     isInstanceOwner?: boolean;
   };
 
 const VERBS = new Map([
   ["company.created", "started the company"],
+  ["company.deleted", "deleted the company"],
+  ["backup.created", "made the backup"],
+  ["backup.deleted", "deleted the backup"],
   ["agent.created", "hired"],
   ["agent.hire_created", "proposed hiring"],
   ["agent.approved", "approved hiring"],
@@ -187,6 +194,7 @@ const grantOf = ({ agentName, tool }: Details) => `the access of ${agentName ?? 
 
 /** Deeds with words on both sides of their subject. */
 const AROUND = new Map<string, (details: Details) => [string, string]>([
+  ["company.imported", ({ counts }) => ["imported the package ", tally(counts) && `, with ${tally(counts)}`]],
   ["approval.expired", () => ["ended the request ", ", which nobody decided in time"]],
   ["project.workspace_set", ({ workspace }) => ["pointed the project ", ` at ${workspace}`]],
   ["issue.branch_created", ({ branch }) => ["gave ", ` the branch ${branch}`]],
@@ -249,6 +257,7 @@ const TROUBLES = new Map([
 const TO_THE_INSTANCE = new Map([
   ["instance.paused", "paused all of Headcount"],
   ["instance.resumed", "resumed all of Headcount"],
+  ["instance.retention_changed", "changed how long backups and run logs are kept"],
   ["master_key.rotated", "replaced the master key"],
   ["master_key.lost", "started without the master key of the stored secrets, so each needs a new value"],
   ["master_key.found", "has the lost master key again, so its secrets can be used"],
@@ -327,6 +336,13 @@ function subjectOf(entry: Activity, details: Details, names: Names): string | Me
 
 function deed(entry: Activity, details: Details, names: Names): Sentence {
   const subject = subjectOf(entry, details, names);
+  // Whoever imported a task or a comment did not write it.
+  if (details.imported)
+    return [entry.action === "issue.comment_added" ? "imported a comment on " : "imported ", subject];
+  if (entry.action === "company.set_up") return ["set up what was imported"];
+  if (entry.action === "backup.failed") return [`could not make the daily backup. ${details.error}`];
+  if (entry.action === "backup.restored")
+    return [`was restored from the backup of ${new Date(details.createdAt!).toLocaleString(undefined, SHORT_TIME)}`];
   const verb = VERBS.get(entry.action);
   if (verb) return [`${verb} `, subject];
   const [before, after] = TO_A_PART.get(entry.action) ?? [];

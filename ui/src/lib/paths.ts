@@ -34,11 +34,13 @@ export function pathsOf(company: Pick<Company, "issuePrefix">) {
     people: `${root}/people`,
     account: `${root}/account`,
     settings: `${root}/settings`,
+    setUp: `${root}/set-up`,
   };
 }
 
 // With a hyphen, which no company's prefix has.
 export const WIZARD_PATH = "/new-company";
+export const IMPORT_PATH = "/import-package";
 
 export function usePaths() {
   return pathsOf(useCompany());

@@ -1,5 +1,6 @@
 import { useState, type ReactNode } from "react";
 import type { Agent } from "@/api/types";
+import { Options } from "@/design/Options";
 import type { Adapter, Config } from "./adapters";
 import { ConfigFields } from "./ConfigFields";
 
@@ -41,29 +42,12 @@ type Props = { runtime: Runtime; /** Shown under each runtime's name. */ note?: 
 export function RuntimeFields({ runtime, note }: Props) {
   return (
     <>
-      <fieldset>
-        <legend className="mb-1 font-medium">Runtime</legend>
-        <div className="grid gap-2 sm:grid-cols-2">
-          {runtime.adapters.map((adapter) => (
-            <label
-              key={adapter.type}
-              className="flex cursor-pointer items-start gap-2 rounded-md border border-edge p-2.5 has-checked:border-accent"
-            >
-              <input
-                type="radio"
-                name="runtime"
-                className="mt-0.5 size-4 shrink-0 accent-solid"
-                checked={adapter === runtime.adapter}
-                onChange={() => runtime.choose(adapter.type)}
-              />
-              <span className="min-w-0">
-                <span className="block font-medium">{adapter.label}</span>
-                {note?.(adapter)}
-              </span>
-            </label>
-          ))}
-        </div>
-      </fieldset>
+      <Options
+        legend="Runtime"
+        options={runtime.adapters.map((each) => ({ value: each.type, label: each.label, note: note?.(each) }))}
+        value={runtime.adapter.type}
+        onChange={runtime.choose}
+      />
       <ConfigFields
         key={runtime.adapter.type}
         adapter={runtime.adapter}

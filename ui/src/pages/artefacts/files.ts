@@ -17,5 +17,6 @@ export function kindOf({ contentType, originalFilename }: Attachment): FileKind 
 
 export function fileSize(bytes: number) {
   if (bytes < 1000) return `${bytes} B`;
+  if (bytes >= 999_950_000) return `${(bytes / 1e9).toFixed(1)} GB`;
   return bytes < 999_500 ? `${Math.round(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
 }

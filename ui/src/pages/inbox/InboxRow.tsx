@@ -49,6 +49,7 @@ export const KINDS: Record<InboxItem["kind"], [string, LucideIcon, Tone]> = {
   help: ["Asks for help", CircleHelp, "accent"],
   question: ["Question", CircleHelp, "accent"],
   setup_failed: ["Not set up", Wrench, "bad"],
+  set_up: ["Imported", Wrench, "accent"],
   no_progress: ["No progress", Repeat, "warn"],
   chain_spent: ["Allowance used", Repeat, "bad"],
   chain_warning: ["Allowance low", Repeat, "warn"],
@@ -86,7 +87,8 @@ export function InboxRow({ item, tight }: { item: InboxItem; tight?: boolean }) 
   const runId = item.runId ?? steps.at(-1)?.runId;
   const ofAgent = item.agentId ? paths.agent(item.agentId) : item.holdId ? paths.home : paths.budgets;
   const ofWork = item.issueIdentifier ? paths.task(item.issueIdentifier) : runId ? paths.run(runId) : ofAgent;
-  const ofSource = item.routineId ? paths.routine(item.routineId) : item.channelId && paths.notifications;
+  const ofImport = item.kind === "set_up" ? paths.setUp : undefined;
+  const ofSource = item.routineId ? paths.routine(item.routineId) : item.channelId ? paths.notifications : ofImport;
   const to = item.approvalId ? paths.approval(item.approvalId) : (ofSource ?? ofWork);
   return (
     <li className="flex flex-wrap items-center gap-x-3 gap-y-2 p-3">

@@ -98,6 +98,8 @@ export function Resolve({ item }: Props) {
           <AgentSettings item={item} />
         </>
       );
+    case "set_up":
+      return <WayToSetUp />;
     case "no_progress":
       return <NoProgressButtons {...task} />;
     case "chain_spent":
@@ -153,6 +155,16 @@ function WayToWaive({ item }: Props) {
     <Only least="admin">
       <Link to={usePaths().task(item.issueIdentifier!)} className={buttonClass()}>
         Open to waive
+      </Link>
+    </Only>
+  );
+}
+
+function WayToSetUp() {
+  return (
+    <Only least="instance_owner">
+      <Link to={usePaths().setUp} className={buttonClass()}>
+        Set up
       </Link>
     </Only>
   );

@@ -6,7 +6,14 @@ import { PROVIDERS, useAccounts, type Account, type Provider } from "./queries";
 
 const AccountDialog = lazy(() => import("./AccountDialog"));
 
-type Props = { label: string; hint: ReactNode; providers: Provider[]; value: string; onChange: (id: string) => void };
+type Props = {
+  label: string;
+  hint: ReactNode;
+  none?: string;
+  providers: Provider[];
+  value: string;
+  onChange: (id: string) => void;
+};
 
 /** It is far down a long form, which is not yet drawn when the browser looks for the link's target. */
 function arriveByLink(picker: HTMLElement | null) {
@@ -16,7 +23,7 @@ function arriveByLink(picker: HTMLElement | null) {
 }
 
 /** The accounts that a runtime can use, and a way to add one without leaving the form. */
-export function AccountPicker({ providers, value, onChange, ...about }: Props) {
+export function AccountPicker({ none = "None: its own login or key", providers, value, onChange, ...about }: Props) {
   const accounts = useAccounts().data;
   const [adding, setAdding] = useState(false);
   const [added, setAdded] = useState<Account>();
@@ -28,12 +35,7 @@ export function AccountPicker({ providers, value, onChange, ...about }: Props) {
   return (
     <div ref={arriveByLink} className="grid grid-cols-[minmax(0,1fr)_auto] gap-2">
       <Field {...about}>
-        <Select
-          none="None: its own login or key"
-          choices={choices}
-          value={value}
-          onChange={({ target }) => onChange(target.value)}
-        />
+        <Select none={none} choices={choices} value={value} onChange={({ target }) => onChange(target.value)} />
       </Field>
       <Button icon={Plus} className="mt-6 md:h-8" onClick={() => setAdding(true)}>
         New account

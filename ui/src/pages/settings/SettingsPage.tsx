@@ -1,4 +1,4 @@
-import { useState, type ReactNode } from "react";
+import { useState } from "react";
 import { useAction } from "@/api/actions";
 import { api, ok } from "@/api/client";
 import { useCompany } from "@/api/company";
@@ -16,10 +16,14 @@ import { dollars } from "@/lib/format";
 import { currentTheme, setTheme, THEMES } from "@/lib/theme";
 import { words } from "@/lib/words";
 import { SignOutButton } from "../account/SignOutButton";
+import { MasterKey } from "../secrets/InstanceDetails";
 import { ApprovalSettings } from "./ApprovalSettings";
+import { Backups } from "./Backups";
+import { CompanyData } from "./CompanyData";
 import { Confinement } from "./Confinement";
 import { LabelSettings } from "./LabelSettings";
 import { Observability } from "./Observability";
+import { Setting } from "./Setting";
 
 export default function SettingsPage() {
   const company = useCompany();
@@ -52,7 +56,12 @@ export default function SettingsPage() {
         <Only least="member">
           <LabelSettings />
         </Only>
+        <Only least="admin">
+          <CompanyData />
+        </Only>
         <Only least="instance_owner">
+          <Backups />
+          <MasterKey />
           <Observability />
         </Only>
         <Section title="This browser">
@@ -134,18 +143,6 @@ function CompanyForm() {
         </Field>
       </div>
     </Form>
-  );
-}
-
-function Setting({ title, about, children }: { title: string; about: string; children: ReactNode }) {
-  return (
-    <div className="flex items-center flex-wrap justify-between gap-x-4 gap-y-2 p-4">
-      <div className="min-w-0 flex-1 basis-44">
-        <p className="font-medium">{title}</p>
-        <p className="text-muted">{about}</p>
-      </div>
-      <div className="flex shrink-0 gap-2">{children}</div>
-    </div>
   );
 }
 

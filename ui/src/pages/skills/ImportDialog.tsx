@@ -6,6 +6,7 @@ import { Dialog } from "@/design/Dialog";
 import { Field, Form, type Values } from "@/design/Form";
 import { ViewSwitch } from "@/design/Page";
 import { filesOfSkills } from "./folders";
+import { GitFields } from "./GitFields";
 import { ImportReport } from "./ImportReport";
 import { importFromFolder, importFromSource, type Skill, type SkillImport } from "./skillsApi";
 
@@ -59,7 +60,10 @@ export function ImportDialog({ again, onClose }: { again?: Skill; onClose: () =>
       <Form onSubmit={submit} error={importing.error} buttons={button}>
         <ViewSwitch label="From" value={origin} choices={ORIGINS} onChange={setOrigin} />
         {origin === "git" ? (
-          <SourceFields again={again} />
+          <GitFields
+            again={again}
+            hint="Or a link to a folder on GitHub, or the full path of a folder on the server."
+          />
         ) : (
           <Field label="Folder" hint="Only the files of its skills are sent, without .env files.">
             <input
@@ -77,24 +81,5 @@ export function ImportDialog({ again, onClose }: { again?: Skill; onClose: () =>
         </p>
       </Form>
     </Dialog>
-  );
-}
-
-function SourceFields({ again }: { again?: Skill }) {
-  const plain = { className: "control", autoCapitalize: "none", spellCheck: false };
-  return (
-    <>
-      <Field label="Address" hint="Or a link to a folder on GitHub, or the full path of a folder on the server.">
-        <input name="source" required autoFocus defaultValue={again?.sourceLocator ?? ""} {...plain} />
-      </Field>
-      <div className="grid gap-4 md:grid-cols-2">
-        <Field label="Branch, tag or commit">
-          <input name="ref" placeholder="The default branch" defaultValue={again?.sourceRef ?? ""} {...plain} />
-        </Field>
-        <Field label="Subfolder">
-          <input name="path" placeholder="All of it" defaultValue={again?.sourcePath ?? ""} {...plain} />
-        </Field>
-      </div>
-    </>
   );
 }

@@ -1,4 +1,4 @@
-const CLUTTER = /(^|\/)(\.git|\.venv|node_modules|__pycache__|\.env|\.env\.local)(\/|$)/i;
+export const CLUTTER = /(^|\/)(\.git|\.venv|node_modules|__pycache__|\.env|\.env\.local)(\/|$)/i;
 
 /** Of all that a chosen folder holds, only the files of its skills need to leave this computer. */
 export function filesOfSkills<T extends { webkitRelativePath: string }>(chosen: T[]) {

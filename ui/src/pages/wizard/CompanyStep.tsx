@@ -6,6 +6,7 @@ import { Button } from "@/design/Button";
 import { Field, Form, type Values } from "@/design/Form";
 import { pathsOf } from "@/lib/paths";
 import { saveCompany, startSample } from "./saving";
+import { Starters } from "./Starters";
 
 type Props = { draftKey: string; name?: string; goal?: string; onDone: (company: Company, goal: string) => void };
 
@@ -48,7 +49,8 @@ export function CompanyStep({ draftKey, name, goal, onDone }: Props) {
           />
         </Field>
       </Form>
-      <div className="mt-8 flex flex-wrap items-center gap-3 border-t pt-6">
+      <Starters />
+      <div className="mt-6 flex flex-wrap items-center gap-3 border-t pt-6">
         <div className="min-w-56 flex-1">
           <p className="font-medium">Just looking?</p>
           <p className="text-muted">Watch scripted agents at work. It needs no model and costs nothing.</p>

@@ -12,6 +12,7 @@ import { pathsOf, WIZARD_PATH } from "@/lib/paths";
 import { useUrlState } from "@/lib/url";
 import { AgentStep } from "./AgentStep";
 import { CompanyStep } from "./CompanyStep";
+import { Masthead } from "./Masthead";
 import { TaskStep } from "./TaskStep";
 
 const STEPS = [
@@ -86,15 +87,13 @@ export default function WizardPage() {
   return (
     <main ref={page} className="min-h-dvh bg-page px-4 pt-5 pb-10 md:pt-[6vh]">
       <div className="mx-auto max-w-lg">
-        <div className="mb-8 flex h-9 items-center gap-2">
-          <img src="/favicon.svg" alt="" className="size-6" />
-          <span className="flex-1 text-base font-semibold">Headcount</span>
+        <Masthead>
           {hasCompanies && (
             <Link to={company ? pathsOf(company).home : "/"} className={buttonClass("quiet")}>
               {company ? "Skip the rest" : "Cancel"}
             </Link>
           )}
-        </div>
+        </Masthead>
         <ol aria-label="Steps" className="mb-8 flex gap-2">
           {STEPS.map(({ label }, index) => (
             <li
