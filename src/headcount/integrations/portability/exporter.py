@@ -15,24 +15,27 @@ from headcount.domain.agents.host_settings import HARMLESS
 from headcount.domain.agents.model import Heartbeat
 from headcount.domain.budgets.policy_model import MONEY
 from headcount.domain.identity.permissions import PERMISSIONS, defaults_for
-from headcount.domain.routines.model import RoutineVariable
+from headcount.domain.routines.model import RoutineStatus, RoutineVariable
 from headcount.domain.secrets.hidden import hidden_values
 from headcount.domain.skills.bundles import Bundle
 from headcount.domain.skills.files import File
 from headcount.integrations.portability import export_tasks
 from headcount.integrations.portability import package as parts
+from headcount.integrations.portability.agent_settings import values_in
 from headcount.integrations.portability.completion import TEAM_PATHS
 from headcount.integrations.portability.contents import require_room
 from headcount.integrations.portability.coverage import LEFT_OUT
 from headcount.integrations.portability.export_rows import Row, Source, copied, held_of, notes_of
 from headcount.integrations.portability.held import ENV
-from headcount.integrations.portability.import_agents import values_in
 from headcount.integrations.portability.importer import SETTINGS
 from headcount.integrations.portability.model import Include
 from headcount.integrations.portability.package import BOARD, Package, slug_of
 from headcount.integrations.portability.scrubbing import Scrubber
 from headcount.integrations.portability.store import slugs_for
 from headcount.runtimes.gateway import SETTING
+
+_USUAL = {"max_runs_without_progress": 6, "run_allowance": 200, "approval_expiry_days": 7}
+_USUAL |= {name: True for name in SETTINGS if name.startswith("require_")}
 
 
 async def export(db: Reader, settings: Settings, include: Include) -> Package:
@@ -104,7 +107,7 @@ def _company(row: Row, *, with_settings: bool) -> Package:
     notes = notes_of(row)
     company = parts.Company(**copied(row, "name description issue_prefix"), about=notes.get("about"))
     for name in SETTINGS if with_settings else ():
-        setattr(company, name, row[name])
+        setattr(company, name, None if row[name] == _USUAL.get(name) else row[name])
     return Package(notes.get("slug") or slug_of(row["name"]), company, notices=notes.get("notices", {}))
 
 
@@ -178,7 +181,7 @@ async def _add_projects(source: Source, package: Package, rows: list[Row]) -> No
             checks=source.checks(owner, row),
         )
         if workspace := held_of(row).workspace:
-            project.workspaces = {"main": workspace}
+            project.workspaces = {"main": msgspec.structs.replace(workspace, cwd=None)}
         for space in spaces[row["id"]]:
             names = ("name", "repo_url", "repo_ref", "setup_command", "dev_command", "copy_files", "finish")
             stated = source.portable(owner, {name: space[name] for name in names if space[name]})
@@ -190,12 +193,14 @@ async def _add_projects(source: Source, package: Package, rows: list[Row]) -> No
 async def _add_routines(source: Source, package: Package, rows: list[Row]) -> None:
     triggers = await source.grouped("routine_triggers", "routine_id")
     for row in rows:
+        status: RoutineStatus = "active" if held_of(row).starts else row["status"]
+        assignee = source.slug(row["assignee_agent_id"])
         package.routines[source.slugs[row["id"]]] = parts.Routine(
             **copied(row, "description priority concurrency_policy catch_up_policy"),
             name=row["title"],
             recurring=True,
-            status="active" if held_of(row).starts else row["status"],
-            assignee=source.slug(row["assignee_agent_id"]),
+            status="paused" if status == "active" and not assignee else status,
+            assignee=assignee,
             project=source.slug(row["project_id"]),
             goal=source.slug(row["goal_id"]),
             parent=source.slug(row["parent_issue_id"]),
