@@ -1,13 +1,17 @@
 """Real Chromium against the test's own server. A page starts blank: set the company up, then `page.goto("/")`."""
 
+import os
 from contextlib import AsyncExitStack
+from pathlib import Path
 
 import pytest
 from playwright.async_api import async_playwright, expect
 
+from headcount.runtimes.registry import ADAPTERS
 from headcount.server.web.files import build_folder
 from tests.support.browser import Errors
 from tests.support.chromium import running_chromium
+from tests.support.claude import claude_command
 from tests.support.clock import RunningClock
 
 PATIENCE_MILLISECONDS = 30_000
@@ -79,3 +83,16 @@ async def signed_out_page(open_page):
     # That is how the app learns that nobody is signed in.
     page.allow_errors("status of 401")
     return page
+
+
+@pytest.fixture
+def programs(monkeypatch, tmp_path):
+    """The wizard and the set-up run the agent programs on the server's PATH, so it leads only to those put here."""
+    claude_command()
+    folder = tmp_path / "bin"
+    folder.mkdir()
+    names = {getattr(adapter.config_type(), "command", "") for adapter in ADAPTERS.values()} - {""}
+    others = [each for each in os.get_exec_path() if not any(Path(each, name).exists() for name in names)]
+    monkeypatch.setenv("PATH", os.pathsep.join([str(folder), *others]))
+    monkeypatch.setenv("HOME", str(tmp_path))
+    return folder

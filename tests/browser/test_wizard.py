@@ -1,30 +1,16 @@
-import os
 import re
 import shlex
-from pathlib import Path
 
 import pytest
 from playwright.async_api import expect
 
-from headcount.runtimes.registry import ADAPTERS
 from tests.support.browser import check_accessibility, phone_is_slow, screenshot
 from tests.support.claude import MADE_UP_KEY, claude_command, claude_env
 from tests.support.model_script import Hold, Say, bash, steps
 from tests.support.model_server import ModelServer
 from tests.support.repositories import new_repository
 
-
-@pytest.fixture(autouse=True)
-def programs(monkeypatch, tmp_path):
-    """The wizard runs the agent programs that the server's PATH leads to, so it leads only to those put here."""
-    claude_command()
-    folder = tmp_path / "bin"
-    folder.mkdir()
-    names = {getattr(adapter.config_type(), "command", "") for adapter in ADAPTERS.values()} - {""}
-    others = [each for each in os.get_exec_path() if not any(Path(each, name).exists() for name in names)]
-    monkeypatch.setenv("PATH", os.pathsep.join([str(folder), *others]))
-    monkeypatch.setenv("HOME", str(tmp_path))
-    return folder
+pytestmark = pytest.mark.usefixtures("programs")
 
 
 @pytest.fixture
