@@ -151,7 +151,7 @@ async def test_a_folder_is_previewed_imported_once_and_set_up(page, acme, board,
 
 async def test_faults_are_placed_and_a_package_that_changed_is_refused(page, board, tmp_path):
     smith = "agents/smith/AGENTS.md"
-    source = new_repository(tmp_path / "forge", FORGE | {smith: "---\nname: Smith\nreportsTo: nobody\n---\n"})
+    source = new_repository(tmp_path / "forge", FORGE | {smith: "---\nname: Smith\nreportsTo: ghost\n---\n"})
     await page.goto("/")
     await page.get_by_role("link", name="Import a package").click()
     await button(page, "Git repository").click()

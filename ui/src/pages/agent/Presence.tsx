@@ -14,7 +14,7 @@ export function useFirstFound(companyId: string, adapters: Adapter[]) {
   return found[first]?.data && findable[first]?.type;
 }
 
-function canBeLookedFor(adapter: Adapter) {
+export function canBeLookedFor(adapter: Adapter) {
   const needsCommand = settingsOf(adapter.configSchema).some(({ key, default: usual }) => key === "command" && !usual);
   return !needsCommand && !adapter.capabilities.remote;
 }

@@ -4,7 +4,7 @@ import { Options } from "@/design/Options";
 import { Section } from "@/design/Page";
 import { counted } from "@/lib/format";
 import type { Adapter } from "../agent/adapters";
-import { Presence } from "../agent/Presence";
+import { canBeLookedFor, Presence } from "../agent/Presence";
 import { ChoiceFields } from "./ChoiceFields";
 import type { Awaiting, ForAll } from "./choices";
 
@@ -15,6 +15,13 @@ export function AllAgents({ agents, adapters, all, onChange }: Props) {
   const withRuntime = agents.filter((agent) => agent.adapterType).length;
   const withBudget = agents.filter((agent) => agent.budgetMonthlyCents !== null).length;
   const needsBudget = !all.keepsBudgets || withBudget < agents.length;
+  // The others need a command, an address or a plugin, which this page does not ask for.
+  const offered = adapters.filter(
+    (adapter) =>
+      (adapter.capabilities.coding && canBeLookedFor(adapter)) ||
+      adapter.type === all.runtime ||
+      agents.some(({ adapterType }) => adapterType === adapter.type),
+  );
   const scope = (count: number) =>
     count < agents.length && `It does for ${counted(count, "agent")}. The others get your choice.`;
   // Where the package suggests something for everyone, a choice for all could only be meant to replace that.
@@ -23,7 +30,7 @@ export function AllAgents({ agents, adapters, all, onChange }: Props) {
       <div className="card space-y-4 p-4">
         <Options
           legend="Runtime"
-          options={adapters.map((adapter) => ({
+          options={offered.map((adapter) => ({
             value: adapter.type,
             label: adapter.label,
             note: <Presence companyId={companyId} adapter={adapter} />,

@@ -32,7 +32,7 @@ const VERDICTS = [
 export default function SetUpPage() {
   return (
     <Page title="Set up">
-      <div className="mx-auto max-w-2xl">
+      <div className="long-form mx-auto max-w-2xl">
         {useMay()("instance_owner") ? (
           <Waiting />
         ) : (

@@ -4,7 +4,7 @@ import { Download } from "lucide-react";
 import { useState } from "react";
 import { useAction } from "@/api/actions";
 import { recheckSession } from "@/api/cache";
-import { api, ok } from "@/api/client";
+import { api, inOurWords, ok } from "@/api/client";
 import { useCompany } from "@/api/company";
 import { Only } from "@/api/rights";
 import { Button, buttonClass } from "@/design/Button";
@@ -55,7 +55,11 @@ function ExportDialog({ onClose }: { onClose: () => void }) {
   const request = { params: { path: { companyId } }, body: { include: { issues } } };
   const leftOut = useQuery({
     queryKey: [companyId, "export", issues],
-    queryFn: async () => (await ok(api.POST("/api/companies/{companyId}/export", request))).warnings,
+    queryFn: async () => {
+      const { warnings } = await ok(api.POST("/api/companies/{companyId}/export", request));
+      // The others quote names, which must stay as they are.
+      return warnings.map((each) => (each.startsWith("Not asked for") ? inOurWords(each) : each));
+    },
     gcTime: 0,
   });
   return (

@@ -49,8 +49,7 @@ export function CompanyStep({ draftKey, name, goal, onDone }: Props) {
           />
         </Field>
       </Form>
-      <Starters />
-      <div className="mt-6 flex flex-wrap items-center gap-3 border-t pt-6">
+      <div className="mt-8 flex flex-wrap items-center gap-3 border-t pt-6">
         <div className="min-w-56 flex-1">
           <p className="font-medium">Just looking?</p>
           <p className="text-muted">Watch scripted agents at work. It needs no model and costs nothing.</p>
@@ -59,6 +58,7 @@ export function CompanyStep({ draftKey, name, goal, onDone }: Props) {
           Run the sample company
         </Button>
       </div>
+      <Starters />
     </>
   );
 }

@@ -17,7 +17,7 @@ export function Starters() {
   const start = useImport();
   const keyFor = (slug: string) => `${key}-${slug}`;
   return (
-    <Section title="Or begin with a whole team" className="mt-8 border-t pt-5">
+    <Section title="Or begin with a whole team" className="mt-6 border-t pt-5">
       <div className="card divide-y overflow-hidden *:-outline-offset-2">
         <Loaded query={starters}>
           {(all) =>
