@@ -6,6 +6,7 @@ import { Button } from "@/design/Button";
 import { Field, Form, type Values } from "@/design/Form";
 import { pathsOf } from "@/lib/paths";
 import { saveCompany, startSample } from "./saving";
+import { Starters } from "./Starters";
 
 type Props = { draftKey: string; name?: string; goal?: string; onDone: (company: Company, goal: string) => void };
 
@@ -57,6 +58,7 @@ export function CompanyStep({ draftKey, name, goal, onDone }: Props) {
           Run the sample company
         </Button>
       </div>
+      <Starters />
     </>
   );
 }
