@@ -134,7 +134,7 @@ class Machine:
         token = self.settings.home.owner_token()
         async with self.database.transaction(None) as tx:
             await set_owner_token(tx, self.host.id, token_hash(token))
-        services = Services(self.database, self.settings, SessionCookie.of_home(self.host.id), None)
+        services = Services(self.database, self.settings, SessionCookie.of_instance(self.host.id), None)
         app = create_app(services, GatewayEndpoint(self.database, self.settings, self.host.id))
         async with httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://localhost") as http:
             try:

@@ -260,7 +260,7 @@ async def open_database(url: str, clock: Clock) -> AsyncIterator[Database]:
         statement_cache_size=400,
         max_cached_statement_lifetime=0,
         timeout=10,
-        connect=_connect,
+        connect=connect,
         init=_install_codecs,
         reset=_keep_session,
         server_settings={
@@ -279,7 +279,7 @@ async def open_database(url: str, clock: Clock) -> AsyncIterator[Database]:
         await pool.close()
 
 
-async def _connect(*args: Any, **kwargs: Any) -> Any:
+async def connect(*args: Any, **kwargs: Any) -> Any:
     try:
         connection = await asyncpg.connect(*args, **kwargs)
         _keep_alive(connection)

@@ -1,8 +1,8 @@
-"""In-process nudges. They only hurry a listener along: the tables are the truth, and listeners also poll."""
+"""Nudges. They only hurry a listener along: the tables are the truth, and listeners also poll."""
 
 import asyncio
 from collections import deque
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -18,6 +18,8 @@ NOTIFICATIONS = "notifications"
 PLUGINS = "plugins"
 # A tool call is queued, or has left room for another.
 TOOLS = "tools"
+# With the ids, these concern every server. Any other topic is for one process.
+SHARED = frozenset({RUNS, ROUNDS, WORKSPACES, NOTIFICATIONS, PLUGINS, TOOLS})
 
 # A listener that falls further behind than this loses the oldest messages.
 BACKLOG = 256
@@ -47,8 +49,18 @@ class Listener:
 class Signals:
     def __init__(self) -> None:
         self._listeners: dict[Hashable, set[Listener]] = {}
+        # Passes each one on to the other servers of the database.
+        self.forward: Callable[[Hashable, object], None] | None = None
 
     def notify(self, topic: Hashable, message: object = None) -> None:
+        self.notify_here(topic, message)
+        if self.forward:
+            self.forward(topic, message)
+
+    def is_heard(self, topic: Hashable) -> bool:
+        return topic in self._listeners
+
+    def notify_here(self, topic: Hashable, message: object = None) -> None:
         for listener in self._listeners.get(topic, ()):
             listener.nudge(message)
 

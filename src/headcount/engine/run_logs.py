@@ -10,6 +10,7 @@ from uuid import UUID
 
 from headcount.base.database import Reader
 from headcount.base.home import Home
+from headcount.domain.runs import log_store
 from headcount.runtimes.supervisor.protocol import remove_folder
 
 _BATCH = 1000
@@ -18,6 +19,7 @@ _BATCH = 1000
 async def remove_old(db: Reader, home: Home, days: int) -> None:
     """It starts from the folders, so its cost is that of the logs kept. One that no run names is left alone."""
     sql = "SELECT id FROM runs WHERE id = ANY($1) AND NOT live AND finished_at < $2"
+    await log_store.remove_old(db, db.now - timedelta(days=days))
     found = _run_ids(home)
     while batch := await asyncio.to_thread(list, islice(found, _BATCH)):
         for run_id in await db.column(sql, batch, db.now - timedelta(days=days)):

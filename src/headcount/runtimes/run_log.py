@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 
 from headcount.runtimes.supervisor.protocol import LOG
 
@@ -30,18 +31,22 @@ def read_log(run_dir: Path, offset: int, limit_bytes: int) -> LogPage | None:
     except FileNotFoundError:
         return None
     with log:
-        start = max(min(offset, log.seek(0, 2)), 0)
-        if start:
-            log.seek(start - 1)
-            skipped = log.readline()
-            if not skipped.endswith(b"\n"):
-                return LogPage("", None, start)
-            start += len(skipped) - 1
-        log.seek(start)
-        data = log.read(max(limit_bytes, 0))
-        if b"\n" not in data:
-            data += log.readline()
-        data = data[: data.rfind(b"\n") + 1]
-        end = log.seek(start + len(data))
-        more = log.readline().endswith(b"\n")
+        return page_of(log, offset, limit_bytes)
+
+
+def page_of(log: BinaryIO, offset: int, limit_bytes: int) -> LogPage:
+    start = max(min(offset, log.seek(0, 2)), 0)
+    if start:
+        log.seek(start - 1)
+        skipped = log.readline()
+        if not skipped.endswith(b"\n"):
+            return LogPage("", None, start)
+        start += len(skipped) - 1
+    log.seek(start)
+    data = log.read(max(limit_bytes, 0))
+    if b"\n" not in data:
+        data += log.readline()
+    data = data[: data.rfind(b"\n") + 1]
+    end = log.seek(start + len(data))
+    more = log.readline().endswith(b"\n")
     return LogPage(data.decode(errors="replace"), end if more else None, end)

@@ -15,9 +15,9 @@ class SessionCookie:
     public_url: str | None = None
 
     @classmethod
-    def of_home(cls, host_id: UUID, public_url: str | None = None) -> "SessionCookie":
-        """Browsers share cookies between ports, so two servers on one machine each need a name."""
-        return cls(f"headcount_session_{host_id.hex[:12]}", public_url)
+    def of_instance(cls, instance_id: UUID, public_url: str | None = None) -> "SessionCookie":
+        """Browsers share cookies between ports, so each installation needs a name. All of its servers use that."""
+        return cls(f"headcount_session_{instance_id.hex[:12]}", public_url)
 
     def read(self, connection: HTTPConnection) -> str | None:
         return connection.cookies.get(self.name)

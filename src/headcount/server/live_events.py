@@ -28,7 +28,7 @@ from headcount.server.dispatch import Services
 
 PATH = "/companies/{companyId}/events/ws"
 BATCH = 200
-# Without a nudge, how long until we look anyway. Another server's writes send none.
+# Without a nudge, how long until we look anyway.
 LOOK_AGAIN_SECONDS = 5
 MAX_CHUNK_CHARS = 8000
 

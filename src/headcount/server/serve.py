@@ -50,6 +50,7 @@ from headcount.server.app import create_app
 from headcount.server.cookie import SessionCookie
 from headcount.server.dispatch import Services
 from headcount.server.observability import Observability
+from headcount.server.peers import Peers
 from headcount.server.restart import RESTART, Handover
 from headcount.server.sign_in import create_sign_in_link
 from headcount.server.websocket import WebSocketProtocol
@@ -101,7 +102,7 @@ async def running_server(
         # In a thread, while the database starts.
         probe = asyncio.get_running_loop().run_in_executor(None, confinement_of, home.path, settings.confine)
         database_url = settings.database_url or parts.enter_context(EmbeddedPostgres(home.database_dir)).url
-        settings = replace(settings, database_url=database_url)
+        may_have_peers, settings = bool(settings.database_url), replace(settings, database_url=database_url)
         if isinstance(found := await probe, Confinement):
             launcher.confinement = found
             parts.enter_context(enforcing(found))
@@ -118,13 +119,16 @@ async def running_server(
             async with database.transaction(None) as tx:
                 await set_owner_token(tx, host.id, token_hash(owner_token))
             await parts.enter_async_context(Lease(database, settings, host.id).running())
+            instance_id = await database.reader().value("SELECT id FROM instance")
             gateway = GatewayEndpoint(database, settings, host.id)
             await gateway.settle_leftovers()
         except DATABASE_AWAY as error:
             raise StartupError(f"The database went away while Headcount was starting: {error}.") from error
         restart_requests = parts.enter_context(database.signals.listen(RESTART))
         loopback_token = owner_token if settings.trust_loopback else None
-        cookie = SessionCookie.of_home(host.id, settings.public_url)
+        cookie = SessionCookie.of_instance(instance_id, settings.public_url)
+        if may_have_peers:
+            await parts.enter_async_context(Peers(database, settings).running())
         app = create_app(Services(database, settings, cookie, loopback_token, telemetry), gateway)
         place = Workplace(database, settings, url, launcher)
         await parts.enter_async_context(_serving(app, listener, place.restarting))

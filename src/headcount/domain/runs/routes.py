@@ -7,7 +7,7 @@ from headcount.base.errors import Forbidden, NotFound
 from headcount.base.http.routing import Router, Who
 from headcount.base.http.shapes import Page
 from headcount.base.settings import Settings
-from headcount.domain.runs import event_store, session_store, sessions, store
+from headcount.domain.runs import event_store, log_store, session_store, sessions, store
 from headcount.domain.runs.model import (
     EventPage,
     IssueRun,
@@ -54,7 +54,7 @@ async def get_run_log(db: Reader, settings: Settings, run_id: UUID, query: LogRa
     """A piece of a run's raw output, as lines of `{ts, stream, chunk, seq}`."""
     await _own_run(db, run_id)
     page = read_log(settings.home.run_dir(run_id), query.offset, query.limit_bytes)
-    if page is None:
+    if (page := page or await log_store.read(db, run_id, query.offset, query.limit_bytes)) is None:
         raise NotFound("This run has no log: its process has not started, or the log is older than logs are kept.")
     return Log(run_id, "local_file", str(run_id), page.content, page.end_offset, page.next_offset or UNSET)
 

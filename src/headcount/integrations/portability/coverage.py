@@ -69,7 +69,7 @@ LEFT_OUT = {
     "agents' keys": "credentials",
     "the activity log": "activity",
     "runs, with their logs and sessions": """runs run_events wakes chains checkouts issue_locks sessions escalations
-        spent_tokens gateway_passes gateway_calls""",
+        run_log_parts spent_tokens gateway_passes gateway_calls""",
     "cost history": "cost_events monthly_spend budget_usage budget_holds budget_incidents",
     "the company's own model prices": "model_prices",
     "model accounts": "model_accounts",

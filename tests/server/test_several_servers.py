@@ -1,0 +1,110 @@
+"""Two servers on one database. They tick so rarely that whatever one learns of the other, it was told."""
+
+import json
+import shutil
+from contextlib import AsyncExitStack
+from dataclasses import replace
+from uuid import UUID
+
+import httpx
+import pytest
+from websockets.asyncio.client import connect
+
+from headcount.base.home import Home
+from headcount.domain.runs import log_store
+from headcount.engine import run_logs
+from headcount.server import peers
+from headcount.server.serve import running_server
+from tests.support.api import Api
+from tests.support.company import Company, run_ended
+from tests.support.waiting import until
+
+
+@pytest.fixture
+async def far(server, settings, clock, tmp_path, acme):
+    """Acme, through a server that has a home of its own and starts no runs."""
+    home = Home(tmp_path / "another home")
+    home.create()
+    for key in settings.home.path.glob("master.key"):
+        shutil.copy(key, home.path)
+    async with AsyncExitStack() as parts:
+        other = await parts.enter_async_context(running_server(replace(settings, home=home, runs_per_host=0), clock))
+        http = await parts.enter_async_context(httpx.AsyncClient(base_url=other.url, trust_env=False, verify=False))
+        company = Company(Api(http, acme.board.token), {"id": acme.id}, tmp_path)
+        await in_touch(server, other)
+        await in_touch(other, server)
+        company.server = other
+        yield company
+
+
+async def in_touch(one, other):
+    with other.database.signals.listen(topic := UUID(int=1)) as listener:
+
+        def is_heard():
+            one.database.signals.notify(topic)
+            return listener._nudged.is_set()
+
+        await until(is_heard)
+
+
+async def test_a_run_is_started_and_stopped_through_a_server_that_does_not_run_it(far):
+    ada = await far.agent("Ada")
+    await far.issue(to=ada)
+    run = await ada.next_run()
+    await far.board.post(f"/heartbeat-runs/{run.id}/cancel")
+    assert (await run.ended())["status"] == "cancelled"
+
+
+async def test_output_reaches_the_other_servers_socket_and_its_log_reads_the_same(acme, far):
+    ada = await acme.agent("Ada", script="echo héllo; seq 60000; echo bye")
+    url = f"{far.server.url.replace('http', 'ws')}/api{far.path}/events/ws?token={far.board.token}"
+    async with connect(url, proxy=None) as socket:
+        run_id, output, kinds = (await ada.wake())["id"], "", set()
+        while not {"heartbeat.run.event", "heartbeat.run.log"} <= kinds:
+            frame = json.loads(await socket.recv())
+            kinds.add(frame["type"])
+            output += frame["payload"].get("chunk", "")
+    assert output.startswith("héllo")
+
+    await run_ended(acme.board, run_id)
+    path = f"/heartbeat-runs/{run_id}/log"
+    whole = await acme.board.get(path, limitBytes=4_000_000)
+
+    async def is_copied():
+        return await far.board.get(path, limitBytes=4_000_000) == whole
+
+    await until(is_copied)
+    for offset in (0, 1, 300_000, whole["endOffset"] - 1, whole["endOffset"] + 5):
+        for limit in (1, 100_000):
+            assert await far.board.get(path, offset=offset, limitBytes=limit) == await acme.board.get(
+                path, offset=offset, limitBytes=limit
+            )
+
+
+async def test_a_copy_takes_each_line_once_and_goes_when_the_log_does(acme, server, settings, clock):
+    run_id = UUID((await run_ended(acme.board, (await (await acme.agent("Ada", script="true")).wake())["id"]))["id"])
+    one, two = (json.dumps({"ts": "", "stream": "stdout", "chunk": "x", "seq": seq}).encode() + b"\n" for seq in (1, 2))
+    db = server.database.reader()
+    sizes = [
+        await log_store.append(db, run_id, *part) for part in ((len(one), two), (0, one), (0, one), (0, one + two))
+    ]
+    assert sizes == [0, len(one), len(one), len(one + two)]
+    assert (await log_store.read(db, run_id, 0, 1000)).content.encode() == one + two
+
+    clock.advance(days=2)
+    await run_logs.remove_old(server.database.reader(), settings.home, 1)
+    assert await log_store.read(db, run_id, 0, 1000) is None
+
+
+async def test_the_servers_find_each_other_again_after_their_connections_are_cut(server, far, monkeypatch):
+    monkeypatch.setattr(peers, "_RETRY_SEC", 0.01)
+    sql = """SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity
+        WHERE datname = current_database() AND query LIKE 'SELECT pg_notify%'"""
+    assert await server.database.reader().column(sql) == [True, True]
+    await in_touch(far.server, server)
+
+
+async def test_a_browser_that_signed_in_at_one_server_is_signed_in_at_the_other(server, board, far):
+    await board.http.get(await server.sign_in_link(board.token))
+    far.board.http.cookies = board.http.cookies
+    assert [each["id"] for each in await far.board.with_token(None).get("/companies")] == [far.id]
