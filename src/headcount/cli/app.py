@@ -56,6 +56,7 @@ def _headcount() -> None:
     On the server's machine:
       headcount up         Run the server. Add --demo to see a company at work.
       headcount token      Print the owner's token for the API.
+      headcount service    Have systemd or launchd keep the server running.
       headcount --version  Print the version.
 
     The commands below talk to a running server. `backup` and `restore` need none.

@@ -1,4 +1,4 @@
-"""`up` and `token`, which work on the home folder.
+"""`up`, `token` and `service`, which work on the home folder.
 
 What this imports stays in the server's memory and delays each start, so it uses argparse: typer brings pydantic.
 """
@@ -32,6 +32,10 @@ def run(command: str, arguments: list[str]) -> None:
     try:
         if command == "up":
             _up(_up_parser().parse_args(arguments))
+        elif command == "service":
+            from headcount.cli import service  # noqa: PLC0415 - it would stay in the server's memory
+
+            service.run(arguments, _up_parser())
         else:
             _print_token(arguments)
     except StartupError as error:

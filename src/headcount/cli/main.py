@@ -12,7 +12,7 @@ def main(arguments: list[str] | None = None) -> None:
     first_word = arguments[0] if arguments else ""
     if first_word == "--version":
         print(f"headcount {__version__}")
-    elif first_word in ("up", "token"):
+    elif first_word in ("up", "token", "service"):
         from headcount.cli import hosting  # noqa: PLC0415 - the client commands need none of it
 
         hosting.run(first_word, arguments[1:])
