@@ -40,6 +40,9 @@ class Settings:
     metrics_token: str | None = field(default=None, repr=False)
     log_format: Literal["text", "json"] = "text"
     log_level: Literal["debug", "info", "warning", "error"] = "warning"
+    # Where Temporal is, as HOST:PORT. Without it there are no workers.
+    temporal_address: str | None = None
+    temporal_namespace: str = "default"
     runs_per_host: int = 500
     coding_runs_per_host: int = 8
     # The pause before unfinished work is continued, and those before the second and third attempts at a failed run.

@@ -4,7 +4,10 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from headcount.base.actor import Actor
-from headcount.base.database import Tx
+from headcount.base.database import DATABASE_AWAY, Database, Tx
+from headcount.base.observing import Subject, about
+from headcount.base.signals import RUNS
+from headcount.engine.background import set_aside
 from headcount.domain.activity.model import differing
 from headcount.domain.budgets import holds
 from headcount.domain.identity.tokens import new_run_token, token_hash
@@ -25,6 +28,22 @@ from headcount.runtimes.external import EXTERNAL
 class Admitted:
     run: Run
     token: str
+
+
+async def try_to_admit(database: Database, host: store.Host, run_id: UUID, company_id: UUID) -> Admitted | None:
+    """In a transaction of its own. A run that fails here is set aside."""
+    try:
+        async with database.transaction(company_id) as tx:
+            admitted = await admit(tx, host, run_id)
+    except DATABASE_AWAY:
+        raise
+    except Exception as error:
+        with about(Subject(company_id=company_id, run_id=run_id)):
+            await set_aside(database, "admit run", run_id, error, company_id)
+        admitted = None
+    # Whether it started, was dropped or was set aside, it no longer stands in another's way.
+    database.signals.notify(RUNS)
+    return admitted
 
 
 async def admit(tx: Tx, host: store.Host, run_id: UUID, *, key_id: UUID | None = None) -> Admitted | None:

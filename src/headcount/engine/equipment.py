@@ -14,12 +14,12 @@ from headcount.runtimes.contract import Adapter, Invocation, McpServer, SetupErr
 from headcount.runtimes.supervisor.protocol import SCRATCH, remove_scratch
 
 
-async def equip(place: Workplace, run: Run, adapter: Adapter[Any], invocation: Invocation[Any]) -> Invocation[Any]:
+async def equip(place: Workplace, run: Run, adapter: Adapter[Any], invocation: Invocation[Any], *, with_skills: bool) -> Invocation[Any]:
     if adapter.capabilities.speaks_mcp:
         invocation = replace(invocation, mcp=McpServer("headcount", f"{place.api_url}/mcp", "PAPERCLIP_API_KEY"))
     if adapter.capabilities.reports_usage and not invocation.gateway:
         invocation = replace(invocation, micros_left=await micros_left(place.database.reader(run.company_id), run))
-    if adapter.capabilities.takes_skills:
+    if with_skills and adapter.capabilities.takes_skills:
         invocation = replace(invocation, skills_dir=await _lay_out_skills(place, run, invocation.run_dir))
     return invocation
 

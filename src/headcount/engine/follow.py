@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from typing import Any, TypeVar
 
-from headcount.base.database import DATABASE_AWAY
+from headcount.base.database import DATABASE_AWAY, Database
 from headcount.domain.budgets.charge import charge_usage
 from headcount.domain.runs import accounts, event_store, external_store
 from headcount.domain.runs import store as runs
@@ -22,7 +22,7 @@ from headcount.engine.sessions import folder_of
 from headcount.engine.transcript import Transcript
 from headcount.engine.workplace import Workplace
 from headcount.engine.workspaces.visits import depart
-from headcount.runtimes.contract import Adapter, Outcome, Output, SetupError, Usage
+from headcount.runtimes.contract import Adapter, Invocation, Outcome, Output, SetupError, Started, Usage
 from headcount.runtimes.registry import adapter_of, fault_of_package
 from headcount.runtimes.reporting import TakesReports
 from headcount.runtimes.supervisor.protocol import read_json, write_json
@@ -33,6 +33,7 @@ T = TypeVar("T")
 
 # What was started, in case the server or the database dies before that is stored.
 _STARTED = "started.json"
+CANCELLED = Outcome(status="cancelled", error_code="cancelled", error="The run was cancelled.")
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ class Follower:
         try:
             outcome = await (self._start_and_follow(token, stop) if token else self._pick_up(stop))
         except SetupError as error:
-            outcome = Outcome(status="failed", error_code="setup_failed", error=str(error), fault_of=error.fault_of)
+            outcome = failed_set_up(error)
         except DATABASE_AWAY:
             raise
         except Exception as error:
@@ -80,24 +81,13 @@ class Follower:
         has_committed = await committed_outside_worktree(
             self._database.reader(self._run.company_id), self._run, self._run_dir
         )
-        async with self._database.transaction(self._run.company_id) as tx:
-            await finish(
-                tx,
-                self._place.settings,
-                self._run,
-                outcome,
-                self._transcript,
-                self._last_usage,
-                has_committed=has_committed,
-            )
-            stored = await close_transcript(tx, self._run.id, self._transcript)
-        self._publish(stored)
+        await store_end(self._place, self._run, outcome, self._transcript, self._last_usage, has_committed=has_committed)
 
     async def _start_and_follow(self, token: str, stop: asyncio.Event) -> Outcome:
         try:
             with phase(self._database, "prepare"):
                 if not await self._start(token, stop):
-                    return Outcome(status="cancelled", error_code="cancelled", error="The run was cancelled.")
+                    return CANCELLED
         finally:
             self.past_start.set()
         with phase(self._database, "execute"):
@@ -106,7 +96,7 @@ class Follower:
     async def _pick_up(self, stop: asyncio.Event) -> Outcome:
         self.past_start.set()
         if self._run.process_pid is None and (start := read_json(self._run_dir / _STARTED)):
-            await self._store_start(start["facts"], [NewEvent(**event) for event in start["opening"]])
+            await store_start(self._database, self._run, start["facts"], [NewEvent(**event) for event in start["opening"]])
         with phase(self._database, "execute", since=self._run.started_at):
             outcome = await self._follow_until_stopped(stop)
         if (outcome.status, outcome.error_code) != ("failed", "process_lost"):
@@ -124,25 +114,12 @@ class Follower:
         if self._traceparent:
             invocation = replace(invocation, env={**invocation.env, "TRACEPARENT": self._traceparent})
         started = await self._adapter.invoke(invocation, place.launcher)
-        session_id = invocation.session.id if invocation.session else None
-        headline = f"Started a {run.mode} run: {run.context_snapshot.get('wakeReason')}"
-        warnings = {"warnings": invocation.warnings} if invocation.warnings else None
-        opening = [
-            NewEvent(1, "lifecycle", headline, warnings, "warn" if warnings else "info"),
-            NewEvent(2, "adapter.invoke", started.description, {"adapterType": run.adapter_type, **started.details}),
-        ]
-        facts: dict[str, object] = {"process_pid": started.pid, "session_id_before": session_id}
-        facts["cwd"] = folder_of(self._adapter, invocation)
+        opening = opening_of(run, started, invocation.warnings)
+        facts = facts_of_start(self._adapter, invocation) | {"process_pid": started.pid}
         with suppress(OSError):
             write_json(self._run_dir / _STARTED, {"facts": facts, "opening": [asdict(event) for event in opening]})
-        await self._store_start(facts, opening)
+        await store_start(self._database, run, facts, opening)
         return True
-
-    async def _store_start(self, facts: dict[str, object], opening: list[NewEvent]) -> None:
-        async with self._database.transaction(self._run.company_id) as tx:
-            await runs.update(tx, self._run.id, facts)
-            stored = await event_store.append(tx, self._run, opening)
-        self._publish(stored)
 
     async def _follow_until_stopped(self, stop: asyncio.Event) -> Outcome:
         async def cancel_when_told() -> None:
@@ -170,23 +147,67 @@ class Follower:
             entries = self._transcript.read(batch)
             usage = [event for event in batch if isinstance(event, Usage)]
             if self._transcript.outcome:
-                self._last_usage = usage
-            elif usage:
-                async with self._database.transaction(run.company_id) as tx:
-                    for call in usage:
-                        await charge_usage(tx, run.id, call)
-                    # A model has answered, so the others need not wait for this run to end.
-                    await accounts.probe_got_through(tx, run)
-            stored = await event_store.append(self._database.reader(run.company_id), run, entries)
-            self._publish([event for event in batch if isinstance(event, Output)])
-            self._publish(stored)
+                self._last_usage, usage = usage, []
+            stored = await store_progress(self._database, run, entries, usage)
+            publish(self._database, run, [event for event in batch if isinstance(event, Output)])
+            publish(self._database, run, stored)
         if self._transcript.outcome is None:
             raise RuntimeError("The adapter's events ended without an outcome")
         return self._transcript.outcome
 
-    def _publish(self, items: Sequence[Output | RunEvent]) -> None:
-        if items:
-            self._database.signals.notify(self._run.company_id, RunOutput(self._run, items))
+
+def failed_set_up(error: SetupError) -> Outcome:
+    return Outcome(status="failed", error_code="setup_failed", error=str(error), fault_of=error.fault_of)
+
+
+def facts_of_start(adapter: Adapter[Any], invocation: Invocation[Any]) -> dict[str, object]:
+    session_id = invocation.session.id if invocation.session else None
+    return {"session_id_before": session_id, "cwd": folder_of(adapter, invocation)}
+
+
+def opening_of(run: Run, started: Started, warnings: tuple[str, ...]) -> list[NewEvent]:
+    headline = f"Started a {run.mode} run: {run.context_snapshot.get('wakeReason')}"
+    return [
+        NewEvent(1, "lifecycle", headline, {"warnings": warnings} if warnings else None, "warn" if warnings else "info"),
+        NewEvent(2, "adapter.invoke", started.description, {"adapterType": run.adapter_type, **started.details}),
+    ]
+
+
+async def store_start(database: Database, run: Run, facts: dict[str, object], opening: list[NewEvent]) -> None:
+    async with database.transaction(run.company_id) as tx:
+        await runs.update(tx, run.id, facts)
+        stored = await event_store.append(tx, run, opening)
+    publish(database, run, stored)
+
+
+async def store_progress(database: Database, run: Run, entries: list[NewEvent], usage: list[Usage]) -> list[RunEvent]:
+    if usage:
+        async with database.transaction(run.company_id) as tx:
+            for call in usage:
+                await charge_usage(tx, run.id, call)
+            # A model has answered, so the others need not wait for this run to end.
+            await accounts.probe_got_through(tx, run)
+    return await event_store.append(database.reader(run.company_id), run, entries)
+
+
+async def store_end(
+    place: Workplace,
+    run: Run,
+    outcome: Outcome,
+    transcript: Transcript,
+    last_usage: list[Usage],
+    *,
+    has_committed: bool = False,
+) -> None:
+    async with place.database.transaction(run.company_id) as tx:
+        await finish(tx, place.settings, run, outcome, transcript, last_usage, has_committed=has_committed)
+        stored = await close_transcript(tx, run.id, transcript)
+    publish(place.database, run, stored)
+
+
+def publish(database: Database, run: Run, items: Sequence[Output | RunEvent]) -> None:
+    if items:
+        database.signals.notify(run.company_id, RunOutput(run, items))
 
 
 async def _unless_stopped(work: Awaitable[T], stop: asyncio.Event) -> T | None:

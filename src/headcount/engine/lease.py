@@ -29,6 +29,10 @@ RENEWALS_PER_LEASE = 12
 LEASES_UNTIL_LOST = 3
 
 _TOPIC = "lease"
+# A worker holds its runs as a server does.
+_HOLDERS = """(
+    SELECT id, renewals, lease_sec, 'server that ran it, on ' || name AS who FROM hosts
+    UNION ALL SELECT id, renewals, lease_sec, 'worker that ran it, ' || name FROM workers)"""
 
 
 def lease_seconds(settings: Settings) -> float:
@@ -71,11 +75,11 @@ class Lease:
         earlier, self._silences = self._silences, {}
         began = time.monotonic()
         await self._renew()
-        sql = """
+        sql = f"""
             SELECT busy.host_id, h.renewals, coalesce(h.lease_sec, $2) FROM (
                 SELECT host_id FROM runs WHERE live AND host_id <> $1
                 UNION SELECT host_id FROM gateway_calls WHERE host_id <> $1
-            ) busy LEFT JOIN hosts h ON h.id = busy.host_id"""
+            ) busy LEFT JOIN {_HOLDERS} h ON h.id = busy.host_id"""
         others = await self._database.reader().rows(sql, self._host_id, self._seconds)
         if time.monotonic() - began > self._seconds:
             # The same goes for a database that kept us waiting.
@@ -103,10 +107,10 @@ class Lease:
 
     async def _declare_lost(self, host_id: UUID, renewals: int | None) -> None:
         async def lose(tx: Tx, run_id: UUID) -> None:
-            host = await tx.row("SELECT name, renewals FROM hosts WHERE id = $1", host_id)
+            host = await tx.row(f"SELECT who, renewals FROM {_HOLDERS} h WHERE id = $1", host_id)
             run = await runs.get(tx, run_id)
             if run.live and (host and host["renewals"]) == renewals:
-                error = f"The server that ran it{f', on {host[0]},' if host else ''} went silent."
+                error = f"The {host['who']}, went silent." if host else "The server that ran it went silent."
                 lost = Outcome(status="interrupted", error_code="process_lost", error=error)
                 await finish(tx, self._settings, run, lost, Transcript(), [])
 

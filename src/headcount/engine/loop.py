@@ -13,7 +13,7 @@ from headcount.base.signals import RUNS
 from headcount.domain.runs import store as runs
 from headcount.domain.runs import wakes
 from headcount.engine import store
-from headcount.engine.admit import admit
+from headcount.engine.admit import try_to_admit
 from headcount.engine.background import keep_making_passes, set_aside, set_aside_from
 from headcount.engine.follow import Follower
 from headcount.engine.workplace import Workplace
@@ -84,18 +84,7 @@ class Engine:
         for run_id, company_id in candidates:
             if self._closing.is_set():
                 return
-            try:
-                async with self._database.transaction(company_id) as tx:
-                    admitted = await admit(tx, self._host, run_id)
-            except DATABASE_AWAY:
-                raise
-            except Exception as error:
-                with about(Subject(company_id=company_id, run_id=run_id)):
-                    await set_aside(self._database, "admit run", run_id, error, company_id)
-                admitted = None
-            # Whether it started, was dropped or was set aside, it no longer stands in another's way.
-            self._database.signals.notify(RUNS)
-            if admitted:
+            if admitted := await try_to_admit(self._database, self._host, run_id, company_id):
                 self._follow(Follower(self._place, admitted.run), run_id, admitted.token)
 
     def _follow(self, follower: Follower, run_id: UUID, token: str | None) -> None:

@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 import msgspec
 
+from headcount.base.home import Home
 from headcount.domain.agents import store as agents
 from headcount.domain.agents.hidden_settings import with_values
 from headcount.domain.agents.runtime_config import cheap_profile
@@ -33,8 +34,9 @@ _PAYLOAD_VARIABLES = {
 }
 
 
-async def prepare(place: Workplace, admitted: Admitted, adapter: Adapter[Any]) -> Invocation[Any]:
-    run, home = admitted.run, place.home
+async def prepare(place: Workplace, admitted: Admitted, adapter: Adapter[Any], *, worker_home: Home | None = None) -> Invocation[Any]:
+    """With a `worker_home`, its paths are that machine's, and making its folders is left to the worker."""
+    run, home = admitted.run, worker_home or place.home
     db = place.database.reader(run.company_id)
     settings = await agents.settings(db, run.agent_id)
     if settings.adapter_type != adapter.name:
@@ -49,7 +51,8 @@ async def prepare(place: Workplace, admitted: Admitted, adapter: Adapter[Any]) -
     wakes, payload = news.wakes, wake_payload(news)
     prompt = briefing.prompt(news, payload)
     run_dir = home.run_dir(run.id)
-    run_dir.mkdir(parents=True, exist_ok=True)
+    if worker_home is None:
+        run_dir.mkdir(parents=True, exist_ok=True)
     invocation = Invocation(
         config=msgspec.convert(adapter_config, adapter.config_type),
         run_dir=run_dir,
@@ -61,12 +64,21 @@ async def prepare(place: Workplace, admitted: Admitted, adapter: Adapter[Any]) -
         private_networks=place.settings.private_networks,
     )
     if arrival:
-        invocation = _in_workspace(invocation, arrival)
+        invocation = _in_workspace(invocation, _moved(arrival, place.home, worker_home) if worker_home else arrival)
     if gateway:
         invocation = through(gateway, invocation)
     if adapter.name == PLUGIN:
         invocation = await with_plugin(place, run, invocation)
-    return await equip(place, run, adapter, await with_session(db, news, adapter, invocation))
+    invocation = await with_session(db, news, adapter, invocation)
+    return await equip(place, run, adapter, invocation, with_skills=worker_home is None)
+
+
+def _moved(arrival: Arrival, here: Home, there: Home) -> Arrival:
+    """A worktree has the same place in a worker's home. A project's own folder has the same path."""
+    if not arrival.cwd.is_relative_to(here.path / "worktrees"):
+        return arrival
+    cwd = there.path / arrival.cwd.relative_to(here.path)
+    return replace(arrival, cwd=cwd, env=arrival.env | {"PAPERCLIP_WORKSPACE_CWD": str(cwd)}, set_up_argv=None)
 
 
 def _in_workspace(invocation: Invocation[Any], arrival: Arrival) -> Invocation[Any]:

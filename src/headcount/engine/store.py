@@ -15,6 +15,7 @@ from headcount.domain.budgets.incident_store import CAP_ON_RUN
 from headcount.domain.issues.waiting import BREAKER
 from headcount.domain.runs.reasons import Reason
 from headcount.domain.workspaces.execution_store import AWAITS_DELIVERY
+from headcount.engine.workers.store import lives
 from headcount.runtimes.registry import ADAPTERS
 
 CANDIDATES_PER_PASS = 100
@@ -26,7 +27,7 @@ _REMOTE_ADAPTERS = [name for name, adapter in ADAPTERS.items() if adapter.capabi
 
 @dataclass(frozen=True)
 class Host:
-    """This server, as admission sees it."""
+    """This server, or a worker, as admission sees it."""
 
     id: UUID
     max_runs: int
@@ -42,6 +43,14 @@ ELSEWHERE = Host(UUID(int=0), max_runs=1, max_coding_runs=1)
 _IS_ELSEWHERE = f"$2 = '{ELSEWHERE.id}'::uuid"
 # An external run always takes its issue, also one that is not yet its agent's.
 _TAKES_ISSUE = f"(i.assignee_agent_id = a.id OR {_IS_ELSEWHERE})"
+# The living worker of this pool that last had the issue, and so has its session and its worktree.
+_LAST_WORKER = f"""(
+    SELECT k.id FROM (
+        SELECT earlier.host_id FROM runs earlier JOIN workers ON workers.id = earlier.host_id AND pool = here.pool
+        WHERE claimed_at IS NOT NULL
+            AND coalesce(earlier.issue_id, earlier.agent_id) = coalesce(r.issue_id, r.agent_id)
+        ORDER BY earlier.seq DESC LIMIT 1
+    ) latest JOIN workers k ON k.id = latest.host_id WHERE {lives("$5")})"""
 
 # Queued runs, each with what holds it back, or null if nothing does. This is the only statement of those conditions.
 # What needs a person comes first, since `why` shows only one.
@@ -51,7 +60,9 @@ _QUEUE = f"""
     served AS (SELECT company_id, count(*) AS runs FROM live GROUP BY company_id),
     full_budgets AS MATERIALIZED ({FULL_BUDGETS}),
     here AS (
-        SELECT $6 - count(*) AS slots, $4 - count(*) FILTER (WHERE coding) AS coding_slots FROM live WHERE host_id = $2)
+        SELECT $6 - count(*) AS slots, $4 - count(*) FILTER (WHERE coding) AS coding_slots,
+            (SELECT pool FROM workers WHERE id = $2) AS pool
+        FROM live WHERE host_id = $2)
     SELECT r.id, r.seq, r.company_id, r.agent_id, r.issue_id, r.chain_id, a.adapter_type, w.id AS workspace_id,
         need.*, here.slots AS host_slots, here.coding_slots, coalesce(served.runs, 0) AS company_runs,
         hold.id AS hold_id, full_budget.id AS policy_id,
@@ -82,6 +93,8 @@ _QUEUE = f"""
             WHEN need.company_slots <= 0 THEN 'company_at_limit'
             WHEN {IS_EXTERNAL} AND NOT {_IS_ELSEWHERE} THEN 'awaits_pickup'
             WHEN full_budget.id IS NOT NULL THEN 'budget_held'
+            WHEN NOT {_IS_ELSEWHERE} AND a.runtime_config->>'pool' IS DISTINCT FROM here.pool THEN 'awaits_worker'
+            WHEN here.pool IS NOT NULL AND {_LAST_WORKER} <> $2 THEN 'awaits_worker'
             WHEN here.slots <= 0 OR need.coding AND here.coding_slots <= 0 THEN 'host_at_limit'
             WHEN need.folder IN (SELECT folder FROM live WHERE host_id = $2) THEN 'folder_in_use'
         END) AS held_by

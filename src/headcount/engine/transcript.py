@@ -1,6 +1,6 @@
 """Turns an adapter's events into the numbered transcript, and keeps what the end of the run will need."""
 
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 
 import msgspec
 
@@ -28,6 +28,17 @@ EXCERPT_CHARS = 2000
 FIRST_ADAPTER_SEQ = 3
 
 
+@dataclass(frozen=True)
+class Summary:
+    """What the end of a run needs of a transcript that was read on another machine."""
+
+    next_seq: int
+    stdout: str
+    stderr: str
+    session_change: SessionChanged | None
+    has_heard_model: bool
+
+
 class Transcript:
     def __init__(self) -> None:
         self._next_seq = FIRST_ADAPTER_SEQ
@@ -35,6 +46,18 @@ class Transcript:
         self.session_change: SessionChanged | None = None
         self.outcome: Outcome | None = None
         self.has_heard_model = False
+
+    @classmethod
+    def resumed(cls, summary: Summary) -> "Transcript":
+        transcript = cls()
+        transcript._next_seq, transcript.session_change = summary.next_seq, summary.session_change
+        transcript.excerpts = {"stdout": summary.stdout[-EXCERPT_CHARS:], "stderr": summary.stderr[-EXCERPT_CHARS:]}
+        transcript.has_heard_model = summary.has_heard_model
+        return transcript
+
+    def summary(self) -> Summary:
+        stdout, stderr = self.excerpts["stdout"], self.excerpts["stderr"]
+        return Summary(self._next_seq, stdout, stderr, self.session_change, self.has_heard_model)
 
     def read(self, batch: list[Event]) -> list[NewEvent]:
         self.has_heard_model |= any(isinstance(event, Text | ToolCall | Usage) for event in batch)

@@ -33,6 +33,11 @@ WORDS = {
         "It waits for {agent}, which runs elsewhere, to pick it up. {heard}",
         "See that the agent is running and has a key, or give the task to another.",
     ),
+    "awaits_worker": _agent(
+        "It waits for a worker of {agent}'s pool to have room. One that has had this task before is waited for.",
+        "See `headcount worker list`. Start a worker for the pool, or take the agent out of it.",
+        "queued",
+    ),
     "earlier_run": Words("queued", "Another run has to end before {agent} starts.", "run", "An earlier run"),
     "issue_held": Words("queued", "The run that held it has to end before {agent} starts.", "run", "An earlier run"),
     "agent_at_limit": _agent("{agent} has as many runs as it may at once.", "Raise its limit on runs.", "queued"),

@@ -42,6 +42,7 @@ from headcount.engine.background import complaints
 from headcount.engine.backups import routes as backups
 from headcount.engine.backups.store import warnings as failing_backups
 from headcount.engine.deletion import routes as deletion
+from headcount.engine.workers import routes as workers
 from headcount.engine.workspaces import routes as worktrees
 from headcount.integrations.gateway import routes as gateway
 from headcount.integrations.sample import routes as sample
@@ -108,6 +109,7 @@ _ROUTERS = (
     observability.route,
     restart.route,
     backups.route,
+    workers.route,
     identity.route,
     sign_in.route,
     account_routes.route,

@@ -54,6 +54,7 @@ from headcount.server.peers import Peers
 from headcount.server.restart import RESTART, Handover
 from headcount.server.sign_in import create_sign_in_link
 from headcount.server.websocket import WebSocketProtocol
+from headcount.server.worker_endpoint import serving_workers
 
 log = logging.getLogger(__name__)
 
@@ -131,7 +132,7 @@ async def running_server(
             await parts.enter_async_context(Peers(database, settings).running())
         app = create_app(Services(database, settings, cookie, loopback_token, telemetry), gateway)
         place = Workplace(database, settings, url, launcher)
-        await parts.enter_async_context(_serving(app, listener, place.restarting))
+        await parts.enter_async_context(_serving(serving_workers(app, place), listener, place.restarting))
         await parts.enter_async_context(gateway.running())
         site = Site(database, settings, host.id, launcher.confinement)
         await parts.enter_async_context(PluginKeeper(site).running())
@@ -140,6 +141,10 @@ async def running_server(
         await parts.enter_async_context(Rounds(database, settings).running())
         await parts.enter_async_context(Housekeeper(database, settings).running())
         await parts.enter_async_context(Courier(database, settings, url).running())
+        if address := settings.temporal_address:
+            from headcount.integrations.workers.dispatcher import Dispatcher  # noqa: PLC0415 - temporalio is an extra
+
+            await parts.enter_async_context(Dispatcher(database, settings, address).running())
         await parts.enter_async_context(Engine(place, host, settings.tick_seconds).running())
         yield Server(
             url, database, restart_requests, place.restarting, descriptors, Observability.of(telemetry, settings)

@@ -17,13 +17,15 @@ HARMLESS = frozenset(
 def host_settings(config: JsonObject) -> JsonObject:
     """Of a snapshot. It is empty for a runtime that works elsewhere, or that is used just as it comes."""
     adapter = adapter_of(config["adapterType"])
+    # Which machine, that is.
+    where = {"pool": pool} if (pool := config["runtimeConfig"].get("pool")) else {}
     if adapter.capabilities.remote:
-        return {}
+        return where
     defaults = msgspec.to_builtins(adapter.config_type())
     cheap = (cheap_profile(config["runtimeConfig"]) or {}).get("adapterConfig", {})
     own = {key: value for key, value in config["adapterConfig"].items() if value != defaults.get(key)}
     settings = own | {f"cheap.{key}": value for key, value in cheap.items() if key not in HARMLESS}
-    return {key: value for key, value in settings.items() if key not in HARMLESS}
+    return {key: value for key, value in settings.items() if key not in HARMLESS} | where
 
 
 def changes_what_executes(before: JsonObject | None, after: JsonObject) -> bool:

@@ -149,6 +149,9 @@ class ModelProfiles(Input):
     cheap: JsonObject | None = None
 
 
+Pool = Annotated[str, Meta(pattern=r"^[a-z0-9][a-z0-9_-]*$", max_length=63)]
+
+
 class RuntimeConfig(Input):
     ignored = frozenset({"aiConnection", "debug"})
 
@@ -158,6 +161,8 @@ class RuntimeConfig(Input):
     model_profiles: ModelProfiles | UnsetType | None = UNSET
     # Agents of a company with the same name here share a rate limit. By default their credentials decide.
     account: Name | UnsetType | None = UNSET
+    # Its runs go to the workers of this pool. By default a server runs them itself.
+    pool: Pool | UnsetType | None = UNSET
 
 
 _PAPERCLIP_ONLY = frozenset(

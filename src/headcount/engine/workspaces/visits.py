@@ -140,12 +140,12 @@ async def depart(place: Workplace, run: Run) -> None:
         async with turn_at(context.worktree(branch).folder):
             await _leave_worktree(context, await execution_store.branch(db, branch.id), run, visit)
     except FAULTS as error:
-        await _note_unsaved(context, branch, error)
+        await note_unsaved(context, branch, error)
     if await execution_store.failed_into(db, branch):
         await context.write(lambda tx: _retry_subtasks(tx, branch))
 
 
-async def _note_unsaved(context: Context, branch: Branch, cause: object) -> None:
+async def note_unsaved(context: Context, branch: Branch, cause: object) -> None:
     error = await context.masked(cause)
 
     async def note(tx: Tx) -> None:
@@ -184,7 +184,7 @@ async def _leave_worktree(context: Context, branch: Branch, run: Run, visit: sna
     if undo:
         await worktree.put_back(State(branch.kept_head, branch.kept_files))
     if state.unsaved:
-        await _note_unsaved(context, branch, f"some files were left out: {state.unsaved}")
+        await note_unsaved(context, branch, f"some files were left out: {state.unsaved}")
 
 
 async def _is_consult_s_change(context: Context, branch: Branch, run: Run, state: State) -> bool:
