@@ -218,6 +218,9 @@ instance-owner -     GET /instance/secrets
 instance-owner -     POST /instance/secrets
 instance-owner -     GET /instance/server
 instance-owner -     POST /instance/server/restart
+instance-owner -     GET /instance/workers
+instance-owner -     POST /instance/workers
+instance-owner -     DELETE /instance/workers/{workerId}
 admin          -     DELETE /issues/{issueId}
 viewer         agent GET /issues/{issueId}
 member         agent PATCH /issues/{issueId}

@@ -23,6 +23,7 @@ from tests.server.examples import (
     skills,
     tools,
     unattended,
+    workers,
     workspaces,
 )
 from tests.support.api import File
@@ -51,6 +52,7 @@ FEATURES = {
     "Agents": (secrets, reviews),
     "Skills": (skills,),
     "Tools": (tools,),
+    "Workers": (workers,),
     "Workspaces": (workspaces,),
     "Unattended": (unattended,),
     "Remote agents": (remote,),

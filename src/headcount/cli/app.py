@@ -36,6 +36,7 @@ _MODULES = {
     "restart": "server",
     "openapi": "server",
     "doctor": "doctor",
+    "worker": "worker",
     **dict.fromkeys(("backup", "restore", "retention"), "backup"),
 }
 

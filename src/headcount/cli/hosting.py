@@ -5,6 +5,7 @@ What this imports stays in the server's memory and delays each start, so it uses
 
 import argparse
 import asyncio
+import importlib.util
 import ipaddress
 import logging
 import os
@@ -26,6 +27,8 @@ from headcount.cli.client.addresses import is_loopback
 from headcount.cli.hints import things_to_try
 
 _METRICS_TOKEN = "HEADCOUNT_METRICS_TOKEN"
+_WORKER_TOKEN = "HEADCOUNT_WORKER_TOKEN"
+_WORKER_HOME = "~/.headcount-worker"
 
 
 def run(command: str, arguments: list[str]) -> None:
@@ -36,6 +39,8 @@ def run(command: str, arguments: list[str]) -> None:
             from headcount.cli import service  # noqa: PLC0415 - it would stay in the server's memory
 
             service.run(arguments, _up_parser())
+        elif command == "worker":
+            _work(_worker_parser().parse_args(arguments))
         else:
             _print_token(arguments)
     except StartupError as error:
@@ -124,6 +129,14 @@ def _up_parser() -> argparse.ArgumentParser:
         metavar="N",
         help="how many coding agents may run at once on this machine (%(default)s)",
     )
+    add = parser.add_argument_group("workers on other machines").add_argument
+    add(
+        "--temporal",
+        type=_temporal,
+        metavar="HOST:PORT",
+        help="send the runs of agents in a pool through this Temporal",
+    )
+    add("--temporal-namespace", default=Settings.temporal_namespace, metavar="NAME", help="to use there (%(default)s)")
     add = parser.add_argument_group("observability, all off by default").add_argument
     add("--otel", action="store_true", help="send OpenTelemetry traces to OTEL_EXPORTER_OTLP_ENDPOINT")
     add("--metrics", action="store_true", help="serve Prometheus metrics at /metrics, for `headcount token --metrics`")
@@ -135,6 +148,52 @@ def _up_parser() -> argparse.ArgumentParser:
         help="info adds runs; debug adds requests, and the words of exceptions (warning, or info with json)",
     )
     return parser
+
+
+def _worker_parser() -> argparse.ArgumentParser:
+    description = f"Take the runs of a pool's agents until Ctrl-C. Its token is read from {_WORKER_TOKEN}."
+    parser = argparse.ArgumentParser("headcount worker", description=description, allow_abbrev=False)
+    add, slots = parser.add_argument, _number(1, 10_000)
+    add("--pool", required=True, metavar="NAME", help="the pool that its token was made for")
+    url = os.environ.get("HEADCOUNT_URL") or None
+    add("--url", type=_public_url, default=url, required=not url, help="where the servers are (HEADCOUNT_URL)")
+    add("--temporal", type=_temporal, metavar="HOST:PORT", help="if Temporal has another address than for the servers")
+    add("--home", type=Path, default=Path(_WORKER_HOME), metavar="DIR", help="for its runs and worktrees (%(default)s)")
+    add("--max-runs", type=slots, default=16, metavar="N", help="how many runs it takes at once (%(default)s)")
+    add("--max-coding-runs", type=slots, default=4, metavar="N", help="and how many of coding agents (%(default)s)")
+    add("--confine", choices=("auto", "require", "off"), default="auto", help="hide its home from runs (%(default)s)")
+    return parser
+
+
+def _work(options: argparse.Namespace) -> None:
+    _require_temporal()
+    from headcount.integrations.workers.worker import WorkerSettings, work  # noqa: PLC0415 - temporalio is an extra
+
+    if not re.fullmatch(r"[!-~]+", token := os.environ.pop(_WORKER_TOKEN, "").strip()):
+        raise StartupError(f"Set {_WORKER_TOKEN}. `headcount worker create NAME --pool {options.pool}` makes one.")
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    settings = WorkerSettings(
+        home=Home.locate(options.home),
+        pool=options.pool,
+        url=options.url,
+        token=token,
+        temporal_address=options.temporal,
+        max_runs=options.max_runs,
+        max_coding_runs=options.max_coding_runs,
+        confine=options.confine,
+    )
+    asyncio.run(work(settings, lambda news: print(news, flush=True)))
+
+
+def _require_temporal() -> None:
+    if importlib.util.find_spec("temporalio") is None:
+        raise StartupError("Workers need the `temporal` extra. Install `headcount[temporal]`.")
+
+
+def _temporal(text: str) -> str:
+    if not re.fullmatch(r"([A-Za-z0-9_.-]{1,253}|\[[0-9A-Fa-f:]{2,39}\]):[0-9]{1,5}", text):
+        raise argparse.ArgumentTypeError("must be a host and a port, such as localhost:7233")
+    return text
 
 
 def _number(least: int, most: int) -> Callable[[str], int]:
@@ -169,6 +228,8 @@ def _up(options: argparse.Namespace) -> None:
     from headcount.server.restart import Handover  # noqa: PLC0415 - `token` and the help need no server
     from headcount.server.serve import Server, serve  # noqa: PLC0415
 
+    if options.temporal:
+        _require_temporal()
     handover = Handover.received()
     settings = replace(
         Settings.from_environment(Home.locate(options.home)),
@@ -187,6 +248,8 @@ def _up(options: argparse.Namespace) -> None:
         metrics_token=os.environ.get(_METRICS_TOKEN) or None,
         log_format=options.log_format,
         log_level=options.log_level or ("info" if options.log_format == "json" else "warning"),
+        temporal_address=options.temporal,
+        temporal_namespace=options.temporal_namespace,
         runs_per_host=options.max_runs,
         coding_runs_per_host=options.max_coding_runs,
     )

@@ -12,7 +12,7 @@ def main(arguments: list[str] | None = None) -> None:
     first_word = arguments[0] if arguments else ""
     if first_word == "--version":
         print(f"headcount {__version__}")
-    elif first_word in ("up", "token", "service"):
+    elif first_word in ("up", "token", "service") or _starts_a_worker(arguments):
         from headcount.cli import hosting  # noqa: PLC0415 - the client commands need none of it
 
         hosting.run(first_word, arguments[1:])
@@ -20,6 +20,12 @@ def main(arguments: list[str] | None = None) -> None:
         from headcount.cli.app import build_app  # noqa: PLC0415 - typer and pydantic would stay in the server's memory
 
         build_app(first_word)(_with_implied_verb(arguments), prog_name="headcount")
+
+
+def _starts_a_worker(arguments: list[str]) -> bool:
+    """`headcount worker --pool NAME` is one. With a verb, the command manages them."""
+    following = arguments[1] if len(arguments) > 1 else ""
+    return arguments[:1] == ["worker"] and following.startswith("-") and arguments[1:] not in (["-h"], ["--help"])
 
 
 def _with_implied_verb(arguments: list[str]) -> list[str]:

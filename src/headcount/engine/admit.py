@@ -7,7 +7,6 @@ from headcount.base.actor import Actor
 from headcount.base.database import DATABASE_AWAY, Database, Tx
 from headcount.base.observing import Subject, about
 from headcount.base.signals import RUNS
-from headcount.engine.background import set_aside
 from headcount.domain.activity.model import differing
 from headcount.domain.budgets import holds
 from headcount.domain.identity.tokens import new_run_token, token_hash
@@ -21,6 +20,7 @@ from headcount.domain.runs.lifecycle import announce
 from headcount.domain.runs.model import Run
 from headcount.domain.runs.wakes import settle_mode
 from headcount.engine import breakers, store
+from headcount.engine.background import set_aside
 from headcount.runtimes.external import EXTERNAL
 
 

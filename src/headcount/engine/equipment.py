@@ -14,7 +14,9 @@ from headcount.runtimes.contract import Adapter, Invocation, McpServer, SetupErr
 from headcount.runtimes.supervisor.protocol import SCRATCH, remove_scratch
 
 
-async def equip(place: Workplace, run: Run, adapter: Adapter[Any], invocation: Invocation[Any], *, with_skills: bool) -> Invocation[Any]:
+async def equip(
+    place: Workplace, run: Run, adapter: Adapter[Any], invocation: Invocation[Any], *, with_skills: bool
+) -> Invocation[Any]:
     if adapter.capabilities.speaks_mcp:
         invocation = replace(invocation, mcp=McpServer("headcount", f"{place.api_url}/mcp", "PAPERCLIP_API_KEY"))
     if adapter.capabilities.reports_usage and not invocation.gateway:

@@ -81,7 +81,9 @@ class Follower:
         has_committed = await committed_outside_worktree(
             self._database.reader(self._run.company_id), self._run, self._run_dir
         )
-        await store_end(self._place, self._run, outcome, self._transcript, self._last_usage, has_committed=has_committed)
+        await store_end(
+            self._place, self._run, outcome, self._transcript, self._last_usage, has_committed=has_committed
+        )
 
     async def _start_and_follow(self, token: str, stop: asyncio.Event) -> Outcome:
         try:
@@ -96,7 +98,9 @@ class Follower:
     async def _pick_up(self, stop: asyncio.Event) -> Outcome:
         self.past_start.set()
         if self._run.process_pid is None and (start := read_json(self._run_dir / _STARTED)):
-            await store_start(self._database, self._run, start["facts"], [NewEvent(**event) for event in start["opening"]])
+            await store_start(
+                self._database, self._run, start["facts"], [NewEvent(**event) for event in start["opening"]]
+            )
         with phase(self._database, "execute", since=self._run.started_at):
             outcome = await self._follow_until_stopped(stop)
         if (outcome.status, outcome.error_code) != ("failed", "process_lost"):
@@ -168,7 +172,9 @@ def facts_of_start(adapter: Adapter[Any], invocation: Invocation[Any]) -> dict[s
 def opening_of(run: Run, started: Started, warnings: tuple[str, ...]) -> list[NewEvent]:
     headline = f"Started a {run.mode} run: {run.context_snapshot.get('wakeReason')}"
     return [
-        NewEvent(1, "lifecycle", headline, {"warnings": warnings} if warnings else None, "warn" if warnings else "info"),
+        NewEvent(
+            1, "lifecycle", headline, {"warnings": warnings} if warnings else None, "warn" if warnings else "info"
+        ),
         NewEvent(2, "adapter.invoke", started.description, {"adapterType": run.adapter_type, **started.details}),
     ]
 

@@ -8,7 +8,6 @@ from contextlib import asynccontextmanager, suppress
 from uuid import UUID
 
 from headcount.base.database import DATABASE_AWAY
-from headcount.base.observing import Subject, about
 from headcount.base.signals import RUNS
 from headcount.domain.runs import store as runs
 from headcount.domain.runs import wakes

@@ -34,7 +34,9 @@ _PAYLOAD_VARIABLES = {
 }
 
 
-async def prepare(place: Workplace, admitted: Admitted, adapter: Adapter[Any], *, worker_home: Home | None = None) -> Invocation[Any]:
+async def prepare(
+    place: Workplace, admitted: Admitted, adapter: Adapter[Any], *, worker_home: Home | None = None
+) -> Invocation[Any]:
     """With a `worker_home`, its paths are that machine's, and making its folders is left to the worker."""
     run, home = admitted.run, worker_home or place.home
     db = place.database.reader(run.company_id)

@@ -42,6 +42,8 @@ type Details = Partial<Record<"name" | "title" | "identifier" | "keyName" | "mod
 const VERBS = new Map([
   ["company.created", "started the company"],
   ["company.deleted", "deleted the company"],
+  ["worker.created", "made a token for the worker"],
+  ["worker.revoked", "revoked the worker"],
   ["backup.created", "made the backup"],
   ["backup.deleted", "deleted the backup"],
   ["agent.created", "hired"],

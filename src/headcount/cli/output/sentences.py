@@ -28,6 +28,8 @@ _DEEDS = {
     "company.set_up": "set up what was imported",
     "company.created": "started the company {name}",
     "company.deleted": "deleted the company {name}",
+    "worker.created": "made a token for the worker {name} of the pool {pool}",
+    "worker.revoked": "revoked the worker {name}",
     "backup.created": "made the backup {name}",
     "backup.deleted": "deleted the backup {name}",
     "backup.failed": "could not make the daily backup. {error}",

@@ -90,11 +90,13 @@ class SentOutcome(Outcome):
 
     @classmethod
     def of(cls, outcome: Outcome) -> "SentOutcome":
-        moved = {"resets": None, "resets_after": outcome.resets} if isinstance(outcome.resets, timedelta) else {}
+        moved: dict[str, Any] = (
+            {"resets": None, "resets_after": outcome.resets} if isinstance(outcome.resets, timedelta) else {}
+        )
         return cls(**asdict(outcome) | moved)
 
     def received(self) -> Outcome:
-        fields = asdict(self) | {"resets": self.resets or self.resets_after}
+        fields: dict[str, Any] = asdict(self) | {"resets": self.resets or self.resets_after}
         del fields["resets_after"]
         return Outcome(**fields)
 

@@ -197,4 +197,4 @@ class Attendance:
 
 
 def _note_in(run_dir: Path) -> _Note | None:
-    return msgspec.convert(read_json(run_dir / _NOTE), _Note | None)  # type: ignore[no-any-return]
+    return msgspec.convert(read_json(run_dir / _NOTE), _Note | None)

@@ -50,4 +50,6 @@ async def gather(worktree: Worktree, checkout: Checkout) -> tuple[Work, str | No
         state = await worktree.state()
         await worktree.keep(state.files)
     known = [checkout.head, checkout.files, checkout.base_commit]
-    return Work(state.head, state.files, await packs.pack(worktree.repository.path, [state.files], known)), state.unsaved
+    return Work(
+        state.head, state.files, await packs.pack(worktree.repository.path, [state.files], known)
+    ), state.unsaved

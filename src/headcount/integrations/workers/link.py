@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from types import NoneType
 from typing import Any, TypeVar
 from uuid import UUID
 
@@ -58,7 +59,7 @@ class Link:
         except msgspec.DecodeError as error:
             raise Refused(200, f"{response.url} did not answer as Headcount does: {error}") from None
 
-    async def insist(self, run_id: UUID, step: str, body: object, reply: Any = type(None)) -> Any:
+    async def insist(self, run_id: UUID, step: str, body: object, reply: Any = NoneType) -> Any:
         """Until a server answers. Every step may be taken twice."""
         pause = 0.1
         while True:

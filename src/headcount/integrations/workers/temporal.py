@@ -1,4 +1,4 @@
-"""What goes through Temporal: one workflow for each run, on its worker's own queue. It holds the run's id and no more."""
+"""What goes through Temporal: one workflow for each run, on its worker's own queue. It holds only the run's id."""
 
 from datetime import timedelta
 from uuid import UUID

@@ -24,6 +24,7 @@ import { Confinement } from "./Confinement";
 import { LabelSettings } from "./LabelSettings";
 import { Observability } from "./Observability";
 import { Setting } from "./Setting";
+import { Workers } from "./Workers";
 
 export default function SettingsPage() {
   const company = useCompany();
@@ -60,6 +61,7 @@ export default function SettingsPage() {
           <CompanyData />
         </Only>
         <Only least="instance_owner">
+          <Workers />
           <Backups />
           <MasterKey />
           <Observability />
