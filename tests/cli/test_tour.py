@@ -29,13 +29,14 @@ from tests.cli.tours import (
     skills,
     tools,
     unattended,
+    workers,
     workspaces,
 )
 
 # A tour has COMMANDS and a `take_tour` that visits them all. They reach the routes with its TAGS, but for those in
 # UNREACHED; the company's tour has every other tag. Commands in VERBATIM print text that is not ours to shape.
 TOURS = (company, cost_reports, artefacts, questions, secrets, skills, workspaces, unattended, remote, budgets, people)
-TOURS += (reviews, approvals, routines, notifications, tools, plugins, backups, packages, migration)
+TOURS += (reviews, approvals, routines, notifications, tools, plugins, backups, packages, migration, workers)
 
 UUID = r"[0-9a-f]{8}-[0-9a-f]{4}-"
 # Adapters' names are the only words with an underscore that a person has to type.

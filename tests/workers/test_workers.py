@@ -62,7 +62,7 @@ async def test_a_run_waits_for_a_worker_and_its_log_comes_back_and_no_secret_ent
     run = await ada.next_run()
 
     async def log():
-        return (await board.get(f"/heartbeat-runs/{run.id}/log"))["content"]
+        return (await board.send("GET", f"/heartbeat-runs/{run.id}/log")).json().get("content")
 
     assert (worker.has(run), run.env["KEY"], (await worker.record())["liveRuns"]) == (True, value, 1)
     assert worker.token not in run.env.values()

@@ -170,7 +170,7 @@ async def follow_transcript(run_dir: Path, transcript: Transcript) -> AsyncGener
             if isinstance(batch, Exit):
                 yield transcript.close(batch)
             else:
-                yield [event for output in _outputs(batch) for event in (output, *transcript.read(output))]
+                yield [event for output in outputs_in(batch) for event in (output, *transcript.read(output))]
 
 
 async def follow_priced(run_dir: Path, transcript: Transcript) -> AsyncGenerator[list[Event]]:
@@ -197,7 +197,7 @@ def _masked(text: str, secrets: tuple[str, ...]) -> str:
     return Masker(secret for secret in secrets if secret in text).feed(text, last=True).replace("\0", "\ufffd")
 
 
-def _outputs(lines: str) -> list[Output]:
+def outputs_in(lines: str) -> list[Output]:
     outputs = []
     for line in lines.split("\n")[:-1]:
         try:

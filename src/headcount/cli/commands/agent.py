@@ -101,6 +101,7 @@ def show(cli: Session, name: AgentName) -> Json:
             "Context": runtime.get("contextMode"),
             "Cheap model": cheap.get("model") or cheap["adapterConfig"].get("model") if cheap.get("enabled") else None,
             "Account": runtime.get("account"),
+            "Pool": runtime.get("pool"),
             "Adapter": agent["adapterType"],
             **_settings(cli, agent["adapterConfig"]),
             "This month": words.monthly_spend(agent) if agent["spentMonthlyMicros"] else _without_cost(cli, agent),

@@ -93,6 +93,7 @@ class AgentOptions(RuntimeOptions):
     context: Annotated[Literal["thin", "fat"] | None, option("MODE", "thin gives pointers, fat the facts.")] = None
     cheap_model: Annotated[str | None, option("NAME", "The model of runs that only report, or none.")] = None
     account: Annotated[str | None, option("NAME", "Agents with the same one share a rate limit, or none.")] = None
+    pool: Annotated[str | None, option("POOL", "Run it on the workers of this pool, or none.")] = None
 
     def body(self, cli: Session, stored: Json) -> Json:
         """`stored` is the agent as it is, and is empty for a new one."""
@@ -106,6 +107,7 @@ class AgentOptions(RuntimeOptions):
             contextMode=self.context,
             modelProfiles=_profiles(self.cheap_model, stored.get("runtimeConfig", {})),
             account=NULL if self.account is not None and is_none(self.account) else self.account,
+            pool=NULL if self.pool is not None and is_none(self.pool) else self.pool,
         )
         return given(
             role=choice(self.role),

@@ -15,6 +15,7 @@ from headcount.engine.workers import store, worktrees
 from headcount.engine.workers.protocol import Ending, Progress, Pulse, Standing, Start
 from headcount.engine.workplace import Workplace
 from headcount.engine.workspaces.visits import depart
+from headcount.runtimes.local import outputs_in
 
 
 def in_use_elsewhere(worker: Record) -> Conflict:
@@ -47,6 +48,7 @@ async def start(place: Workplace, run: Run, body: Start) -> None:
 async def progress(place: Workplace, run: Run, body: Progress) -> None:
     if body.log:
         await log_store.append(place.database.reader(run.company_id), run.id, body.log_offset, body.log)
+        follow.publish(place.database, run, outputs_in(body.log.decode(errors="replace")))
     follow.publish(place.database, run, await follow.store_progress(place.database, run, body.entries, body.usage))
 
 

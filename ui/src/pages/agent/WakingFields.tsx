@@ -15,7 +15,10 @@ export type RuntimeConfig = {
   // A runtime with no model setting has it beside its config.
   modelProfiles?: { cheap?: { enabled: boolean; model?: string; adapterConfig: { model?: string } } };
   account?: string;
+  pool?: string;
 };
+
+export const POOL_NAME = { maxLength: 63, pattern: "[a-z0-9][a-z0-9_\\-]*" };
 
 const SESSION_LIMITS = { maxSessionRuns: 200, maxRawInputTokens: 2_000_000, maxSessionAgeHours: 72 };
 const SESSION_FIELDS = [
@@ -31,7 +34,7 @@ const CONTEXTS = [
 
 /** What the fields show for a stored config. An interval of 0 is another way to have no timer. */
 function shownOf(agent: Agent) {
-  const { heartbeat, contextMode = "fat", modelProfiles, account } = agent.runtimeConfig as RuntimeConfig;
+  const { heartbeat, contextMode = "fat", modelProfiles, account, pool } = agent.runtimeConfig as RuntimeConfig;
   const cheap = modelProfiles?.cheap;
   const { enabled = true, ...limits } = heartbeat.sessionCompaction ?? {};
   const noLimits = { maxSessionRuns: 0, maxRawInputTokens: 0, maxSessionAgeHours: 0 };
@@ -41,6 +44,7 @@ function shownOf(agent: Agent) {
     hasTimer: Boolean(heartbeat.enabled && heartbeat.intervalSec),
     contextMode,
     account,
+    pool,
     cheap,
     cheapModel: (cheap?.enabled && (cheap.model ?? cheap.adapterConfig.model)) || null,
   };
@@ -66,14 +70,14 @@ export function wakingEdits(agent: Agent, values: Values) {
       }),
       ...(hasNewLimits && { sessionCompaction: limits }),
     },
-    ...editsTo(shown, { contextMode: values.text("context"), account: values.optional("account") }),
+    ...editsTo(shown, { contextMode: values.text("context"), account: values.optional("account"), pool: values.optional("pool") }),
     ...(model !== shown.cheapModel && { modelProfiles: model || others.length ? { cheap } : null }),
   };
 }
 
 /** When an agent runs, and what each run is given. */
 export function WakingFields({ agent }: { agent: Agent }) {
-  const { heartbeat, hasTimer, contextMode, account, cheapModel, sessionLimits } = shownOf(agent);
+  const { heartbeat, hasTimer, contextMode, account, pool, cheapModel, sessionLimits } = shownOf(agent);
   return (
     <>
       <div>
@@ -126,6 +130,9 @@ export function WakingFields({ agent }: { agent: Agent }) {
             maxLength={200}
             defaultValue={account}
           />
+        </Field>
+        <Field label="Pool" hint="Its runs go to the workers of this pool, on other machines.">
+          <input name="pool" className="control" placeholder="On the server" defaultValue={pool} {...POOL_NAME} />
         </Field>
         {SESSION_FIELDS.map(({ name, label, max }) => (
           <Field key={name} label={label} hint="Then a new one starts. 0 means no limit.">
