@@ -6,8 +6,11 @@ from temporalio.client import Client
 
 from headcount.base.clock import system_clock
 from tests.cli.harness import Programs, is_gone
-from tests.support.company import PUPPET
-from tests.support.repositories import commit, files_on, folder_of, new_repository, write
+from tests.support.claude import claude_command, claude_env
+from tests.support.company import PUPPET, run_ended
+from tests.support.model_script import MODEL, Hold, Say, bash, steps
+from tests.support.model_server import ModelServer
+from tests.support.repositories import Code, commit, files_on, folder_of, new_repository, write
 from tests.support.waiting import until
 from tests.support.workers import IN_POOL, Temporal, Worker
 
@@ -181,10 +184,9 @@ async def test_a_worker_that_is_killed_and_started_again_goes_on_with_the_same_p
 async def test_work_in_a_workers_worktree_is_shown_and_merged_by_the_server(acme, board, new_worker, tmp_path):
     worker = await new_worker()
     repository = new_repository(tmp_path / "repository", {"old.txt": "old\n"})
-    project = await acme.project()
-    await board.post(f"/projects/{project['id']}/workspaces", cwd=str(repository), setupCommand="touch ../set-up")
+    code = await Code.create(acme, cwd=str(repository), setupCommand="touch ../set-up")
     ada = await acme.agent("Ada", runtimeConfig=IN_POOL)
-    issue = await acme.issue(to=ada, projectId=project["id"])
+    issue = await code.issue(to=ada)
     run = await ada.next_run()
     folder = folder_of(run)
     assert (folder.parent, (folder / "old.txt").read_text()) == (worker.home / "worktrees", "old\n")
@@ -203,4 +205,35 @@ async def test_work_in_a_workers_worktree_is_shown_and_merged_by_the_server(acme
     assert (folder_of(again) / "loose.txt").read_text() == "two\n"
     await again.update(issue, status="done")
     await again.finish()
-    await until(lambda: {"committed.txt", "loose.txt"} <= set(files_on(repository, "main")), "the merge")
+    await code.merge(issue)
+    assert files_on(repository, "main") == {"old.txt", "committed.txt", "loose.txt"}
+
+
+async def test_claude_code_is_charged_once_though_its_worker_is_killed_and_resumes_its_session(
+    acme, board, new_worker, tmp_path
+):
+    worker, last_call = await new_worker(), Hold(then=Say("Done."))
+    skill = await board.post(f"{acme.path}/skills", name="Forging")
+    with ModelServer(steps(bash("true"), bash("true"), last_call)) as model:
+        config = {"command": str(claude_command()), "model": MODEL, "env": claude_env(model, tmp_path)}
+        settings = {"adapterConfig": config, "runtimeConfig": IN_POOL, "desiredSkills": [skill["slug"]]}
+        ada = await acme.agent("Ada", adapterType="claude_local", **settings)
+        run_id = (await ada.wake())["id"]
+
+        async def is_charged():
+            return (await board.get(f"/heartbeat-runs/{run_id}"))["costMicros"]
+
+        await until(last_call.reached.is_set, "the last call")
+        await until(is_charged)
+        assert list(worker.home.glob("runs/*/tmp/skills/forging/SKILL.md"))
+        await worker.program.kill()
+        last_call.release()
+        await worker.start()
+        first = await run_ended(board, run_id)
+        assert (first["status"], first["costMicros"]) == ("succeeded", model.cost_micros)
+
+        model.script = steps(Say("Again."))
+        second = await run_ended(board, (await ada.wake())["id"])
+        assert first["sessionIdAfter"]
+        assert (second["status"], second["sessionIdBefore"]) == ("succeeded", first["sessionIdAfter"])
+        assert first["costMicros"] + second["costMicros"] == model.cost_micros

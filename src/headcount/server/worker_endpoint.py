@@ -56,10 +56,10 @@ async def _answer(place: Workplace, request: Request) -> object:
         case ["pulse"]:
             return await reports.hear(place, worker, home_id, await _body(request, protocol.Pulse, MAX_BODY_BYTES))
         case ["runs", reference, step] if step in _STEPS and (run_id := as_uuid(reference)):
-            if worker["home_id"] != home_id:
-                raise reports.in_use_elsewhere(worker)
             if (company_id := await store.company_of_run(db, worker["id"], run_id)) is None:
                 raise NotFound(f"This worker has no run {run_id}.")
+            if worker["home_id"] != home_id:
+                raise reports.in_use_elsewhere(worker)
             shape, handler = _STEPS[step]
             body: object = await _body(request, shape, protocol.MAX_MESSAGE_BYTES)
             return await handler(place, await runs.get(place.database.reader(company_id), run_id), body)

@@ -8,7 +8,7 @@ import { Form, type Values } from "./Form";
 type Props = {
   title: string;
   action: string;
-  noun: "key" | "link";
+  noun: "key" | "link" | "token";
   make: (values: Values) => Promise<string>;
   /** Shown under what was made. */
   more?: (text: string) => ReactNode;
