@@ -205,6 +205,7 @@ async def test_work_in_a_workers_worktree_is_shown_and_merged_by_the_server(acme
     assert (folder_of(again) / "loose.txt").read_text() == "two\n"
     await again.update(issue, status="done")
     await again.finish()
+    await code.delivered(issue, "awaiting_approval")
     await code.merge(issue)
     assert files_on(repository, "main") == {"old.txt", "committed.txt", "loose.txt"}
 
@@ -225,7 +226,7 @@ async def test_claude_code_is_charged_once_though_its_worker_is_killed_and_resum
 
         await until(last_call.reached.is_set, "the last call")
         await until(is_charged)
-        assert list(worker.home.glob("runs/*/tmp/skills/forging/SKILL.md"))
+        assert list(worker.home.glob("runs/*/tmp/**/forging/SKILL.md"))
         await worker.program.kill()
         last_call.release()
         await worker.start()

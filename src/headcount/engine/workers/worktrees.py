@@ -98,7 +98,8 @@ async def _put_in_place(stay: _Stay, work: Work) -> None:
         await packs.unpack(context.repository.path, work.pack, strict=True)
         await worktree.keep(work.files)
         present = await snapshots.save(worktree)
-        if not await context.repository.same_files(present.files, visit.files_before):
+        known = [await context.repository.same_files(present.files, each) for each in (visit.files_before, work.files)]
+        if not any(known):
             # Someone has changed the server's copy meanwhile.
             await context.write(lambda tx: snapshots.add(tx, branch, "restore", present))
         await worktree.put_back(State(work.head, work.files))

@@ -26,6 +26,7 @@ from headcount.runtimes.run_log import read_log
 from headcount.runtimes.supervisor import follower
 from headcount.runtimes.supervisor.launcher import Launcher
 from headcount.runtimes.supervisor.protocol import SCRATCH, read_json, remove_folder, write_json
+from headcount.runtimes.workspaces.locks import turn_at
 from headcount.runtimes.workspaces.repository import FALLBACK_EMAIL, OUR_NAME, identity_variables
 from headcount.runtimes.workspaces.set_up import set_up_argv
 
@@ -81,7 +82,10 @@ class Attendance:
             claimed: protocol.Claimed = await self._link.insist(self._run_id, "claim", claim, protocol.Claimed)
             if claimed.order is None:
                 return claimed.outcome and claimed.outcome.received()
-            note = await self._start(claimed.order)
+            # Runs arrive in a worktree one at a time, so that each sees those before it.
+            checkout = claimed.order.checkout
+            async with turn_at(self._home.runs_dir / str(checkout.id if checkout else self._run_id)):
+                note = await self._start(claimed.order)
             return await self._follow(note) if note else CANCELLED
         except SetupError as error:
             return failed_set_up(error)
@@ -120,10 +124,15 @@ class Attendance:
             return pack.data
 
         worktree = checkouts.worktree_of(self._home, checkout)
-        others = [_note_in(folder) for folder in self._home.runs_dir.iterdir()]
-        is_alone = not any(note and note.checkout and note.checkout.id == checkout.id for note in others)
+
+        def may_reset() -> bool:
+            """A consult does not, under a run that may be at work there."""
+            others = (_note_in(folder) for folder in self._home.runs_dir.iterdir())
+            is_shared = any(note and note.checkout and note.checkout.id == checkout.id for note in others)
+            return invocation.env["PAPERCLIP_RUN_MODE"] == "work" or not is_shared
+
         try:
-            await checkouts.lay_out(worktree, checkout, fetch, is_alone=is_alone)
+            await checkouts.lay_out(worktree, checkout, fetch, resets=may_reset())
             has_identity = await worktree.repository.configured_email()
         except (*FAULTS, Refused) as error:
             raise SetupError(f"The worktree is not ready on the worker. {error}", "issue") from error

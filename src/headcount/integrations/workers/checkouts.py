@@ -18,9 +18,9 @@ def worktree_of(home: Home, checkout: Checkout) -> Worktree:
 
 
 async def lay_out(
-    worktree: Worktree, checkout: Checkout, fetch: Callable[[WantedCommits], Awaitable[bytes]], *, is_alone: bool
+    worktree: Worktree, checkout: Checkout, fetch: Callable[[WantedCommits], Awaitable[bytes]], *, resets: bool
 ) -> None:
-    """As the server has it. While another run is at work in the folder, it is left as it is."""
+    """As the server has it. Without `resets`, a folder that is already there is left as it is."""
     path = worktree.repository.path
     async with turn_at(path):
         path.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -36,7 +36,7 @@ async def lay_out(
             await git(path, "update-ref", f"refs/heads/{checkout.branch}", checkout.head)
             await worktree.add()
             worktree.mark_filled()
-        elif not is_alone:
+        elif not resets:
             return
         else:
             # What a lost run left never reached the server, and would otherwise be gone for good.

@@ -185,7 +185,8 @@ class _Worker:
         except asyncio.CancelledError:
             # Temporal also cancels what it has merely lost track of, so a server is asked whether the run is to stop.
             self._hurry.set()
-            raise
+            if (why := activity.cancellation_details()) and why.cancel_requested:
+                raise
 
     async def _listen(self, announce: Callable[[str], None]) -> None:
         standing, settings = self._standing, self._settings
