@@ -68,10 +68,14 @@ async def test_every_task_is_done_by_one_process_at_a_time_and_charged_once(tmp_
         parts.callback(balancer.close)
         url = f"http://127.0.0.1:{balancer.sockets[0].getsockname()[1]}"
         limits = httpx.Limits(max_keepalive_connections=0)
-        http = await parts.enter_async_context(httpx.AsyncClient(base_url=url, limits=limits, trust_env=False, timeout=60))
+        http = await parts.enter_async_context(
+            httpx.AsyncClient(base_url=url, limits=limits, trust_env=False, timeout=60)
+        )
         board, programs = Api(http, servers[0].board.token), Programs(tmp_path)
         parts.push_async_callback(programs.stop_all)
-        workers = [await Worker.create(board, programs, tmp_path, name, url, "--max-runs", 4) for name in ("One", "Two")]
+        workers = [
+            await Worker.create(board, programs, tmp_path, name, url, "--max-runs", 4) for name in ("One", "Two")
+        ]
         await asyncio.gather(*(worker.start() for worker in workers))
 
         acme = await Company.create(board, tmp_path, budgetMonthlyCents=1_000_000)
@@ -118,7 +122,9 @@ async def test_every_task_is_done_by_one_process_at_a_time_and_charged_once(tmp_
 
         async def at_rest():
             with suppress(httpx.TransportError):
-                reply = await board.send("GET", f"{acme.path}/issues", params={"status": "todo,in_progress", "limit": 1})
+                reply = await board.send(
+                    "GET", f"{acme.path}/issues", params={"status": "todo,in_progress", "limit": 1}
+                )
                 load = await board.send("GET", "/instance/workers")
                 return reply.json() == [] and load.is_success and not any(each["liveRuns"] for each in load.json())
 

@@ -46,7 +46,9 @@ def create(
 
 
 @app.add("revoke")
-def revoke(cli: Session, name: Annotated[str, argument("WORKER", "A name, or the start of one.")], yes: inputs.Yes = False) -> Json:
+def revoke(
+    cli: Session, name: Annotated[str, argument("WORKER", "A name, or the start of one.")], yes: inputs.Yes = False
+) -> Json:
     """Revoke a worker's token. Its runs are interrupted, and go on at another worker of its pool."""
     worker = pick("worker", name, [each for each in cli.api.every(_PATH) if each["status"] != "revoked"])
     cli.confirm(f"Revoke the worker {worker['name']}?", yes=yes)
