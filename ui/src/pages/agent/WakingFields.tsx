@@ -70,7 +70,11 @@ export function wakingEdits(agent: Agent, values: Values) {
       }),
       ...(hasNewLimits && { sessionCompaction: limits }),
     },
-    ...editsTo(shown, { contextMode: values.text("context"), account: values.optional("account"), pool: values.optional("pool") }),
+    ...editsTo(shown, {
+      contextMode: values.text("context"),
+      account: values.optional("account"),
+      pool: values.optional("pool"),
+    }),
     ...(model !== shown.cheapModel && { modelProfiles: model || others.length ? { cheap } : null }),
   };
 }
