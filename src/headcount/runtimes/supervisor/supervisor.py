@@ -222,7 +222,8 @@ class Supervisor:
                 members = self._members(warned)
                 if overdue > _GIVE_UP_SEC or not (members or self._reap()):
                     return
-                tree.send(members - warned, signal.SIGTERM)
+                # The main one first, or a script could see its child end and leave without tidying up.
+                tree.send(sorted(members - warned, key=lambda each: each.pid != self._main), signal.SIGTERM)
                 tree.send(members - warned, signal.SIGCONT)
                 warned |= members
                 if overdue >= 0:
