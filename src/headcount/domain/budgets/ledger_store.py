@@ -9,7 +9,7 @@ from asyncpg import Record
 from headcount.base.clock import month_of
 from headcount.base.database import Reader, Tx
 from headcount.base.errors import NotFound
-from headcount.domain.budgets import model
+from headcount.domain.budgets import model, totals_store
 
 AMOUNTS = ("cost_micros", "billed_micros", "list_micros", *model.TOKEN_FIELDS)
 
@@ -24,7 +24,7 @@ ENTRIES = f"""
 
 
 async def append(tx: Tx, values: Mapping[str, Any]) -> UUID:
-    """Add an entry, and with it this month's totals of its company and agent."""
+    """Add an entry, and add it to the totals that are kept."""
     event_id = await tx.insert("cost_events", values)
     await tx.execute(
         """INSERT INTO monthly_spend (company_id, scope_id, month, micros) VALUES ($1, $1, $3, $4), ($1, $2, $3, $4)
@@ -34,6 +34,7 @@ async def append(tx: Tx, values: Mapping[str, Any]) -> UUID:
         month_of(values["occurred_at"]),
         values["cost_micros"],
     )
+    await totals_store.add(tx, event_id, values.get("corrects_id"))
     return event_id
 
 

@@ -1,6 +1,6 @@
 """What all reports share: which entries `e` a filter means, and how they are added up."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 from uuid import UUID
 
 from headcount.base.clock import month_bounds
@@ -8,6 +8,9 @@ from headcount.base.database import Reader
 from headcount.base.sql import Conditions
 from headcount.domain.budgets.model import TOKEN_FIELDS
 from headcount.domain.budgets.report_model import CostFilter, Narrowing
+
+# Times are kept to the millisecond.
+TICK = timedelta(milliseconds=1)
 
 _PRICED_SINCE = """EXISTS (
     SELECT FROM cost_events c WHERE c.corrects_id = e.id AND coalesce(c.billed_micros, c.list_micros) IS NOT NULL)"""
@@ -26,12 +29,14 @@ _HAS_STATUS = {
 
 # What one entry adds to each figure of a Total.
 _ADDS = {name: f"e.{name}" for name in ("cost_micros", "billed_micros", "list_micros", *TOKEN_FIELDS)} | {
-    "event_count": "CASE WHEN e.id IS NOT NULL THEN 1 END",
-    "unpriced_events": f"CASE WHEN {_HAS_STATUS['unpriced']} THEN 1 END",
+    "event_count": "CASE WHEN e.id IS NOT NULL THEN 1::bigint END",
+    "unpriced_events": f"CASE WHEN {_HAS_STATUS['unpriced']} THEN 1::bigint END",
     "estimated_micros": f"CASE WHEN {_HAS_STATUS['estimated']} THEN e.cost_micros END",
     "simulated_micros": f"CASE WHEN {_HAS_STATUS['simulated']} THEN e.cost_micros END",
 }
 FIGURES = tuple(_ADDS)
+# One entry, in the shape of a row that SUMS made.
+AS_TOTAL = ", ".join(f"{adds} AS {figure}" for figure, adds in _ADDS.items())
 
 _COLUMNS = (
     *("agent_id", "project_id", "issue_id", "run_id", "requester_agent_id"),
@@ -79,12 +84,16 @@ def narrowed(db: Reader, wanted: Narrowing, *args: object) -> Conditions:
     return where
 
 
+def period_of(db: Reader, wanted: CostFilter) -> tuple[datetime | None, datetime | None]:
+    """Its first and last moment."""
+    if wanted.from_ or wanted.to:
+        return wanted.from_, wanted.to
+    start, next_month = month_bounds(db.month)
+    return start, next_month - TICK
+
+
 def within_period(db: Reader, where: Conditions, wanted: CostFilter, column: str) -> None:
-    start, end = wanted.from_, wanted.to
-    if not (start or end):
-        start, next_month = month_bounds(db.month)
-        # Times are kept to the millisecond.
-        end = next_month - timedelta(milliseconds=1)
+    start, end = period_of(db, wanted)
     where.given(f"{column} >= {{0}}", start)
     where.given(f"{column} <= {{0}}", end)
 

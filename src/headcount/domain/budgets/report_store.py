@@ -1,5 +1,6 @@
 """The ledger's entries, their total, and the breakdowns in which each entry is in exactly one row."""
 
+from datetime import timedelta
 from typing import TypeVar
 from uuid import UUID
 
@@ -9,12 +10,16 @@ from headcount.domain.agents.store import WITH_STATE
 from headcount.domain.budgets import report_model as model
 from headcount.domain.budgets.ledger_store import ENTRIES
 from headcount.domain.budgets.model import CostEvent
-from headcount.domain.budgets.report_sql import SUMS, matching, narrowed, sums_of_totals
+from headcount.domain.budgets.report_sources import ranked_month, totals
+from headcount.domain.budgets.report_sql import FIGURES, SUMS, TICK, matching, narrowed, period_of, sums_of_totals
 from headcount.domain.companies.store import monthly_budget
 
 T = TypeVar("T", bound=model.Total)
 
 _HIGHEST_FIRST = "cost_micros DESC, list_micros DESC NULLS LAST"
+_SUMS = sums_of_totals()
+_RANKINGS = {"issue_id": "issue", "run_id": "run"}
+_WINDOW_HOURS = {"5h": 5, "24h": 24, "7d": 168}
 
 
 async def search(db: Reader, wanted: model.CostFilter) -> list[CostEvent]:
@@ -24,10 +29,10 @@ async def search(db: Reader, wanted: model.CostFilter) -> list[CostEvent]:
 
 
 async def summary(db: Reader, wanted: model.CostFilter) -> model.CostSummary:
-    where = matching(db, wanted)
+    where = narrowed(db, wanted)
     sql = f"""
-        SELECT $1::uuid AS company_id, {SUMS}, {monthly_budget("company", "$1")} AS budget_micros
-        FROM cost_events e WHERE {where}"""
+        SELECT $1::uuid AS company_id, {_SUMS}, {monthly_budget("company", "$1")} AS budget_micros
+        FROM {totals(where, wanted, period_of(db, wanted))}"""
     (total,) = await db.load_all(model.CostSummary, sql, *where.args)
     return total
 
@@ -40,16 +45,21 @@ async def _breakdown(
     names: str = "",
     joins: str = "",
     *,
-    sums: str = SUMS,
+    sums: str = _SUMS,
+    also_reads: tuple[str, ...] = (),
     args: tuple[object, ...] = (),
 ) -> list[T]:
     """The page is cut before its names are looked up."""
-    where = matching(db, wanted, *args)
+    where = narrowed(db, wanted, *args)
+    if keys in _RANKINGS and (month := ranked_month(db, wanted)):
+        rows = f"""SELECT subject_id AS {keys}, {", ".join(FIGURES)} FROM spend_rankings
+            WHERE company_id = $1 AND layer = '{_RANKINGS[keys]}' AND starts_on = {where.param(month)}"""
+    else:
+        source = totals(where, wanted, period_of(db, wanted), (*keys.split(", "), *also_reads))
+        rows = f"SELECT {keys}, {sums} FROM {source} GROUP BY {keys}"
     sql = f"""
-        SELECT spend.* {names} FROM (
-            SELECT {keys}, {sums} FROM cost_events e WHERE {where} GROUP BY {keys}
-            ORDER BY {_HIGHEST_FIRST}, {keys} {where.page(wanted)}
-        ) spend {joins} ORDER BY {_HIGHEST_FIRST}, spend"""
+        SELECT spend.* {names} FROM ({rows} ORDER BY {_HIGHEST_FIRST}, {keys} {where.page(wanted)}) spend
+        {joins} ORDER BY {_HIGHEST_FIRST}, spend"""
     return await db.load_all(shape, sql, *where.args)
 
 
@@ -66,9 +76,11 @@ async def by_agent_and_model(db: Reader, wanted: model.CostFilter) -> list[model
 
 async def by_requester(db: Reader, wanted: model.CostFilter) -> list[model.RequesterSpend]:
     names, joins = ", a.name AS requester_name", "LEFT JOIN agents a ON a.id = requester_agent_id"
-    sums = f"""{SUMS},
+    sums = f"""{_SUMS},
         coalesce(sum(cost_micros) FILTER (WHERE agent_id <> requester_agent_id), 0)::bigint AS delegated_micros"""
-    return await _breakdown(db, model.RequesterSpend, wanted, "requester_agent_id", names, joins, sums=sums)
+    return await _breakdown(
+        db, model.RequesterSpend, wanted, "requester_agent_id", names, joins, sums=sums, also_reads=("agent_id",)
+    )
 
 
 async def by_project(db: Reader, wanted: model.CostFilter) -> list[model.ProjectSpend]:
@@ -101,30 +113,30 @@ async def by_model(db: Reader, wanted: model.CostFilter) -> list[model.ModelSpen
 
 
 async def by_biller(db: Reader, wanted: model.CostFilter) -> list[model.BillerSpend]:
-    where = matching(db, wanted)
+    where = narrowed(db, wanted)
+    source = totals(where, wanted, period_of(db, wanted), ("biller", "provider", "model"))
     sql = f"""
-        SELECT biller, {sums_of_totals()},
+        SELECT biller, {_SUMS},
             count(DISTINCT provider) AS provider_count, count(DISTINCT model) AS model_count
-        FROM (SELECT biller, provider, model, {SUMS} FROM cost_events e WHERE {where} GROUP BY 1, 2, 3) spend
+        FROM (SELECT biller, provider, model, {_SUMS} FROM {source} GROUP BY 1, 2, 3) spend
         GROUP BY biller ORDER BY {_HIGHEST_FIRST}, biller {where.page(wanted)}"""
     return await db.load_all(model.BillerSpend, sql, *where.args)
 
 
 async def by_day(db: Reader, wanted: model.CostFilter) -> list[model.DaySpend]:
-    where = matching(db, wanted)
-    sql = f"""
-        SELECT occurred_at::date AS day, {SUMS} FROM cost_events e WHERE {where}
-        GROUP BY 1 ORDER BY 1 {where.page(wanted)}"""
+    where = narrowed(db, wanted)
+    source = totals(where, wanted, period_of(db, wanted), ("day",))
+    sql = f"SELECT day, {_SUMS} FROM {source} GROUP BY day ORDER BY day {where.page(wanted)}"
     return await db.load_all(model.DaySpend, sql, *where.args)
 
 
 async def by_window(db: Reader, wanted: model.Narrowing) -> list[model.WindowSpend]:
-    where = narrowed(db, wanted, db.now)
-    sql = f"""
-        SELECT provider, label AS "window", window_hours, {SUMS}
-        FROM (VALUES ('5h', 5), ('24h', 24), ('7d', 168)) span (label, window_hours)
-        JOIN cost_events e ON {where} AND occurred_at > $2::timestamptz - make_interval(hours => window_hours)
-        GROUP BY provider, label, window_hours ORDER BY window_hours, provider {where.page(wanted)}"""
+    where, windows = narrowed(db, wanted), []
+    for label, hours in _WINDOW_HOURS.items():
+        source = totals(where, wanted, (db.now - timedelta(hours=hours) + TICK, None), ("provider",))
+        windows.append(f"""SELECT provider, '{label}' AS "window", {hours} AS window_hours, {_SUMS}
+            FROM {source} GROUP BY provider""")
+    sql = f"{' UNION ALL '.join(windows)} ORDER BY window_hours, provider {where.page(wanted)}"
     return await db.load_all(model.WindowSpend, sql, *where.args)
 
 

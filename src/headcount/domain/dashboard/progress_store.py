@@ -11,7 +11,8 @@ _FACTS = f"""
         SELECT own_goal_id, parent_id, project_id, count(*) AS issues, count(*) FILTER (WHERE status = 'done') AS done
         FROM issues WHERE company_id = $1 AND status <> 'cancelled' GROUP BY 1, 2, 3
     ) i
-    UNION ALL SELECT goal_id, project_id, 0, 0, sum(cost_micros) FROM cost_events WHERE company_id = $1 GROUP BY 1, 2"""
+    UNION ALL SELECT goal_id, project_id, 0, 0, sum(cost_micros) FROM spend_totals
+    WHERE company_id = $1 AND layer = 'month' GROUP BY 1, 2"""
 
 _TALLY = """coalesce(sum(issues), 0)::bigint AS issue_count, coalesce(sum(done), 0)::bigint AS done_count,
     coalesce(sum(micros), 0)::bigint AS cost_micros"""

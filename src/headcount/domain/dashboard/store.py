@@ -1,4 +1,4 @@
-from datetime import UTC, datetime, time, timedelta
+from datetime import UTC, timedelta
 
 from headcount.base.database import Reader
 from headcount.base.money import percent_used, to_cents
@@ -22,11 +22,10 @@ _COUNTS = f"""
             count(*) FILTER (WHERE stop.reason = 'budget') AS paused_for_budget
         FROM {WITH_STATE}
     ) staff, (
-        SELECT count(*) FILTER (WHERE status NOT IN ('done', 'cancelled')) AS open,
-            count(*) FILTER (WHERE status = 'in_progress') AS in_progress,
+        SELECT count(*) AS open, count(*) FILTER (WHERE status = 'in_progress') AS in_progress,
             count(*) FILTER (WHERE status = 'blocked') AS blocked,
-            count(*) FILTER (WHERE status = 'done') AS done
-        FROM issues WHERE company_id = $1
+            coalesce((SELECT issues FROM done_counts WHERE company_id = $1), 0) AS done
+        FROM issues WHERE company_id = $1 AND status IN ('backlog', 'todo', 'in_progress', 'in_review', 'blocked')
     ) tasks, (
         SELECT count(*) AS pending, count(*) FILTER (WHERE type = 'budget_override_required') AS pending_overrides
         FROM approvals WHERE company_id = $1 AND status = 'pending'
@@ -53,11 +52,10 @@ async def _run_days(db: Reader) -> list[RunDay]:
     """Runs that really ran, by the UTC day on which they ended."""
     first = db.now.astimezone(UTC).date() - timedelta(days=RUN_HISTORY_DAYS - 1)
     days = {day: RunDay(day) for day in (first + timedelta(days=n) for n in range(RUN_HISTORY_DAYS))}
-    start = datetime.combine(first, time(), UTC)
     sql = """
-        SELECT finished_at::date, status, error_code, count(*) FROM runs
-        WHERE company_id = $1 AND finished_at >= $2 AND finished_at < $3 AND started_at IS NOT NULL GROUP BY 1, 2, 3"""
-    for on, status, error_code, count in await db.rows(sql, db.company_id, start, start + timedelta(RUN_HISTORY_DAYS)):
+        SELECT day, status, error_code, runs FROM run_counts
+        WHERE company_id = $1 AND day >= $2 AND day < $3 AND runs > 0"""
+    for on, status, error_code, count in await db.rows(sql, db.company_id, first, first + timedelta(RUN_HISTORY_DAYS)):
         day = days[on]
         day.total += count
         if status == "succeeded":

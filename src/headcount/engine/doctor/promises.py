@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 from headcount.base.database import Reader
 from headcount.domain.agents.store import TAKES_EVENTS
+from headcount.domain.budgets import totals_store
 from headcount.domain.budgets.store import RECOUNT
 from headcount.domain.companies.store import spent_budgets
+from headcount.domain.dashboard.store import RUN_HISTORY_DAYS
 from headcount.domain.issues.waiting import WAITS_FOR, WHOSE_MOVE
 from headcount.domain.runs import wake_store
 from headcount.engine import store
@@ -71,7 +73,7 @@ PROMISES = (
         "ledger_adds_up",
         "This month's spend of each company and agent equals its ledger.",
         "The spend that budgets are checked against differs from the ledger for these.",
-        f"The ledger is right, and `headcount cost summary` reads it. {_A_BUG}",
+        f"The ledger is right, and `headcount cost export` reads it. {_A_BUG}",
         """SELECT coalesce((SELECT name FROM agents WHERE id = scope_id),
             (SELECT name FROM companies WHERE id = scope_id))
         FROM (SELECT scope_id, micros FROM monthly_spend JOIN moment USING (month)) counted FULL JOIN (
@@ -79,6 +81,28 @@ PROMISES = (
             FROM moment, cost_events, unnest(ARRAY[company_id, agent_id]) scope_id
             WHERE occurred_at >= month AND occurred_at < month + interval '1 month' GROUP BY scope_id
         ) ledger USING (scope_id) WHERE coalesce(counted.micros, 0) <> coalesce(ledger.micros, 0)""",
+    ),
+    Promise(
+        "reports_add_up",
+        "This month's totals that cost reports read equal the ledger.",
+        "The totals that cost reports read differ from the ledger for these companies.",
+        f"The ledger is right, and `headcount cost export` reads it. {_A_BUG}",
+        f"SELECT name FROM companies WHERE id IN ({totals_store.miscounted('(SELECT month FROM moment)')})",
+    ),
+    Promise(
+        "dashboard_adds_up",
+        "The dashboard's counts of done issues and of recent runs are right.",
+        "The dashboard's counts differ from the issues or the runs of these companies.",
+        f"The lists are right. {_A_BUG}",
+        f"""SELECT name FROM moment, companies c
+        WHERE coalesce((SELECT issues FROM done_counts WHERE company_id = c.id), 0)
+                <> (SELECT count(*) FROM issues WHERE company_id = c.id AND status = 'done')
+            OR EXISTS (SELECT FROM (
+                SELECT day, status, error_code, runs FROM run_counts
+                WHERE company_id = c.id AND day >= moment.day - {RUN_HISTORY_DAYS}
+                UNION ALL SELECT finished_at::date, status, error_code, -1 FROM runs
+                WHERE company_id = c.id AND finished_at >= moment.day - {RUN_HISTORY_DAYS} AND started_at IS NOT NULL
+            ) sides GROUP BY sides.day, sides.status, error_code HAVING sum(runs) <> 0)""",
     ),
     Promise(
         "stopped_means_stopped",

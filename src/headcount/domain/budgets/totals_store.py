@@ -1,0 +1,117 @@
+"""Keeps the ledger's running totals, `spend_totals` and `spend_rankings`, and counts them again."""
+
+from uuid import UUID
+
+from headcount.base.database import Tx
+from headcount.domain.budgets.report_sql import AS_TOTAL, FIGURES, sums_of_totals
+
+# What a row of `spend_totals` tells apart.
+KEYS = (
+    *("provider", "agent_id", "project_id", "goal_id", "requester_agent_id", "billing_code"),
+    *("biller", "billing_type", "model", "kind", "scopes"),
+)
+_KEYS, _FIGURES = ", ".join(KEYS), ", ".join(FIGURES)
+_PLACE = "company_id, layer, starts_on"
+_ABOUT = f"e.company_id, e.occurred_at::date AS day, e.run_id, e.issue_id, {', '.join(f'e.{key}' for key in KEYS)}"
+_MONTH = "date_trunc('month', day)::date"
+
+ENTRIES = f"SELECT {_ABOUT}, {AS_TOTAL} FROM cost_events e"
+
+# The first correction to give an entry a price makes it neither unpriced nor estimated any more.
+_REPRICING = dict.fromkeys(FIGURES, "NULL::bigint") | {
+    "unpriced_events": "CASE e.cost_status WHEN 'unpriced' THEN -1 END",
+    "estimated_micros": "CASE e.cost_status WHEN 'estimated' THEN -e.cost_micros END",
+}
+_REPRICED = f"""
+    SELECT {_ABOUT}, {", ".join(f"{change} AS {figure}" for figure, change in _REPRICING.items())}
+    FROM cost_events e WHERE e.id = $2 AND e.cost_status IN ('unpriced', 'estimated') AND ARRAY[$1::uuid] = array(
+        SELECT id FROM cost_events WHERE corrects_id = $2 AND coalesce(billed_micros, list_micros) IS NOT NULL)"""
+
+_IS_NO_ISSUE = "NOT EXISTS (SELECT FROM issues WHERE scope_key('issue', id::text) = scope OFFSET 0)"
+
+
+def _scopes_where(condition: str) -> str:
+    return f"array(SELECT scope FROM unnest(scopes) scope WHERE {condition} ORDER BY scope)"
+
+
+def _totals(entries: str, keeps: str = _IS_NO_ISSUE) -> str:
+    """The rows of `spend_totals` for some entries, without their digest. `keeps` says which scopes stay."""
+    details = ", ".join(f"CASE WHEN layer <> 'whole_day' THEN {key} END AS {key}" for key in KEYS[1:])
+    return f"""
+        SELECT {_PLACE}, {_KEYS}, {sums_of_totals()} FROM (
+            SELECT {_PLACE}, provider, {details}, {_FIGURES} FROM (
+                SELECT company_id, day, {", ".join(KEYS[:-1])}, {_scopes_where(keeps)} AS scopes, {sums_of_totals()}
+                FROM {entries} e GROUP BY company_id, day, {", ".join(f"e.{key}" for key in KEYS)}
+            ) alike, LATERAL (VALUES ('month', {_MONTH}), ('day', day), ('whole_day', day)) span (layer, starts_on)
+        ) layered GROUP BY {_PLACE}, {_KEYS}"""
+
+
+def _rankings(entries: str) -> str:
+    """The rows of `spend_rankings` for some entries."""
+    return f"""
+        SELECT company_id, 'run' AS layer, {_MONTH} AS starts_on, run_id AS subject_id, {sums_of_totals()}
+        FROM {entries} e GROUP BY 1, 3, 4
+        UNION ALL SELECT {_PLACE}, subject_id, {sums_of_totals()} FROM (
+            SELECT company_id, {_MONTH} AS starts_on, issue_id, scopes, {sums_of_totals()}
+            FROM {entries} e GROUP BY 1, 2, 3, 4
+        ) alike, LATERAL (
+            SELECT 'issue', issue_id
+            UNION ALL SELECT 'subtree', NULL WHERE issue_id IS NULL
+            UNION ALL SELECT 'subtree', id FROM unnest(scopes) scope,
+                LATERAL (SELECT id FROM issues WHERE scope_key('issue', id::text) = scope OFFSET 0) named
+        ) subject (layer, subject_id) GROUP BY {_PLACE}, subject_id"""
+
+
+def adding(entries: str) -> str:
+    """The statement that adds entries to both tables."""
+    # An unknown amount stays null only until a known one joins it.
+    add = ", ".join(f"{name} = coalesce(t.{name} + excluded.{name}, t.{name}, excluded.{name})" for name in FIGURES)
+    return f"""
+        WITH added AS ({entries}), totals AS (
+            INSERT INTO spend_totals AS t (digest, {_PLACE}, {_KEYS}, {_FIGURES})
+            SELECT md5(({_KEYS})::text)::uuid, * FROM ({_totals("added")}) total
+            ON CONFLICT ({_PLACE}, digest) DO UPDATE SET {add})
+        INSERT INTO spend_rankings AS t ({_PLACE}, subject_id, {_FIGURES}) {_rankings("added")}
+        ON CONFLICT ({_PLACE}, subject_id) DO UPDATE SET {add}"""
+
+
+_ADD_ENTRY = adding(f"{ENTRIES} WHERE e.id = $1")
+_REPRICE = adding(_REPRICED)
+
+
+async def add(tx: Tx, event_id: UUID, corrects_id: UUID | None) -> None:
+    await tx.execute(_ADD_ENTRY, event_id)
+    if corrects_id:
+        await tx.execute(_REPRICE, event_id, corrects_id)
+
+
+def miscounted(month: str) -> str:
+    """SQL for the ids of the companies whose totals differ from their ledger in a month."""
+
+    def during(column: str) -> str:
+        return f"company_id = c.id AND {column} >= {month} AND {column} < {month} + interval '1 month'"
+
+    def differ(one: str, other: str) -> str:
+        return f"""EXISTS (WITH one AS ({one}), other AS ({other})
+            (TABLE one EXCEPT ALL TABLE other) UNION ALL (TABLE other EXCEPT ALL TABLE one))"""
+
+    # The scope of an issue that has since been deleted cannot be told from others, so those that reports name are kept.
+    is_named = """scope IN (
+        SELECT scope_key('team', id::text) FROM agents WHERE company_id = c.id
+        UNION SELECT scope_key('goal', id::text) FROM goals WHERE company_id = c.id
+        UNION SELECT scope_key('billing_code', billing_code) FROM spend_totals
+            WHERE company_id = c.id AND layer = 'month' AND billing_code IS NOT NULL) IS TRUE"""
+    entries = f"({ENTRIES} WHERE {during('occurred_at')})"
+    totals = f"""
+        SELECT {_PLACE}, {_KEYS}, {sums_of_totals()} FROM (
+            SELECT {_PLACE}, {", ".join(KEYS[:-1])}, {_FIGURES},
+                CASE WHEN scopes IS NOT NULL THEN {_scopes_where(is_named)} END AS scopes
+            FROM spend_totals WHERE layer IN ('month', 'day', 'whole_day') AND {during("starts_on")}
+        ) kept GROUP BY {_PLACE}, {_KEYS}"""
+    rankings = f"""
+        SELECT {_PLACE}, subject_id, {_FIGURES} FROM spend_rankings
+        WHERE layer IN ('run', 'issue', 'subtree') AND {during("starts_on")}
+            AND (layer <> 'subtree' OR subject_id IS NULL OR EXISTS (SELECT FROM issues WHERE id = subject_id))"""
+    return f"""
+        SELECT c.id FROM companies c
+        WHERE {differ(totals, _totals(entries, is_named))} OR {differ(rankings, _rankings(entries))}"""
