@@ -2,7 +2,7 @@
 
     scripts/setup --dev && .venv/bin/python -m bench.history [--keep DIR] [--only TEXT]
 
-Exits with 1 if a target is missed. It needs Linux and about 6 GB of disk.
+Exits with 1 if a target is missed. It needs Linux and about 8 GB of disk.
 """
 
 import argparse
@@ -106,10 +106,10 @@ def _admit(instance, company, agent, started):
     issue = instance.call("POST", f"{company}/issues", title="Task", assigneeAgentId=agent)
     started.read(1)
     seconds = time.perf_counter() - began
+    while instance.call("GET", f"{company}/live-runs"):
+        time.sleep(0.05)
     # Left open, it would be continued, and that run would write to the pipe too.
     instance.call("PATCH", f"/issues/{issue['id']}", status="done")
-    while instance.call("GET", f"{company}/live-runs"):
-        time.sleep(0.01)
     return seconds
 
 
@@ -163,7 +163,7 @@ def measure(instance, only):
             pipe = instance.folder / "started"
             pipe.unlink(missing_ok=True)
             os.mkfifo(pipe)
-            config = {"command": "/bin/sh", "args": ["-c", 'echo > "$0"; sleep 0.2', str(pipe)]}
+            config = {"command": "/bin/sh", "args": ["-c", 'echo > "$0"', str(pipe)]}
             instance.call("PATCH", f"/agents/{agent}", adapterConfig=config)
             with pipe.open("r+b", buffering=0) as started:
                 times[ADMISSION] = sample(pid, partial(_admit, instance, company, agent, started))

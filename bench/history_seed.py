@@ -112,7 +112,8 @@ def _statements(issues):
             CASE {_pick(6, "m", 40)} WHEN 0 THEN 'failed' WHEN 1 THEN 'failed' WHEN 2 THEN 'timed_out'
                 WHEN 3 THEN 'cancelled' ELSE 'succeeded' END AS status
         FROM tasks, LATERAL (
-            SELECT turn, n * {RUNS_PER_ISSUE} + turn AS m FROM generate_series(0, {RUNS_PER_ISSUE - 1}) turn OFFSET 0) t;
+            SELECT turn, n * {RUNS_PER_ISSUE} + turn AS m FROM generate_series(0, {RUNS_PER_ISSUE - 1}) turn OFFSET 0
+        ) turns;
         INSERT INTO runs (id, company_id, agent_id, issue_id, status, mode, adapter_type, error_code, chain_id, scopes,
             started_at, finished_at, created_at, updated_at)
         SELECT id, company_id, agent_id, issue_id, status, 'work', 'process',
@@ -127,8 +128,8 @@ def _statements(issues):
         INSERT INTO checkouts (company_id, run_id, issue_id) SELECT company_id, id, issue_id FROM runs;
         INSERT INTO activity (company_id, actor_type, actor_id, action, entity_type, entity_id, agent_id, run_id,
             issue_id, details, created_at)
-        SELECT company_id, 'system', 'system', 'heartbeat.' || status, 'heartbeat_run', id, agent_id, id, issue_id, '{}',
-            finished_at FROM runs"""
+        SELECT company_id, 'system', 'system', 'heartbeat.' || status, 'heartbeat_run', id, agent_id, id, issue_id,
+            '{}', finished_at FROM runs"""
     # An agent has its own model, and a small one for a fifth of its calls. One call in 500 costs twenty times as much.
     yield f"""
         INSERT INTO cost_events (id, company_id, agent_id, run_id, call_key, issue_id, project_id, goal_id,
@@ -142,8 +143,8 @@ def _statements(issues):
             100 + m % 1500, coalesce(micros, 0), micros, micros, date_trunc('milliseconds', at), at
         FROM work, LATERAL (
             SELECT (ARRAY['anthropic', 'openai', 'google'])[1 + place % 3] AS provider,
-                (20000 + {_pick(7, "m", 200_000)}) * CASE {_pick(8, "m", 500)} WHEN 0 THEN 20 WHEN 1 THEN NULL ELSE 1 END
-                    AS micros OFFSET 0) call"""
+                (20000 + {_pick(7, "m", 200_000)}) * CASE {_pick(8, "m", 500)}
+                    WHEN 0 THEN 20 WHEN 1 THEN NULL ELSE 1 END AS micros OFFSET 0) call"""
 
 
 _CACHES = f"""
@@ -155,7 +156,8 @@ _CACHES = f"""
     ON CONFLICT (policy_id, period) DO UPDATE SET used = excluded.used;
     {totals_store.adding(totals_store.ENTRIES)};
     INSERT INTO done_counts SELECT company_id, count(*) FROM issues WHERE status = 'done' GROUP BY 1;
-    INSERT INTO run_counts SELECT company_id, finished_at::date, status, error_code, count(*) FROM runs GROUP BY 1, 2, 3, 4"""
+    INSERT INTO run_counts
+    SELECT company_id, finished_at::date, status, error_code, count(*) FROM runs GROUP BY 1, 2, 3, 4"""
 
 
 async def write_history(url, issues):

@@ -112,7 +112,7 @@ INSERT INTO spend_rankings
     ) subject (layer, subject_id) GROUP BY 3, 2, 1, 4;
 DROP TABLE alike;
 DROP VIEW entries;
-ALTER TABLE spend_rankings ADD UNIQUE NULLS NOT DISTINCT (company_id, layer, starts_on, subject_id);
+ALTER TABLE spend_rankings ADD UNIQUE NULLS NOT DISTINCT (company_id, layer, subject_id, starts_on);
 CREATE INDEX spend_rankings_highest_first ON spend_rankings (company_id, layer, starts_on, cost_micros DESC);
 
 -- How many issues are done. The others are counted when asked for.
@@ -160,6 +160,7 @@ END $$;
 CREATE TRIGGER count_run AFTER INSERT OR UPDATE OF started_at, finished_at, status, error_code ON runs
     FOR EACH ROW WHEN (NEW.finished_at IS NOT NULL) EXECUTE FUNCTION count_run();
 
+-- Indexes for lists.
 CREATE INDEX issues_by_update ON issues (company_id, updated_at, issue_number);
 -- Most runs succeed, and those are found at once without it.
 CREATE INDEX runs_by_other_status ON runs (company_id, status, seq) WHERE status <> 'succeeded';

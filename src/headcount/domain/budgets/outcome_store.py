@@ -3,6 +3,7 @@
 from headcount.base.database import Reader
 from headcount.base.sql import Conditions
 from headcount.domain.budgets import report_model as model
+from headcount.domain.budgets.report_sources import filters_in
 from headcount.domain.budgets.report_sql import HAS_FAILED, SUMS, matching, narrowed, sums_of_totals, within_period
 
 # An agent's usual is the median of those of its earlier runs that ended and cost something, if there are enough.
@@ -24,11 +25,14 @@ async def _finished_tasks(db: Reader, wanted: model.CostFilter) -> model.Finishe
     within_period(db, where, wanted, "i.completed_at")
     # A task with no price at all would pull the averages down as if it were free.
     priced = "FILTER (WHERE cost_micros > 0 OR unpriced_events = 0)"
+    sums, spend = SUMS, "cost_events e ON e.issue_id = i.id"
+    if not filters_in(wanted):
+        sums, spend = sums_of_totals(), "spend_rankings e ON e.layer = 'issue' AND e.subject_id = i.id"
     sql = f"""
         SELECT {sums_of_totals()}, count(*) AS task_count, (avg(cost_micros) {priced})::bigint AS mean_micros,
             (percentile_cont(0.5) WITHIN GROUP (ORDER BY cost_micros) {priced})::bigint AS median_micros
         FROM (
-            SELECT {SUMS} FROM issues i JOIN cost_events e ON e.issue_id = i.id
+            SELECT {sums} FROM issues i JOIN {spend}
             WHERE i.company_id = $1 AND i.status = 'done' AND {where} GROUP BY i.id
         ) task"""
     (finished,) = await db.load_all(model.FinishedTasks, sql, *where.args)
@@ -42,25 +46,30 @@ async def _failed_runs(db: Reader, wanted: model.CostFilter) -> model.FailedRuns
     return failed
 
 
-def _unusual_among(run_ids: str) -> str:
-    """Each run is added up once, however many later runs it is a sample for."""
+def _run_micros(run_id: str) -> str:
     return f"""
-        WITH judged AS (
-            SELECT id, agent_id, seq FROM runs WHERE id IN ({run_ids}) AND started_at IS NOT NULL
-        ), spans AS MATERIALIZED (
-            SELECT agent_id, last, coalesce((
-                SELECT min(seq) FROM (
-                    SELECT seq FROM runs WHERE agent_id = span.agent_id AND seq < first AND started_at IS NOT NULL
-                    ORDER BY seq DESC LIMIT {EARLIER_RUNS}) earlier), first) AS first
-            FROM (SELECT agent_id, min(seq) AS first, max(seq) AS last FROM judged GROUP BY agent_id) span
+        SELECT sum(CASE billing_type WHEN 'subscription_included' THEN list_micros ELSE cost_micros END)::bigint
+            AS micros
+        FROM cost_events WHERE run_id = {run_id}"""
+
+
+def _unusual_among(run_ids: str) -> str:
+    """Only a run that costs enough is judged. A sample is added up once, however many runs it is a sample for."""
+    return f"""
+        WITH judged AS MATERIALIZED (
+            SELECT r.*, coalesce(lag(seq) OVER (PARTITION BY agent_id ORDER BY seq), 0) AS seq_before
+            FROM (SELECT DISTINCT * FROM ({run_ids}) given) given (run_id), LATERAL (
+                SELECT id, agent_id, seq FROM runs WHERE id = given.run_id AND started_at IS NOT NULL
+                    AND ({_run_micros("given.run_id")}) > {MICROS_ABOVE_USUAL} OFFSET 0) r
         ), sampled AS MATERIALIZED (
             SELECT r.id, micros, array_agg(micros) FILTER (WHERE micros > 0 AND r.finished_at IS NOT NULL) OVER (
-                PARTITION BY r.agent_id ORDER BY r.seq ROWS BETWEEN {EARLIER_RUNS} PRECEDING AND 1 PRECEDING) AS samples
-            FROM spans JOIN runs r ON r.agent_id = spans.agent_id AND r.seq BETWEEN first AND last, LATERAL (
-                SELECT sum(CASE billing_type WHEN 'subscription_included' THEN list_micros ELSE cost_micros END)::bigint
-                    AS micros
-                FROM cost_events WHERE run_id = r.id) spent
-            WHERE r.started_at IS NOT NULL)
+                PARTITION BY judged.agent_id ORDER BY r.seq ROWS BETWEEN {EARLIER_RUNS} PRECEDING AND 1 PRECEDING
+            ) AS samples
+            FROM judged, LATERAL (
+                SELECT id, seq, finished_at FROM runs
+                WHERE agent_id = judged.agent_id AND seq > seq_before AND seq <= judged.seq AND started_at IS NOT NULL
+                ORDER BY seq DESC LIMIT {EARLIER_RUNS + 1}
+            ) r, LATERAL ({_run_micros("r.id")}) spent)
         SELECT r.id AS run_id, r.status AS run_status, r.agent_id, a.name AS agent_name, r.started_at,
             i.identifier AS issue_identifier, micros AS run_micros, usual_micros,
             round(micros::numeric / usual_micros, 1)::float8 AS times_usual
@@ -68,7 +77,7 @@ def _unusual_among(run_ids: str) -> str:
         LEFT JOIN issues i ON i.id = r.issue_id, LATERAL (
             SELECT (percentile_cont(0.5) WITHIN GROUP (ORDER BY sample))::bigint AS usual_micros
             FROM unnest(samples) sample) median
-        WHERE micros > {MICROS_ABOVE_USUAL} AND cardinality(samples) >= {FEWEST_SAMPLES}
+        WHERE cardinality(samples) >= {FEWEST_SAMPLES}
             AND micros >= greatest({TIMES_USUAL} * usual_micros, usual_micros + {MICROS_ABOVE_USUAL})"""
 
 

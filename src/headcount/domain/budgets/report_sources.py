@@ -9,17 +9,16 @@ from headcount.base.http.shapes import Page
 from headcount.base.sql import Conditions
 from headcount.domain.budgets.report_model import CostFilter, Narrowing
 from headcount.domain.budgets.report_sql import AS_TOTAL, FIGURES, TICK, period_of
-from headcount.domain.budgets.totals_store import KEYS
 
 # What only an entry itself knows.
 _OF_ENTRIES = {"issue_id", "run_id", "subtree_id", "cost_status", "failed_runs", "entry"}
 _FILTERS = [name for name in Narrowing.__struct_fields__ if name not in Page.__struct_fields__]
 _DAY = timedelta(days=1)
-# They stand for an open end, and leave room for arithmetic.
-_EARLIEST, _LATEST = datetime(2, 1, 1, tzinfo=UTC), datetime(9999, 1, 1, tzinfo=UTC)
+# They stand for an open end. No time that a request can give is outside them.
+_EARLIEST, _LATEST = datetime(1900, 1, 1, tzinfo=UTC), datetime(4000, 1, 1, tzinfo=UTC)
 
 
-def _filters(wanted: Narrowing) -> set[str]:
+def filters_in(wanted: Narrowing) -> set[str]:
     return {name for name in _FILTERS if getattr(wanted, name) not in (None, False)}
 
 
@@ -29,9 +28,8 @@ def _midnight(moment: datetime) -> datetime:
 
 def _whole_days(first: datetime | None, last: datetime | None) -> tuple[datetime, datetime]:
     """From the first midnight of a period up to the end of its last whole day."""
-    first = min(max(first, _EARLIEST), _LATEST) if first else _EARLIEST
-    last = min(max(last, _EARLIEST - TICK), _LATEST - TICK) if last else _LATEST - TICK
-    return _midnight(first - timedelta.resolution) + _DAY, _midnight(last + TICK)
+    start = _midnight(first - timedelta.resolution) + _DAY if first else _EARLIEST
+    return start, _midnight(last + TICK) if last else _LATEST
 
 
 def _layers(start: datetime, end: datetime, needs: set[str]) -> Iterator[tuple[str, datetime, datetime]]:
@@ -50,7 +48,7 @@ def totals(
 ) -> str:
     """SQL for rows `e` with `keys` and figures, which add up to what `where` leaves of a period's entries."""
     first, last = period
-    needs = {*keys, *_filters(wanted)}
+    needs = {*keys, *filters_in(wanted)}
 
     def columns(day: str) -> str:
         return "".join(f"{day} AS day, " if key == "day" else f"e.{key}, " for key in keys)
@@ -62,16 +60,14 @@ def totals(
     start, end = _whole_days(first, last)
     if needs & _OF_ENTRIES or start >= end:
         return f"({entries(('>=', first), ('<=', last))}) e"
-    assert set(keys) <= {"day", *KEYS}
     parts = [
         f"""SELECT {columns("starts_on")} {", ".join(FIGURES)} FROM spend_totals e WHERE {where} AND layer = '{layer}'
             AND starts_on >= {where.param(since.date())} AND starts_on < {where.param(until.date())}"""
         for layer, since, until in _layers(start, end, needs)
         if since < until
     ]
-    if first != start:
+    if first and first < start:
         parts.append(entries((">=", first), ("<", start)))
-    # No entry is dated much later than now, so an open end has nothing beyond its whole days.
     if last and last >= end:
         parts.append(entries((">=", end), ("<=", last)))
     return f"({' UNION ALL '.join(parts)}) e"
@@ -80,7 +76,7 @@ def totals(
 def ranked_month(db: Reader, wanted: CostFilter) -> date | None:
     """The month whose rankings answer this, if it asks for all of exactly one."""
     first, last = period_of(db, wanted)
-    if _filters(wanted) or not (first and last):
+    if filters_in(wanted) or not (first and last):
         return None
     start, end = _whole_days(first, last)
     return (

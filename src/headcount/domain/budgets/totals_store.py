@@ -6,13 +6,13 @@ from headcount.base.database import Tx
 from headcount.domain.budgets.report_sql import AS_TOTAL, FIGURES, sums_of_totals
 
 # What a row of `spend_totals` tells apart.
-KEYS = (
+_KEYS = (
     *("provider", "agent_id", "project_id", "goal_id", "requester_agent_id", "billing_code"),
     *("biller", "billing_type", "model", "kind", "scopes"),
 )
-_KEYS, _FIGURES = ", ".join(KEYS), ", ".join(FIGURES)
+_KEY_LIST, _FIGURES = ", ".join(_KEYS), ", ".join(FIGURES)
 _PLACE = "company_id, layer, starts_on"
-_ABOUT = f"e.company_id, e.occurred_at::date AS day, e.run_id, e.issue_id, {', '.join(f'e.{key}' for key in KEYS)}"
+_ABOUT = f"e.company_id, e.occurred_at::date AS day, e.run_id, e.issue_id, {', '.join(f'e.{key}' for key in _KEYS)}"
 _MONTH = "date_trunc('month', day)::date"
 
 ENTRIES = f"SELECT {_ABOUT}, {AS_TOTAL} FROM cost_events e"
@@ -36,14 +36,14 @@ def _scopes_where(condition: str) -> str:
 
 def _totals(entries: str, keeps: str = _IS_NO_ISSUE) -> str:
     """The rows of `spend_totals` for some entries, without their digest. `keeps` says which scopes stay."""
-    details = ", ".join(f"CASE WHEN layer <> 'whole_day' THEN {key} END AS {key}" for key in KEYS[1:])
+    details = ", ".join(f"CASE WHEN layer <> 'whole_day' THEN {key} END AS {key}" for key in _KEYS[1:])
     return f"""
-        SELECT {_PLACE}, {_KEYS}, {sums_of_totals()} FROM (
+        SELECT {_PLACE}, {_KEY_LIST}, {sums_of_totals()} FROM (
             SELECT {_PLACE}, provider, {details}, {_FIGURES} FROM (
-                SELECT company_id, day, {", ".join(KEYS[:-1])}, {_scopes_where(keeps)} AS scopes, {sums_of_totals()}
-                FROM {entries} e GROUP BY company_id, day, {", ".join(f"e.{key}" for key in KEYS)}
+                SELECT company_id, day, {", ".join(_KEYS[:-1])}, {_scopes_where(keeps)} AS scopes, {sums_of_totals()}
+                FROM {entries} e GROUP BY company_id, day, {", ".join(f"e.{key}" for key in _KEYS)}
             ) alike, LATERAL (VALUES ('month', {_MONTH}), ('day', day), ('whole_day', day)) span (layer, starts_on)
-        ) layered GROUP BY {_PLACE}, {_KEYS}"""
+        ) layered GROUP BY {_PLACE}, {_KEY_LIST}"""
 
 
 def _rankings(entries: str) -> str:
@@ -68,8 +68,8 @@ def adding(entries: str) -> str:
     add = ", ".join(f"{name} = coalesce(t.{name} + excluded.{name}, t.{name}, excluded.{name})" for name in FIGURES)
     return f"""
         WITH added AS ({entries}), totals AS (
-            INSERT INTO spend_totals AS t (digest, {_PLACE}, {_KEYS}, {_FIGURES})
-            SELECT md5(({_KEYS})::text)::uuid, * FROM ({_totals("added")}) total
+            INSERT INTO spend_totals AS t (digest, {_PLACE}, {_KEY_LIST}, {_FIGURES})
+            SELECT md5(({_KEY_LIST})::text)::uuid, * FROM ({_totals("added")}) total
             ON CONFLICT ({_PLACE}, digest) DO UPDATE SET {add})
         INSERT INTO spend_rankings AS t ({_PLACE}, subject_id, {_FIGURES}) {_rankings("added")}
         ON CONFLICT ({_PLACE}, subject_id) DO UPDATE SET {add}"""
@@ -103,11 +103,11 @@ def miscounted(month: str) -> str:
             WHERE company_id = c.id AND layer = 'month' AND billing_code IS NOT NULL) IS TRUE"""
     entries = f"({ENTRIES} WHERE {during('occurred_at')})"
     totals = f"""
-        SELECT {_PLACE}, {_KEYS}, {sums_of_totals()} FROM (
-            SELECT {_PLACE}, {", ".join(KEYS[:-1])}, {_FIGURES},
+        SELECT {_PLACE}, {_KEY_LIST}, {sums_of_totals()} FROM (
+            SELECT {_PLACE}, {", ".join(_KEYS[:-1])}, {_FIGURES},
                 CASE WHEN scopes IS NOT NULL THEN {_scopes_where(is_named)} END AS scopes
             FROM spend_totals WHERE layer IN ('month', 'day', 'whole_day') AND {during("starts_on")}
-        ) kept GROUP BY {_PLACE}, {_KEYS}"""
+        ) kept GROUP BY {_PLACE}, {_KEY_LIST}"""
     rankings = f"""
         SELECT {_PLACE}, subject_id, {_FIGURES} FROM spend_rankings
         WHERE layer IN ('run', 'issue', 'subtree') AND {during("starts_on")}

@@ -5,11 +5,19 @@ from headcount.base.http.shapes import Page
 from headcount.domain.dashboard.model import Progress, Tally
 from headcount.domain.goals.store import ISSUE_GOAL
 
-# Siblings share their inherited goal, so they are counted together before it is looked up.
+# Issues whose parents are alike share their inherited goal, so they are counted together before it is looked up.
+# The parent's goal comes before that of the issue's own project, so it stands in for a goal of its own.
 _FACTS = f"""
     SELECT {ISSUE_GOAL} AS goal_id, project_id, issues, done, 0 AS micros FROM (
-        SELECT own_goal_id, parent_id, project_id, count(*) AS issues, count(*) FILTER (WHERE status = 'done') AS done
-        FROM issues WHERE company_id = $1 AND status <> 'cancelled' GROUP BY 1, 2, 3
+        SELECT coalesce(set_goal_id, inherited_goal(grandparent_id, parent_project_id)) AS own_goal_id,
+            NULL::uuid AS parent_id, project_id, issues, done
+        FROM (
+            SELECT coalesce(i.own_goal_id, p.own_goal_id) AS set_goal_id, p.parent_id AS grandparent_id,
+                p.project_id AS parent_project_id, i.project_id, count(*) AS issues,
+                count(*) FILTER (WHERE i.status = 'done') AS done
+            FROM issues i LEFT JOIN issues p ON p.company_id = $1 AND p.id = i.parent_id
+            WHERE i.company_id = $1 AND i.status <> 'cancelled' GROUP BY 1, 2, 3, 4
+        ) alike
     ) i
     UNION ALL SELECT goal_id, project_id, 0, 0, sum(cost_micros) FROM spend_totals
     WHERE company_id = $1 AND layer = 'month' GROUP BY 1, 2"""
