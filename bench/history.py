@@ -168,9 +168,11 @@ def measure(instance, only):
             with pipe.open("r+b", buffering=0) as started:
                 times[ADMISSION] = sample(pid, partial(_admit, instance, company, agent, started))
         if any(text in "doctor" for text in only):
+            began = time.monotonic()
             failed = [each for each in instance.call("GET", "/instance/doctor")["findings"] if each["level"] == "fail"]
             if failed:
                 raise RuntimeError(f"The seeded history breaks a promise: {failed}")
+            print(f"`doctor` passed {instance.folder} in {time.monotonic() - began:.0f} s", flush=True)
     return times, memory
 
 

@@ -27,7 +27,8 @@ async def _finished_tasks(db: Reader, wanted: model.CostFilter) -> model.Finishe
     priced = "FILTER (WHERE cost_micros > 0 OR unpriced_events = 0)"
     sums, spend = SUMS, "cost_events e ON e.issue_id = i.id"
     if not filters_in(wanted):
-        sums, spend = sums_of_totals(), "spend_rankings e ON e.layer = 'issue' AND e.subject_id = i.id"
+        months = "SELECT * FROM spend_rankings WHERE company_id = $1 AND layer = 'issue' AND subject_id = i.id"
+        sums, spend = sums_of_totals(), f"LATERAL ({months} OFFSET 0) e ON true"
     sql = f"""
         SELECT {sums_of_totals()}, count(*) AS task_count, (avg(cost_micros) {priced})::bigint AS mean_micros,
             (percentile_cont(0.5) WITHIN GROUP (ORDER BY cost_micros) {priced})::bigint AS median_micros

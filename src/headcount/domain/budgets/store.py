@@ -30,7 +30,7 @@ _PERIOD = "budget_period(p.window_kind, e.occurred_at::date, e.run_id)"
 RECOUNT = f"""
     SELECT period, sum(used)::bigint AS used FROM (
         SELECT {_PERIOD}, {_MEASURE} FROM cost_events e
-        WHERE p.metric <> 'runs' AND e.company_id = p.company_id AND p.scope = ANY(e.scopes)
+        WHERE p.metric <> 'runs' AND e.company_id = p.company_id AND e.scopes @> ARRAY[p.scope]
         UNION ALL SELECT budget_period(p.window_kind, r.started_at::date, NULL), 1 FROM runs r
         WHERE p.metric = 'runs' AND r.company_id = p.company_id AND p.scope = ANY(r.scopes)
     ) counted (period, used) WHERE period IS NOT NULL GROUP BY period"""
