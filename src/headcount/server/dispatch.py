@@ -151,9 +151,9 @@ class Endpoint:
         if route.uploads:
             offered["upload"], call.body = _upload_of(request), Create()
         elif "raw_body" in route.hints:
-            offered["raw_body"] = await _body_of(request)
+            offered["raw_body"] = await body_of(request)
         elif route.method != "GET":
-            raw = await self._without_secrets(call, await _body_of(request, (route.body_type or Input).max_bytes))
+            raw = await self._without_secrets(call, await body_of(request, (route.body_type or Input).max_bytes))
             offered["body"] = call.body = decode_body(raw, route.body_type or Input, call.warnings)
         if isinstance(call.body, Create) and (key := exchange.idempotency_key):
             call.body.idempotency_key = key
@@ -266,7 +266,7 @@ def _path_arguments(call: _Call, request: Request) -> dict[str, Any]:
     return arguments
 
 
-async def _body_of(request: Request, limit: int = MAX_BODY_BYTES) -> bytes:
+async def body_of(request: Request, limit: int = MAX_BODY_BYTES) -> bytes:
     body = bytearray()
     async for chunk in _chunks_of(request):
         body += chunk

@@ -17,7 +17,7 @@ from headcount.domain.runs.model import Run
 from headcount.engine.workers import claims, protocol, reports, store, worktrees
 from headcount.engine.workplace import Workplace
 from headcount.server.access import as_uuid
-from headcount.server.dispatch import _body_of, explaining_failure, json_response
+from headcount.server.dispatch import body_of, explaining_failure, json_response
 
 T = TypeVar("T")
 
@@ -68,6 +68,6 @@ async def _answer(place: Workplace, request: Request) -> object:
 
 async def _body(request: Request, shape: type[T], limit: int) -> T:
     try:
-        return msgspec.json.decode(await _body_of(request, limit), type=shape)
+        return msgspec.json.decode(await body_of(request, limit), type=shape)
     except (msgspec.DecodeError, RecursionError) as error:
         raise BadRequest(f"The body is not what a worker sends: {error}.") from None

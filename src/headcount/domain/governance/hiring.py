@@ -81,7 +81,7 @@ async def _needs_board(tx: Tx, agent_id: UUID, new: NewAgent) -> bool:
         return True
     own, hired = await _settings(tx, tx.actor.agent_id), await snapshots.take(tx, agent_id)
     is_like_its_own = (own["adapterType"], host_settings(own)) == (hired["adapterType"], host_settings(hired))
-    runs_here = not adapter_of(own["adapterType"]).capabilities.remote
+    runs_here = not adapter_of(own["adapterType"]).capabilities.remote and not own["runtimeConfig"].get("pool")
     is_harmless = not host_settings(hired) and (runs_here or adapter_of(new.adapter_type).capabilities.remote)
     limit = own["budgetMonthlyCents"]
     return not (is_like_its_own or is_harmless) or bool(limit and not 0 < new.budget_monthly_cents <= limit)

@@ -70,7 +70,7 @@ LEFT_OUT = {
     "the activity log": "activity",
     "runs, with their logs and sessions": """runs run_events wakes chains checkouts issue_locks sessions escalations
         run_log_parts spent_tokens gateway_passes gateway_calls""",
-    "cost history": "cost_events monthly_spend budget_usage budget_holds budget_incidents",
+    "cost history": "cost_events monthly_spend spend_totals spend_rankings budget_usage budget_holds budget_incidents",
     "the company's own model prices": "model_prices",
     "model accounts": "model_accounts",
     "approvals": "approvals approval_comments approval_issues",
@@ -84,4 +84,6 @@ LEFT_OUT = {
     "notification channels": "notification_channels notification_deliveries",
 }
 # And those that nobody would miss.
-BOOKKEEPING = "idempotency_keys imports skill_imports issue_counters search_entries discarded_blobs"
+BOOKKEEPING = (
+    "idempotency_keys imports skill_imports issue_counters search_entries discarded_blobs done_counts run_counts"
+)
