@@ -251,6 +251,7 @@ class TestLog:
         assert sum(map(len, logs)) < 2.01 * log.MAX_BYTES
 
 
+@pytest.mark.slow
 class TestKills:
     def test_database_stops_when_the_server_is_killed(self, directory):
         with Server(directory.parent) as server:
@@ -362,6 +363,7 @@ class TestKills:
 
 
 @root_only
+@pytest.mark.slow
 class TestAsRoot:
     @pytest.fixture
     def private_installation(self, tmp_path, public_folder, monkeypatch):

@@ -63,6 +63,7 @@ async def test_every_reference_between_company_tables_includes_the_company(datab
         "browser_sessions",
         "password_resets",
         "password_attempts",
+        "workers",
         # A secret may be the instance's, and one master key seals them all.
         "secret_versions",
         "secrets_revision",

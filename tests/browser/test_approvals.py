@@ -6,6 +6,7 @@ from tests.support.browser import check_accessibility, phone_is_slow, screenshot
 
 
 @phone_is_slow
+@pytest.mark.slow
 async def test_a_strategy_is_sent_back_and_only_the_version_that_was_read_is_approved(page, acme, board):
     boss, ada = await (await acme.agent("Boss", role="ceo")).key(), await acme.agent("Ada")
     work = await boss.post(f"{acme.path}/issues", title="Print catalogues", assigneeAgentId=ada.id, status="backlog")

@@ -17,6 +17,7 @@ async def worked_on(acme, agent, title, exit_code=0, **change):
     return issue
 
 
+@pytest.mark.slow
 async def test_home_says_what_needs_me_what_runs_and_what_it_costs_and_keeps_up(page, acme, board):
     await board.patch(acme.path, budgetMonthlyCents=5000)
     ada, grace = await acme.agent("Ada", budgetMonthlyCents=2000), await acme.agent("Grace Hopper")
@@ -40,6 +41,7 @@ async def test_home_says_what_needs_me_what_runs_and_what_it_costs_and_keeps_up(
 
 
 @pytest.mark.parametrize("setting_overrides", [{"retry_after_sec": ()}])
+@pytest.mark.slow
 async def test_every_kind_of_task_in_the_inbox_is_resolved_in_place(page, acme):
     agent = await acme.agent("Ada")
     logo = {"owner": "board", "action": "Send me the logo as an SVG."}
@@ -79,6 +81,7 @@ async def test_every_kind_of_task_in_the_inbox_is_resolved_in_place(page, acme):
 
 
 @phone_is_slow
+@pytest.mark.slow
 async def test_a_spent_budget_is_raised_and_a_hire_is_decided_in_place(page, acme, board):
     ceo, spender = await acme.agent("CEO", role="ceo"), await acme.agent("Ada", budgetMonthlyCents=100)
     config = {"command": "review.sh", "args": ["--strict"]}
@@ -102,6 +105,7 @@ async def test_a_spent_budget_is_raised_and_a_hire_is_decided_in_place(page, acm
 
 
 @pytest.mark.parametrize("blocker_status", ["cancelled", "backlog"])
+@pytest.mark.slow
 async def test_unblocking_drops_a_blocker_that_will_never_finish(desktop_page, acme, blocker_status):
     agent = await acme.agent("Ada")
     issue = await acme.issue(to=agent, blocked_by=[await acme.issue(status=blocker_status)])

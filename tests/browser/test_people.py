@@ -7,6 +7,7 @@ from tests.support.browser import check_accessibility, screenshot
 from tests.support.people import PASSWORD, invite_in_browser
 
 
+@pytest.mark.slow
 async def test_the_owner_invites_a_person_who_signs_in_on_a_phone_approves_a_hire_and_is_given_work(open_page, acme):
     owner, phone = await open_page(), await open_page("phone", signed_in=False)
     phone.allow_errors("status of 401")

@@ -1,3 +1,4 @@
+import pytest
 from playwright.async_api import expect
 
 from tests.support.browser import check_accessibility, phone_is_slow, screenshot
@@ -8,6 +9,7 @@ def options(*labels):
 
 
 @phone_is_slow
+@pytest.mark.slow
 async def test_each_kind_of_question_is_answered_in_the_inbox_and_stays_on_the_task(page, acme):
     ada = await acme.agent("Ada")
     issue = await acme.issue("Launch the shop", to=ada)

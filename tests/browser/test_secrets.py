@@ -1,3 +1,4 @@
+import pytest
 from playwright.async_api import expect
 
 from tests.support.browser import check_accessibility, phone_is_slow, screenshot
@@ -9,6 +10,7 @@ def button(page, name):
 
 
 @phone_is_slow
+@pytest.mark.slow
 async def test_a_secret_is_stored_bound_rotated_and_deleted(page, acme, board):
     agent = await acme.agent("Ada", adapterConfig={"env": {"REGION": "eu"}})
     await page.goto("/ACM/secrets")
@@ -45,6 +47,7 @@ async def test_a_secret_is_stored_bound_rotated_and_deleted(page, acme, board):
     await expect(page.get_by_text("There are no secrets yet")).to_be_visible()
 
 
+@pytest.mark.slow
 async def test_a_project_binds_a_secret_of_the_instance_whose_master_key_is_replaced(desktop_page, acme, board):
     page, own = desktop_page, await store_secret(acme, "Own", "made-up-own-value")
     shared = await board.post("/instance/secrets", name="Shared", value="made-up-shared-value")

@@ -1,3 +1,4 @@
+import pytest
 from playwright.async_api import expect
 
 from headcount.runtimes.registry import ADAPTERS
@@ -7,6 +8,7 @@ from tests.support.parrot import parrot_adapter, parrot_config
 
 
 @phone_is_slow
+@pytest.mark.slow
 async def test_an_added_adapter_has_a_form_and_its_session_is_reset(page, acme, board, tmp_path, monkeypatch):
     monkeypatch.setitem(ADAPTERS, "parrot", parrot_adapter())
     ada = await acme.agent("Ada", adapterType="parrot", adapterConfig=parrot_config(tmp_path))

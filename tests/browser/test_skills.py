@@ -1,3 +1,4 @@
+import pytest
 from playwright.async_api import expect
 
 from tests.support.browser import check_accessibility, phone_is_slow, screenshot
@@ -15,6 +16,7 @@ async def look_at(page, name):
 
 
 @phone_is_slow
+@pytest.mark.slow
 async def test_a_folder_is_imported_edited_against_someone_else_and_attached(page, acme, board, tmp_path):
     ada = await acme.agent("Ada")
     (tmp_path / "kit/pdf/scripts").mkdir(parents=True)

@@ -55,6 +55,7 @@ async def assert_told_once(cli, repository):
     assert git(repository, "rev-list", "--count", "HEAD") == "1\n"
 
 
+@pytest.mark.slow
 async def test_the_story_is_told_once_however_often_it_is_started(programs, cli, repository, tmp_path):
     # A user whose git has no identity, and would refuse any commit.
     user = tmp_path / "user"
@@ -82,6 +83,7 @@ async def test_the_story_is_told_once_however_often_it_is_started(programs, cli,
     assert runs == [("CTO", "consult", "succeeded"), ("Engineer", "work", "succeeded"), ("CTO", "work", "succeeded")]
 
 
+@pytest.mark.slow
 async def test_the_demo_takes_up_the_company_that_the_app_started(programs, cli, repository):
     first = programs.start("up", "--port", 0)
     async with httpx.AsyncClient(base_url=await first.url(), trust_env=False, verify=False) as http:
@@ -93,6 +95,7 @@ async def test_the_demo_takes_up_the_company_that_the_app_started(programs, cli,
     await assert_told_once(cli, repository)
 
 
+@pytest.mark.slow
 async def test_the_scripts_do_not_pretend_to_do_other_work(programs, cli):
     async def answer_on(issue):
         async def is_quiet():
@@ -113,6 +116,7 @@ async def test_the_scripts_do_not_pretend_to_do_other_work(programs, cli):
     assert (await cli.json("cost", "summary", "--since", "1d"))["spendCents"] == 230
 
 
+@pytest.mark.slow
 async def test_the_review_refuses_code_whose_tests_fail(programs, cli, repository, tmp_path):
     trap = Trap(tmp_path / "trap", "commit")
     server = programs.start("up", "--demo", "--port", 0, PATH=trap.path)

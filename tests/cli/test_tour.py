@@ -53,6 +53,7 @@ def setting_overrides(tour):
 
 @each_tour
 @pytest.mark.usefixtures("terminal")
+@pytest.mark.slow
 async def test_every_command_speaks_plainly_within_80_columns(cli, acme, tmp_path, tour):
     async def visit(arguments, expected):
         out = await cli(*arguments)
@@ -65,6 +66,7 @@ async def test_every_command_speaks_plainly_within_80_columns(cli, acme, tmp_pat
 
 
 @each_tour
+@pytest.mark.slow
 async def test_every_command_prints_json_and_together_they_reach_every_route(cli, acme, tmp_path, monkeypatch, tour):
     requests, send = set(), Api.request
 

@@ -21,6 +21,7 @@ def assert_one_sentence(result, words):
     assert words in result.err
 
 
+@pytest.mark.slow
 async def test_it_serves_its_home_alone_and_ctrl_c_leaves_no_process(programs, cli, tmp_path):
     home = tmp_path / "given home"
     server = programs.start("up", "--home", home, "--port", 0, "--no-open")
@@ -44,6 +45,7 @@ async def test_it_serves_its_home_alone_and_ctrl_c_leaves_no_process(programs, c
     assert "is not running" in await cli.refused("--home", home, "health")
 
 
+@pytest.mark.slow
 async def test_it_starts_again_after_kill_9_with_its_data(programs, cli):
     port = free_port()
     server = programs.start("up", "--port", port)
@@ -99,6 +101,7 @@ def leads_to(link):
     return httpx.get(link, trust_env=False, verify=False).headers["location"]
 
 
+@pytest.mark.slow
 async def test_up_opens_the_link_that_it_prints_and_does_not_wait_for_the_browser(programs, browser):
     server = programs.start("up", "--port", 0, BROWSER=str(browser))
     (link,) = await visited(browser)
@@ -108,6 +111,7 @@ async def test_up_opens_the_link_that_it_prints_and_does_not_wait_for_the_browse
     assert (await server.press_ctrl_c()).code == 0
 
 
+@pytest.mark.slow
 async def test_no_open_and_print_open_nothing_and_open_makes_another_link(programs, browser):
     server = programs.start("up", "--port", 0, "--no-open", BROWSER=str(browser))
     await server.says("In another terminal")

@@ -203,6 +203,7 @@ async def check_reports(story, query, entries):
 
 
 @pytest.mark.parametrize("seed", [1, 2, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(3, 23))])
+@pytest.mark.slow
 async def test_attributions_add_up_and_counters_equal_the_ledger(acme, server, clock, seed):
     story = Story(acme, seed, clock.now.replace(microsecond=0))
     await story.unfold(80)

@@ -1,6 +1,8 @@
 import asyncio
 from uuid import UUID
 
+import pytest
+
 from headcount.domain.budgets.charge import charge_usage
 from headcount.runtimes.contract import Usage
 from tests.support.api import explanation
@@ -48,6 +50,7 @@ async def test_a_cost_that_makes_no_sense_is_refused(acme, board):
     assert await board.get(f"{acme.path}/cost-events") == []
 
 
+@pytest.mark.slow
 async def test_a_thousand_calls_of_a_tenth_of_a_cent_cost_a_dollar(acme, board):
     agent = await acme.agent("Ada")
 

@@ -3,6 +3,8 @@
 import random
 from datetime import timedelta
 
+import pytest
+
 from headcount.base.migrate import bundled_migrations
 from headcount.domain.budgets import outcome_store, report_sources, report_store, rollup_store, totals_store
 from tests.domain.test_cost_reports import correct, report
@@ -49,6 +51,7 @@ async def spend_at_random(acme, clock):
     return {"teamId": bob.id}, {"provider": "one"}, {"billingCode": "client", "kind": "usage"}
 
 
+@pytest.mark.slow
 async def test_every_report_is_the_same_from_the_totals_as_from_the_ledger(acme, clock, monkeypatch):
     filters = await spend_at_random(acme, clock)
     asked = [(name, query) for name in REPORTS for query in (*PERIODS, *(each | PERIODS[2] for each in filters))]

@@ -21,6 +21,7 @@ async def test_a_queued_run_holds_no_lock_and_runs_start_by_priority_then_age(ac
         assert run.issue_id == issue["id"]
 
 
+@pytest.mark.slow
 async def test_fifty_wakes_at_once_under_a_cap_of_three_are_all_served(acme, board):
     agent = await acme.agent("Ada", max_runs=3, script="sleep 0.05")
     issues = [await acme.issue(to=agent, status="backlog") for _ in range(50)]
@@ -52,6 +53,7 @@ async def test_runs_that_cannot_start_do_not_hold_up_one_that_can(acme):
     assert (await free.next_run()).issue_id == issue["id"]
 
 
+@pytest.mark.slow
 async def test_more_runs_than_one_pass_admits_all_start(acme, board):
     await board.patch(acme.path, status="paused")
     for _ in range(3):

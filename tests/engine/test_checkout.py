@@ -52,6 +52,7 @@ async def test_what_cannot_be_checked_out(acme):
 
 
 @pytest.mark.parametrize("ending", ["cancelled", "failed", "timed_out"])
+@pytest.mark.slow
 async def test_an_issue_is_free_as_soon_as_its_run_ends(acme, board, ending):
     agent = await acme.agent("Ada")
     waiting = await agent.start()

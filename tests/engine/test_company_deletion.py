@@ -18,7 +18,7 @@ from tests.support.plugins import install
 from tests.support.repositories import Code, commit, folder_of, git, new_remote, new_repository, write
 from tests.support.waiting import until
 
-OF_THE_INSTANCE = ("People", "Backups")
+OF_THE_INSTANCE = ("People", "Backups", "Workers")
 
 
 def files_in(folder):

@@ -39,6 +39,7 @@ async def finding(board):
     return next(each for each in (await board.get("/instance/doctor"))["findings"] if each["check"] == "confinement")
 
 
+@pytest.mark.slow
 async def test_a_real_server_is_out_of_its_agents_reach_and_can_be_killed_under_them(confined, tmp_path):
     real = tmp_path / "disk" / "the real home"
     real.mkdir(parents=True)

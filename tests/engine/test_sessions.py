@@ -75,6 +75,7 @@ async def test_another_folder_or_runtime_gives_one_fresh_start_that_keeps_the_co
     ("limit", "because"),
     [({"maxSessionRuns": 2}, "2 runs"), ({"maxRawInputTokens": 2000}, "2,000 tokens"), ({}, "72 hours")],
 )
+@pytest.mark.slow
 async def test_a_session_rotates_by_size_and_age(board, ada, clock, limit, because):
     await board.patch(ada.path, runtimeConfig={"heartbeat": {"sessionCompaction": limit}})
     first = await ada.run()

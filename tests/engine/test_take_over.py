@@ -116,6 +116,7 @@ async def test_send_now_resumes_claudes_session_with_the_comment(acme, model, cl
     assert "first-step" in json.dumps(model.calls[-1].request.body)
 
 
+@pytest.mark.slow
 async def test_the_command_resumes_claudes_session_and_it_can_be_handed_back(
     acme, board, model, claude_at_work, tmp_path
 ):

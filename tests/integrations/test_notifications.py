@@ -128,6 +128,7 @@ async def test_a_message_is_dropped_once_settled_or_given_up_and_can_be_sent_aga
     await channel.reaches(("dropped", 1), ("delivered", 2))
 
 
+@pytest.mark.slow
 async def test_a_burst_is_summed_up_and_two_servers_send_each_event_once(
     acme, channel_of, receiver, settings, clock, tmp_path
 ):

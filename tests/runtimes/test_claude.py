@@ -119,6 +119,7 @@ async def test_a_resumed_run_has_its_history_its_new_instructions_and_only_its_o
 
 
 @pytest.mark.parametrize("how", ["cancel", "kill", "kill its supervisor"])
+@pytest.mark.slow
 async def test_a_run_ended_after_three_calls_is_charged_three_times_and_resumes(server, start, run, config, how):
     first = await run()
     server.script = steps(bash("true"), bash("true"), bash("true"), hold := Hold())

@@ -3,6 +3,8 @@
 import shutil
 import tomllib
 
+import pytest
+
 from headcount.runtimes.registry import ADAPTERS
 from tests.support.company import Company, run_ended
 from tests.support.instance import Instance
@@ -25,6 +27,7 @@ def install(site):
     (site / "quitter.py").write_text("raise SystemExit('needs a key')")
 
 
+@pytest.mark.slow
 async def test_an_installed_adapter_is_offered_and_keeps_its_session_and_one_that_is_removed_says_so(
     tmp_path, database_url
 ):

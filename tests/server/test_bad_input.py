@@ -32,6 +32,7 @@ ODD_VALUES = [
 FREE_TEXT_IDS = {"clientRequestId", "externalId"}
 
 
+@pytest.mark.slow
 async def test_a_bad_body_is_refused_by_every_route_with_its_cause(world, server, monkeypatch):
     # Its real limit is hundreds of megabytes.
     monkeypatch.setattr(ImportRequest, "max_bytes", MAX_BODY_BYTES)
@@ -48,6 +49,7 @@ async def test_a_bad_body_is_refused_by_every_route_with_its_cause(world, server
     assert await contents(server) == before
 
 
+@pytest.mark.slow
 async def test_a_wrong_id_is_not_found_on_every_route(world, board):
     for route in PROTECTED:
         for name in (name for name in route.path_params if name.endswith("Id")):
@@ -74,6 +76,7 @@ MOST_USED = ("NewIssue", "IssuePatch", "NewComment", "Checkout", "CostReport", "
         if route.body_type
     ],
 )
+@pytest.mark.slow
 async def test_no_value_in_any_field_gives_a_500_and_a_refusal_changes_nothing(world, rival, server, route):
     foreign = await World.build(rival, ())
     ids = [str(uuid4()), *(foreign.ids[name] for name in ("agentId", "goalId", "projectId", "issueId", "runId"))]
@@ -102,6 +105,7 @@ ONE_READ_OF_EACH_QUERY_TYPE = list({route.query_type: route for route in READS}.
     "routes",
     [pytest.param(ONE_READ_OF_EACH_QUERY_TYPE, id="each type"), pytest.param(READS, id="all", marks=pytest.mark.slow)],
 )
+@pytest.mark.slow
 async def test_no_value_in_any_query_parameter_gives_a_500(world, routes):
     values = [str(value)[:1000] for value in ODD_VALUES] + [str(uuid4()), "\0"]
     for route in routes:

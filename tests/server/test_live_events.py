@@ -55,6 +55,7 @@ async def test_a_run_can_be_watched_from_its_wake_to_its_end(acme, board, listen
     assert {frame["companyId"] for frame in frames} == {acme.id}
 
 
+@pytest.mark.slow
 async def test_a_listener_that_keeps_reconnecting_during_concurrent_writes_misses_and_repeats_nothing(
     acme, rival, board, listen
 ):

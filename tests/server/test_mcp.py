@@ -236,6 +236,7 @@ def test_the_server_starts_without_loading_the_sdk_or_yaml():
 
 
 @pytest.mark.parametrize("skip_permissions", [False, True])
+@pytest.mark.slow
 async def test_claude_code_lists_an_attached_skill_and_closes_its_task_through_a_tool(
     acme, board, server, settings, tmp_path, skip_permissions
 ):

@@ -47,6 +47,7 @@ async def start_dev_server(acme, folder):
     return path, psutil.Process(int((folder / "pid").read_text()))
 
 
+@pytest.mark.slow
 async def test_restart_loads_new_code_in_the_same_process_and_leaves_runs_and_dev_servers_going(
     instance, acme, tmp_path
 ):
@@ -78,6 +79,7 @@ async def test_restart_loads_new_code_in_the_same_process_and_leaves_runs_and_de
     await until(lambda: all(map(is_gone, family)))
 
 
+@pytest.mark.slow
 async def test_the_database_is_started_again_and_a_run_that_ended_meanwhile_is_recorded(instance, acme):
     agent = await acme.agent("Ada", script=TALKER)
     await acme.issue(to=agent)
@@ -166,6 +168,7 @@ async def test_after_kill_9_a_live_run_carries_on_and_one_that_ended_meanwhile_i
         assert await printed(acme.board, run) == "before\nafter\n"
 
 
+@pytest.mark.slow
 async def test_calls_made_before_and_during_a_kill_9_are_each_charged_once(instance, acme, tmp_path):
     third_call, last_call = Hold(then=bash("true")), Hold(then=Say("Done."))
     with ModelServer(steps(bash("true"), bash("true"), third_call, last_call)) as model:
@@ -191,6 +194,7 @@ async def test_calls_made_before_and_during_a_kill_9_are_each_charged_once(insta
         assert [event["eventType"] for event in events].count("usage") == 4
 
 
+@pytest.mark.slow
 async def test_ctrl_c_stops_runs_and_their_work_goes_on_at_the_next_start(instance, acme):
     agent = await acme.agent("Ada")
     issue = await acme.issue(to=agent)

@@ -131,6 +131,7 @@ def new_world(postgres, settings, clock, tmp_path):
 
 
 @pytest.mark.parametrize("tag", dict.fromkeys(route.tag for route in WRITES))
+@pytest.mark.slow
 async def test_every_write_works_for_the_least_role_is_logged_and_fits_the_schema(new_world, tag, caplog):
     """Routes share a world. One that fails there may have lost what it needs to another, so it gets a new world."""
     left = [route for route in WRITES if route.tag == tag]
@@ -186,6 +187,7 @@ async def check_write(server, world, document, people, route):
     assert (await api.call("POST", example.path, world.example(route).body, status=status)).get("id") != first["id"]
 
 
+@pytest.mark.slow
 async def test_every_other_route_changes_nothing_and_fits_the_schema(world, server, board):
     document, viewer = await board.get("/openapi.json"), (await join(world.company, "viewer")).browser
     before = await contents(server)
@@ -212,6 +214,7 @@ def check_reply(document, route, response):
     Draft202012Validator(schema | {"components": document["components"]}).validate(response.json())
 
 
+@pytest.mark.slow
 async def test_the_api_description_is_valid_openapi(board):
     document = await board.with_token(None).get("/openapi.json")
     validate(document)

@@ -146,12 +146,13 @@ async def test_a_session_outlives_a_restart_but_not_the_owner_s_token(settings, 
         assert (await visit(server.url + path)).headers["location"] == EXPIRED
 
 
-async def test_each_home_names_its_cookie_differently(settings, clock, cookie, tmp_path):
-    second = replace(settings, home=Home(tmp_path / "second"))
+async def test_each_installation_names_its_cookie_differently(settings, clock, cookie, tmp_path):
+    second = replace(settings, home=Home(tmp_path / "second"), database_url=None)
     async with running_server(second, clock) as server:
         assert (await sign_in(server, second)).partition("=")[0] != cookie.partition("=")[0]
 
 
+@pytest.mark.slow
 async def test_every_route_refuses_a_cookie_that_another_page_sent(world, server, board, app):
     for_writes = [{"Origin": None}, {"Origin": "null"}, {"Origin": "http://127.0.0.1:1"}, {"X-Headcount-App": None}]
     for_all = [{"Sec-Fetch-Site": "cross-site"}, {"Sec-Fetch-Site": "same-site"}]

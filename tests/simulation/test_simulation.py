@@ -57,6 +57,7 @@ def simulate(postgres, tmp_path_factory, monkeypatch, caplog):
 
 
 @pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.slow
 async def test_the_promises_hold_through_a_stormy_night(simulate, seed):
     night = await simulate(seed)
     assert night.machine.crashes
@@ -103,6 +104,7 @@ def count_no_runs(monkeypatch):
         (count_no_runs, "never came to rest"),
     ],
 )
+@pytest.mark.slow
 async def test_it_notices_a_broken_guard(simulate, monkeypatch, sabotage, complaint):
     sabotage(monkeypatch)
     with pytest.raises(AssertionError, match=complaint):

@@ -18,6 +18,7 @@ def tiny_app(tmp_path, monkeypatch):
     monkeypatch.setenv("HEADCOUNT_UI_DIR", str(tmp_path / "app"))
 
 
+@pytest.mark.slow
 async def test_a_page_is_signed_in_and_may_write_and_listen(page, acme, tmp_path, monkeypatch):  # noqa: F811
     await page.goto("/")
     write = """async (path) => (await fetch(`/api${path}/issues`,
@@ -36,6 +37,7 @@ async def test_a_page_is_signed_in_and_may_write_and_listen(page, acme, tmp_path
     assert len({shot.read_bytes() for shot in (tmp_path / "shots").iterdir()}) == 2
 
 
+@pytest.mark.slow
 async def test_errors_and_barriers_are_noticed(open_page):  # noqa: F811
     broken = await open_page()
     await broken.goto("/")

@@ -124,6 +124,7 @@ async def test_a_request_is_discussed_and_linked(acme, board, ceo):
 
 
 @pytest.mark.parametrize("decision", ["approve", "reject"])
+@pytest.mark.slow
 async def test_work_under_a_strategy_starts_only_once_that_is_approved(acme, board, ceo, decision):
     smith = await acme.agent("Smith", manager=ceo)
     issue, run = await working(acme, ceo)

@@ -23,6 +23,7 @@ async def test_each_permission_opens_its_own_door(acme, board):
         await run.api.post(f"{acme.path}/{path}", **body)
 
 
+@pytest.mark.slow
 async def test_an_agent_that_is_limited_to_projects_reads_nothing_of_another(acme, board, server):
     world = await World.build(acme)
     await board.patch(f"/projects/{world.ids['projectId']}", name="Zebra")

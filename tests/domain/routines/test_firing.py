@@ -63,6 +63,7 @@ async def test_an_open_issue_with_no_live_run_counts_as_active(acme, routine_of,
         ("enqueue_missed_with_cap", "skip_if_active", 30, ["issue_created"] + ["skipped"] * 9),
     ],
 )
+@pytest.mark.slow
 async def test_ten_missed_slots_are_each_accounted_for(
     routine_of, later, catch_up, concurrency, late_minutes, expected
 ):

@@ -64,6 +64,7 @@ DAYS = [
 
 
 @pytest.mark.parametrize(("zone", "day"), DAYS)
+@pytest.mark.slow
 def test_midnight_a_leap_day_and_clock_changes_fire_as_the_reference_says(zone, day):
     start = datetime.fromisoformat(day).replace(tzinfo=UTC) - timedelta(days=1)
     end = start + timedelta(days=2, hours=12)

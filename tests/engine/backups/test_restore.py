@@ -96,6 +96,7 @@ async def test_files_come_back_and_nothing_is_read_through_an_agents_link(acme, 
         await restored.board.with_token(board.token).get("/companies", expect=401)
 
 
+@pytest.mark.slow
 async def test_what_was_under_way_is_neither_adopted_nor_repeated_unasked(acme, board, server, elsewhere, clock):
     ada, visitor = await acme.agent("Ada"), await acme.agent("Visitor", adapterType="external")
     issue, remote_issue = await acme.issue(to=ada), await acme.issue(to=visitor)

@@ -76,6 +76,7 @@ async def test_a_failure_returns_to_the_worker_and_only_a_pass_closes_and_merges
     assert (await outcomes(acme, issue))[3:] == ["submitted", "check_passed", "check_passed"]
 
 
+@pytest.mark.slow
 async def test_work_that_changes_its_own_check_is_looked_at_and_later_changes_undo_a_verdict(acme, server, repository):
     code, lead = await Code.create(acme, cwd=str(repository)), await acme.agent("Lead")
     checks, weakened = [{"command": "sh check.sh"}], {"check.sh": "true", "tests/test_it.py": "", "code.py": ""}

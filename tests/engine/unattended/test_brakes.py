@@ -17,6 +17,7 @@ async def statuses(company):
 
 
 @pytest.mark.parametrize("scope", ["project", "company", "instance"])
+@pytest.mark.slow
 async def test_a_pause_drains_or_stops_now_and_the_work_goes_on_after_it(acme, scope, later):
     ada, project = await acme.agent("Ada"), await acme.project()
     path = {"project": f"/projects/{project['id']}", "company": acme.path, "instance": "/instance"}[scope]
@@ -38,6 +39,7 @@ async def test_a_pause_drains_or_stops_now_and_the_work_goes_on_after_it(acme, s
 
 
 @pytest.mark.parametrize("setting_overrides", [{"runs_per_host": 4}])
+@pytest.mark.slow
 async def test_fifty_wakes_of_every_kind_at_once_never_pass_a_cap_and_are_all_served(
     acme, rival, server, later, tmp_path
 ):

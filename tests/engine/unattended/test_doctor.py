@@ -1,5 +1,7 @@
 import shutil
 
+import pytest
+
 from tests.support.repositories import Code, new_repository
 from tests.support.waiting import between_passes
 
@@ -28,6 +30,7 @@ async def troubles(board):
     return {each["check"] for each in findings if each["level"] != "ok"} - {"database", "disk", "confinement"}
 
 
+@pytest.mark.slow
 async def test_the_doctor_passes_a_healthy_company_and_finds_each_broken_promise(acme, board, server, clock):
     await board.patch(acme.path, budgetMonthlyCents=10_000)
     secret = await board.post(f"{acme.path}/secrets", name="Key", value="a-made-up-value")

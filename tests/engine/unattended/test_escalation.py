@@ -65,6 +65,7 @@ async def test_the_board_hears_at_once_what_is_addressed_to_it_and_only_one_mana
     assert (len(await acme.inbox()), len(await cto.runs()), await ceo.runs()) == (2, 1, [])
 
 
+@pytest.mark.slow
 async def test_asking_for_help_skips_who_cannot_answer_and_can_be_passed_up_with_a_note(acme, line, later):
     ceo, cto, ada = line
     await acme.board.post(f"{cto.path}/pause")
@@ -101,6 +102,7 @@ async def test_a_manager_who_is_too_busy_to_look_is_passed_over(acme, later):
     assert [run["errorCode"] for run in await busy.runs()] == [None, "no_longer_needed"]
 
 
+@pytest.mark.slow
 async def test_a_review_that_gets_no_verdict_is_asked_for_once_more_and_then_goes_up(acme, line, later):
     ceo, cto, ada = line
     issue = await acme.issue(to=ada, by=await cto.start())
@@ -152,6 +154,7 @@ async def test_reopening_the_work_of_a_terminated_agent_gives_it_to_the_nearest_
     assert (await ceo.next_run()).issue_id == issue["id"]
 
 
+@pytest.mark.slow
 async def test_a_bystander_is_no_answer_and_an_answer_that_did_not_help_is_not_asked_for_twice(acme, line):
     ceo, cto, ada = line
     issue = await acme.issue(to=ada)
@@ -185,6 +188,7 @@ async def test_one_need_that_blocks_many_issues_is_one_item_and_a_new_need_repla
     assert [item["detail"] for item in await acme.inbox()] == ["I need the logo", "And the font"]
 
 
+@pytest.mark.slow
 async def test_a_grouped_escalation_follows_the_issues_that_it_still_holds_and_one_answer_reaches_them_all(acme):
     boss = await acme.agent("Boss")
     ada = await acme.agent("Ada", manager=boss)

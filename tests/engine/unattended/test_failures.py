@@ -125,6 +125,7 @@ async def test_an_outage_that_fails_everything_ends_without_a_person(acme, later
     assert ({probe.issue_id, *others}, await acme.inbox()) == ({issue["id"] for issue in issues}, [])
 
 
+@pytest.mark.slow
 async def test_many_runs_that_die_together_are_all_retried_for_free(acme):
     ada = await acme.agent("Ada")
     issues = await hand_over(acme, ada, 7)
@@ -161,6 +162,7 @@ async def test_one_error_is_one_escalation_across_agents_and_another_error_is_an
     assert [item["title"] for item in await acme.inbox()] == ["2 tasks are failing in the same way", "A task"]
 
 
+@pytest.mark.slow
 async def test_a_missing_command_is_one_item_for_all_its_agents_and_mending_it_resumes_the_work(acme, later):
     boss = await acme.agent("Boss")
     agents = [await acme.agent(name, manager=boss, adapterConfig={"command": "no-such-program"}) for name in "AB"]
@@ -182,6 +184,7 @@ async def test_a_missing_command_is_one_item_for_all_its_agents_and_mending_it_r
     assert await acme.inbox() == []
 
 
+@pytest.mark.slow
 async def test_a_project_that_cannot_be_set_up_does_not_stop_the_agent_s_other_work(acme, tmp_path):
     code = await Code.create(acme, cwd=str(new_repository(tmp_path / "shop")), setupCommand="exit 1")
     issues = [await code.issue(), await code.issue()]
@@ -197,6 +200,7 @@ async def test_a_project_that_cannot_be_set_up_does_not_stop_the_agent_s_other_w
     await acme.board.post(f"/escalations/{item['escalationId']}/retry", expect=409)
 
 
+@pytest.mark.slow
 async def test_a_limit_holds_the_whole_account_until_its_reset_and_one_probe_goes_first(acme, later):
     agents = [await acme.agent(f"A{n}", script=LIMITED, runtimeConfig={"account": "Team plan"}) for n in range(10)]
     apart = await acme.agent("Apart")

@@ -108,6 +108,7 @@ async def test_each_kind_of_progress_buys_more_runs_and_repeating_a_status_does_
     assert len(await started(acme)) == len(deeds)
 
 
+@pytest.mark.slow
 async def test_work_that_feeds_itself_runs_out_of_allowance_however_much_progress_it_makes(acme, later):
     await acme.board.patch(acme.path, runAllowance=5)
     breeder = await acme.agent("Breeder", script=DELEGATE)

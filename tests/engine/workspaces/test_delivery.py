@@ -1,5 +1,7 @@
 import re
 
+import pytest
+
 from tests.support.repositories import Code, commit, files_on, folder_of, git, new_remote, write
 from tests.support.waiting import until
 
@@ -101,6 +103,7 @@ async def test_a_conflict_that_is_ignored_goes_to_a_person_and_not_round_again(a
     assert (await acme.inbox(), git(repository, "show", "main:README.md")) == ([], "Mine")
 
 
+@pytest.mark.slow
 async def test_a_merge_never_touches_a_checkout_with_a_person_s_changes(acme, code, repository):
     first = await code.done({"first.py": "1"})
     waiting = await code.issue("Needs the first", blocked_by=[first])
@@ -122,6 +125,7 @@ async def test_a_merge_never_touches_a_checkout_with_a_person_s_changes(acme, co
     assert "it was merged" in (await acme.board.post(f"/issues/{first['id']}/merge", expect=409))["error"]
 
 
+@pytest.mark.slow
 async def test_a_subtask_waits_while_a_person_has_changes_in_its_parent_s_worktree(acme, code):
     parent, parent_run = await code.start("Parent")
     await parent_run.finish()
@@ -147,6 +151,7 @@ async def test_an_approval_is_for_the_commit_that_was_shown(acme, code, reposito
     assert (await acme.board.get(f"/issues/{issue['id']}/diff"))["fileCount"] == 2
 
 
+@pytest.mark.slow
 async def test_an_issue_that_had_started_gains_the_work_of_a_blocker_added_later(acme, code):
     parent = await code.issue("Parent", to=None)
     mine, run = await code.start("Mine", parent=parent)
@@ -165,6 +170,7 @@ async def test_an_issue_that_had_started_gains_the_work_of_a_blocker_added_later
     assert [file["path"] for file in (await acme.board.get(f"/issues/{mine['id']}/diff"))["files"]] == ["mine.py"]
 
 
+@pytest.mark.slow
 async def test_work_on_an_address_starts_from_a_fresh_fetch_and_is_merged_there(acme, tmp_path):
     remote, theirs = new_remote(tmp_path)
     code = await Code.create(acme, repoUrl=f"file://{remote}")

@@ -14,6 +14,7 @@ async def fetch(url):
         return (await http.get(url)).text
 
 
+@pytest.mark.slow
 async def test_a_dev_server_shows_its_own_worktree_until_it_is_stopped(acme, repository):
     code = await Code.create(acme, cwd=str(repository), devCommand=SERVE)
     secret = await acme.board.post(f"{acme.path}/secrets", name="KEY", value="correct-horse-battery")

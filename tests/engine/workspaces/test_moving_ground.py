@@ -8,6 +8,7 @@ from tests.support.repositories import Code, commit, files_on, folder_of, git, n
 from tests.support.waiting import until
 
 
+@pytest.mark.slow
 async def test_approvals_lapse_with_a_rewritten_base_and_do_not_trip_each_other(acme, code, repository):
     commit(repository, {"leak": "A password"})
     stale = await code.done({"stale.py": "0"}, "Stale")

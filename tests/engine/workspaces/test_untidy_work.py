@@ -27,6 +27,7 @@ async def warnings_of(code, run):
     return " ".join((await code.board.get(f"/heartbeat-runs/{run.id}/events"))[0]["payload"]["warnings"])
 
 
+@pytest.mark.slow
 async def test_a_repository_inside_the_worktree_stops_no_run_and_is_never_delivered_empty(acme, code, repository):
     issue, run = await code.start()
     folder, path = folder_of(run), await code.path(issue)
@@ -174,6 +175,7 @@ async def test_merged_subtasks_outlive_their_parent_s_branch_and_say_where_they_
     assert files_on(repository, (await code.delivered(parent, "awaiting_approval"))["headCommit"]) == {"child.py"}
 
 
+@pytest.mark.slow
 async def test_a_person_can_send_the_parent_s_agent_in_to_clear_the_way_for_a_subtask(acme, code):
     parent, run = await code.start("Parent")
     folder = folder_of(run)

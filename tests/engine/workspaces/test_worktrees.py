@@ -1,5 +1,7 @@
 import shutil
 
+import pytest
+
 from tests.support.api import explanation
 from tests.support.repositories import Code, commit, files_on, folder_of, git, new_repository, write
 from tests.support.waiting import until
@@ -32,6 +34,7 @@ async def test_a_new_worktree_is_set_up_once_and_has_the_ignored_files(acme, rep
     )
 
 
+@pytest.mark.slow
 async def test_a_cancelled_issue_s_edits_come_back_after_a_clean_up(acme, code, repository):
     issue, run = await code.start()
     folder, path = folder_of(run), await code.path(issue)
@@ -63,6 +66,7 @@ async def test_a_cancelled_issue_s_edits_come_back_after_a_clean_up(acme, code, 
     assert git(repository, "show", f"{replaced['filesCommit']}:draft.py") == "second"
 
 
+@pytest.mark.slow
 async def test_a_worktree_that_someone_deleted_is_made_again_with_its_uncommitted_work(code):
     issue, run = await code.start()
     write(folder_of(run), {"draft.py": "Mine"})
@@ -95,6 +99,7 @@ async def test_only_what_we_made_is_deleted(acme, code, repository, tmp_path):
     assert "unplugged" in git(repository, "worktree", "list")
 
 
+@pytest.mark.slow
 async def test_worktrees_of_closed_issues_go_after_three_days_with_merged_branches(acme, code, repository, clock):
     merged, waiting = await code.done({"a": "1"}), await code.done({"b": "2"})
     await code.delivered(waiting, "awaiting_approval")
@@ -152,6 +157,7 @@ async def test_a_folder_inside_a_repository_is_where_runs_start(acme, repository
     assert run.env["PAPERCLIP_WORKSPACE_BRANCH"].startswith("headcount/ACM-1-a-task-")
 
 
+@pytest.mark.slow
 async def test_a_workspace_that_cannot_be_used_is_refused_with_the_cause(acme, code, repository, tmp_path):
     project = await acme.project("Other")
     git(tmp_path, "init", "empty")

@@ -50,6 +50,7 @@ async def in_flight(server):
 
 
 @pytest.mark.parametrize("servers", [1, 2])
+@pytest.mark.slow
 async def test_twenty_agents_share_a_dollar(servers, acme, model, account, server, settings, clock, tmp_path):
     await acme.budget("company", acme.id, 100)
     model.script = of_random_sizes()
@@ -70,6 +71,7 @@ async def test_twenty_agents_share_a_dollar(servers, acme, model, account, serve
     assert (incident["thresholdType"], await in_flight(server)) == ("hard", 0)
 
 
+@pytest.mark.slow
 async def test_after_a_kill_the_ledger_is_between_what_was_served_and_the_budget(model, tmp_path):
     sized, held = of_random_sizes(), [Hold(Say("Lost.", Tokens(output=1500))) for _ in range(3)]
     model.script = lambda request: held.pop() if len(model.calls) > 15 and held else sized(request)
@@ -94,6 +96,7 @@ async def test_after_a_kill_the_ledger_is_between_what_was_served_and_the_budget
 
 
 @pytest.mark.parametrize("wire", WIRES.values(), ids=WIRES)
+@pytest.mark.slow
 async def test_the_output_limit_is_lowered_to_what_is_left_and_then_the_budget_stops(wire, acme, model):
     agent = await acme.agent(
         "Ada", adapterConfig={"modelAccountId": (await model_account(acme, model, wire.provider))["id"]}

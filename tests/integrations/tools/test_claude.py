@@ -26,6 +26,7 @@ async def shop(request, acme):
         yield await ToolServer.register(acme, "shop", {"transport": "http", "url": url}, headers={"Authorization": key})
 
 
+@pytest.mark.slow
 async def test_claude_calls_a_tool_and_a_gated_call_waits_for_the_board_and_runs_once(
     acme, board, shop, clock, tmp_path
 ):

@@ -20,6 +20,7 @@ def all_of(request):
     return request.system + request.user_text
 
 
+@pytest.mark.slow
 async def test_a_task(rig, tmp_path):
     company, model = rig.company, rig.model
     repository = new_repository(tmp_path / "the shop")
@@ -54,6 +55,7 @@ async def test_a_task(rig, tmp_path):
         assert "committed-42" in said(run, "tool.result")[0]
 
 
+@pytest.mark.slow
 async def test_a_session(rig):
     """It is resumed with new instructions, and then lost."""
     model, ada = rig.model, await rig.hire(instructions="Speak like a smith.")
@@ -79,6 +81,7 @@ async def test_a_session(rig):
     assert all(words in told for words in ("Once more.", "The anvil is half made.", "Speak like a poet."))
 
 
+@pytest.mark.slow
 async def test_a_session_that_the_provider_refuses(rig):
     ada = await rig.hire()
     await ada.wake(reason="The password is swordfish.")
@@ -92,6 +95,7 @@ async def test_a_session_that_the_provider_refuses(rig):
     assert "could not be resumed" in fresh["events"][0]["payload"]["warnings"][0]
 
 
+@pytest.mark.slow
 async def test_a_cancel(rig, tmp_path):
     """Nothing is left running, and no call is lost or charged again when the session goes on."""
     model, ada, pids = rig.model, await rig.hire(graceSec=5), tmp_path / "pids"
@@ -113,6 +117,7 @@ async def test_a_cancel(rig, tmp_path):
 
 
 @pytest.mark.parametrize(("status", "code"), [(401, "auth_failed"), (402, "quota_exhausted"), (429, "rate_limited")])
+@pytest.mark.slow
 async def test_a_refusal(rig, status, code):
     rig.case += f"_{status}"
     rig.model.script = lambda _: Refuse(status)

@@ -58,6 +58,7 @@ async def test_a_cancel_gives_the_grace_and_leaves_nothing(runner):
     assert not any(map(alive, processes))
 
 
+@pytest.mark.slow
 async def test_what_a_program_leaves_behind_gets_its_grace_too(runner):
     child = "trap 'sleep 0.2; echo tidied; exit' TERM; echo > $TMPDIR/up; sleep 600 & wait"
     run = await shell(runner, f'mkfifo "$TMPDIR/up"; cd "$TMPDIR"; (TMPDIR=.; {child}) & read _ < up')
