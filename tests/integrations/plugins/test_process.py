@@ -156,6 +156,8 @@ async def test_of_two_servers_one_runs_it_and_the_other_takes_over(acme, server,
     plugin = await install(acme, WHERE, WHERE_MANIFEST, capabilities=["jobs", "tools"])
     await plugin.when(status="running")
     async with running_server(replace(settings, home=Home(tmp_path / "second")), clock) as second:
+        # The first is to go silent, so neither may nudge the other.
+        server.database.signals.forward = second.database.signals.forward = None
         plugin.pass_time(server, hours=1)
         plugin.pass_time(second)
         (first_folder,) = await plugin.told(1)
