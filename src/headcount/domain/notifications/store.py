@@ -83,6 +83,10 @@ async def watcher(db: Reader, channel_id: UUID) -> Watcher | None:
     return await db.load(Watcher, sql, channel_id)
 
 
+async def is_enabled(db: Reader, channel_id: UUID) -> bool:
+    return bool(await db.value("SELECT enabled FROM notification_channels WHERE id = $1", channel_id))
+
+
 async def with_news(db: Reader) -> list[Record]:
     sql = f"""
         SELECT id, company_id FROM notification_channels c WHERE {IS_ON} AND (looked_at NOT BETWEEN $1 AND $2
