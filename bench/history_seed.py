@@ -6,6 +6,7 @@ comments, and each run has a wake, a checkout, a charge and an entry in the acti
 
 import asyncpg
 
+from headcount.base.migrate import bundled_migrations
 from headcount.domain.budgets import totals_store
 from headcount.domain.budgets.store import RECOUNT
 
@@ -147,6 +148,12 @@ def _statements(issues):
                     WHEN 0 THEN 20 WHEN 1 THEN NULL ELSE 1 END AS micros OFFSET 0) call"""
 
 
+def _backfill():
+    """What the migration does for an instance that has a history already."""
+    (migration,) = (each for each in bundled_migrations() if each.name.endswith("_outcomes.sql"))
+    return migration.sql.split("-- What has happened so far.")[1]
+
+
 _CACHES = f"""
     INSERT INTO monthly_spend (company_id, scope_id, month, micros)
     SELECT company_id, coalesce(agent_id, company_id), date_trunc('month', occurred_at), sum(cost_micros)
@@ -155,7 +162,9 @@ _CACHES = f"""
     SELECT p.company_id, p.id, period, used FROM budget_policies p, LATERAL ({RECOUNT}) counted
     ON CONFLICT (policy_id, period) DO UPDATE SET used = excluded.used;
     {totals_store.adding(totals_store.ENTRIES)};
-    INSERT INTO done_counts SELECT company_id, count(*) FROM issues WHERE status = 'done' GROUP BY 1;
+    TRUNCATE hourly_spend;
+    ANALYZE spend_rankings;
+    {_backfill()}
     INSERT INTO run_counts
     SELECT company_id, finished_at::date, status, error_code, count(*) FROM runs GROUP BY 1, 2, 3, 4"""
 

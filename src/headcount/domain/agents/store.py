@@ -33,7 +33,7 @@ def is_out_of_budget(day: str) -> str:
 
 # This month, agent `a` has used more at list price than a cost budget counts. With a model account that is over.
 _IS_ON_SUBSCRIPTION = f"""NOT a.adapter_config ? '{SETTING}' AND EXISTS (
-    SELECT FROM budgets_on($2, NULL) own WHERE own.scope = scope_key('agent', a.id::text)
+    SELECT FROM budgets_on($2, NULL) own WHERE own.scope = (SELECT scope_key('agent', a.id::text))
         AND (own.metric, own.window_kind) = ('list_cents', 'calendar_month_utc')
         AND own.used > (SELECT micros FROM monthly_spend WHERE scope_id = a.id AND month::text = own.period))"""
 _STOPPING = f"""budget_policies b WHERE b.is_active AND b.hard_stop_enabled AND b.amount > 0 AND b.metric <> 'runs'

@@ -1,23 +1,55 @@
-"""What the spend came to: finished issues, failed runs, and runs far above their agent's usual."""
+"""What the spend came to: finished issues, failed runs, and runs far above their agent's usual.
+
+The database keeps `outcome_totals` and `run_costs` up to date, and its `judge_runs` says what is usual.
+"""
+
+from datetime import date
 
 from headcount.base.database import Reader
 from headcount.base.sql import Conditions
 from headcount.domain.budgets import report_model as model
-from headcount.domain.budgets.report_sources import filters_in
-from headcount.domain.budgets.report_sql import HAS_FAILED, SUMS, matching, narrowed, sums_of_totals, within_period
+from headcount.domain.budgets.report_sources import filters_in, ranked_month
+from headcount.domain.budgets.report_sql import (
+    HAS_FAILED,
+    SUMS,
+    TIMES_USUAL,
+    matching,
+    narrowed,
+    period_of,
+    sums_of_totals,
+    within_period,
+)
 
-# An agent's usual is the median of those of its earlier runs that ended and cost something, if there are enough.
-EARLIER_RUNS = 30
-FEWEST_SAMPLES = 5
-# An unusual run passes both.
-TIMES_USUAL = 3
-MICROS_ABOVE_USUAL = 500_000
+_TOTALS = "outcome_totals WHERE company_id = $1 AND starts_on = $2 AND subjects > 0"
+_SUBJECTS = "coalesce(sum(subjects), 0)::bigint"
 
 
 async def outcomes(db: Reader, wanted: model.CostFilter) -> model.Outcomes:
-    where = matching(db, wanted)
-    unusual = await db.value(f"SELECT count(*) FROM ({_unusual_within(where)}) unusual", *where.args)
+    where = _unusual_within(db, wanted)
+    unusual = await db.value(f"SELECT count(*) FROM run_costs spent WHERE {where}", *where.args)
+    if month := ranked_month(db, wanted):
+        return model.Outcomes(await _finished_in(db, month), await _failed_in(db, month), unusual)
     return model.Outcomes(await _finished_tasks(db, wanted), await _failed_runs(db, wanted), unusual)
+
+
+async def _finished_in(db: Reader, month: date) -> model.FinishedTasks:
+    """The median is halfway down the ranking. Tasks with no price cost nothing, and so come after all that count."""
+    sql = f"""
+        SELECT {sums_of_totals()}, {_SUBJECTS} AS task_count,
+            (sum(cost_micros) FILTER (WHERE is_priced) / sum(subjects) FILTER (WHERE is_priced))::bigint AS mean_micros,
+            (SELECT (percentile_cont(0.5) WITHIN GROUP (ORDER BY cost_micros))::bigint
+            FROM (SELECT {_SUBJECTS} AS priced FROM {_TOTALS} AND layer = 'finished' AND is_priced) tasks, LATERAL (
+                SELECT cost_micros FROM spend_rankings WHERE company_id = $1 AND layer = 'finished' AND starts_on = $2
+                ORDER BY cost_micros DESC OFFSET (priced - 1) / 2 LIMIT least(priced, 2 - priced % 2)) middle) AS median_micros
+        FROM {_TOTALS} AND layer = 'finished'"""
+    (finished,) = await db.load_all(model.FinishedTasks, sql, db.company_id, month)
+    return finished
+
+
+async def _failed_in(db: Reader, month: date) -> model.FailedRuns:
+    sql = f"SELECT {sums_of_totals()}, {_SUBJECTS} AS run_count FROM {_TOTALS} AND layer = 'failed'"
+    (failed,) = await db.load_all(model.FailedRuns, sql, db.company_id, month)
+    return failed
 
 
 async def _finished_tasks(db: Reader, wanted: model.CostFilter) -> model.FinishedTasks:
@@ -47,54 +79,33 @@ async def _failed_runs(db: Reader, wanted: model.CostFilter) -> model.FailedRuns
     return failed
 
 
-def _run_micros(run_id: str) -> str:
-    return f"""
-        SELECT sum(CASE billing_type WHEN 'subscription_included' THEN list_micros ELSE cost_micros END)::bigint
-            AS micros
-        FROM cost_events WHERE run_id = {run_id}"""
-
-
-def _unusual_among(run_ids: str) -> str:
-    """Only a run that costs enough is judged. A sample is added up once, however many runs it is a sample for."""
-    return f"""
-        WITH judged AS MATERIALIZED (
-            SELECT r.*, coalesce(lag(seq) OVER (PARTITION BY agent_id ORDER BY seq), 0) AS seq_before
-            FROM (SELECT DISTINCT * FROM ({run_ids}) given) given (run_id), LATERAL (
-                SELECT id, agent_id, seq FROM runs WHERE id = given.run_id AND started_at IS NOT NULL
-                    AND ({_run_micros("given.run_id")}) > {MICROS_ABOVE_USUAL} OFFSET 0) r
-        ), sampled AS MATERIALIZED (
-            SELECT r.id, micros, array_agg(micros) FILTER (WHERE micros > 0 AND r.finished_at IS NOT NULL) OVER (
-                PARTITION BY judged.agent_id ORDER BY r.seq ROWS BETWEEN {EARLIER_RUNS} PRECEDING AND 1 PRECEDING
-            ) AS samples
-            FROM judged, LATERAL (
-                SELECT id, seq, finished_at FROM runs
-                WHERE agent_id = judged.agent_id AND seq > seq_before AND seq <= judged.seq AND started_at IS NOT NULL
-                ORDER BY seq DESC LIMIT {EARLIER_RUNS + 1}
-            ) r, LATERAL ({_run_micros("r.id")}) spent)
-        SELECT r.id AS run_id, r.status AS run_status, r.agent_id, a.name AS agent_name, r.started_at,
-            i.identifier AS issue_identifier, micros AS run_micros, usual_micros,
-            round(micros::numeric / usual_micros, 1)::float8 AS times_usual
-        FROM sampled JOIN judged USING (id) JOIN runs r USING (id) JOIN agents a ON a.id = r.agent_id
-        LEFT JOIN issues i ON i.id = r.issue_id, LATERAL (
-            SELECT (percentile_cont(0.5) WITHIN GROUP (ORDER BY sample))::bigint AS usual_micros
-            FROM unnest(samples) sample) median
-        WHERE cardinality(samples) >= {FEWEST_SAMPLES}
-            AND micros >= greatest({TIMES_USUAL} * usual_micros, usual_micros + {MICROS_ABOVE_USUAL})"""
-
-
-def _unusual_within(where: Conditions) -> str:
-    return _unusual_among(f"SELECT run_id FROM cost_events e WHERE {where}")
+def _unusual_within(db: Reader, wanted: model.CostFilter) -> Conditions:
+    """Keeps the unusual runs `spent` that have an entry which matches."""
+    entries = matching(db, wanted)
+    first, last = period_of(db, wanted)
+    where = Conditions(*entries.args)
+    where.add("spent.company_id = $1 AND is_unusual")
+    where.given("last_at >= {0}", first)
+    where.given("first_at <= {0}", last)
+    has_entry = (
+        f"(SELECT true FROM (SELECT * FROM cost_events WHERE run_id = spent.run_id OFFSET 0) e WHERE {entries} LIMIT 1)"
+    )
+    if filters_in(wanted):
+        where.add(has_entry)
+    else:
+        # Only a run that began before the period and went on after it can have no entry within.
+        since, until = (f"{where.param(moment)}::timestamptz" for moment in (first, last))
+        where.add(f"((first_at < {since} AND last_at > {until}) IS NOT TRUE OR {has_entry})")
+    return where
 
 
 async def unusual_runs(db: Reader, wanted: model.CostFilter) -> list[model.UnusualRun]:
-    where = matching(db, wanted)
-    sql = f"{_unusual_within(where)} ORDER BY micros - usual_micros DESC, r.seq {where.page(wanted)}"
+    where, order = _unusual_within(db, wanted), "micros - usual_micros DESC, run_seq"
+    sql = f"""
+        SELECT run_id, r.status AS run_status, agent_id, a.name AS agent_name, r.started_at,
+            (SELECT identifier FROM issues WHERE id = r.issue_id) AS issue_identifier, micros AS run_micros,
+            usual_micros, {TIMES_USUAL} AS times_usual
+        FROM (SELECT * FROM run_costs spent WHERE {where} ORDER BY {order} {where.page(wanted)}) spent
+        JOIN agents a ON a.id = agent_id AND a.company_id = $1,
+        LATERAL (SELECT status, started_at, issue_id FROM runs WHERE id = run_id OFFSET 0) r ORDER BY {order}"""
     return await db.load_all(model.UnusualRun, sql, *where.args)
-
-
-async def flagged(db: Reader, rows: list[model.RunSpend]) -> list[model.RunSpend]:
-    found = await db.rows(_unusual_among("SELECT unnest($1::uuid[])"), [row.run_id for row in rows])
-    times_usual = {run["run_id"]: run["times_usual"] for run in found}
-    for row in rows:
-        row.times_usual = times_usual.get(row.run_id)
-    return rows

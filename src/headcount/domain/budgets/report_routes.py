@@ -53,7 +53,7 @@ async def costs_by_issue(db: Reader, query: model.CostFilter) -> list[model.Task
 @route("GET", "/companies/{companyId}/costs/by-run", Who.MEMBER)
 async def costs_by_run(db: Reader, query: model.CostFilter) -> list[model.RunSpend]:
     """Spend per run, highest first, with one row for costs outside any. One far above the usual is flagged."""
-    return await outcome_store.flagged(db, await report_store.by_run(db, query))
+    return await report_store.by_run(db, query)
 
 
 @route("GET", "/companies/{companyId}/costs/by-day", Who.MEMBER)

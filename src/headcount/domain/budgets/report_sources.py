@@ -1,4 +1,4 @@
-"""Where a report reads: running totals for whole months and days, and the ledger only for what those cannot answer."""
+"""Where a report reads: running totals for whole months, days and hours, and the ledger only for the rest."""
 
 from collections.abc import Collection, Iterator
 from datetime import UTC, date, datetime, timedelta
@@ -13,7 +13,9 @@ from headcount.domain.budgets.report_sql import AS_TOTAL, FIGURES, TICK, period_
 # What only an entry itself knows.
 _OF_ENTRIES = {"issue_id", "run_id", "subtree_id", "cost_status", "failed_runs", "entry"}
 _FILTERS = [name for name in Narrowing.__struct_fields__ if name not in Page.__struct_fields__]
-_DAY = timedelta(days=1)
+# All that the totals of an hour, or of a whole day, tell apart.
+_COARSE = {"day", "provider"}
+_HOUR, _DAY = timedelta(hours=1), timedelta(days=1)
 # They stand for an open end. No time that a request can give is outside them.
 _EARLIEST, _LATEST = datetime(1900, 1, 1, tzinfo=UTC), datetime(4000, 1, 1, tzinfo=UTC)
 
@@ -22,8 +24,12 @@ def filters_in(wanted: Narrowing) -> set[str]:
     return {name for name in _FILTERS if getattr(wanted, name) not in (None, False)}
 
 
+def _on_the_hour(moment: datetime) -> datetime:
+    return moment.astimezone(UTC).replace(minute=0, second=0, microsecond=0)
+
+
 def _midnight(moment: datetime) -> datetime:
-    return moment.astimezone(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
+    return _on_the_hour(moment).replace(hour=0)
 
 
 def _whole_days(first: datetime | None, last: datetime | None) -> tuple[datetime, datetime]:
@@ -35,7 +41,7 @@ def _whole_days(first: datetime | None, last: datetime | None) -> tuple[datetime
 def _layers(start: datetime, end: datetime, needs: set[str]) -> Iterator[tuple[str, datetime, datetime]]:
     """The fewest rows that cover some whole days and still tell apart what is needed."""
     first_month, last_month = month_bounds((start - _DAY).date().replace(day=1))[1], end.replace(day=1)
-    if needs <= {"day", "provider"}:
+    if needs <= _COARSE:
         yield "whole_day", start, end
     elif "day" in needs or first_month >= last_month:
         yield "day", start, end
@@ -57,6 +63,10 @@ def totals(
         during = "".join(f" AND e.occurred_at {sign} {where.param(at)}" for sign, at in bounds if at)
         return f"SELECT {columns('e.occurred_at::date')} {AS_TOTAL} FROM cost_events e WHERE {where}{during}"
 
+    def hours(since: datetime, until: datetime) -> str:
+        return f"""SELECT {columns("starts_at::date")} {", ".join(FIGURES)} FROM hourly_spend e
+            WHERE {where} AND starts_at >= {where.param(since)} AND starts_at < {where.param(until)}"""
+
     start, end = _whole_days(first, last)
     if needs & _OF_ENTRIES or start >= end:
         return f"({entries(('>=', first), ('<=', last))}) e"
@@ -66,9 +76,15 @@ def totals(
         for layer, since, until in _layers(start, end, needs)
         if since < until
     ]
-    if first and first < start:
+    if first and first < start and needs <= _COARSE:
+        first_hour = _on_the_hour(first - timedelta.resolution) + _HOUR
+        parts += [entries((">=", first), ("<", first_hour)), hours(first_hour, start)]
+    elif first and first < start:
         parts.append(entries((">=", first), ("<", start)))
-    if last and last >= end:
+    if last and last >= end and needs <= _COARSE:
+        last_hour = _on_the_hour(last + TICK)
+        parts += [hours(end, last_hour), entries((">=", last_hour), ("<=", last))]
+    elif last and last >= end:
         parts.append(entries((">=", end), ("<=", last)))
     return f"({' UNION ALL '.join(parts)}) e"
 

@@ -44,6 +44,11 @@ _COLUMNS = (
 )
 _SCOPES = {"team_id": "team", "goal_id": "goal", "subtree_id": "issue", "billing_code": "billing_code"}
 
+# A cost that is not for tokens is paid once, and says nothing about tomorrow.
+IS_USAGE = """CASE e.kind WHEN 'correction' THEN (SELECT kind FROM cost_events WHERE id = e.corrects_id)
+    ELSE e.kind END = 'usage'"""
+# Of a row of `run_costs`.
+TIMES_USUAL = "round(micros::numeric / usual_micros, 1)::float8"
 HAS_FAILED = "e.run_id IN (SELECT id FROM runs WHERE company_id = $1 AND status IN ('failed', 'timed_out'))"
 
 

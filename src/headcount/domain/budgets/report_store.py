@@ -11,7 +11,16 @@ from headcount.domain.budgets import report_model as model
 from headcount.domain.budgets.ledger_store import ENTRIES
 from headcount.domain.budgets.model import CostEvent
 from headcount.domain.budgets.report_sources import ranked_month, totals
-from headcount.domain.budgets.report_sql import FIGURES, SUMS, TICK, matching, narrowed, period_of, sums_of_totals
+from headcount.domain.budgets.report_sql import (
+    FIGURES,
+    SUMS,
+    TICK,
+    TIMES_USUAL,
+    matching,
+    narrowed,
+    period_of,
+    sums_of_totals,
+)
 from headcount.domain.companies.store import monthly_budget
 
 T = TypeVar("T", bound=model.Total)
@@ -94,9 +103,12 @@ async def by_issue(db: Reader, wanted: model.CostFilter) -> list[model.TaskSpend
 
 
 async def by_run(db: Reader, wanted: model.CostFilter) -> list[model.RunSpend]:
-    names = ", a.name AS agent_name, i.identifier AS issue_identifier, r.started_at, r.status AS run_status"
-    joins = """LEFT JOIN runs r ON r.id = run_id
-        LEFT JOIN agents a ON a.id = r.agent_id LEFT JOIN issues i ON i.id = r.issue_id"""
+    names = f""", a.name AS agent_name, r.started_at, r.status AS run_status,
+        (SELECT identifier FROM issues WHERE id = r.issue_id) AS issue_identifier,
+        (SELECT {TIMES_USUAL} FROM run_costs WHERE agent_id = r.agent_id AND run_seq = r.seq AND is_unusual)
+            AS times_usual"""
+    joins = """LEFT JOIN LATERAL (SELECT * FROM runs WHERE id = run_id OFFSET 0) r ON true
+        LEFT JOIN agents a ON a.id = r.agent_id AND a.company_id = $1"""
     return await _breakdown(db, model.RunSpend, wanted, "run_id", names, joins)
 
 

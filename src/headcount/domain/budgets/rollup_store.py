@@ -13,6 +13,14 @@ R = TypeVar("R", bound=model.Rollup)
 
 _HIGHEST_FIRST = "all_cost_micros DESC, all_list_micros DESC NULLS LAST, cost_micros, scope"
 
+# One step through the index for each code, however many issues have it.
+_CODES_OF_ISSUES = """
+    WITH RECURSIVE used (code) AS (
+        SELECT min(billing_code) FROM issues WHERE company_id = $1
+        UNION ALL SELECT (SELECT min(billing_code) FROM issues WHERE company_id = $1 AND billing_code > code)
+        FROM used WHERE code IS NOT NULL
+    ) TABLE used"""
+
 
 def _row(shape: type[R], *, scope: object, key: object = None, **columns: Any) -> R:
     rolled_up = model.Total(**{figure: columns.pop(f"all_{figure}") for figure in FIGURES})
@@ -79,10 +87,10 @@ async def _ranked_subtrees(db: Reader, wanted: model.CostFilter, month: date) ->
 
 
 async def by_billing_code(db: Reader, wanted: model.CostFilter) -> list[model.BillingCodeSpend]:
-    named = """
+    named = f"""
         SELECT scope_key('billing_code', code) AS key, code AS billing_code FROM (
             SELECT own FROM alike
-            UNION SELECT billing_code FROM issues WHERE company_id = $1 AND billing_code IS NOT NULL
+            UNION ({_CODES_OF_ISSUES})
             UNION SELECT scope_id FROM budget_policies WHERE company_id = $1 AND scope_type = 'billing_code'
         ) known (code)"""
     return await _rollup(db, model.BillingCodeSpend, wanted, "billing_code", "billing_code", named)

@@ -1,9 +1,9 @@
-"""Keeps the ledger's running totals, `spend_totals` and `spend_rankings`, and counts them again."""
+"""Keeps the ledger's running totals, `spend_totals`, `spend_rankings` and `hourly_spend`, and counts them again."""
 
 from uuid import UUID
 
 from headcount.base.database import Tx
-from headcount.domain.budgets.report_sql import AS_TOTAL, FIGURES, sums_of_totals
+from headcount.domain.budgets.report_sql import AS_TOTAL, FIGURES, IS_USAGE, sums_of_totals
 
 # What a row of `spend_totals` tells apart.
 _KEYS = (
@@ -12,7 +12,9 @@ _KEYS = (
 )
 _KEY_LIST, _FIGURES = ", ".join(_KEYS), ", ".join(FIGURES)
 _PLACE = "company_id, layer, starts_on"
-_ABOUT = f"e.company_id, e.occurred_at::date AS day, e.run_id, e.issue_id, {', '.join(f'e.{key}' for key in _KEYS)}"
+_HOUR = "company_id, starts_at, provider, is_usage"
+_ABOUT = f"""e.company_id, e.occurred_at::date AS day, date_trunc('hour', e.occurred_at) AS starts_at, e.run_id,
+    e.issue_id, {IS_USAGE} AS is_usage, {", ".join(f"e.{key}" for key in _KEYS)}"""
 _MONTH = "date_trunc('month', day)::date"
 
 ENTRIES = f"SELECT {_ABOUT}, {AS_TOTAL} FROM cost_events e"
@@ -62,15 +64,23 @@ def _rankings(entries: str) -> str:
         ) subject (layer, subject_id) GROUP BY {_PLACE}, subject_id"""
 
 
+def _hours(entries: str) -> str:
+    """The rows of `hourly_spend` for some entries."""
+    return f"SELECT {_HOUR}, {sums_of_totals()} FROM {entries} e GROUP BY {_HOUR}"
+
+
 def adding(entries: str) -> str:
-    """The statement that adds entries to both tables."""
+    """The statement that adds entries to all three tables."""
     # An unknown amount stays null only until a known one joins it.
     add = ", ".join(f"{name} = coalesce(t.{name} + excluded.{name}, t.{name}, excluded.{name})" for name in FIGURES)
     return f"""
         WITH added AS ({entries}), totals AS (
             INSERT INTO spend_totals AS t (digest, {_PLACE}, {_KEY_LIST}, {_FIGURES})
             SELECT md5(({_KEY_LIST})::text)::uuid, * FROM ({_totals("added")}) total
-            ON CONFLICT ({_PLACE}, digest) DO UPDATE SET {add})
+            ON CONFLICT ({_PLACE}, digest) DO UPDATE SET {add}
+        ), hours AS (
+            INSERT INTO hourly_spend AS t ({_HOUR}, {_FIGURES}) {_hours("added")}
+            ON CONFLICT ({_HOUR}) DO UPDATE SET {add})
         INSERT INTO spend_rankings AS t ({_PLACE}, subject_id, {_FIGURES}) {_rankings("added")}
         ON CONFLICT ({_PLACE}, subject_id) DO UPDATE SET {add}"""
 
@@ -83,6 +93,13 @@ async def add(tx: Tx, event_id: UUID, corrects_id: UUID | None) -> None:
     await tx.execute(_ADD_ENTRY, event_id)
     if corrects_id:
         await tx.execute(_REPRICE, event_id, corrects_id)
+    await tx.execute("SELECT count_charge($1)", event_id)
+
+
+def differ(one: str, other: str) -> str:
+    """SQL for whether two queries give different rows."""
+    return f"""EXISTS (WITH one AS ({one}), other AS ({other})
+        (TABLE one EXCEPT ALL TABLE other) UNION ALL (TABLE other EXCEPT ALL TABLE one))"""
 
 
 def miscounted(month: str) -> str:
@@ -90,10 +107,6 @@ def miscounted(month: str) -> str:
 
     def during(column: str) -> str:
         return f"company_id = c.id AND {column} >= {month} AND {column} < {month} + interval '1 month'"
-
-    def differ(one: str, other: str) -> str:
-        return f"""EXISTS (WITH one AS ({one}), other AS ({other})
-            (TABLE one EXCEPT ALL TABLE other) UNION ALL (TABLE other EXCEPT ALL TABLE one))"""
 
     # The scope of an issue that has since been deleted cannot be told from others, so those that reports name are kept.
     is_named = """scope IN (
@@ -112,6 +125,8 @@ def miscounted(month: str) -> str:
         SELECT {_PLACE}, subject_id, {_FIGURES} FROM spend_rankings
         WHERE layer IN ('run', 'issue', 'subtree') AND {during("starts_on")}
             AND (layer <> 'subtree' OR subject_id IS NULL OR EXISTS (SELECT FROM issues WHERE id = subject_id))"""
+    hours = f"SELECT {_HOUR}, {_FIGURES} FROM hourly_spend WHERE {during('starts_at')}"
     return f"""
         SELECT c.id FROM companies c
-        WHERE {differ(totals, _totals(entries, is_named))} OR {differ(rankings, _rankings(entries))}"""
+        WHERE {differ(totals, _totals(entries, is_named))} OR {differ(rankings, _rankings(entries))}
+            OR {differ(hours, _hours(entries))}"""

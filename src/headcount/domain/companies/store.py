@@ -9,8 +9,9 @@ from headcount.domain.companies.model import Company, CompanyStats, CompanyStatu
 
 def monthly_budget(scope_type: str, scope_id: str) -> str:
     """SQL for the amount of `budgetMonthlyCents`, given SQL for a company's or an agent's id."""
+    # As a subquery the key is hashed once, and not for each row of a table so small that it is scanned.
     return f"""coalesce((
-        SELECT amount FROM budget_policies WHERE scope = scope_key('{scope_type}', {scope_id}::uuid::text)
+        SELECT amount FROM budget_policies WHERE scope = (SELECT scope_key('{scope_type}', {scope_id}::uuid::text))
             AND metric = 'billed_cents' AND window_kind = 'calendar_month_utc' AND is_active), 0)"""
 
 

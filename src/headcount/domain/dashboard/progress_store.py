@@ -3,22 +3,20 @@
 from headcount.base.database import Reader
 from headcount.base.http.shapes import Page
 from headcount.domain.dashboard.model import Progress, Tally
-from headcount.domain.goals.store import ISSUE_GOAL
 
-# Issues whose parents are alike share their inherited goal, so they are counted together before it is looked up.
-# The parent's goal comes before that of the issue's own project, so it stands in for a goal of its own.
+
+def counted(company: str) -> str:
+    """SQL for a company's `(goal_id, project_id, issues, done)`, with goals inherited as they are now."""
+    return f"""
+        SELECT coalesce(goal_id, (
+            SELECT goal_id FROM project_goals WHERE project_id = ANY(goal_projects) AND position = 1
+            ORDER BY array_position(goal_projects, project_id) LIMIT 1
+        ), (SELECT company_goal({company}))) AS goal_id, project_id, issues, done
+        FROM issue_counts WHERE company_id = {company}"""
+
+
 _FACTS = f"""
-    SELECT {ISSUE_GOAL} AS goal_id, project_id, issues, done, 0 AS micros FROM (
-        SELECT coalesce(set_goal_id, inherited_goal(grandparent_id, parent_project_id)) AS own_goal_id,
-            NULL::uuid AS parent_id, project_id, issues, done
-        FROM (
-            SELECT coalesce(i.own_goal_id, p.own_goal_id) AS set_goal_id, p.parent_id AS grandparent_id,
-                p.project_id AS parent_project_id, i.project_id, count(*) AS issues,
-                count(*) FILTER (WHERE i.status = 'done') AS done
-            FROM issues i LEFT JOIN issues p ON p.company_id = $1 AND p.id = i.parent_id
-            WHERE i.company_id = $1 AND i.status <> 'cancelled' GROUP BY 1, 2, 3, 4
-        ) alike
-    ) i
+    SELECT *, 0 AS micros FROM ({counted("$1")}) counted
     UNION ALL SELECT goal_id, project_id, 0, 0, sum(cost_micros) FROM spend_totals
     WHERE company_id = $1 AND layer = 'month' GROUP BY 1, 2"""
 

@@ -22,10 +22,10 @@ _COUNTS = f"""
             count(*) FILTER (WHERE stop.reason = 'budget') AS paused_for_budget
         FROM {WITH_STATE}
     ) staff, (
-        SELECT count(*) AS open, count(*) FILTER (WHERE status = 'in_progress') AS in_progress,
-            count(*) FILTER (WHERE status = 'blocked') AS blocked,
-            coalesce((SELECT issues FROM done_counts WHERE company_id = $1), 0) AS done
-        FROM issues WHERE company_id = $1 AND status IN ('backlog', 'todo', 'in_progress', 'in_review', 'blocked')
+        SELECT coalesce(sum(issues - done), 0)::bigint AS open, coalesce(sum(done), 0)::bigint AS done,
+            (SELECT count(*) FROM issues WHERE company_id = $1 AND status = 'in_progress') AS in_progress,
+            (SELECT count(*) FROM issues WHERE company_id = $1 AND status = 'blocked') AS blocked
+        FROM issue_counts WHERE company_id = $1
     ) tasks, (
         SELECT count(*) AS pending, count(*) FILTER (WHERE type = 'budget_override_required') AS pending_overrides
         FROM approvals WHERE company_id = $1 AND status = 'pending'

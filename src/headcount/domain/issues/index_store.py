@@ -23,6 +23,10 @@ PART_CHARS = 30_000
 OVERLAP_CHARS = 200
 # Up to here it is quicker to fetch the issues that match than to try each issue in turn.
 FEW_MATCHES = 4000
+# Words are taken to be common if this many of the newest entries have them. A wrong guess costs only time.
+SAMPLED_ENTRIES = 200
+COMMON_IN_SAMPLE = 4
+TRIES_PER_MATCH = 40
 
 _IDENTIFIER = re.compile(r"[a-z]{1,20}-[0-9]{0,10}|[0-9]{1,10}")
 
@@ -99,16 +103,41 @@ class Query:
         return f"lexemes @@ (SELECT {wanted}::text::tsquery) AND unspaced LIKE ALL({runs}::text[])"
 
 
-async def restrict(db: Reader, where: Conditions, text: str) -> None:
-    """Keep those issues `i` that have the words in their own text, in a comment or in a document."""
+async def restrict(db: Reader, where: Conditions, text: str, order: str, needed: int) -> None:
+    """Keep those issues `i` that have the words in their own text, in a comment or in a document.
+
+    Only the first `needed` in `order` are sure to be kept.
+    """
     query = Query.of(db, text)
     if not query.words:
         where.add("false")
-        return
-    probe = Conditions()
-    sql = f"SELECT array(SELECT issue_id FROM search_entries WHERE {query.matches(probe)} LIMIT {FEW_MATCHES})"
-    if len(ids := await db.value(sql, *probe.args)) < FEW_MATCHES:
+    elif (ids := await _near_the_top(db, where, query, order, needed) or await _if_few(db, query)) is not None:
         where.given("i.id IN (SELECT unnest({0}::uuid[]))", ids)
     else:
-        own = "SELECT * FROM search_entries WHERE issue_id = i.id OFFSET 0"
-        where.add(f"EXISTS (SELECT FROM ({own}) own WHERE {query.matches(where)} OFFSET 0)")
+        where.add(_has_words(where, query))
+
+
+def _has_words(where: Conditions, query: Query) -> str:
+    own = "SELECT * FROM search_entries WHERE issue_id = i.id OFFSET 0"
+    return f"EXISTS (SELECT FROM ({own}) own WHERE {query.matches(where)} OFFSET 0)"
+
+
+async def _near_the_top(db: Reader, where: Conditions, query: Query, order: str, needed: int) -> list[UUID] | None:
+    """The index lists every match before it gives one, so common words are first tried on the top of the list."""
+    if needed > FEW_MATCHES:
+        return None
+    probe = Conditions(*where.args)
+    newest = f"SELECT * FROM search_entries WHERE company_id = $1 ORDER BY seq DESC LIMIT {SAMPLED_ENTRIES}"
+    top = f"SELECT id FROM issues i WHERE {where} ORDER BY {order} LIMIT {probe.param(needed * TRIES_PER_MATCH)}"
+    sql = f"""
+        SELECT array(SELECT id FROM ({top}) i WHERE {_has_words(probe, query)} LIMIT {probe.param(needed)})
+        FROM ({newest}) newest WHERE {query.matches(probe)} HAVING count(*) >= {COMMON_IN_SAMPLE}"""
+    ids: list[UUID] | None = await db.value(sql, *probe.args)
+    return ids if ids and len(ids) == needed else None
+
+
+async def _if_few(db: Reader, query: Query) -> list[UUID] | None:
+    probe = Conditions()
+    sql = f"SELECT array(SELECT issue_id FROM search_entries WHERE {query.matches(probe)} LIMIT {FEW_MATCHES})"
+    ids: list[UUID] = await db.value(sql, *probe.args)
+    return ids if len(ids) < FEW_MATCHES else None

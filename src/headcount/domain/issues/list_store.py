@@ -36,9 +36,9 @@ async def by_ids(db: Reader, issue_ids: list[UUID]) -> list[ListedIssue]:
 
 async def search(db: Reader, wanted: IssueFilter) -> list[ListedIssue]:
     where = _conditions(db, wanted)
-    if wanted.q and wanted.q.strip():
-        await index_store.restrict(db, where, wanted.q)
     order = _ORDERS[wanted.sort_field].format(wanted.sort_dir)
+    if wanted.q and wanted.q.strip():
+        await index_store.restrict(db, where, wanted.q, order, wanted.offset + wanted.limit)
     sql = f"""
         SELECT {COLUMNS}, i.updated_at AS last_activity_at,
             left(i.description, {LISTED_DESCRIPTION_CHARS}) AS description,

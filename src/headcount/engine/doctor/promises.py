@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from headcount.base.database import Reader
 from headcount.domain.agents.store import TAKES_EVENTS
-from headcount.domain.budgets import totals_store
+from headcount.domain.budgets import outcome_recount_store, totals_store
 from headcount.domain.budgets.store import RECOUNT
 from headcount.domain.companies.store import spent_budgets
+from headcount.domain.dashboard import progress_store
 from headcount.domain.dashboard.store import RUN_HISTORY_DAYS
 from headcount.domain.issues.waiting import WAITS_FOR, WHOSE_MOVE
 from headcount.domain.runs import wake_store
@@ -90,13 +91,24 @@ PROMISES = (
         f"SELECT name FROM companies WHERE id IN ({totals_store.miscounted('(SELECT month FROM moment)')})",
     ),
     Promise(
+        "outcomes_add_up",
+        f"This month's outcomes, and the costs of the last {outcome_recount_store.RECENT_RUNS:,} runs, are right.",
+        "The outcomes or the unusual runs that are reported differ from the ledger for these companies.",
+        f"The ledger is right, and `headcount cost export` reads it. {_A_BUG}",
+        f"SELECT name FROM companies WHERE id IN ({outcome_recount_store.miscounted('(SELECT month FROM moment)')})",
+    ),
+    Promise(
         "dashboard_adds_up",
-        "The dashboard's counts of done issues and of recent runs are right.",
+        "The dashboard's counts of issues, by goal and project, and of recent runs are right.",
         "The dashboard's counts differ from the issues or the runs of these companies.",
         f"The lists are right. {_A_BUG}",
         f"""SELECT name FROM moment, companies c
-        WHERE coalesce((SELECT issues FROM done_counts WHERE company_id = c.id), 0)
-                <> (SELECT count(*) FROM issues WHERE company_id = c.id AND status = 'done')
+        WHERE EXISTS (SELECT FROM ({progress_store.counted("c.id")}
+                UNION ALL SELECT
+                    coalesce(own_goal_id, inherited_goal(parent_id, project_id), (SELECT company_goal(c.id))),
+                    project_id, -1, -(status = 'done')::int
+                FROM issues WHERE company_id = c.id AND status <> 'cancelled'
+            ) sides GROUP BY goal_id, project_id HAVING sum(issues) <> 0 OR sum(done) <> 0)
             OR EXISTS (SELECT FROM (
                 SELECT day, status, error_code, runs FROM run_counts
                 WHERE company_id = c.id AND day >= moment.day - {RUN_HISTORY_DAYS}

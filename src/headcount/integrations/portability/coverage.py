@@ -70,7 +70,8 @@ LEFT_OUT = {
     "the activity log": "activity",
     "runs, with their logs and sessions": """runs run_events wakes chains checkouts issue_locks sessions escalations
         run_log_parts spent_tokens gateway_passes gateway_calls""",
-    "cost history": "cost_events monthly_spend spend_totals spend_rankings budget_usage budget_holds budget_incidents",
+    "cost history": """cost_events monthly_spend spend_totals spend_rankings hourly_spend outcome_totals run_costs
+        budget_usage budget_holds budget_incidents""",
     "the company's own model prices": "model_prices",
     "model accounts": "model_accounts",
     "approvals": "approvals approval_comments approval_issues",
@@ -85,5 +86,5 @@ LEFT_OUT = {
 }
 # And those that nobody would miss.
 BOOKKEEPING = (
-    "idempotency_keys imports skill_imports issue_counters search_entries discarded_blobs done_counts run_counts"
+    "idempotency_keys imports skill_imports issue_counters search_entries discarded_blobs issue_counts run_counts"
 )

@@ -1,0 +1,47 @@
+"""Counts outcomes and runs' costs again, without the triggers that keep them. `c` is the company."""
+
+from headcount.domain.budgets.report_sql import FIGURES, sums_of_totals
+from headcount.domain.budgets.totals_store import differ
+
+# Each takes a look at 30 others.
+RECENT_RUNS = 2000
+
+_KEY = "layer, has_bill, has_list_price, is_priced"
+
+
+def _outcomes_differ(month: str) -> str:
+    """From the rankings of issues and runs, which are themselves counted again from the ledger."""
+    within = f"company_id = c.id AND starts_on = {month} AND layer IN ('finished', 'failed')"
+    kept = f"SELECT * FROM spend_rankings WHERE {within}"
+    totals = f"SELECT {_KEY}, subjects, {', '.join(FIGURES)} FROM outcome_totals WHERE {within} AND subjects <> 0"
+    added = f"""
+        SELECT {_KEY}, count(*), {sums_of_totals()} FROM ({kept}) kept, LATERAL (
+            SELECT billed_micros IS NOT NULL, list_micros IS NOT NULL, cost_micros > 0 OR unpriced_events = 0
+        ) known (has_bill, has_list_price, is_priced) GROUP BY {_KEY}"""
+    return f"{differ(kept, f'SELECT * FROM outcome_rankings WHERE {within}')} OR {differ(totals, added)}"
+
+
+def _spent(run: str) -> str:
+    return f"""
+        SELECT coalesce(sum(CASE billing_type WHEN 'subscription_included' THEN list_micros ELSE cost_micros END), 0)
+            ::bigint AS micros, min(occurred_at) AS first_at, max(occurred_at) AS last_at
+        FROM cost_events WHERE run_id = {run}.id HAVING count(*) > 0"""
+
+
+_RUN_COSTS_DIFFER = f"""EXISTS (
+    SELECT FROM (SELECT * FROM runs WHERE company_id = c.id ORDER BY seq DESC LIMIT {RECENT_RUNS}) r
+    LEFT JOIN LATERAL (SELECT * FROM run_costs WHERE agent_id = r.agent_id AND run_seq = r.seq OFFSET 0) kept ON true
+    LEFT JOIN LATERAL ({_spent("r")}) ledger ON true
+    WHERE (kept.micros, kept.first_at, kept.last_at) IS DISTINCT FROM (ledger.micros, ledger.first_at, ledger.last_at)
+        OR kept.run_id <> r.id OR kept.usual_micros IS DISTINCT FROM (
+            SELECT (percentile_cont(0.5) WITHIN GROUP (ORDER BY spent.micros))::bigint FROM (
+                SELECT id, finished_at FROM runs WHERE agent_id = r.agent_id AND seq < r.seq AND started_at IS NOT NULL
+                ORDER BY seq DESC LIMIT 30
+            ) earlier, LATERAL ({_spent("earlier")}) spent
+            WHERE r.started_at IS NOT NULL AND ledger.micros IS NOT NULL
+                AND earlier.finished_at IS NOT NULL AND spent.micros > 0 HAVING count(*) >= 5))"""
+
+
+def miscounted(month: str) -> str:
+    """SQL for the ids of the companies where a month's outcomes, or the costs of the last runs, are wrong."""
+    return f"SELECT c.id FROM companies c WHERE {_outcomes_differ(month)} OR {_RUN_COSTS_DIFFER}"
