@@ -13,6 +13,8 @@ import statistics
 import sys
 import tempfile
 import time
+from contextlib import contextmanager
+from copy import copy
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
@@ -57,7 +59,10 @@ READS = (
     *("costs/summary?from={year_ago}", "costs/by-agent?from={year_ago}", "costs/by-day?from={year_ago}"),
     *("costs/by-model?agentId={agent}", "costs/by-agent?teamId={agent}"),
 )
+# From sending the request that assigns a new issue until the agent's program runs.
 ADMISSION = "admission"
+# The run then reports a cost, closes its issue and ends. That is several requests, so only its growth has a target.
+REST_OF_RUN = "the rest of that run"
 
 
 def seeded(folder, fill):
@@ -94,25 +99,6 @@ def _fill_with_idle_agents(instance):
     _in_database(instance, history_seed.copy_agent, agent["id"], IDLE_AGENTS - 1)
 
 
-def _read(instance, path):
-    began = time.perf_counter()
-    instance.call("GET", path)
-    return time.perf_counter() - began
-
-
-def _admit(instance, company, agent, started):
-    """From assigning a new issue to an agent with a full history until its program has written to a pipe."""
-    began = time.perf_counter()
-    issue = instance.call("POST", f"{company}/issues", title="Task", assigneeAgentId=agent)
-    started.read(1)
-    seconds = time.perf_counter() - began
-    while instance.call("GET", f"{company}/live-runs"):
-        time.sleep(0.05)
-    # Left open, it would be continued, and that run would write to the pipe too.
-    instance.call("PATCH", f"/issues/{issue['id']}", status="done")
-    return seconds
-
-
 def _cpu_seconds(pid):
     """Of the server and all below it. The scheduler's count is far finer than the ticks that `ps` shows."""
     server = psutil.Process(pid)
@@ -130,15 +116,54 @@ def _cpu_since(pid, before):
     return sum(seconds - before.get(thread, 0) for thread, seconds in _cpu_seconds(pid).items())
 
 
-def sample(pid, timed):
-    """Milliseconds at the 95th percentile, and mean milliseconds of CPU, which a busy machine disturbs far less."""
-    for _ in range(WARM_UP):
-        timed()
-    before, times = _cpu_seconds(pid), []
-    while len(times) < FEWEST_SAMPLES or (len(times) < SAMPLES and sum(times) < SECONDS_PER_REQUEST):
-        times.append(timed())
-    slow = statistics.quantiles(times, n=20, method="inclusive")[-1]
-    return slow * 1000, _cpu_since(pid, before) / len(times) * 1000
+@contextmanager
+def _stopwatch(pid, laps):
+    """Adds the seconds that passed, and the seconds of CPU, which a busy machine disturbs far less."""
+    before, began = _cpu_seconds(pid), time.perf_counter()
+    yield
+    laps.append((time.perf_counter() - began, _cpu_since(pid, before)))
+
+
+def _figures(laps):
+    """Milliseconds at the 95th percentile, and mean milliseconds of CPU."""
+    times, cpu = zip(*laps[WARM_UP:], strict=True)
+    return statistics.quantiles(times, n=20, method="inclusive")[-1] * 1000, statistics.mean(cpu) * 1000
+
+
+def _read(instance, pid, path):
+    laps = []
+    while len(timed := laps[WARM_UP:]) < SAMPLES:
+        if len(timed) >= FEWEST_SAMPLES and sum(seconds for seconds, _ in timed) >= SECONDS_PER_REQUEST:
+            break
+        with _stopwatch(pid, laps):
+            instance.call("GET", path)
+    return _figures(laps)
+
+
+def _pipe(path):
+    path.unlink(missing_ok=True)
+    os.mkfifo(path)
+    return path.open("r+b", buffering=0)
+
+
+def _work(instance, pid, company, agent):
+    """New issues for an agent with a full history. Its program sends its token down a pipe, and waits to be let go."""
+    admissions, rests, as_run = [], [], copy(instance)
+    with _pipe(instance.folder / "started") as started, _pipe(instance.folder / "released") as released:
+        script = 'echo "$PAPERCLIP_API_KEY" > "$0"; read -r _ < "$1"'
+        config = {"command": "/bin/sh", "args": ["-c", script, str(started.name), str(released.name)]}
+        instance.call("PATCH", f"/agents/{agent}", adapterConfig=config)
+        for _ in range(WARM_UP + SAMPLES):
+            with _stopwatch(pid, admissions):
+                issue = instance.call("POST", f"{company}/issues", title="Task", assigneeAgentId=agent)
+                as_run.token = started.read(4096).decode().strip()
+            with _stopwatch(pid, rests):
+                as_run.call("POST", f"{company}/cost-events", provider="openai", model="openai-large", costCents=12)
+                as_run.call("PATCH", f"/issues/{issue['id']}", status="done", comment="Done.")
+                released.write(b"\n")
+                while instance.call("GET", f"{company}/live-runs"):
+                    time.sleep(0.005)
+    return {ADMISSION: _figures(admissions), REST_OF_RUN: _figures(rests)}
 
 
 def measure(instance, only):
@@ -154,19 +179,13 @@ def measure(instance, only):
             "year_ago": f"{datetime.now(UTC) - timedelta(days=365):%Y-%m-%dT%H:%M:%SZ}",
         }
         times = {
-            read: sample(pid, partial(_read, instance, f"{company}/{read.format(**values)}"))
+            read: _read(instance, pid, f"{company}/{read.format(**values)}")
             for read in READS
             if any(text in read for text in only)
         }
         memory = megabytes(pid)
         if any(text in ADMISSION for text in only):
-            pipe = instance.folder / "started"
-            pipe.unlink(missing_ok=True)
-            os.mkfifo(pipe)
-            config = {"command": "/bin/sh", "args": ["-c", 'echo > "$0"', str(pipe)]}
-            instance.call("PATCH", f"/agents/{agent}", adapterConfig=config)
-            with pipe.open("r+b", buffering=0) as started:
-                times[ADMISSION] = sample(pid, partial(_admit, instance, company, agent, started))
+            times |= _work(instance, pid, company, agent)
         if any(text in "doctor" for text in only):
             began = time.monotonic()
             failed = [each for each in instance.call("GET", "/instance/doctor")["findings"] if each["level"] == "fail"]
@@ -191,7 +210,8 @@ def compare(small, large):
     missed = 0
     for name, (slow, cpu) in large.items():
         slow_before, cpu_before = small[name]
-        misses = ["time"] * (slow >= MOST_MILLISECONDS) + ["ratio"] * (slow > MOST_GROWTH * slow_before)
+        is_slow = slow >= MOST_MILLISECONDS and name != REST_OF_RUN
+        misses = ["time"] * is_slow + ["ratio"] * (slow > MOST_GROWTH * slow_before)
         missed |= bool(misses)
         figures = f"{slow_before:>10.1f}{slow:>10.1f}{slow / slow_before:>7.1f}{cpu_before:>11.1f}{cpu:>10.1f}"
         print(f"{name:<52}{figures}  {'MISSED ' + ', '.join(misses) if misses else 'met'}")

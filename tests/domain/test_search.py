@@ -1,6 +1,8 @@
 import random
 from uuid import UUID
 
+import pytest
+
 from headcount.base.migrate import bundled_migrations
 from headcount.domain.artefacts import search_store
 from headcount.domain.issues import index_store
@@ -94,6 +96,16 @@ async def test_a_common_word_still_finds_an_old_title_and_every_issue(acme, monk
     await acme.issue("Hammer")
     assert [name for name, _ in await found(acme, "anvil")][:3] == ["ACM-1", "ACM-6", "ACM-5"]
     assert (await listed(acme, "anvil"), await listed(acme, "anvil", priority="high")) == ([1, 2, 3, 4, 5, 6], [1])
+
+
+@pytest.mark.parametrize("tries", [1, 40])
+async def test_a_page_for_a_common_word_is_right_however_far_down_the_list_its_issues_are(acme, monkeypatch, tries):
+    monkeypatch.setattr(index_store, "TRIES_PER_MATCH", tries)
+    for title in ("Anvil", "Anvil", "Hammer", "Anvil", "Hammer", "Anvil", "Anvil"):
+        await acme.issue(title)
+    for offset, numbers in enumerate(([7, 6], [6, 4], [4, 2], [2, 1], [1], [])):
+        page = await acme.board.get(f"{acme.path}/issues", q="anvil", sortField="created", limit=2, offset=offset)
+        assert [issue["issueNumber"] for issue in page] == numbers
 
 
 async def test_the_migration_indexes_what_was_already_written(acme, server):

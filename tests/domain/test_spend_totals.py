@@ -22,7 +22,26 @@ PERIODS = (
     {"to": "2031-03-01T01:59:59.998+02:00"},
     {"from": "1970-01-01T00:00:00Z", "to": "2999-12-31T23:59:59.999Z"},
 )
-CACHES = ("spend_totals", "spend_rankings", "done_counts", "run_counts")
+CACHES = ("spend_totals", "spend_rankings", "run_counts", "hourly_spend", "outcome_totals", "run_costs", "issue_counts")
+
+
+async def assert_migrations_give_what_was_kept(tx):
+    async def rows():
+        # A count that has gone back to nothing keeps its row.
+        await tx.execute("""
+            DELETE FROM outcome_totals WHERE (subjects, cost_micros, event_count) = (0, 0, 0);
+            DELETE FROM issue_counts WHERE (issues, done) = (0, 0)""")
+        return [await tx.column(f"SELECT t::text FROM {table} t ORDER BY 1") for table in CACHES]
+
+    sql = {each.name.partition("_")[2]: each.sql for each in bundled_migrations()}
+    kept = await rows()
+    await tx.execute(f"""
+        DROP TABLE {", ".join(CACHES)} CASCADE;
+        DROP FUNCTION count_run, count_outcome, judge_runs, count_charge, count_run_costs, goal_source, count_move,
+            count_issue CASCADE;
+        {sql["history.sql"].partition("-- Indexes")[0]} {sql["outcomes.sql"]}""")
+    assert all(kept)
+    assert await rows() == kept
 
 
 async def spend_at_random(acme, clock):
@@ -61,7 +80,7 @@ async def test_every_report_is_the_same_from_the_totals_as_from_the_ledger(acme,
 
     monkeypatch.setattr(report_sources, "_whole_days", lambda *_: (1, 0))
     monkeypatch.setattr(outcome_store, "filters_in", lambda _: {"any"})
-    for store in (report_store, rollup_store):
+    for store in (outcome_store, report_store, rollup_store):
         monkeypatch.setattr(store, "ranked_month", lambda *_: None)
     for answer, (name, query) in zip(from_totals, asked, strict=True):
         assert answer == await report(acme, name, **query), (name, query)
@@ -69,16 +88,10 @@ async def test_every_report_is_the_same_from_the_totals_as_from_the_ledger(acme,
 
 async def test_the_migration_and_a_recount_give_the_totals_that_were_kept(acme, clock, server):
     await spend_at_random(acme, clock)
-    (migration,) = (each for each in bundled_migrations() if each.name.endswith("_history.sql"))
     async with server.database.transaction(None) as tx:
         for month in ("2031-01-01", "2031-02-01", "2031-03-01"):
             assert await tx.column(totals_store.miscounted(f"date '{month}'")) == []
-        kept = [await tx.column(f"SELECT t::text FROM {table} t ORDER BY 1") for table in CACHES]
-        await tx.execute(f"""
-            DROP TABLE {", ".join(CACHES)}; DROP FUNCTION count_done, count_run CASCADE;
-            {migration.sql.partition("-- Indexes")[0]}""")
-        assert all(kept)
-        assert [await tx.column(f"SELECT t::text FROM {table} t ORDER BY 1") for table in CACHES] == kept
+        await assert_migrations_give_what_was_kept(tx)
 
 
 async def test_the_totals_stay_right_when_an_issue_that_they_count_is_deleted(acme, board):

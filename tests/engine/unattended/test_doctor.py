@@ -11,6 +11,7 @@ DAMAGE = {
     "all_on_record": "DELETE FROM wakes WHERE issue_id = (SELECT id FROM issues WHERE identifier = 'ACM-2')",
     "ledger_adds_up": "UPDATE monthly_spend SET micros = micros + 1",
     "reports_add_up": "UPDATE spend_totals SET output_tokens = output_tokens + 1",
+    "outcomes_add_up": "UPDATE run_costs SET micros = micros + 1",
     "dashboard_adds_up": "UPDATE run_counts SET runs = runs + 1",
     "stopped_means_stopped": "UPDATE agents SET standing = 'paused' WHERE name = 'Ada'",
     "nothing_stalls": "UPDATE issues SET status = 'todo' WHERE identifier = 'ACM-3'",

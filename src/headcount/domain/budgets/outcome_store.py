@@ -5,12 +5,12 @@ The database keeps `outcome_totals` and `run_costs` up to date, and its `judge_r
 
 from datetime import date
 
+from headcount.base.clock import month_of
 from headcount.base.database import Reader
 from headcount.base.sql import Conditions
 from headcount.domain.budgets import report_model as model
 from headcount.domain.budgets.report_sources import filters_in, ranked_month
 from headcount.domain.budgets.report_sql import (
-    HAS_FAILED,
     SUMS,
     TIMES_USUAL,
     matching,
@@ -34,13 +34,15 @@ async def outcomes(db: Reader, wanted: model.CostFilter) -> model.Outcomes:
 
 async def _finished_in(db: Reader, month: date) -> model.FinishedTasks:
     """The median is halfway down the ranking. Tasks with no price cost nothing, and so come after all that count."""
+    median = f"""
+        SELECT (percentile_cont(0.5) WITHIN GROUP (ORDER BY cost_micros))::bigint
+        FROM (SELECT {_SUBJECTS} AS priced FROM {_TOTALS} AND layer = 'finished' AND is_priced) tasks, LATERAL (
+            SELECT cost_micros FROM spend_rankings WHERE company_id = $1 AND layer = 'finished' AND starts_on = $2
+            ORDER BY cost_micros DESC OFFSET (priced - 1) / 2 LIMIT least(priced, 2 - priced % 2)) middle"""
     sql = f"""
         SELECT {sums_of_totals()}, {_SUBJECTS} AS task_count,
             (sum(cost_micros) FILTER (WHERE is_priced) / sum(subjects) FILTER (WHERE is_priced))::bigint AS mean_micros,
-            (SELECT (percentile_cont(0.5) WITHIN GROUP (ORDER BY cost_micros))::bigint
-            FROM (SELECT {_SUBJECTS} AS priced FROM {_TOTALS} AND layer = 'finished' AND is_priced) tasks, LATERAL (
-                SELECT cost_micros FROM spend_rankings WHERE company_id = $1 AND layer = 'finished' AND starts_on = $2
-                ORDER BY cost_micros DESC OFFSET (priced - 1) / 2 LIMIT least(priced, 2 - priced % 2)) middle) AS median_micros
+            ({median}) AS median_micros
         FROM {_TOTALS} AND layer = 'finished'"""
     (finished,) = await db.load_all(model.FinishedTasks, sql, db.company_id, month)
     return finished
@@ -74,8 +76,15 @@ async def _finished_tasks(db: Reader, wanted: model.CostFilter) -> model.Finishe
 
 async def _failed_runs(db: Reader, wanted: model.CostFilter) -> model.FailedRuns:
     where = matching(db, wanted)
-    sql = f"SELECT {SUMS}, count(DISTINCT run_id) AS run_count FROM cost_events e WHERE {where} AND {HAS_FAILED}"
-    (failed,) = await db.load_all(model.FailedRuns, sql, *where.args)
+    months = Conditions(*where.args)
+    months.add("company_id = $1 AND layer = 'failed'")
+    first, last = period_of(db, wanted)
+    months.given("starts_on >= {0}", first and month_of(first))
+    months.given("starts_on <= {0}", last and month_of(last))
+    sql = f"""
+        SELECT {SUMS}, count(DISTINCT run_id) AS run_count FROM cost_events e
+        WHERE {where} AND run_id IN (SELECT subject_id FROM spend_rankings WHERE {months})"""
+    (failed,) = await db.load_all(model.FailedRuns, sql, *months.args)
     return failed
 
 

@@ -49,7 +49,7 @@ IS_USAGE = """CASE e.kind WHEN 'correction' THEN (SELECT kind FROM cost_events W
     ELSE e.kind END = 'usage'"""
 # Of a row of `run_costs`.
 TIMES_USUAL = "round(micros::numeric / usual_micros, 1)::float8"
-HAS_FAILED = "e.run_id IN (SELECT id FROM runs WHERE company_id = $1 AND status IN ('failed', 'timed_out'))"
+_HAS_FAILED = "e.run_id IN (SELECT id FROM runs WHERE company_id = $1 AND status IN ('failed', 'timed_out'))"
 
 
 def _sum(figure: str, of: str, only: str) -> str:
@@ -81,7 +81,7 @@ def narrowed(db: Reader, wanted: Narrowing, *args: object) -> Conditions:
     if wanted.cost_status:
         where.add(_HAS_STATUS[wanted.cost_status])
     if wanted.failed_runs:
-        where.add(HAS_FAILED)
+        where.add(_HAS_FAILED)
     if wanted.entry:
         start = wanted.entry.replace("-", "")[:32]
         span = " AND ".join(where.param(UUID(start.ljust(32, digit))) for digit in "0f")

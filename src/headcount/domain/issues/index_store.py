@@ -111,10 +111,12 @@ async def restrict(db: Reader, where: Conditions, text: str, order: str, needed:
     query = Query.of(db, text)
     if not query.words:
         where.add("false")
-    elif (ids := await _near_the_top(db, where, query, order, needed) or await _if_few(db, query)) is not None:
-        where.given("i.id IN (SELECT unnest({0}::uuid[]))", ids)
-    else:
-        where.add(_has_words(where, query))
+        return
+    for shortcut in (_near_the_top, _among_few):
+        if (ids := await shortcut(db, where, query, order, needed)) is not None:
+            where.given("i.id IN (SELECT unnest({0}::uuid[]))", ids)
+            return
+    where.add(_has_words(where, query))
 
 
 def _has_words(where: Conditions, query: Query) -> str:
@@ -136,8 +138,15 @@ async def _near_the_top(db: Reader, where: Conditions, query: Query, order: str,
     return ids if ids and len(ids) == needed else None
 
 
-async def _if_few(db: Reader, query: Query) -> list[UUID] | None:
-    probe = Conditions()
-    sql = f"SELECT array(SELECT issue_id FROM search_entries WHERE {query.matches(probe)} LIMIT {FEW_MATCHES})"
-    ids: list[UUID] = await db.value(sql, *probe.args)
-    return ids if len(ids) < FEW_MATCHES else None
+async def _among_few(db: Reader, where: Conditions, query: Query, order: str, needed: int) -> list[UUID] | None:
+    """None if the index has too many matches."""
+    probe = Conditions(*where.args)
+    sql = f"""
+        WITH matched AS (SELECT issue_id FROM search_entries WHERE {query.matches(probe)} LIMIT {FEW_MATCHES})
+        SELECT array(
+            SELECT i.id FROM (SELECT DISTINCT issue_id FROM matched) found,
+                LATERAL (SELECT * FROM issues WHERE id = found.issue_id OFFSET 0) i
+            WHERE {where} ORDER BY {order} LIMIT {probe.param(needed)})
+        FROM matched HAVING count(*) < {FEW_MATCHES}"""
+    ids: list[UUID] | None = await db.value(sql, *probe.args)
+    return ids
