@@ -37,7 +37,7 @@ MOST_IDLE_PERCENT = 2
 IDLE_SECONDS = 60
 # PostgreSQL may change a prepared statement's plan after its fifth use.
 WARM_UP = 6
-SAMPLES = 40
+SAMPLES = 100
 # A slow request is sampled less often, down to this.
 FEWEST_SAMPLES = 5
 SECONDS_PER_REQUEST = 3
@@ -118,26 +118,26 @@ def _cpu_since(pid, before):
 
 @contextmanager
 def _stopwatch(pid, laps):
-    """Adds the seconds that passed, and the seconds of CPU, which a busy machine disturbs far less."""
+    """Adds the seconds that passed, and the seconds of CPU."""
     before, began = _cpu_seconds(pid), time.perf_counter()
     yield
     laps.append((time.perf_counter() - began, _cpu_since(pid, before)))
 
 
-def _figures(laps):
-    """Milliseconds at the 95th percentile, and mean milliseconds of CPU."""
-    times, cpu = zip(*laps[WARM_UP:], strict=True)
-    return statistics.quantiles(times, n=20, method="inclusive")[-1] * 1000, statistics.mean(cpu) * 1000
+def _figures(times, cpu_seconds):
+    """Milliseconds at the 95th percentile, and mean milliseconds of CPU, which a busy machine disturbs far less."""
+    return statistics.quantiles(times, n=20, method="inclusive")[-1] * 1000, cpu_seconds / len(times) * 1000
 
 
 def _read(instance, pid, path):
-    laps = []
-    while len(timed := laps[WARM_UP:]) < SAMPLES:
-        if len(timed) >= FEWEST_SAMPLES and sum(seconds for seconds, _ in timed) >= SECONDS_PER_REQUEST:
-            break
-        with _stopwatch(pid, laps):
-            instance.call("GET", path)
-    return _figures(laps)
+    for _ in range(WARM_UP):
+        instance.call("GET", path)
+    before, times = _cpu_seconds(pid), []
+    while len(times) < FEWEST_SAMPLES or (len(times) < SAMPLES and sum(times) < SECONDS_PER_REQUEST):
+        began = time.perf_counter()
+        instance.call("GET", path)
+        times.append(time.perf_counter() - began)
+    return _figures(times, _cpu_since(pid, before))
 
 
 def _pipe(path):
@@ -163,7 +163,10 @@ def _work(instance, pid, company, agent):
                 released.write(b"\n")
                 while instance.call("GET", f"{company}/live-runs"):
                     time.sleep(0.005)
-    return {ADMISSION: _figures(admissions), REST_OF_RUN: _figures(rests)}
+    return {
+        name: _figures([seconds for seconds, _ in laps], sum(cpu for _, cpu in laps))
+        for name, laps in ((ADMISSION, admissions[WARM_UP:]), (REST_OF_RUN, rests[WARM_UP:]))
+    }
 
 
 def measure(instance, only):
