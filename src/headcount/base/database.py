@@ -5,35 +5,32 @@ span rows (no cycles, one owner, budgets, a token that is still alive) cannot ra
 company's activity is numbered in commit order. Reads take no lock.
 """
 
-import asyncio
 import logging
-import socket
 from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Iterator, Mapping
-from contextlib import asynccontextmanager, contextmanager, suppress
+from contextlib import asynccontextmanager, contextmanager
 from datetime import UTC, date, datetime
 from functools import cached_property
+from itertools import chain
 from typing import Any, TypeVar
 from uuid import UUID, uuid4
 from weakref import WeakValueDictionary
 
 import asyncpg
-import msgspec
 
 from headcount.base.actor import SYSTEM, Actor
-from headcount.base.clock import Clock, month_of, timestamp
+from headcount.base.clock import Clock, month_of
+from headcount.base.connections import Pools, open_pools
 from headcount.base.errors import ApiError
 from headcount.base.observing import Observers
 from headcount.base.pulse import Pulse
 from headcount.base.signals import Signals
+from headcount.base.sql import as_one, placeholders, update_by_id
+from headcount.base.statistics import Statistics
+from headcount.base.write_queue import WriteQueue
 
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
-
-POOL_SIZE = 10
-# One writer holds the company's lock and the next is ready for it. The rest wait without a connection, so that a
-# busy company cannot take the whole pool.
-WRITERS_PER_COMPANY = 2
 
 # Errors that mean the database is away, not that a statement is wrong.
 DATABASE_AWAY = (
@@ -45,9 +42,6 @@ DATABASE_AWAY = (
     asyncpg.IdleInTransactionSessionTimeoutError,
     asyncpg.IdleSessionTimeoutError,
 )
-
-# A database whose machine vanished closes no connection. With these, the system notices within half a minute.
-_KEEPALIVE = {"TCP_KEEPIDLE": 10, "TCP_KEEPALIVE": 10, "TCP_KEEPINTVL": 5, "TCP_KEEPCNT": 3, "TCP_USER_TIMEOUT": 25_000}
 
 
 class Reader:
@@ -141,14 +135,14 @@ class Tx(Reader):
     @asynccontextmanager
     async def attempt(self) -> AsyncIterator[None]:
         """A refusal raised inside undoes only what was done inside, so that the caller can record it and go on."""
-        deferred = {sql: len(batch) for sql, batch in self._deferred.items()}
+        await self.flush()
         reports = len(self.reports)
         await self.execute("SAVEPOINT attempt")
         try:
             yield
         except ApiError:
             await self.execute("ROLLBACK TO attempt; RELEASE attempt")
-            self._deferred = {sql: self._deferred[sql][:length] for sql, length in deferred.items()}
+            self._deferred.clear()
             del self.reports[reports:]
             raise
         await self.execute("RELEASE attempt")
@@ -160,17 +154,15 @@ class Tx(Reader):
         """Add a row of this company and return its new id."""
         row_id = uuid4()
         row = {"id": row_id, "company_id": self.company_id, "created_at": self.now, **values}
-        places = ", ".join(f"${number}" for number in range(1, len(row) + 1))
-        await self.execute(f"INSERT INTO {table} ({', '.join(row)}) VALUES ({places})", *row.values())
+        await self.execute(f"INSERT INTO {table} ({', '.join(row)}) VALUES ({placeholders(len(row))})", *row.values())
         return row_id
 
     async def update(self, table: str, row_id: UUID, values: Mapping[str, object]) -> None:
         row = {"updated_at": self.now, **values}
-        settings = ", ".join(f"{column} = ${number}" for number, column in enumerate(row, start=2))
-        await self.execute(f"UPDATE {table} SET {settings} WHERE id = $1", row_id, *row.values())
+        await self.execute(update_by_id(table, *row), row_id, *row.values())
 
     def defer(self, sql: str, *args: object) -> None:
-        """Run a statement just before the commit, in one round trip with others of the same text."""
+        """Write at the next flush, at the latest before the commit. It must not depend on another that is deferred."""
         self._deferred.setdefault(sql, []).append(args)
 
     def notify(self, topic: Hashable) -> None:
@@ -182,46 +174,64 @@ class Tx(Reader):
         self.reports.append(report)
 
     async def flush(self) -> None:
-        for sql, batch in self._deferred.items():
-            await self._source.executemany(sql, batch)
+        if single := await self._flush_repeated():
+            await self.execute(as_one(*single), *chain(*single.values()))
+
+    async def flush_with(self, sql: str, *args: object) -> asyncpg.Record:
+        """The row that a write returns. What was deferred goes in the same round trip, and neither sees the other."""
+        single = await self._flush_repeated() | {sql: args}
+        (row,) = await self.rows(as_one(*single), *chain(*single.values()))
+        return row
+
+    async def _flush_repeated(self) -> dict[str, tuple[object, ...]]:
+        """Gives the others, which were deferred once, with their arguments."""
+        deferred, self._deferred = self._deferred, {}
+        for sql, batch in deferred.items():
+            if len(batch) > 1:
+                await self._source.executemany(sql, batch)
+        return {sql: batch[0] for sql, batch in deferred.items() if len(batch) == 1}
 
 
 class Database:
-    def __init__(self, pool: "asyncpg.Pool[Any]", clock: Clock) -> None:
-        self._pool = pool
-        self._turns: WeakValueDictionary[UUID | None, asyncio.Semaphore] = WeakValueDictionary()
+    def __init__(self, pools: Pools, statistics: Statistics, clock: Clock) -> None:
+        self._pools = pools
+        self._statistics = statistics
+        self._queues: WeakValueDictionary[UUID | None, WriteQueue] = WeakValueDictionary()
         self.clock = clock
         self.signals = Signals()
         self.observers = Observers()
         self.pulses: dict[str, Pulse] = {}
 
     def reader(self, company_id: UUID | None = None, actor: Actor = SYSTEM) -> Reader:
-        return Reader(self._pool, actor, self.clock(), company_id)
+        """For what a caller asks, and for anything else that may be slow or that filters by its values."""
+        return Reader(self._pools.reads, actor, self.clock(), company_id)
+
+    def lookup(self, company_id: UUID | None = None, actor: Actor = SYSTEM) -> Reader:
+        """For the short queries that every request or every run makes."""
+        return Reader(self._pools.lookups, actor, self.clock(), company_id)
 
     @asynccontextmanager
-    async def transaction(self, company_id: UUID | None, actor: Actor = SYSTEM) -> AsyncIterator[Tx]:
-        """Write to one company, or with None to the instance. Never open a second one inside it."""
-        lock_key = company_id.int >> 65 if company_id else 0
-        turn = self._turns.setdefault(company_id, asyncio.Semaphore(WRITERS_PER_COMPANY))
-        async with turn, self._pool.acquire() as connection:
-            try:
-                await connection.execute(f"BEGIN; SELECT pg_advisory_xact_lock({lock_key})")
+    async def transaction(
+        self, company_id: UUID | None, actor: Actor = SYSTEM, *, shared: bool = False
+    ) -> AsyncIterator[Tx]:
+        """Write to one company, or with None to the instance. Never open a second one inside it.
+
+        A `shared` one may commit together with others, and see their work before that. So it must do nothing outside
+        the database that a rollback would make wrong.
+        """
+        if (queue := self._queues.get(company_id)) is None:
+            queue = self._queues[company_id] = WriteQueue(self._pools.writes, company_id.int >> 65 if company_id else 0)
+        try:
+            async with queue.turn(shares=shared and company_id is not None) as connection:
                 tx = Tx(connection, actor, self.clock(), company_id, self.observers)
                 yield tx
                 await tx.flush()
-                await connection.execute("COMMIT")
-            except asyncio.CancelledError:
-                # A statement may be under way, so there is no quicker way to roll back.
-                with suppress(asyncpg.InterfaceError):
-                    connection.terminate()
-                raise
-            except Exception as error:
-                await _roll_back(connection)
-                if isinstance(error, asyncpg.ReadOnlySQLTransactionError):
-                    # After a failover. New connections will find the new primary.
-                    await self._pool.expire_connections()
-                    raise ConnectionError("The database takes no writes") from error
-                raise
+        except asyncpg.ReadOnlySQLTransactionError as error:
+            # After a failover. New connections will find the new primary.
+            for pool in vars(self._pools).values():
+                await pool.expire_connections()
+            raise ConnectionError("The database takes no writes") from error
+        self._statistics.note_write()
         for topic in tx.topics:
             self.signals.notify(topic)
         for report in tx.reports:
@@ -241,79 +251,7 @@ async def _answer(query: Awaitable[T]) -> T:
         raise
 
 
-async def _roll_back(connection: Any) -> None:
-    try:
-        await connection.execute("ROLLBACK")
-    except (asyncpg.InterfaceError, *DATABASE_AWAY) as error:
-        # Whatever failed first failed because the connection is gone, and the transaction went with it.
-        raise ConnectionError("The database connection was lost") from error
-
-
 @asynccontextmanager
 async def open_database(url: str, clock: Clock) -> AsyncIterator[Database]:
-    pool = await asyncpg.create_pool(
-        url,
-        # With a minimum, the pool would itself keep reconnecting through an outage, and log a traceback each time.
-        min_size=0,
-        max_size=POOL_SIZE,
-        max_inactive_connection_lifetime=30,
-        statement_cache_size=400,
-        max_cached_statement_lifetime=0,
-        timeout=10,
-        connect=connect,
-        init=_install_codecs,
-        reset=_keep_session,
-        server_settings={
-            "application_name": "headcount",
-            "TimeZone": "UTC",
-            "DateStyle": "ISO",
-            "jit": "off",
-            "default_transaction_isolation": "read committed",
-            # Or a server that froze in a transaction would keep its company's lock from all the others.
-            "idle_in_transaction_session_timeout": "60s",
-        },
-    )
-    try:
-        yield Database(pool, clock)
-    finally:
-        await pool.close()
-
-
-async def connect(*args: Any, **kwargs: Any) -> Any:
-    try:
-        connection = await asyncpg.connect(*args, **kwargs)
-        _keep_alive(connection)
-    # A missing socket file, a timeout and a list of hosts with no primary mean the same as a refusal.
-    except (OSError, asyncpg.TargetServerAttributeNotMatched) as error:
-        raise ConnectionError(f"Cannot reach the database: {error}") from error
-    return connection
-
-
-def _keep_alive(connection: Any) -> None:
-    """asyncpg has no option for this."""
-    link = connection._transport.get_extra_info("socket")
-    if link is not None and link.family != socket.AF_UNIX:
-        link.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
-        for name, value in _KEEPALIVE.items():
-            if hasattr(socket, name):
-                link.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), value)
-
-
-async def _keep_session(_connection: object) -> None:
-    """We leave no session state behind, so a connection goes back to the pool without the usual reset query."""
-
-
-async def _install_codecs(connection: Any) -> None:
-    for name in ("json", "jsonb"):
-        await connection.set_type_codec(name, schema="pg_catalog", encoder=_json_text, decoder=msgspec.json.decode)
-    # Times are compared in SQL and only shown by Python, so they are read straight into the wire's form.
-    await connection.set_type_codec("timestamptz", schema="pg_catalog", encoder=timestamp, decoder=_wire_time)
-
-
-def _json_text(value: object) -> str:
-    return msgspec.json.encode(value).decode()
-
-
-def _wire_time(text: str) -> str:
-    """`2026-01-02 03:04:05.6+00` becomes `2026-01-02T03:04:05.600Z`."""
-    return f"{text[:10]}T{text[11:19]}.{text[20:-3][:3]:0<3}Z"
+    async with open_pools(url) as pools, Statistics(pools.reads) as statistics:
+        yield Database(pools, statistics, clock)

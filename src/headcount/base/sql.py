@@ -1,9 +1,42 @@
-"""Building a query whose conditions depend on the request, with every value still a parameter."""
+"""Putting statements together, with every value still a parameter."""
+
+import re
+from functools import cache
 
 from headcount.base.http.shapes import Page
 
+_PARAMETER = re.compile(r"\$(\d+)")
+
+
+@cache
+def placeholders(count: int, first: int = 1) -> str:
+    return ", ".join(f"${number}" for number in range(first, first + count))
+
+
+def update_by_id(table: str, *columns: str) -> str:
+    """The id is $1."""
+    settings = ", ".join(f"{column} = ${number}" for number, column in enumerate(columns, start=2))
+    return f"UPDATE {table} SET {settings} WHERE id = $1"
+
+
+@cache
+def as_one(*writes: str) -> str:
+    """One statement for several that have no WITH. Their parameters are numbered on, and the last gives the result."""
+    renumbered, offset = [], 0
+    for sql in writes:
+        pieces = _PARAMETER.split(sql)
+        numbers = [int(number) + offset for number in pieces[1::2]]
+        pieces[1::2] = [f"${number}" for number in numbers]
+        renumbered.append("".join(pieces))
+        offset = max(numbers, default=offset)
+    *others, last = renumbered
+    steps = ", ".join(f"step_{number} AS ({sql})" for number, sql in enumerate(others))
+    return f"WITH {steps} {last}" if others else last
+
 
 class Conditions:
+    """Those of a query that depend on the request."""
+
     def __init__(self, *args: object) -> None:
         """`args` are the parameters that the query's fixed text already numbers."""
         self.args = list(args)

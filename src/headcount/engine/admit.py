@@ -33,7 +33,7 @@ class Admitted:
 async def try_to_admit(database: Database, host: store.Host, run_id: UUID, company_id: UUID) -> Admitted | None:
     """In a transaction of its own. A run that fails here is set aside."""
     try:
-        async with database.transaction(company_id) as tx:
+        async with database.transaction(company_id, shared=True) as tx:
             admitted = await admit(tx, host, run_id)
     except DATABASE_AWAY:
         raise

@@ -21,7 +21,7 @@ def actor_of(run: Run) -> Actor:
 
 async def bind_for_run(place: Workplace, run: Run, adapter_config: JsonObject, *, takes_env: bool = True) -> Bound:
     """The agent's variables, then its project's, then its routine's. Raises SetupError if a secret cannot be had."""
-    db = place.database.reader(run.company_id)
+    db = place.database.lookup(run.company_id)
     layers = [Layer(f"the agent {run.agent_name}", as_variables(adapter_config))]
     if takes_env and run.issue_id:
         for owner, env in await secrets.variables_of_issue(db, run.issue_id, run.agent_id):

@@ -20,7 +20,7 @@ async def equip(
     if adapter.capabilities.speaks_mcp:
         invocation = replace(invocation, mcp=McpServer("headcount", f"{place.api_url}/mcp", "PAPERCLIP_API_KEY"))
     if adapter.capabilities.reports_usage and not invocation.gateway:
-        invocation = replace(invocation, micros_left=await micros_left(place.database.reader(run.company_id), run))
+        invocation = replace(invocation, micros_left=await micros_left(place.database.lookup(run.company_id), run))
     if with_skills and adapter.capabilities.takes_skills:
         invocation = replace(invocation, skills_dir=await _lay_out_skills(place, run, invocation.run_dir))
     return invocation
@@ -28,7 +28,7 @@ async def equip(
 
 async def _lay_out_skills(place: Workplace, run: Run, run_dir: Path) -> Path | None:
     """One skill at a time, so that no more than one is in memory."""
-    db = place.database.reader(run.company_id)
+    db = place.database.lookup(run.company_id)
     if not (attached := await skills.attached_to(db, run.agent_id)):
         return None
     folder = run_dir.absolute() / SCRATCH / "skills"

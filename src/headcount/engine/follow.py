@@ -79,7 +79,7 @@ class Follower:
     async def _finish(self, outcome: Outcome) -> None:
         await depart(self._place, self._run)
         has_committed = await committed_outside_worktree(
-            self._database.reader(self._run.company_id), self._run, self._run_dir
+            self._database.lookup(self._run.company_id), self._run, self._run_dir
         )
         await store_end(
             self._place, self._run, outcome, self._transcript, self._last_usage, has_committed=has_committed
@@ -141,7 +141,7 @@ class Follower:
 
     async def _has_reported(self) -> bool:
         try:
-            return bool(await external_store.report_of(self._database.reader(), self._run.id))
+            return bool(await external_store.report_of(self._database.lookup(), self._run.id))
         except DATABASE_AWAY:
             return False
 
@@ -180,7 +180,7 @@ def opening_of(run: Run, started: Started, warnings: tuple[str, ...]) -> list[Ne
 
 
 async def store_start(database: Database, run: Run, facts: dict[str, object], opening: list[NewEvent]) -> None:
-    async with database.transaction(run.company_id) as tx:
+    async with database.transaction(run.company_id, shared=True) as tx:
         await runs.update(tx, run.id, facts)
         stored = await event_store.append(tx, run, opening)
     publish(database, run, stored)
@@ -188,12 +188,12 @@ async def store_start(database: Database, run: Run, facts: dict[str, object], op
 
 async def store_progress(database: Database, run: Run, entries: list[NewEvent], usage: list[Usage]) -> list[RunEvent]:
     if usage:
-        async with database.transaction(run.company_id) as tx:
+        async with database.transaction(run.company_id, shared=True) as tx:
             for call in usage:
                 await charge_usage(tx, run.id, call)
             # A model has answered, so the others need not wait for this run to end.
             await accounts.probe_got_through(tx, run)
-    return await event_store.append(database.reader(run.company_id), run, entries)
+    return await event_store.append(database.lookup(run.company_id), run, entries)
 
 
 async def store_end(
@@ -205,7 +205,7 @@ async def store_end(
     *,
     has_committed: bool = False,
 ) -> None:
-    async with place.database.transaction(run.company_id) as tx:
+    async with place.database.transaction(run.company_id, shared=True) as tx:
         await finish(tx, place.settings, run, outcome, transcript, last_usage, has_committed=has_committed)
         stored = await close_transcript(tx, run.id, transcript)
     publish(place.database, run, stored)

@@ -19,7 +19,7 @@ from headcount.runtimes.gateway import RIVAL_VARIABLES, Gateway
 
 async def issue_pass(place: Workplace, admitted: Admitted, adapter: Adapter[Any], config: JsonObject) -> Gateway | None:
     """Raises SetupError if its calls could not get through."""
-    run, db = admitted.run, place.database.reader(admitted.run.company_id)
+    run, db = admitted.run, place.database.lookup(admitted.run.company_id)
     if (account := await model_account.named_by(db, config)) is None:
         return None
     if problem := adapter.bypasses_gateway(config, account.provider):

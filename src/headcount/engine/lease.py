@@ -80,7 +80,7 @@ class Lease:
                 SELECT host_id FROM runs WHERE live AND host_id <> $1
                 UNION SELECT host_id FROM gateway_calls WHERE host_id <> $1
             ) busy LEFT JOIN {_HOLDERS} h ON h.id = busy.host_id"""
-        others = await self._database.reader().rows(sql, self._host_id, self._seconds)
+        others = await self._database.lookup().rows(sql, self._host_id, self._seconds)
         if time.monotonic() - began > self._seconds:
             # The same goes for a database that kept us waiting.
             earlier = {}
@@ -93,7 +93,7 @@ class Lease:
 
     async def _renew(self) -> None:
         """One statement that takes no lock, so that no writer can hold it up."""
-        db = self._database.reader()
+        db = self._database.lookup()
         sql = """
             INSERT INTO hosts AS h (id, name, started_at, lease_sec, renewed_at) VALUES ($1, $2, $3, $4, $5)
             ON CONFLICT (id) DO UPDATE SET name = $2, started_at = $3, lease_sec = $4, renewed_at = $5,
@@ -115,8 +115,8 @@ class Lease:
                 await finish(tx, self._settings, run, lost, Transcript(), [])
 
         log.warning("Host %s has gone silent, so its runs are taken to be lost.", host_id)
-        calls = await call_store.of_host(self._database.reader(), host_id)
+        calls = await call_store.of_host(self._database.lookup(), host_id)
         await for_each(self._database, "settle model call", calls[:100], settle_abandoned)
         # A few at a time, since our own renewal waits for this.
         sql = "SELECT id, company_id FROM runs WHERE live AND host_id = $1 ORDER BY random() LIMIT 100"
-        await for_each(self._database, "take back run", await self._database.reader().rows(sql, host_id), lose)
+        await for_each(self._database, "take back run", await self._database.lookup().rows(sql, host_id), lose)

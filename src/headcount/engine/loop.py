@@ -64,14 +64,14 @@ class Engine:
 
     async def _match_live_runs(self, *, pick_up: bool) -> None:
         """Stop the processes of runs that have ended, and follow any run that a restart or a fault left unfollowed."""
-        resting = await set_aside_from(self._database.reader(), "finish run") if pick_up else set()
-        live = await store.live_on(self._database.reader(), self._host)
+        resting = await set_aside_from(self._database.lookup(), "finish run") if pick_up else set()
+        live = await store.live_on(self._database.lookup(), self._host)
         # Another server declared these lost while this one was frozen or cut off.
         for run_id in self._stops.keys() - {row["id"] for row in live}:
             self._stops[run_id].set()
         for run_id, company_id, status in live:
             if pick_up and run_id not in self._stops and run_id not in resting:
-                run = await runs.get(self._database.reader(company_id), run_id)
+                run = await runs.get(self._database.lookup(company_id), run_id)
                 # Its follower may have finished it since the list was read.
                 if run.live:
                     self._follow(Follower(self._place, run), run_id, None)
@@ -79,7 +79,7 @@ class Engine:
                 self._stops[run_id].set()
 
     async def _start_runs(self) -> None:
-        candidates = await store.startable(self._database.reader(), self._host)
+        candidates = await store.startable(self._database.lookup(), self._host)
         for run_id, company_id in candidates:
             if self._closing.is_set():
                 return
@@ -112,7 +112,7 @@ class Engine:
 
     async def _interrupt_runs(self) -> None:
         """On a clean stop, no agent is left spending with nobody watching. Its work goes on at the next start."""
-        for run_id, company_id, _ in await store.live_on(self._database.reader(), self._host):
+        for run_id, company_id, _ in await store.live_on(self._database.lookup(), self._host):
             async with self._database.transaction(company_id) as tx:
                 await wakes.interrupt(tx, run_id, "interrupted", "server_stopped", "The server was stopped.")
         await self._match_live_runs(pick_up=True)

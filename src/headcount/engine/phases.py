@@ -17,7 +17,7 @@ async def attend(database: Database, run: Run) -> str | None:
     subject = observed.subject_of(run)
     SUBJECT.set(subject)
     if tracer := database.observers.tracer:
-        subject.trace = await observed.context_of(database.reader(), tracer, run.id)
+        subject.trace = await observed.context_of(database.lookup(), tracer, run.id)
     return subject.trace.traceparent if subject.trace else None
 
 

@@ -39,7 +39,7 @@ async def prepare(
 ) -> Invocation[Any]:
     """With a `worker_home`, its paths are that machine's, and making its folders is left to the worker."""
     run, home = admitted.run, worker_home or place.home
-    db = place.database.reader(run.company_id)
+    db = place.database.lookup(run.company_id)
     settings = await agents.settings(db, run.agent_id)
     if settings.adapter_type != adapter.name:
         raise SetupError("The agent's adapter was changed while this run was starting. Wake the agent again.")

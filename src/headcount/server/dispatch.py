@@ -160,7 +160,7 @@ class Endpoint:
         call.arguments = {name: value for name, value in offered.items() if name in route.hints}
 
     async def _authorize(self, call: _Call, request: Request) -> None:
-        services, route, db = self._services, call.route, self._services.database.reader()
+        services, route, db = self._services, call.route, self._services.database.lookup()
         if self._scope:
             reference = request.path_params[route.path_params[0]]
             call.named = access.Named(self._scope, reference, request.query_params.get("companyId"))
@@ -201,13 +201,13 @@ class Endpoint:
         if not (call.credentials and call.route.body_type):
             return raw
         services = self._services
-        db = services.database.reader(None, call.actor)
+        db = services.database.lookup(None, call.actor)
         spellings = await services.masking.spellings(db, services.settings, call.target)
         return masked_body(raw, call.route.body_type, spellings, call.credentials.token, call.warnings)
 
     async def _handle(self, call: _Call) -> object:
         if "tx" in call.route.hints:
-            return await self._write(call, lambda tx: call.route.handler(tx=tx, **call.arguments))
+            return await self._write(call, lambda tx: call.route.handler(tx=tx, **call.arguments), shared=True)
         if "write" in call.route.hints:
             call.arguments["write"] = partial(self._write, call)
         if "db" in call.route.hints:
@@ -216,12 +216,17 @@ class Endpoint:
         return await call.route.handler(**call.arguments)
 
     async def _write(
-        self, call: _Call, change: Callable[[Tx], Awaitable[object]], company_id: UUID | None = None
+        self,
+        call: _Call,
+        change: Callable[[Tx], Awaitable[object]],
+        company_id: UUID | None = None,
+        *,
+        shared: bool = False,
     ) -> object:
         assert call.credentials
         route, target, body = call.route, call.target, call.body
         company_id = target.company_id if target else company_id
-        async with self._services.database.transaction(company_id, call.actor) as tx:
+        async with self._services.database.transaction(company_id, call.actor, shared=shared) as tx:
             tx.warnings = call.warnings
             tx.actor = await confirm_for_write(tx, call.credentials, call.actor, company_id, after_run=route.after_run)
             access.require_role(tx.actor, route.role)

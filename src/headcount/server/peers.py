@@ -15,7 +15,8 @@ import asyncpg
 import msgspec
 from msgspec import Struct
 
-from headcount.base.database import DATABASE_AWAY, Database, connect
+from headcount.base.connections import connect
+from headcount.base.database import DATABASE_AWAY, Database
 from headcount.base.errors import NotFound
 from headcount.base.settings import Settings
 from headcount.base.signals import BACKLOG, SHARED

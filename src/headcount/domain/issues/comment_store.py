@@ -6,16 +6,16 @@ from headcount.base.errors import NotFound
 from headcount.base.sql import Conditions
 from headcount.domain.issues.model import Anchor, Comment, CommentCursor, CommentPage
 
-_SELECT = """
-    SELECT id, company_id, issue_id, author_agent_id, author_user_id, created_by_run_id, body, deleted_at, created_at,
+_COLUMNS = """
+    id, company_id, issue_id, author_agent_id, author_user_id, created_by_run_id, body, deleted_at, created_at,
         updated_at, anchor,
         CASE WHEN author_agent_id IS NOT NULL THEN 'agent'
             WHEN coalesce(author_user_id, imported_author) IS NOT NULL THEN 'user'
             WHEN author_plugin IS NOT NULL THEN 'plugin' ELSE 'system' END AS author_type,
         coalesce((SELECT name FROM agents WHERE id = author_agent_id),
             (SELECT name FROM users WHERE id = author_user_id), author_plugin,
-            imported_author || ' (imported)') AS author_name
-    FROM comments"""
+            imported_author || ' (imported)') AS author_name"""
+_SELECT = f"SELECT {_COLUMNS} FROM comments"
 
 
 async def get(db: Reader, comment_id: UUID, issue_id: UUID | None = None) -> Comment:
@@ -55,11 +55,13 @@ async def cursor(db: Reader, issue_id: UUID) -> CommentCursor:
     return await db.load(CommentCursor, sql, issue_id) or CommentCursor(0, None, None)
 
 
-async def insert(tx: Tx, issue_id: UUID, body: str, anchor: Anchor | None) -> UUID:
-    actor = tx.actor
-    author = {"author_agent_id": actor.agent_id, "author_user_id": actor.user_id, "created_by_run_id": actor.run_id}
-    said = {"issue_id": issue_id, "body": body, "anchor": anchor, "updated_at": tx.now}
-    return await tx.insert("comments", {**said, **author, "author_plugin": actor.plugin})
+async def insert(tx: Tx, comment_id: UUID, issue_id: UUID, body: str, anchor: Anchor | None) -> Comment:
+    sql = f"""
+        INSERT INTO comments (id, company_id, issue_id, body, anchor, created_at, updated_at, author_agent_id,
+            author_user_id, author_plugin, created_by_run_id)
+        VALUES ($1, $2, $3, $4, $5, $6, $6, $7, $8, $9, $10) RETURNING {_COLUMNS}"""
+    author = tx.actor.agent_id, tx.actor.user_id, tx.actor.plugin, tx.actor.run_id
+    return Comment(**await tx.flush_with(sql, comment_id, tx.company_id, issue_id, body, anchor, tx.now, *author))
 
 
 async def insert_imported(tx: Tx, values: Mapping[str, object]) -> UUID:

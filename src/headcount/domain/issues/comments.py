@@ -1,6 +1,6 @@
 """Writing and deleting comments. A comment alone never changes a status."""
 
-from uuid import UUID
+from uuid import UUID, uuid4
 
 from headcount.base.database import Tx
 from headcount.base.errors import Forbidden, Unprocessable
@@ -15,14 +15,14 @@ from headcount.domain.runs.wakes import wake
 
 
 async def write(tx: Tx, issue: Issue, body: str, anchor: Anchor | None = None) -> Comment:
-    comment = await comment_store.get(tx, await comment_store.insert(tx, issue.id, body, anchor))
-    await store.update(tx, issue.id, progress.AFRESH if tx.actor.user_id else {})
+    comment_id = uuid4()
+    store.update_with_next_flush(tx, issue.id, progress.AFRESH if tx.actor.user_id else {})
     if tx.actor.user_id and issue.active_run:
         tx.notify(RUNS)
-    await index_store.add(tx, issue.id, "comment", comment.id, "", body)
+    await index_store.add(tx, issue.id, "comment", comment_id, "", body)
     # No excerpt: the log is append-only, and a deleted comment must really be gone.
-    record(tx, "issue.comment_added", "issue", issue.id, {"identifier": issue.identifier, "commentId": comment.id})
-    return comment
+    record(tx, "issue.comment_added", "issue", issue.id, {"identifier": issue.identifier, "commentId": comment_id})
+    return await comment_store.insert(tx, comment_id, issue.id, body, anchor)
 
 
 async def attach(tx: Tx, comment: Comment, attachment_ids: list[UUID]) -> None:

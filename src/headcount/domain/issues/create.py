@@ -51,14 +51,16 @@ async def create_issue(tx: Tx, new: NewIssue, origin: Origin | None = None) -> I
     await rules.check_references(tx, None, values)
     del values["blocked_by_issue_ids"], values["label_ids"]
     values |= inherited | await requests.of_new_issue(tx, new)
-    issue_id = await store.insert(tx, values | rules.status_stamps(tx, status, None))
+    issue = await store.insert(tx, values | rules.status_stamps(tx, status, None))
+    issue_id = issue.id
     if new.blocked_by_issue_ids:
         await store.set_blockers(tx, issue_id, list(set(new.blocked_by_issue_ids)))
     await requests.file_under_strategies(tx, issue_id)
     if new.label_ids:
         await store.set_labels(tx, issue_id, list(set(new.label_ids)))
+    if new.blocked_by_issue_ids or new.label_ids:
+        issue = await store.get(tx, issue_id)
 
-    issue = await store.get(tx, issue_id)
     rules.check_new_status(issue)
     await rules.check_assignee_sees(tx, issue)
     gate_changes.check_new(tx, issue)

@@ -39,7 +39,7 @@ async def add(
         found = dict.fromkeys(title_words + words(body[start : start + PART_CHARS + OVERLAP_CHARS]))
         lexemes = [tag + lexeme for lexeme in heading | _lexemes(found)]
         unspaced = " ".join(filter(is_unspaced, found))
-        await tx.execute(sql, tx.company_id, issue_id, kind, source_id, start, lexemes, unspaced)
+        tx.defer(sql, tx.company_id, issue_id, kind, source_id, start, lexemes, unspaced)
 
 
 async def add_issue(tx: Tx, issue: Issue) -> None:
@@ -48,6 +48,7 @@ async def add_issue(tx: Tx, issue: Issue) -> None:
 
 
 async def remove(tx: Tx, issue_id: UUID, source_id: UUID) -> None:
+    await tx.flush()
     await tx.execute("DELETE FROM search_entries WHERE issue_id = $1 AND source_id = $2", issue_id, source_id)
 
 

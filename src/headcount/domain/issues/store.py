@@ -1,12 +1,14 @@
 """Reading and writing single issues and their blockers."""
 
 from collections.abc import Mapping
-from uuid import UUID
+from typing import Any
+from uuid import UUID, uuid4
 
 from asyncpg import Record
 
 from headcount.base.database import Reader, Tx
 from headcount.base.errors import NotFound
+from headcount.base.sql import placeholders, update_by_id
 from headcount.base.trees import Tree
 from headcount.domain.goals.store import ISSUE_GOAL
 from headcount.domain.issues import deliverable_store
@@ -38,20 +40,21 @@ _LABELS = f"""
     CASE WHEN {_USES_LABELS} THEN array(SELECT label_id FROM issue_labels WHERE issue_id = i.id ORDER BY label_id)
     ELSE '{{}}' END AS label_ids"""
 
+_GOAL = f"CROSS JOIN LATERAL (SELECT {ISSUE_GOAL} AS id OFFSET 0) goal"
 # With this, COLUMNS give every field of Issue but its description. The company is $1.
-JOINS = f"""
-    LEFT JOIN issue_locks lock ON lock.issue_id = i.id
-    CROSS JOIN LATERAL (SELECT {ISSUE_GOAL} AS id OFFSET 0) goal"""
+JOINS = f"LEFT JOIN issue_locks lock ON lock.issue_id = i.id {_GOAL}"
 
-COLUMNS = f"""
+_OWN_COLUMNS = """
     i.id, i.company_id, i.identifier, i.issue_number, i.title, i.status, i.status_version, i.priority, i.project_id,
     goal.id AS goal_id, i.own_goal_id, i.parent_id, i.assignee_agent_id, i.assignee_user_id, i.reviewer_agent_id,
-    lock.run_id AS checkout_run_id, lock.run_id AS execution_run_id, lock.locked_at AS execution_locked_at,
-    {ACTIVE_RUN} AS active_run, i.created_by_agent_id, i.created_by_user_id, i.origin_kind, i.origin_id,
-    i.origin_run_id, i.requester_agent_id, i.requested_for_issue_id,
-    i.request_depth, i.billing_code, i.unblock_descriptor, i.started_at, i.completed_at, i.cancelled_at, i.hidden_at,
-    i.escalation_id, i.run_allowance, i.created_at, i.updated_at, i.execution_policy, i.checks, i.execution_state,
-    {_LABELS}"""
+    i.created_by_agent_id, i.created_by_user_id, i.origin_kind, i.origin_id, i.origin_run_id, i.requester_agent_id,
+    i.requested_for_issue_id, i.request_depth, i.billing_code, i.unblock_descriptor, i.started_at, i.completed_at,
+    i.cancelled_at, i.hidden_at, i.escalation_id, i.run_allowance, i.created_at, i.updated_at, i.execution_policy,
+    i.checks, i.execution_state"""
+
+COLUMNS = f"""
+    {_OWN_COLUMNS}, lock.run_id AS checkout_run_id, lock.run_id AS execution_run_id,
+    lock.locked_at AS execution_locked_at, {ACTIVE_RUN} AS active_run, {_LABELS}"""
 
 
 # The IssueRef of issue `o`.
@@ -66,19 +69,33 @@ def _refs(source: str, order: str = "o.issue_number") -> str:
 
 BLOCKED_BY = _refs("issue_blockers link JOIN issues o ON o.id = link.blocker_id WHERE link.issue_id = i.id")
 
+_ANCESTORS = f"""
+    {_refs(f"({ISSUES.upward('i.parent_id')}) above JOIN issues o USING (id)", "above.depth")} AS ancestors"""
+_PROJECT = f"""
+    (SELECT json_build_object('id', id, 'name', name, 'status', status, 'targetDate', target_date,
+            'executionPolicy', execution_policy, 'checks', checks)
+        FROM projects WHERE id = i.project_id) AS project,
+    CASE WHEN i.project_id IS NOT NULL THEN {ID_FOR_ISSUE} END AS execution_workspace_id"""
+_GOAL_REF = """
+    (SELECT json_build_object('id', id, 'title', title, 'status', status, 'level', level, 'parentId', parent_id)
+        FROM goals WHERE id = goal.id) AS goal"""
+
 _DETAIL = f"""
-    {COLUMNS}, i.description, {BLOCKED_BY} AS blocked_by,
-        {_refs("issue_blockers link JOIN issues o ON o.id = link.issue_id WHERE link.blocker_id = i.id")} AS blocks,
-        {_refs(f"({ISSUES.upward('i.parent_id')}) above JOIN issues o USING (id)", "above.depth")} AS ancestors,
-        (SELECT json_build_object('id', id, 'name', name, 'status', status, 'targetDate', target_date,
-                'executionPolicy', execution_policy, 'checks', checks)
-            FROM projects WHERE id = i.project_id) AS project,
-        (SELECT json_build_object('id', id, 'title', title, 'status', status, 'level', level, 'parentId', parent_id)
-            FROM goals WHERE id = goal.id) AS goal,
-        CASE WHEN i.project_id IS NOT NULL THEN {ID_FOR_ISSUE} END AS execution_workspace_id"""
+    {COLUMNS}, i.description, {_ANCESTORS}, {_PROJECT}, {_GOAL_REF}, {BLOCKED_BY} AS blocked_by,
+    {_refs("issue_blockers link JOIN issues o ON o.id = link.issue_id WHERE link.blocker_id = i.id")} AS blocks"""
 _ONE = f"FROM issues i {JOINS} WHERE i.company_id = $1 AND i.id = $2"
 _SELECT_DETAIL = f"SELECT {_DETAIL} {_ONE}"
 _SELECT_FULL = f"SELECT {_DETAIL}, {deliverable_store.COLUMNS}, {deliverable_store.PLAN} {_ONE}"
+
+_UNSET_WHEN_NEW = (
+    "checkout_run_id",
+    "execution_run_id",
+    "execution_locked_at",
+    "active_run",
+    "project",
+    "execution_workspace_id",
+)
+_EMPTY_WHEN_NEW = ("labels", "label_ids", "blocked_by", "blocks", "ancestors")
 
 
 async def get(db: Reader, issue_id: UUID) -> IssueDetail:
@@ -154,14 +171,23 @@ async def person_can_work(db: Reader, user_id: str) -> bool:
     return bool(await db.value("SELECT role_in($1, $2) <> 'viewer'", db.company_id, user_id))
 
 
-async def insert(tx: Tx, values: Mapping[str, object]) -> UUID:
-    sql = """
-        INSERT INTO issue_counters VALUES ($1, 1)
-        ON CONFLICT (company_id) DO UPDATE SET last_number = issue_counters.last_number + 1
-        RETURNING last_number AS issue_number,
-            (SELECT issue_prefix FROM companies WHERE id = $1) || '-' || last_number AS identifier"""
-    (numbering,) = await tx.rows(sql, tx.company_id)
-    return await tx.insert("issues", {"updated_at": tx.now, **values, **numbering})
+async def insert(tx: Tx, values: Mapping[str, object]) -> IssueDetail:
+    """Numbers it, stores it and reads it back in one statement, which looks for nothing that it cannot have yet."""
+    row = {"company_id": tx.company_id, "id": uuid4(), "created_at": tx.now, "updated_at": tx.now, **values}
+    sql = f"""
+        WITH counted AS (
+            INSERT INTO issue_counters VALUES ($1, 1)
+            ON CONFLICT (company_id) DO UPDATE SET last_number = issue_counters.last_number + 1 RETURNING last_number
+        ), i AS (
+            INSERT INTO issues ({", ".join(row)}, issue_number, identifier)
+            SELECT {placeholders(len(row))}, last_number, issue_prefix || '-' || last_number
+            FROM counted, companies WHERE id = $1 RETURNING *)
+        SELECT {_OWN_COLUMNS}, i.description, {_GOAL_REF}
+            {f", {_ANCESTORS}" if row.get("parent_id") else ""} {f", {_PROJECT}" if row.get("project_id") else ""}
+        FROM i {_GOAL}"""
+    (stored,) = await tx.rows(sql, *row.values())
+    blank: dict[str, Any] = dict.fromkeys(_UNSET_WHEN_NEW) | {name: [] for name in _EMPTY_WHEN_NEW}
+    return IssueDetail(**blank | dict(stored.items()))
 
 
 async def skip_to_number(tx: Tx, number: int) -> None:
@@ -174,6 +200,10 @@ async def skip_to_number(tx: Tx, number: int) -> None:
 
 async def update(tx: Tx, issue_id: UUID, values: Mapping[str, object]) -> None:
     await tx.update("issues", issue_id, values)
+
+
+def update_with_next_flush(tx: Tx, issue_id: UUID, values: Mapping[str, object]) -> None:
+    tx.defer(update_by_id("issues", "updated_at", *values), issue_id, tx.now, *values.values())
 
 
 async def awaits_tool_call(db: Reader, issue_id: UUID) -> bool:

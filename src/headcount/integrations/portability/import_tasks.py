@@ -84,8 +84,8 @@ async def _add(progress: Progress, slug: str, held: Held) -> UUID:
     values |= {"created_by_agent_id": creator_id, "created_by_user_id": None if creator_id else tx.actor.user_id}
     if task.number and progress.is_new_company:
         await issues.skip_to_number(tx, task.number)
-    issue_id = await issues.insert(tx, values | {"created_at": created_at, "updated_at": task.updated_at or tx.now})
-    issue = await issues.get(tx, issue_id)
+    issue = await issues.insert(tx, values | {"created_at": created_at, "updated_at": task.updated_at or tx.now})
+    issue_id = issue.id
     await index_store.add_issue(tx, issue)
     details = {"identifier": issue.identifier, "title": issue.title, "status": issue.status, "imported": True}
     record(tx, "issue.created", "issue", issue_id, details)
