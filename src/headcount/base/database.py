@@ -23,6 +23,7 @@ from headcount.base.connections import Pools, open_pools
 from headcount.base.errors import ApiError
 from headcount.base.observing import Observers
 from headcount.base.pulse import Pulse
+from headcount.base.rows import builder
 from headcount.base.signals import Signals
 from headcount.base.sql import as_one, placeholders, update_by_id
 from headcount.base.statistics import Statistics
@@ -95,10 +96,11 @@ class Reader:
     async def load(self, shape: Callable[..., T], sql: str, *args: object) -> T | None:
         """The first row as `shape`, whose fields the query's columns must name exactly."""
         row = await self.row(sql, *args)
-        return None if row is None else shape(**row)
+        return None if row is None else builder(shape, tuple(row.keys()))(row)
 
     async def load_all(self, shape: Callable[..., T], sql: str, *args: object) -> list[T]:
-        return [shape(**row) for row in await self.rows(sql, *args)]
+        rows = await self.rows(sql, *args)
+        return list(map(builder(shape, tuple(rows[0].keys())), rows)) if rows else []
 
 
 class Tx(Reader):

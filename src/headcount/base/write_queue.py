@@ -16,7 +16,7 @@ import asyncpg
 
 # No further writer joins after either, so that the first gets its answer and other servers get the lock.
 MOST_WRITERS = 16
-LONGEST_SEC = 0.02
+LONGEST_SEC = 0.005
 
 _Ending = Literal["done", "failed", "cancelled"]
 

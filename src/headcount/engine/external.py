@@ -68,8 +68,9 @@ async def settle(tx: Tx, settings: Settings, run_id: UUID, outcome: Outcome = _S
     """Finish it as a host would. A run that has already ended keeps its status."""
     transcript = Transcript()
     with tx.acting_as(SYSTEM):
-        await finish(tx, settings, await runs.get(tx, run_id), outcome, transcript, [])
-        await close_transcript(tx, run_id, transcript)
+        run = await runs.get(tx, run_id)
+        await finish(tx, settings, run, outcome, transcript, [])
+        await close_transcript(tx, run, transcript)
 
 
 async def settle_those_over(database: Database, settings: Settings) -> None:

@@ -13,9 +13,9 @@ from headcount.domain.issues import escalations, progress, review_store
 from headcount.domain.runs import accounts, event_store, external_store, session_store, wakes
 from headcount.domain.runs import store as runs
 from headcount.domain.runs.lifecycle import end_run
-from headcount.domain.runs.model import Run, RunEvent, RunReport
+from headcount.domain.runs.model import Level, Run, RunEvent, RunReport
 from headcount.domain.runs.wake_store import Again
-from headcount.engine import next_move
+from headcount.engine import next_move, store
 from headcount.engine.failures import after_failure, after_success
 from headcount.engine.transcript import MAX_EVENT_CHARS, Transcript
 from headcount.runtimes.contract import Outcome, Usage
@@ -83,13 +83,12 @@ def outcome_of_report(report: RunReport) -> Outcome:
     )
 
 
-async def close_transcript(tx: Tx, run_id: UUID, transcript: Transcript) -> list[RunEvent]:
-    ended = await runs.get(tx, run_id)
-    message = f"Run {ended.status.replace('_', ' ')}" + (f": {ended.error}" if ended.error else "")
-    payload = {"status": ended.status, "exitCode": ended.exit_code}
-    failed = ended.status in ("failed", "timed_out")
-    entry = transcript.entry("lifecycle", message, payload, "error" if failed else "info")
-    return await event_store.append(tx, ended, [entry])
+async def close_transcript(tx: Tx, run: Run, transcript: Transcript) -> list[RunEvent]:
+    status, error, exit_code = await runs.ending_of(tx, run.id)
+    message = f"Run {status.replace('_', ' ')}" + (f": {error}" if error else "")
+    level: Level = "error" if status in ("failed", "timed_out") else "info"
+    entry = transcript.entry("lifecycle", message, {"status": status, "exitCode": exit_code}, level)
+    return await event_store.append(tx, run, [entry])
 
 
 async def _decide_what_follows(tx: Tx, settings: Settings, run: Run, outcome: Outcome, held: list[UUID] | None) -> None:
@@ -100,10 +99,11 @@ async def _decide_what_follows(tx: Tx, settings: Settings, run: Run, outcome: Ou
         await wakes.take_up_again(tx, run, held, Again(run.attempt))
     elif held is not None and not succeeded:
         await after_failure(tx, settings, run, outcome, held)
-    elif succeeded:
-        await after_success(tx, run)
-    await (accounts.probe_got_through if succeeded else accounts.probe_is_over)(tx, run)
-    await wakes.queue_waiting(tx, after_run_id=run.id)
+    if not succeeded or await store.has_loose_ends(tx, run.id, run.agent_id):
+        if succeeded:
+            await after_success(tx, run)
+        await (accounts.probe_got_through if succeeded else accounts.probe_is_over)(tx, run)
+        await wakes.queue_waiting(tx, after_run_id=run.id)
     issue_ids = [*filter(None, [run.issue_id]), *(held or [])]
     if await next_move.after_run(tx, settings, run, outcome.final_text if succeeded else None, issue_ids):
         await escalations.advance_all(tx)

@@ -207,7 +207,7 @@ async def store_end(
 ) -> None:
     async with place.database.transaction(run.company_id, shared=True) as tx:
         await finish(tx, place.settings, run, outcome, transcript, last_usage, has_committed=has_committed)
-        stored = await close_transcript(tx, run.id, transcript)
+        stored = await close_transcript(tx, run, transcript)
     publish(place.database, run, stored)
 
 

@@ -190,6 +190,15 @@ async def live_on(db: Reader, host: Host) -> list[Record]:
     return await db.rows("SELECT id, company_id, status FROM runs WHERE live AND host_id = $1", host.id)
 
 
+async def has_loose_ends(db: Reader, run_id: UUID, agent_id: UUID) -> bool:
+    """Whether its success has more to settle than its issues: its agent's strikes, a probe, or wakes that wait."""
+    sql = """
+        SELECT (SELECT strikes > 0 FROM agents WHERE id = $2)
+            OR EXISTS (SELECT FROM account_holds WHERE probe_run_id = $1)
+            OR EXISTS (SELECT FROM wakes WHERE company_id = $3 AND run_id IS NULL AND after_run_id = $1)"""
+    return bool(await db.value(sql, run_id, agent_id, db.company_id))
+
+
 async def needs_own_run(db: Reader, run_id: UUID, issue_id: UUID) -> bool:
     """Whether a run that was prepared for something else lacks this issue's folder, variables or merged work."""
     sql = f"""

@@ -16,17 +16,19 @@ from headcount.integrations.observability.requests import METRICS_PATH, observin
 from headcount.runtimes.gateway import PATH as GATEWAY_PATH
 from headcount.server import live_events, mcp_endpoint, observability, origins, sign_in
 from headcount.server.dispatch import Endpoint, Services, error_response, explaining_failure
+from headcount.server.router import router_of
 from headcount.server.routes import ROUTES
 from headcount.server.web import files, pages
 
 
 def create_app(services: Services, gateway: ASGIApp) -> ASGIApp:
-    router = routing.Router(_api(services), redirect_slashes=False, default=partial(_other, files.build_folder()))
-    router.routes.append(routing.Route(mcp_endpoint.PATH, mcp_endpoint.McpEndpoint(router)))
-    router.routes.append(
-        routing.Route(METRICS_PATH, partial(explaining_failure, partial(observability.scrape, services)))
-    )
-    router.routes.insert(0, routing.Route(GATEWAY_PATH + "/{path:path}", gateway))
+    api, other = _api(services), partial(_other, files.build_folder())
+    beside_api = [
+        routing.Route(GATEWAY_PATH + "/{path:path}", gateway),
+        routing.Route(mcp_endpoint.PATH, mcp_endpoint.McpEndpoint(router_of(api, other))),
+        routing.Route(METRICS_PATH, partial(explaining_failure, partial(observability.scrape, services))),
+    ]
+    router = router_of([*beside_api, *api], other)
     settings = services.settings
     names = (settings.host, urlsplit(settings.public_url or "").hostname, *settings.allowed_hosts)
     allowed_hosts = {name.lower().removesuffix(".") for name in names if name}
@@ -45,7 +47,7 @@ def create_app(services: Services, gateway: ASGIApp) -> ASGIApp:
     return app
 
 
-def _api(services: Services) -> list[routing.BaseRoute]:
+def _api(services: Services) -> list[routing.Route | routing.WebSocketRoute]:
     by_path: dict[str, list[Route]] = defaultdict(list)
     for route in ROUTES:
         by_path[route.path].append(route)

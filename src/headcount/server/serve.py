@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import gc
 import logging
 import os
 import resource
@@ -59,6 +60,8 @@ from headcount.server.worker_endpoint import serving_workers
 log = logging.getLogger(__name__)
 
 OPEN_FILES = 10_000
+# Python's own 700 is less than one list of issues takes.
+_ALLOCATIONS_PER_COLLECTION = 20_000
 
 
 @dataclass(frozen=True)
@@ -199,6 +202,9 @@ async def _serve(
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
             asyncio.get_running_loop().add_signal_handler(number, on_signal, number)
     async with running as server:
+        # What starting made lasts for good, and each full collection would go through it again.
+        gc.freeze()
+        gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
         companions = [asyncio.create_task(await_restart(server)), asyncio.create_task(get_ready(server))]
         await wake.wait()
         successor = None

@@ -6,6 +6,7 @@ from uuid import UUID
 from headcount.base.database import Reader, Tx
 from headcount.domain.budgets.policy_model import Metric
 from headcount.domain.budgets.store import HELD
+from headcount.domain.runs.store import NEW_SCOPES
 from headcount.runtimes.gateway import SETTING
 
 RUNS_TO_GO_BY = 10
@@ -18,8 +19,7 @@ FULL_BUDGETS = f"""
 
 
 async def new_scopes(db: Reader, run_id: UUID, agent_id: UUID, issue_id: UUID | None) -> list[UUID]:
-    sql = "SELECT unnest(scopes_of($2, $3, $1)) EXCEPT SELECT unnest(scopes) FROM runs WHERE id = $1"
-    return await db.column(sql, run_id, agent_id, issue_id)
+    return await db.column(NEW_SCOPES, run_id, agent_id, issue_id)
 
 
 async def usual_use(db: Reader, agent_id: UUID) -> dict[Metric, int] | None:

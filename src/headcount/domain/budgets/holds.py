@@ -1,7 +1,6 @@
 """Sets a run's expected use aside when it starts, so that many runs cannot all start on the last of a budget."""
 
 from collections.abc import Sequence
-from datetime import datetime
 from uuid import UUID
 
 from headcount.base.database import Reader, Tx
@@ -24,9 +23,10 @@ async def in_the_way(db: Reader, run_id: UUID, agent_id: UUID, issue_id: UUID) -
 
 async def reserve(tx: Tx, run_id: UUID, agent_id: UUID, issue_id: UUID | None) -> None:
     """At admission, and again for each further issue that the run takes."""
-    scopes = await hold_store.new_scopes(tx, run_id, agent_id, issue_id)
-    started_at = await runs.add_scopes(tx, run_id, scopes)
-    await store.count_run(tx, scopes, datetime.fromisoformat(started_at).date())
+    scopes, started = await runs.add_scopes(tx, run_id, agent_id, issue_id)
+    if not scopes:
+        return
+    await store.count_run(tx, scopes, started)
     budgets = await store.over(tx, scopes, None)
     if limiting := [each for each in budgets if each.stops and each.metric != "runs"]:
         await _hold(tx, run_id, agent_id, limiting)

@@ -23,14 +23,9 @@ ISSUE_GOAL = f"""coalesce(
     CASE WHEN i.parent_id IS NOT NULL OR i.project_id IS NOT NULL THEN inherited_goal(i.parent_id, i.project_id) END,
     {_COMPANY_GOAL})"""
 
-
-async def mission(db: Reader) -> str | None:
-    """The title of the company's goal, or until there is one, the company's description."""
-    sql = f"""
-        SELECT coalesce((SELECT title FROM goals WHERE id = {_COMPANY_GOAL}), description)
-        FROM companies WHERE id = $1"""
-    text: str | None = await db.value(sql, db.company_id)
-    return text
+# The title of company $1's goal, or until there is one, the company's description.
+MISSION = f"""coalesce(
+    (SELECT title FROM goals WHERE id = {_COMPANY_GOAL}), (SELECT description FROM companies WHERE id = $1))"""
 
 
 async def get(db: Reader, goal_id: UUID) -> GoalDetail:

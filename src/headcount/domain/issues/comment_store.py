@@ -4,7 +4,7 @@ from uuid import UUID
 from headcount.base.database import Reader, Tx
 from headcount.base.errors import NotFound
 from headcount.base.sql import Conditions
-from headcount.domain.issues.model import Anchor, Comment, CommentCursor, CommentPage
+from headcount.domain.issues.model import Anchor, Comment, CommentPage
 
 _COLUMNS = """
     id, company_id, issue_id, author_agent_id, author_user_id, created_by_run_id, body, deleted_at, created_at,
@@ -46,13 +46,6 @@ async def unread_by(db: Reader, agent_id: UUID, issue_id: UUID, limit: int) -> l
                 WHERE issue_id = $2 AND agent_id = $1 AND status = 'succeeded' AND NOT status_only), '-infinity')
         ORDER BY seq DESC LIMIT $3"""
     return await db.load_all(Comment, sql, agent_id, issue_id, limit)
-
-
-async def cursor(db: Reader, issue_id: UUID) -> CommentCursor:
-    sql = """
-        SELECT count(*) OVER () AS total_comments, id AS latest_comment_id, created_at AS latest_comment_at
-        FROM comments WHERE issue_id = $1 ORDER BY seq DESC LIMIT 1"""
-    return await db.load(CommentCursor, sql, issue_id) or CommentCursor(0, None, None)
 
 
 async def insert(tx: Tx, comment_id: UUID, issue_id: UUID, body: str, anchor: Anchor | None) -> Comment:

@@ -26,10 +26,6 @@ _SETTLE = f"""
         q.created_by_agent_id = {WHOSE_MOVE} AS held_its_issue"""
 
 
-async def count_asked(db: Reader, issue_id: UUID) -> int:
-    return int(await db.value("SELECT count(*) FROM interactions WHERE issue_id = $1", issue_id))
-
-
 async def awaited(db: Reader, issue_id: UUID) -> str | None:
     """The oldest question that the issue waits for."""
     sql = f"SELECT (SELECT headline FROM {OPEN_QUESTIONS} ORDER BY q.seq LIMIT 1) FROM issues i WHERE i.id = $1"

@@ -10,10 +10,10 @@ from headcount.base.database import Reader, Tx
 from headcount.base.errors import NotFound
 from headcount.base.sql import placeholders, update_by_id
 from headcount.base.trees import Tree
-from headcount.domain.goals.store import ISSUE_GOAL
+from headcount.domain.goals.store import ISSUE_GOAL, MISSION
 from headcount.domain.issues import deliverable_store
 from headcount.domain.issues.deliverable_store import wire_time
-from headcount.domain.issues.model import FullIssue, IssueDetail, IssueRef
+from headcount.domain.issues.model import FullIssue, IssueDetail
 from headcount.domain.issues.waiting import AWAITED_TOOL_CALLS
 from headcount.domain.workspaces.execution_store import ID_FOR_ISSUE
 
@@ -87,14 +87,6 @@ _ONE = f"FROM issues i {JOINS} WHERE i.company_id = $1 AND i.id = $2"
 _SELECT_DETAIL = f"SELECT {_DETAIL} {_ONE}"
 _SELECT_FULL = f"SELECT {_DETAIL}, {deliverable_store.COLUMNS}, {deliverable_store.PLAN} {_ONE}"
 
-_UNSET_WHEN_NEW = (
-    "checkout_run_id",
-    "execution_run_id",
-    "execution_locked_at",
-    "active_run",
-    "project",
-    "execution_workspace_id",
-)
 _EMPTY_WHEN_NEW = ("labels", "label_ids", "blocked_by", "blocks", "ancestors")
 
 
@@ -122,9 +114,17 @@ async def is_done_for(db: Reader, issue_id: UUID, other_id: UUID) -> bool:
     return bool(await db.value("SELECT true FROM request_line($1) WHERE id = $2", issue_id, other_id))
 
 
-async def children(db: Reader, issue_id: UUID) -> list[IssueRef]:
-    refs: list[IssueRef] = await db.value(f"SELECT {_refs('issues o WHERE o.parent_id = $1')}", issue_id)
-    return refs
+async def surroundings(db: Reader, issue_id: UUID) -> Record:
+    """The deliverables' columns, and the rest of what a run is told besides the issue itself."""
+    sql = f"""
+        SELECT {deliverable_store.COLUMNS}, {_refs("issues o WHERE o.parent_id = $2")} AS children,
+            {MISSION} AS mission, (SELECT count(*) FROM interactions WHERE issue_id = $2) AS interaction_count,
+            (SELECT count(*) FROM comments WHERE issue_id = $2) AS total_comments,
+            latest.id AS latest_comment_id, latest.created_at AS latest_comment_at
+        FROM (SELECT) one LEFT JOIN (
+            SELECT id, created_at FROM comments WHERE issue_id = $2 ORDER BY seq DESC LIMIT 1) latest ON true"""
+    (row,) = await db.rows(sql, db.company_id, issue_id)
+    return row
 
 
 async def assignee_of(db: Reader, issue_id: UUID) -> UUID | None:
@@ -186,8 +186,9 @@ async def insert(tx: Tx, values: Mapping[str, object]) -> IssueDetail:
             {f", {_ANCESTORS}" if row.get("parent_id") else ""} {f", {_PROJECT}" if row.get("project_id") else ""}
         FROM i {_GOAL}"""
     (stored,) = await tx.rows(sql, *row.values())
-    blank: dict[str, Any] = dict.fromkeys(_UNSET_WHEN_NEW) | {name: [] for name in _EMPTY_WHEN_NEW}
-    return IssueDetail(**blank | dict(stored.items()))
+    known: dict[str, object] = {name: [] for name in _EMPTY_WHEN_NEW} | dict(stored.items())
+    fields: list[Any] = [known.get(name) for name in IssueDetail.__struct_fields__]
+    return IssueDetail(*fields)
 
 
 async def skip_to_number(tx: Tx, number: int) -> None:

@@ -1,6 +1,7 @@
 """Runs and their locks."""
 
 from collections.abc import Mapping
+from datetime import date
 from uuid import UUID, uuid4
 
 from asyncpg import Record
@@ -167,6 +168,11 @@ async def behind_issue(db: Reader, issue_id: UUID) -> UUID | None:
     return await last_on_issue(db, issue_id) or origin
 
 
+async def ending_of(db: Reader, run_id: UUID) -> tuple[str, str | None, int | None]:
+    ((status, error, exit_code),) = await db.rows("SELECT status, error, exit_code FROM runs WHERE id = $1", run_id)
+    return status, error, exit_code
+
+
 async def is_live(db: Reader, run_id: UUID) -> bool:
     return bool(await db.value("SELECT live FROM runs WHERE id = $1", run_id))
 
@@ -199,10 +205,19 @@ async def update(tx: Tx, run_id: UUID, values: Mapping[str, object]) -> None:
     await tx.update("runs", run_id, values)
 
 
-async def add_scopes(tx: Tx, run_id: UUID, scopes: list[UUID]) -> str:
-    """Gives the time at which the run started."""
-    sql = "UPDATE runs SET scopes = scopes || $2::uuid[] WHERE id = $1 RETURNING started_at"
-    return str(await tx.value(sql, run_id, scopes))
+# The scopes that run $1 of agent $2 would gain by working on issue $3.
+NEW_SCOPES = "SELECT unnest(scopes_of($2, $3, $1)) EXCEPT SELECT unnest(scopes) FROM runs WHERE id = $1"
+
+
+async def add_scopes(tx: Tx, run_id: UUID, agent_id: UUID, issue_id: UUID | None) -> tuple[list[UUID], date]:
+    """Gives those of its new scopes that have a budget, and the day on which the run started."""
+    sql = f"""
+        WITH gained AS MATERIALIZED (SELECT array({NEW_SCOPES}) AS scopes)
+        UPDATE runs r SET scopes = r.scopes || gained.scopes FROM gained WHERE id = $1
+        RETURNING array(SELECT DISTINCT scope FROM budget_policies WHERE scope = ANY(gained.scopes)),
+            started_at::date"""
+    ((budgeted, started),) = await tx.rows(sql, run_id, agent_id, issue_id)
+    return budgeted, started
 
 
 async def end(tx: Tx, run_id: UUID, status: str, error_code: str | None, error: str | None) -> list[UUID] | None:
