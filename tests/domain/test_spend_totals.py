@@ -36,7 +36,7 @@ async def assert_migrations_give_what_was_kept(tx):
     sql = {each.name.partition("_")[2]: each.sql for each in bundled_migrations()}
     kept = await rows()
     await tx.execute(f"""
-        DROP TABLE {", ".join(CACHES)} CASCADE;
+        DROP TABLE {", ".join(CACHES)} CASCADE; DROP INDEX assigned_issues_in_list_order;
         DROP FUNCTION count_run, count_outcome, judge_runs, count_charge, count_run_costs, goal_source, count_move,
             count_issue CASCADE;
         {sql["history.sql"].partition("-- Indexes")[0]} {sql["outcomes.sql"]}""")

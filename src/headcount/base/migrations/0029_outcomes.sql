@@ -254,6 +254,10 @@ CREATE TRIGGER count_deleted_issue AFTER DELETE ON issues FOR EACH ROW
     WHEN (current_setting('headcount.deleting_company', true) IS DISTINCT FROM OLD.company_id::text)
     EXECUTE FUNCTION count_issue();
 
+-- An agent's issues are too thinly spread to be found by walking the company's list.
+CREATE INDEX assigned_issues_in_list_order ON issues (assignee_agent_id, priority_rank, updated_at DESC, issue_number DESC)
+    WHERE assignee_agent_id IS NOT NULL;
+
 -- What has happened so far.
 INSERT INTO hourly_spend
     SELECT company_id, date_trunc('hour', occurred_at, 'UTC'), provider,
