@@ -11,6 +11,7 @@ import httpx
 import pytest
 import uvloop
 
+from headcount.base.database import open_database
 from headcount.base.embedded.postgres import EmbeddedPostgres
 from headcount.base.home import Home
 from headcount.base.migrate import bundled_migrations, migrate
@@ -92,6 +93,13 @@ async def server(settings, clock, caplog):
         yield running
     logged = [*caplog.get_records("call"), *caplog.records]
     assert not [record.getMessage() for record in logged if record.levelno >= logging.ERROR]
+
+
+@pytest.fixture
+async def peer_database(database_url, clock):
+    """The database as another server has it. Writers wait for its locks in PostgreSQL, where a test sees them."""
+    async with open_database(database_url, clock) as database:
+        yield database
 
 
 @pytest.fixture

@@ -27,9 +27,11 @@ async def test_a_change_its_record_and_its_wake_commit_together_or_not_at_all(ac
     assert await contents(server) == before
 
 
-async def test_writers_waiting_on_one_company_hold_up_neither_its_readers_nor_another_company(acme, rival, server):
+async def test_writers_waiting_on_one_company_hold_up_neither_its_readers_nor_another_company(
+    acme, rival, server, peer_database
+):
     waiting = "SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND NOT granted"
-    async with server.database.transaction(UUID(acme.id)):
+    async with peer_database.transaction(UUID(acme.id)):
         writes = asyncio.gather(*(acme.issue() for _ in range(40)))
         await until(lambda: server.database.reader().value(waiting))
         await rival.issue()
@@ -37,10 +39,10 @@ async def test_writers_waiting_on_one_company_hold_up_neither_its_readers_nor_an
     assert sorted(issue["issueNumber"] for issue in await writes) == list(range(1, 41))
 
 
-async def test_a_lost_connection_is_a_503_and_the_next_request_works(acme, server):
+async def test_a_lost_connection_is_a_503_and_the_next_request_works(acme, server, peer_database):
     kill_waiters = "SELECT count(pg_terminate_backend(pid)) FROM pg_locks WHERE locktype = 'advisory' AND NOT granted"
     kill_waiters += " AND database = (SELECT oid FROM pg_database WHERE datname = current_database())"
-    async with server.database.transaction(UUID(acme.id)):
+    async with peer_database.transaction(UUID(acme.id)):
         write = asyncio.create_task(acme.issue(expect=503))
         await until(lambda: server.database.reader().value(kill_waiters))
         await write

@@ -152,11 +152,11 @@ async def test_an_interrupting_comment_stops_the_run_and_starts_one_more_with_it
 
 
 @pytest.mark.parametrize("setting_overrides", [{"tick_seconds": 0.02}])
-async def test_a_run_whose_last_transaction_loses_its_connection_is_still_finished(acme, server):
+async def test_a_run_whose_last_transaction_loses_its_connection_is_still_finished(acme, server, peer_database):
     run = await (await acme.agent("Ada")).start()
     await acme.engine_has_looked()
     cut_off = "SELECT count(pg_terminate_backend(pid)) FROM pg_locks WHERE locktype = 'advisory' AND NOT granted"
-    async with server.database.transaction(UUID(acme.id)):
+    async with peer_database.transaction(UUID(acme.id)):
         run.exit()
         await until(lambda: server.database.reader().value(cut_off))
     assert (await run.ended())["status"] == "succeeded"

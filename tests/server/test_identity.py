@@ -75,13 +75,13 @@ async def test_a_key_acts_on_issues_only_from_a_running_run_of_its_own_agent(acm
     await from_run(run.id).patch(f"/issues/{issue['id']}", status="done", expect=401)
 
 
-async def test_a_write_that_was_already_authenticated_is_refused_if_its_run_ends_first(acme, server):
+async def test_a_write_that_was_already_authenticated_is_refused_if_its_run_ends_first(acme, server, peer_database):
     issue = await acme.issue(to=(agent := await acme.agent("Ada")))
     run = await agent.next_run()
     await acme.engine_has_looked()
     waiting = "SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND NOT granted"
 
-    async with server.database.transaction(UUID(acme.id)) as tx:
+    async with peer_database.transaction(UUID(acme.id)) as tx:
         late_write = asyncio.create_task(run.update(issue, status="done", expect=401))
         await until(lambda: server.database.reader().value(waiting), "the write to reach the company's lock")
         await end_run(tx, UUID(run.id), "failed", "process_lost", "Declared lost")

@@ -145,10 +145,10 @@ async def test_a_person_has_their_own_work_and_loses_it_with_their_place(acme, r
         await old.get("/account", expect=401)
 
 
-async def test_a_write_that_waited_for_the_lock_is_judged_by_the_role_that_is_left(acme, server):
+async def test_a_write_that_waited_for_the_lock_is_judged_by_the_role_that_is_left(acme, peer_database):
     ada = await join(acme)
     waiting = "SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND NOT granted"
-    async with server.database.transaction(UUID(acme.id)) as tx:
+    async with peer_database.transaction(UUID(acme.id)) as tx:
         await people.set_role(tx, ada.id, "viewer")
         write = asyncio.create_task(ada.api.post(f"{acme.path}/issues", title="Late", expect=403))
         await until(lambda: tx.value(waiting))

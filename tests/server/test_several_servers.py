@@ -11,29 +11,38 @@ import pytest
 from websockets.asyncio.client import connect
 
 from headcount.base.home import Home
+from headcount.base.signals import WORKSPACES
 from headcount.domain.runs import log_store
 from headcount.engine import run_logs
 from headcount.server import peers
 from headcount.server.serve import running_server
 from tests.support.api import Api
 from tests.support.company import Company, run_ended
+from tests.support.repositories import Code, commit, files_on, folder_of, new_remote
 from tests.support.waiting import until
 
 
 @pytest.fixture
-async def far(server, settings, clock, tmp_path, acme):
-    """Acme, through a server that has a home of its own and starts no runs."""
+def far_runs():
+    return 0
+
+
+@pytest.fixture
+async def far(server, settings, clock, tmp_path, acme, far_runs):
+    """Acme, through a server that has a home of its own and usually starts no runs."""
     home = Home(tmp_path / "another home")
     home.create()
     for key in settings.home.path.glob("master.key"):
         shutil.copy(key, home.path)
     async with AsyncExitStack() as parts:
-        other = await parts.enter_async_context(running_server(replace(settings, home=home, runs_per_host=0), clock))
+        other = await parts.enter_async_context(
+            running_server(replace(settings, home=home, runs_per_host=far_runs), clock)
+        )
         http = await parts.enter_async_context(httpx.AsyncClient(base_url=other.url, trust_env=False, verify=False))
         company = Company(Api(http, acme.board.token), {"id": acme.id}, tmp_path)
         await in_touch(server, other)
         await in_touch(other, server)
-        company.server = other
+        company.server, company.home = other, home
         yield company
 
 
@@ -108,3 +117,37 @@ async def test_a_browser_that_signed_in_at_one_server_is_signed_in_at_the_other(
     await board.http.get(await server.sign_in_link(board.token))
     far.board.http.cookies = board.http.cookies
     assert [each["id"] for each in await far.board.with_token(None).get("/companies")] == [far.id]
+
+
+@pytest.mark.parametrize("far_runs", [8])
+async def test_the_server_that_has_a_workspace_does_all_its_work(acme, far, server, settings, tmp_path):
+    remote, _ = new_remote(tmp_path)
+    code = await Code.create(acme, repoUrl=f"file://{remote}")
+    owner = await until(lambda: server.database.reader().value("SELECT host_id FROM workspaces"))
+    has_it, lacks_it = (acme, far) if owner == settings.home.host_id() else (far, acme)
+    home = settings.home if has_it is acme else far.home
+    for number, through in enumerate([lacks_it, has_it, lacks_it]):
+        issue = await through.issue(to=code.dev, projectId=code.project["id"])
+        run = await code.dev.next_run()
+        assert folder_of(run).is_relative_to(home.path)
+        commit(folder_of(run), {f"{number}.py": "work"})
+        await code.close(issue, run)
+        await code.delivered(issue, "awaiting_approval")
+        await code.merge(issue)
+    assert files_on(remote, "main") == {"0.py", "1.py", "2.py"}
+    assert [file["path"] for file in (await has_it.board.get(f"/issues/{issue['id']}/diff"))["files"]] == ["2.py"]
+    assert (await lacks_it.board.get(f"/issues/{issue['id']}/diff", expect=503))["code"] == "on_another_server"
+
+
+async def test_a_silent_server_s_workspace_is_taken_only_by_one_that_has_its_files(acme, server, tmp_path):
+    (folder := tmp_path / "shop").mkdir()
+    code = await Code.create(acme, cwd=str(folder))
+    db = server.database.reader()
+    await until(lambda: db.value("SELECT host_id FROM workspaces"))
+    folder.rmdir()
+    await db.value("UPDATE workspaces SET host_id = gen_random_uuid()")
+    await acme.held_for(await code.issue(), "awaits_server")
+
+    folder.mkdir()
+    server.database.signals.notify(WORKSPACES)
+    assert folder_of(await code.dev.next_run()) == folder

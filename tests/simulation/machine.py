@@ -32,14 +32,14 @@ class FragileDatabase(Database):
     fuse = None
 
     @asynccontextmanager
-    async def transaction(self, *arguments):
+    async def transaction(self, *arguments, **options):
         how = None
         if self.fuse:
             count, planned = self.fuse
             self.fuse, how = ((count - 1, planned), None) if count else (None, planned)
         if how == "before":
             raise Crash
-        async with super().transaction(*arguments) as tx:
+        async with super().transaction(*arguments, **options) as tx:
             yield tx
             if how == "outage":
                 await tx.flush()

@@ -15,6 +15,7 @@ from headcount.domain.budgets.incident_store import CAP_ON_RUN
 from headcount.domain.issues.waiting import BREAKER
 from headcount.domain.runs.reasons import Reason
 from headcount.domain.workspaces.execution_store import AWAITS_DELIVERY
+from headcount.domain.workspaces.host_store import is_here, other_servers
 from headcount.engine.workers.store import lives
 from headcount.runtimes.registry import ADAPTERS
 
@@ -51,6 +52,9 @@ _LAST_WORKER = f"""(
             AND coalesce(earlier.issue_id, earlier.agent_id) = coalesce(r.issue_id, r.agent_id)
         ORDER BY earlier.seq DESC LIMIT 1
     ) latest JOIN workers k ON k.id = latest.host_id WHERE {lives("$5")})"""
+# A server needs the files of workspace `w` itself. A worker gets them from whichever server has them.
+_REACHES_WORKSPACE = f"""CASE WHEN here.pool IS NULL THEN {is_here("$2", "$5")}
+    ELSE w.host_id IS NULL OR EXISTS (SELECT FROM {other_servers("$2", "$5")} AND h.id = w.host_id) END"""
 
 # Queued runs, each with what holds it back, or null if nothing does. This is the only statement of those conditions.
 # What needs a person comes first, since `why` shows only one.
@@ -95,6 +99,7 @@ _QUEUE = f"""
             WHEN full_budget.id IS NOT NULL THEN 'budget_held'
             WHEN NOT {_IS_ELSEWHERE} AND a.runtime_config->>'pool' IS DISTINCT FROM here.pool THEN 'awaits_worker'
             WHEN here.pool IS NOT NULL AND {_LAST_WORKER} <> $2 THEN 'awaits_worker'
+            WHEN w.id IS NOT NULL AND NOT {_IS_ELSEWHERE} AND NOT {_REACHES_WORKSPACE} THEN 'awaits_server'
             WHEN here.slots <= 0 OR need.coding AND here.coding_slots <= 0 THEN 'host_at_limit'
             WHEN need.folder IN (SELECT folder FROM live WHERE host_id = $2) THEN 'folder_in_use'
         END) AS held_by

@@ -38,6 +38,11 @@ WORDS = {
         "See `headcount worker list`. Start a worker for the pool, or take the agent out of it.",
         "queued",
     ),
+    "awaits_server": _agent(
+        "It waits for the server that has the project's files.",
+        "If that server is down, start it. If it is gone for good, point the project's workspace elsewhere.",
+        "queued",
+    ),
     "earlier_run": Words("queued", "Another run has to end before {agent} starts.", "run", "An earlier run"),
     "issue_held": Words("queued", "The run that held it has to end before {agent} starts.", "run", "An earlier run"),
     "agent_at_limit": _agent("{agent} has as many runs as it may at once.", "Raise its limit on runs.", "queued"),

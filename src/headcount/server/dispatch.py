@@ -34,6 +34,7 @@ from headcount.base.observing import SUBJECT
 from headcount.base.settings import Settings
 from headcount.domain.identity.authenticate import Credentials, Target, confirm_for_write
 from headcount.domain.identity.passwords import Client
+from headcount.domain.workspaces.host_store import ON_ANOTHER_SERVER
 from headcount.engine import external
 from headcount.integrations.observability import requests
 from headcount.integrations.observability.telemetry import Telemetry
@@ -308,6 +309,9 @@ def error_response(error: ApiError) -> Response:
         response.headers["WWW-Authenticate"] = "Bearer"
     if isinstance(error, Unavailable):
         response.headers["Retry-After"] = "3"
+    if error.code == ON_ANOTHER_SERVER:
+        # So that a load balancer sends the next try to another.
+        response.headers["Connection"] = "close"
     if isinstance(error.details, dict) and "retryAfterSec" in error.details:
         response.headers["Retry-After"] = str(error.details["retryAfterSec"])
     return response

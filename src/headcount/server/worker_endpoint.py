@@ -14,6 +14,7 @@ from headcount.base.http.decoding import MAX_BODY_BYTES
 from headcount.domain.identity.tokens import token_hash
 from headcount.domain.runs import store as runs
 from headcount.domain.runs.model import Run
+from headcount.domain.workspaces import host_store
 from headcount.engine.workers import claims, protocol, reports, store, worktrees
 from headcount.engine.workplace import Workplace
 from headcount.server.access import as_uuid
@@ -28,6 +29,7 @@ _STEPS: dict[str, tuple[type, Callable[[Workplace, Run, Any], Awaitable[object]]
     "progress": (protocol.Progress, reports.progress),
     "end": (protocol.Ending, reports.end),
 }
+_STEPS_WITH_GIT = ("claim", "commits", "end")
 
 
 def serving_workers(app: ASGIApp, place: Workplace) -> ASGIApp:
@@ -62,7 +64,10 @@ async def _answer(place: Workplace, request: Request) -> object:
                 raise reports.in_use_elsewhere(worker)
             shape, handler = _STEPS[step]
             body: object = await _body(request, shape, protocol.MAX_MESSAGE_BYTES)
-            return await handler(place, await runs.get(place.database.reader(company_id), run_id), body)
+            run = await runs.get(place.database.reader(company_id), run_id)
+            if run.project_workspace_id and step in _STEPS_WITH_GIT:
+                await host_store.require_here(db, run.project_workspace_id, place.home.host_id())
+            return await handler(place, run, body)
     raise NotFound("There is no such route.")
 
 

@@ -8,6 +8,7 @@ from headcount.base.database import Reader, Tx
 from headcount.base.http.shapes import Page
 from headcount.domain.issues.review_model import ExecutionState, Outcome, ReviewStep
 from headcount.domain.workspaces.execution_store import ID_FOR_ISSUE
+from headcount.domain.workspaces.host_store import is_here, other_servers
 
 IS_BEING_CHECKED = "i.execution_state->>'status' = 'checking'"
 
@@ -59,8 +60,11 @@ async def is_any_being_checked(db: Reader) -> bool:
     )
 
 
-async def being_checked(db: Reader) -> list[Record]:
-    """With whether its checks can start: nothing is paused, and no run or merge may still change its files."""
+async def being_checked(db: Reader, host_id: UUID) -> list[Record]:
+    """With whether its checks can start: nothing is paused, and no run or merge may still change its files.
+
+    Those whose files are with another server are left to it: the one with the workspace, or else with the last run.
+    """
     sql = f"""
         SELECT i.id, i.company_id, (i.execution_state->>'revision')::integer AS revision,
             c.status = 'active' AND (SELECT paused_at FROM instance) IS NULL AND p.paused_at IS NULL
@@ -68,5 +72,9 @@ async def being_checked(db: Reader) -> list[Record]:
                 AND (r.issue_id = i.id OR EXISTS (SELECT FROM checkouts WHERE run_id = r.id AND issue_id = i.id)))
             AND NOT EXISTS (SELECT FROM undelivered WHERE parent_issue_id = i.id AND delivery = 'pending') AS can_start
         FROM issues i JOIN companies c ON c.id = i.company_id LEFT JOIN projects p ON p.id = i.project_id
-        WHERE {IS_BEING_CHECKED} ORDER BY i.updated_at"""
-    return await db.rows(sql)
+        WHERE {IS_BEING_CHECKED} AND coalesce(
+            (SELECT {is_here("$1", "$2")} FROM workspaces w WHERE w.project_id = p.id AND w.retired_at IS NULL),
+            NOT EXISTS (SELECT FROM {other_servers("$1", "$2")} AND h.id = (
+                SELECT host_id FROM runs WHERE issue_id = i.id AND mode = 'work' ORDER BY seq DESC LIMIT 1)))
+        ORDER BY i.updated_at"""
+    return await db.rows(sql, host_id, db.now)

@@ -102,6 +102,8 @@ async def create(tx: Tx, project_id: UUID, columns: Columns) -> Workspace:
     workspace_id = await store.insert(tx, columns | {"project_id": project_id})
     if columns["kind"] == "folder":
         await execution_store.insert(tx, {"workspace_id": workspace_id, "cwd": columns["cwd"]})
+    # For a server to take it.
+    tx.notify(WORKSPACES)
     return await _announce(tx, "project.workspace_set", workspace_id)
 
 
@@ -113,7 +115,8 @@ async def update(tx: Tx, project_id: UUID, workspace_id: UUID, columns: Columns,
         return await create(tx, project_id, columns)
     if not changed:
         return before
-    await store.update(tx, workspace_id, changed)
+    await store.update(tx, workspace_id, changed | ({"host_id": None} if has_moved else {}))
+    tx.notify(WORKSPACES)
     return await _announce(tx, "project.workspace_changed", workspace_id)
 
 

@@ -9,6 +9,7 @@ from asyncpg import Record
 from headcount.base.database import Reader, Tx
 from headcount.base.errors import NotFound
 from headcount.base.sql import Conditions
+from headcount.domain.workspaces.host_store import is_here
 from headcount.domain.workspaces.model import Branch, ExecutionWorkspace, ExecutionWorkspaceFilter
 
 _JOINS = """
@@ -195,31 +196,37 @@ async def newest_ids(db: Reader, workspace_id: UUID, limit: int) -> list[UUID]:
     return await db.column(sql, db.company_id, workspace_id, limit)
 
 
-async def due_for_delivery(db: Reader, only: UUID | None = None) -> list[Record]:
+# Whether execution workspace `e` is with host $1 at time $2.
+_IS_HERE = f"(SELECT {is_here('$1', '$2')} FROM workspaces w WHERE w.id = e.workspace_id)"
+
+
+async def due_for_delivery(db: Reader, host_id: UUID, only: UUID | None = None) -> list[Record]:
     """Nobody is in either worktree, and the subtasks' own deliveries are over."""
     sql = f"""
         SELECT e.id, e.company_id FROM undelivered e
-        WHERE e.delivery = 'pending' AND ($1::uuid IS NULL OR e.id = $1)
+        WHERE e.delivery = 'pending' AND ($3::uuid IS NULL OR e.id = $3) AND {_IS_HERE}
             AND NOT {_has_live_run("e.issue_id, e.parent_issue_id")}
             AND NOT EXISTS (
                 SELECT FROM undelivered WHERE parent_issue_id = e.issue_id AND workspace_id = e.workspace_id)"""
-    return await db.rows(sql, only)
+    return await db.rows(sql, host_id, db.now, only)
 
 
-async def due_for_clean_up(db: Reader, closed_before: datetime, limit: int) -> list[Record]:
+async def due_for_clean_up(db: Reader, host_id: UUID, closed_before: datetime, limit: int) -> list[Record]:
     sql = f"""
         SELECT e.id, e.company_id FROM execution_workspaces e JOIN issues i ON i.id = e.issue_id
-        WHERE e.cwd IS NOT NULL AND e.updated_at < $1 AND coalesce(i.completed_at, i.cancelled_at) < $1
+        WHERE e.cwd IS NOT NULL AND e.updated_at < $3 AND coalesce(i.completed_at, i.cancelled_at) < $3
             AND e.clean_up_problem IS NULL AND e.id NOT IN (SELECT id FROM undelivered)
-            AND NOT {_has_live_run("e.issue_id")}
-        LIMIT $2"""
-    return await db.rows(sql, closed_before, limit)
+            AND NOT {_has_live_run("e.issue_id")} AND {_IS_HERE}
+        LIMIT $4"""
+    return await db.rows(sql, host_id, db.now, closed_before, limit)
 
 
-async def services_to_tend(db: Reader) -> list[Record]:
-    return await db.rows("""
-        SELECT id, company_id, service_id, service_status FROM execution_workspaces
-        WHERE service_status IN ('starting', 'running', 'stopping')""")
+async def services_to_tend(db: Reader, host_id: UUID | None = None) -> list[Record]:
+    """Of one host, or of all."""
+    sql = f"""
+        SELECT id, company_id, service_id, service_status FROM execution_workspaces e
+        WHERE service_status IN ('starting', 'running', 'stopping') AND ($1::uuid IS NULL OR {_IS_HERE})"""
+    return await db.rows(sql, host_id, db.now)
 
 
 async def service_state(db: Reader, execution_workspace_id: UUID) -> tuple[UUID | None, str]:

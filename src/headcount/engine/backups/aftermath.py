@@ -42,6 +42,7 @@ async def rehouse(connection: Connection, home: Home, manifest: Manifest, closin
         -- An owner token is replaced through its home's file, so nobody could revoke those of the old homes.
         DELETE FROM credentials WHERE is_owner_token;
         DELETE FROM hosts;
+        UPDATE workspaces SET host_id = NULL;
         DELETE FROM set_aside;
         DELETE FROM plugin_tool_calls;
         UPDATE plugins SET host_id = NULL, running_since = NULL;

@@ -6,10 +6,10 @@ from headcount.base.database import Reader
 from headcount.base.http.shapes import Input, Reply
 from headcount.base.settings import Settings
 from headcount.domain.runs import store as runs
-from headcount.domain.workspaces import execution_store, snapshot_store, store
+from headcount.domain.workspaces import execution_store, snapshot_store
 from headcount.domain.workspaces.model import Branch, PathText
 from headcount.engine.workspaces.branches import tip_of
-from headcount.engine.workspaces.context import Layout
+from headcount.engine.workspaces.context import Layout, workspace_here
 from headcount.engine.workspaces.leaks import adds_secret
 from headcount.engine.workspaces.masking import mask_of
 from headcount.runtimes.git import readable
@@ -75,7 +75,7 @@ async def of_run(db: Reader, settings: Settings, run_id: UUID, query: DiffQuery)
 
 async def _located(db: Reader, settings: Settings, branch_id: UUID) -> tuple[Layout, Branch]:
     branch = await execution_store.branch(db, branch_id)
-    return Layout(settings, await store.get(db, branch.workspace_id)), branch
+    return Layout(settings, await workspace_here(db, settings, branch.workspace_id)), branch
 
 
 async def _present_files(layout: Layout, branch: Branch) -> str:

@@ -9,7 +9,7 @@ from uuid import UUID
 from headcount.base.database import Reader, Tx
 from headcount.base.http.routing import Write
 from headcount.base.settings import Settings
-from headcount.domain.workspaces import store
+from headcount.domain.workspaces import host_store, store
 from headcount.domain.workspaces.model import Branch, Workspace
 from headcount.engine.bindings import Bound, bind_for_project
 from headcount.engine.workplace import Workplace
@@ -36,7 +36,7 @@ class Layout:
         workspace = self.workspace
         own = workspace.repository_path
         return Repository(
-            path=Path(own) if own else self.settings.home.path / "repositories" / f"{workspace.id}.git",
+            path=Path(own) if own else clone_of(self.settings, workspace.id),
             base=workspace.repo_ref or "",
             address=None if own else workspace.repo_url,
             ends_on_remote=not own or workspace.finish == "pull_request",
@@ -69,6 +69,16 @@ class Context(Layout):
 
     async def project_variables(self, purpose: str) -> Bound:
         return await self.write(lambda tx: bind_for_project(tx, self.settings, self.workspace.project_id, purpose))
+
+
+def clone_of(settings: Settings, workspace_id: UUID) -> Path:
+    return settings.home.path / "repositories" / f"{workspace_id}.git"
+
+
+async def workspace_here(db: Reader, settings: Settings, workspace_id: UUID) -> Workspace:
+    """For a request, which may have reached any server."""
+    await host_store.require_here(db, workspace_id, settings.home.host_id())
+    return await store.get(db, workspace_id)
 
 
 def service_dir(settings: Settings, execution_workspace_id: UUID) -> Path:

@@ -69,7 +69,7 @@ class _Attempt:
         context, branch = self._context, self._branch
         parent = await self._parent_in_turn(turns)
         # From here on, a run that is admitted waits for the turn.
-        if not await execution_store.due_for_delivery(context.db, branch.id):
+        if not await execution_store.due_for_delivery(context.db, context.settings.home.host_id(), branch.id):
             return None
         try:
             head = await self._accepted_commit()

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 from collections.abc import AsyncIterator, Coroutine
 from contextlib import asynccontextmanager
 from datetime import timedelta
@@ -13,12 +14,12 @@ from headcount.base.database import DATABASE_AWAY
 from headcount.base.errors import Conflict
 from headcount.base.signals import WORKSPACES
 from headcount.domain.issues import review_store
-from headcount.domain.workspaces import execution_store
-from headcount.engine.background import keep_making_passes, set_aside, set_aside_from
+from headcount.domain.workspaces import execution_store, host_store
+from headcount.engine.background import for_each, keep_making_passes, set_aside, set_aside_from
 from headcount.engine.checks.examination import Examination
 from headcount.engine.workplace import Workplace
 from headcount.engine.workspaces import upkeep
-from headcount.engine.workspaces.context import FAULTS, Context
+from headcount.engine.workspaces.context import FAULTS, Context, clone_of
 from headcount.engine.workspaces.delivery import deliver
 from headcount.engine.workspaces.dev_servers import DevServer
 
@@ -37,6 +38,7 @@ class Keeper:
     def __init__(self, place: Workplace) -> None:
         self._place = place
         self._database = place.database
+        self._host_id = place.home.host_id()
         # By execution workspace: its delivery or clean-up, and its dev server.
         self._jobs: dict[UUID, asyncio.Task[None]] = {}
         self._serving: dict[UUID, asyncio.Task[None]] = {}
@@ -72,13 +74,24 @@ class Keeper:
                 await asyncio.gather(*unfinished, return_exceptions=True)
 
     async def _make_pass(self) -> None:
+        await self._take_workspaces()
         await self._match_dev_servers()
         await self._start_jobs()
         await self._match_checks()
 
+    async def _take_workspaces(self) -> None:
+        if not (self._place.settings.runs_per_host or self._place.settings.temporal_address):
+            return
+        rows = [
+            row
+            for row in await host_store.to_take(self._database.reader(), self._host_id)
+            if row["is_free"] or os.path.isdir(row["cwd"] or clone_of(self._place.settings, row["id"]))  # noqa: PTH112
+        ]
+        await for_each(self._database, "take workspace", rows, lambda tx, key: host_store.take(tx, key, self._host_id))
+
     async def _match_checks(self) -> None:
         db = self._database.reader()
-        due = await review_store.being_checked(db)
+        due = await review_store.being_checked(db, self._host_id)
         self._stop_checks_except({row["id"]: row["revision"] for row in due})
         resting = await set_aside_from(db, _TASK) if due else set()
         for key, company_id, revision, can_start in due:
@@ -107,7 +120,8 @@ class Keeper:
         self._database.signals.notify(WORKSPACES)
 
     async def _match_dev_servers(self) -> None:
-        wanted = {row["id"]: row for row in await execution_store.services_to_tend(self._database.reader())}
+        rows = await execution_store.services_to_tend(self._database.reader(), self._host_id)
+        wanted = {row["id"]: row for row in rows}
         self._servers = {key: server for key, server in self._servers.items() if key in self._serving}
         for key, row in wanted.items():
             if key not in self._servers:
@@ -120,13 +134,15 @@ class Keeper:
 
     async def _start_jobs(self) -> None:
         db = self._database.reader()
-        deliveries = await execution_store.due_for_delivery(db)
+        deliveries = await execution_store.due_for_delivery(db, self._host_id)
         resting = await set_aside_from(db, _TASK) if deliveries else set()
         for key, company_id in deliveries:
             if self._has_room_for(key) and key not in resting:
                 self._spawn(self._jobs, key, company_id, deliver(self._place, company_id, key))
         if db.now >= self._next_sweep:
-            due = await execution_store.due_for_clean_up(db, db.now - KEEP_CLOSED_WORKTREES, _JOBS_AT_ONCE)
+            due = await execution_store.due_for_clean_up(
+                db, self._host_id, db.now - KEEP_CLOSED_WORKTREES, _JOBS_AT_ONCE
+            )
             self._next_sweep = db.now if due else db.now + _SWEEP_EVERY
             for key, company_id in due:
                 if self._has_room_for(key):

@@ -7,11 +7,11 @@ from headcount.base.errors import Conflict
 from headcount.base.http.routing import Router, Who, Write
 from headcount.base.http.shapes import Cursor, Input, Reply
 from headcount.base.settings import Settings
-from headcount.domain.workspaces import execution_store, services, store
+from headcount.domain.workspaces import execution_store, services
 from headcount.domain.workspaces.model import Branch, ExecutionWorkspace, Restoration
 from headcount.engine.workspaces import changes, upkeep
 from headcount.engine.workspaces.changes import Diff, DiffQuery
-from headcount.engine.workspaces.context import FAULTS, Context, service_dir
+from headcount.engine.workspaces.context import FAULTS, Context, service_dir, workspace_here
 from headcount.engine.workspaces.masking import masked
 from headcount.runtimes.run_log import log_size, read_log
 
@@ -71,6 +71,7 @@ async def get_service_log(
 ) -> ServiceLog:
     """Up to 64 KB of what the dev server has printed since it was last started."""
     await services.require_working_in(db, execution_workspace_id)
+    await workspace_here(db, settings, (await execution_store.get(db, execution_workspace_id)).project_workspace_id)
     folder = service_dir(settings, execution_workspace_id)
     offset = log_size(folder) - SERVICE_LOG_BYTES if query.offset is None else query.offset
     page = read_log(folder, offset, SERVICE_LOG_BYTES)
@@ -81,7 +82,7 @@ async def _opened(db: Reader, write: Write, settings: Settings, execution_worksp
     found = await execution_store.get(db, execution_workspace_id)
     if found.branch_name is None:
         raise Conflict(f"{found.cwd} is the project's own folder. Headcount did not make it, and leaves it alone.")
-    context = Context(settings, await store.get(db, found.project_workspace_id), db, write)
+    context = Context(settings, await workspace_here(db, settings, found.project_workspace_id), db, write)
     return context, await execution_store.branch(db, found.id)
 
 

@@ -47,7 +47,7 @@ NOT_EXPORTED = {
     "skill_files": "digest",
     "projects": "url_key",
     # Paths of this machine.
-    "workspaces": "cwd repository_path subfolder copy_from",
+    "workspaces": "cwd repository_path subfolder copy_from host_id",
     "routines": "latest_revision_number author_user_id author_agent_id author_run_id",
     "routine_triggers": "next_run_at public_id secret_id previous_secret_until",
     "budget_policies": "agent_id project_id goal_id issue_id scope",

@@ -64,3 +64,6 @@ END $$;
 
 CREATE FUNCTION with_new(ids uuid[], id uuid) RETURNS uuid[] LANGUAGE sql IMMUTABLE
 RETURN CASE WHEN id IS NULL OR id = ANY(ids) THEN ids ELSE ids || id END;
+
+-- The server that has the workspace's files. Null until one has taken it. It may have no row in `hosts`.
+ALTER TABLE workspaces ADD host_id uuid;
