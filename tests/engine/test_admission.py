@@ -139,3 +139,21 @@ async def test_a_host_s_free_place_goes_to_the_company_that_has_fewer(acme, riva
     await run_ended(board, runs[0]["id"])
     await acme.engine_has_looked()
     assert [run["status"] for run in await acme.runs() + await rival.runs()][2:] == ["queued", "running"]
+
+
+@pytest.mark.slow
+async def test_five_hundred_runs_are_live_at_once_and_each_does_its_task(acme):
+    agents = [await acme.agent(f"Agent {number}", max_runs=50) for number in range(10)]
+    runs = []
+    for agent in agents * 50:
+        await acme.issue(to=agent)
+        runs.append(await agent.next_run())
+    one_more = await acme.issue(to=(latecomer := await acme.agent("Latecomer")))
+    await acme.held_for(one_more, "host_at_limit")
+
+    await asyncio.gather(*(run.update({"id": run.issue_id}, status="done") for run in runs))
+    for run in runs:
+        run.exit()
+    assert {(await run.ended())["status"] for run in runs} == {"succeeded"}
+    assert (await latecomer.next_run()).issue_id == one_more["id"]
+    assert len(await acme.board.get(f"{acme.path}/issues", status="done")) == 500
