@@ -23,10 +23,15 @@ PART_CHARS = 30_000
 OVERLAP_CHARS = 200
 # Up to here it is quicker to fetch the issues that match than to try each issue in turn.
 FEW_MATCHES = 4000
-# Words are taken to be common if this many of the newest entries have them. A wrong guess costs only time.
-SAMPLED_ENTRIES = 200
+# Words are taken to be common if this many entries of the sample have them. A wrong guess costs only time.
 COMMON_IN_SAMPLE = 4
 TRIES_PER_MATCH = 40
+# Of company $1. Twenty entries from each of ten places in its history, since any one stretch may have one subject.
+_SAMPLE = """
+    SELECT entry.* FROM (SELECT min(seq), max(seq) FROM search_entries WHERE company_id = $1) span,
+        generate_series(1, 10) place, LATERAL (
+            SELECT * FROM search_entries WHERE company_id = $1 AND seq <= min + (max - min) * place / 10
+            ORDER BY seq DESC LIMIT 20) entry"""
 
 _IDENTIFIER = re.compile(r"[a-z]{1,20}-[0-9]{0,10}|[0-9]{1,10}")
 
@@ -130,11 +135,10 @@ async def _near_the_top(db: Reader, where: Conditions, query: Query, order: str,
     if needed > FEW_MATCHES:
         return None
     probe = Conditions(*where.args)
-    newest = f"SELECT * FROM search_entries WHERE company_id = $1 ORDER BY seq DESC LIMIT {SAMPLED_ENTRIES}"
     top = f"SELECT id FROM issues i WHERE {where} ORDER BY {order} LIMIT {probe.param(needed * TRIES_PER_MATCH)}"
     sql = f"""
         SELECT array(SELECT id FROM ({top}) i WHERE {_has_words(probe, query)} LIMIT {probe.param(needed)})
-        FROM ({newest}) newest WHERE {query.matches(probe)} HAVING count(*) >= {COMMON_IN_SAMPLE}"""
+        FROM ({_SAMPLE}) sample WHERE {query.matches(probe)} HAVING count(*) >= {COMMON_IN_SAMPLE}"""
     ids: list[UUID] | None = await db.value(sql, *probe.args)
     return ids if ids and len(ids) == needed else None
 
