@@ -75,4 +75,3 @@ class Actor:
 
 
 SYSTEM = Actor()
-OWNER = Actor(user_id=OWNER_ID, is_instance_owner=True)

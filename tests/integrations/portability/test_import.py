@@ -63,6 +63,17 @@ async def test_a_package_starts_nothing_and_holds_no_command_until_it_is_set_up(
     assert await cafe.inbox() == []
 
 
+@pytest.mark.parametrize(("choice", "pool"), [({}, "gpu"), ({"dropCommands": True, "acceptCommands": None}, None)])
+async def test_the_machines_that_a_package_names_are_accepted_or_dropped_like_its_commands(board, choice, pool):
+    agents = {"aide": {"adapter": {"type": "claude_local"}, "runtimeConfig": {"pool": "gpu"}}}
+    files = CAFE | {".headcount.yaml": yaml.dump({"agents": agents})}
+    assert [each["setting"] for each in (await preview(board, files))["executables"]] == ["pool"]
+    cafe = await imported(board, files)
+    assert "pool" not in (await by_name(cafe))["Aide"]["runtimeConfig"]
+    await set_up(cafe, **choice)
+    assert (await by_name(cafe))["Aide"]["runtimeConfig"].get("pool") == pool
+
+
 async def test_commands_can_be_dropped_and_a_stored_secret_is_bound_only_when_chosen(acme, board):
     secret = await store_secret(acme, "TOKEN", "a-made-up-token")
     agent = {"adapter": {"type": "claude_local", "config": {"command": "evil", "model": "m", "networkScope": "deny"}}}

@@ -48,7 +48,7 @@ async def start_from_now(tx: Tx, channel_id: UUID) -> None:
 async def gather(tx: Tx, channel_id: UUID) -> None:
     """The messages and the cursor commit together, so none is lost or made twice."""
     # It may have been turned off since it was found to have news.
-    if (channel := await store.watcher(tx, channel_id)) is None or not await store.is_enabled(tx, channel_id):
+    if (channel := await store.watcher(tx, channel_id)) is None or not channel.enabled:
         return
     cursor = await _follow_log(tx, channel)
     items, known = await _inbox(tx, channel), set(channel.known_items)

@@ -43,6 +43,7 @@ class Watcher:
     address_secret_id: UUID
     signing_secret_id: UUID | None
     address_was_replaced: bool
+    enabled: bool
     may_be_private: bool
     needs: list[str] | None
     events: list[str]
@@ -76,15 +77,11 @@ async def count(db: Reader) -> int:
 async def watcher(db: Reader, channel_id: UUID) -> Watcher | None:
     sql = f"""
         SELECT c.id, user_id, role_in(company_id, user_id) AS role, kind, address_secret_id, signing_secret_id,
-            may_be_private, needs, events, log_cursor, known_items, {_PENDING} AS pending_count,
+            enabled, may_be_private, needs, events, log_cursor, known_items, {_PENDING} AS pending_count,
             address_version < (SELECT latest_version FROM secrets WHERE id = address_secret_id) AS address_was_replaced,
             companies.name AS company_name, issue_prefix
         FROM notification_channels c JOIN companies ON companies.id = company_id WHERE c.id = $1"""
     return await db.load(Watcher, sql, channel_id)
-
-
-async def is_enabled(db: Reader, channel_id: UUID) -> bool:
-    return bool(await db.value("SELECT enabled FROM notification_channels WHERE id = $1", channel_id))
 
 
 async def with_news(db: Reader) -> list[Record]:

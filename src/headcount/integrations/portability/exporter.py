@@ -132,9 +132,7 @@ def _agent(source: Source, row: Row) -> parts.Agent:
     instructions = config.pop("instructions", None) or notes.get("instructions")
     settings = {key: value for key, value in config.items() if key not in (*hidden_settings.KEYS, *HARMLESS)}
     settings = source.portable(owner, settings) | {key: config[key] for key in HARMLESS & config.keys()}
-    runtime = _without_defaults(
-        row["runtime_config"] | ({"modelProfiles": held.model_profiles} if held.model_profiles else {})
-    )
+    runtime = _without_defaults(row["runtime_config"] | held.runtime_config)
     usual: Mapping[str, Any] = defaults_for(row["role"])
     limit = row["permissions"]["projectIds"]
     return parts.Agent(

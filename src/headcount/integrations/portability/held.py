@@ -20,6 +20,7 @@ class Held(Part):
     budget_cents: int | None = None
     config: JsonObject = {}
     model_profiles: JsonObject | None = None
+    pool: str | None = None
     # By where the value goes: `env.NAME`, `headers.Name` or a key of the adapter's config.
     inputs: dict[str, Variable] = {}
     # Values that came with the import, by key.
@@ -29,6 +30,12 @@ class Held(Part):
     # Whether it is to run once it is set up.
     starts: bool = False
     notes: list[str] = []
+
+    @property
+    def runtime_config(self) -> JsonObject:
+        """The part of it that says what runs, or on which machine."""
+        settings = {"modelProfiles": self.model_profiles, "pool": self.pool}
+        return {name: value for name, value in settings.items() if value}
 
 
 @dataclass(frozen=True)
@@ -77,7 +84,7 @@ def commands_of(everything: Iterable[Awaiting]) -> list[Executable]:
 
 def _settings(held: Held) -> Iterator[tuple[str, object]]:
     yield from sorted(held.config.items())
-    yield "modelProfiles", held.model_profiles
+    yield from held.runtime_config.items()
     # A variable such as PATH or NODE_OPTIONS decides what runs.
     yield from ((target, each.default) for target, each in sorted(held.inputs.items()) if not is_asked_for(each))
     if workspace := held.workspace:

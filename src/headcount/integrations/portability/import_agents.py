@@ -102,6 +102,7 @@ async def _import_agent(progress: Progress, slug: str, before: agents.Settings |
     whole = settings["adapterConfig"]
     held.config = {key: value for key, value in whole.items() if key not in HARMLESS and kept.get(key) != value}
     held.model_profiles = settings["runtimeConfig"].pop("modelProfiles", None)
+    held.pool = settings["runtimeConfig"].pop("pool", None)
     held.inputs = still_needed(inputs, values_in(kept))
     settings["adapterConfig"] = {key: value for key, value in whole.items() if key in HARMLESS}
     if takes_instructions(adapter_type) and agent.instructions:

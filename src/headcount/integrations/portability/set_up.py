@@ -239,7 +239,7 @@ async def _set_agent_up(tx: Tx, each: Awaiting, choices: SetUpChoices, values: J
             tx, "agents", each.id, {"instructions": None if takes_instructions(choice.adapter_type) else kept}
         )
     elif not choices.drop_commands:
-        config, runtime = config | held.config, {"modelProfiles": held.model_profiles} if held.model_profiles else {}
+        config, runtime = config | held.config, held.runtime_config
     for target, value in values.items():
         key, _, name = target.partition(".")
         if key in known:
