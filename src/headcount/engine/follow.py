@@ -10,7 +10,6 @@ from typing import Any, TypeVar
 from headcount.base.database import DATABASE_AWAY, Database
 from headcount.domain.budgets.charge import charge_usage
 from headcount.domain.runs import accounts, event_store, external_store
-from headcount.domain.runs import store as runs
 from headcount.domain.runs.event_store import NewEvent
 from headcount.domain.runs.model import Run, RunEvent
 from headcount.engine.admit import Admitted
@@ -180,10 +179,7 @@ def opening_of(run: Run, started: Started, warnings: tuple[str, ...]) -> list[Ne
 
 
 async def store_start(database: Database, run: Run, facts: dict[str, object], opening: list[NewEvent]) -> None:
-    async with database.transaction(run.company_id, shared=True) as tx:
-        await runs.update(tx, run.id, facts)
-        stored = await event_store.append(tx, run, opening)
-    publish(database, run, stored)
+    publish(database, run, await event_store.begin(database.lookup(run.company_id), run, facts, opening))
 
 
 async def store_progress(database: Database, run: Run, entries: list[NewEvent], usage: list[Usage]) -> list[RunEvent]:

@@ -41,7 +41,7 @@ class Rounds:
             await loop
 
     async def make(self) -> None:
-        database, reader = self._database, self._database.reader
+        database, reader = self._database, self._database.lookup
         stopping = """
             SELECT id, company_id FROM runs
             WHERE live AND status = 'running' AND (SELECT pause_mode FROM instance) = 'stop'"""

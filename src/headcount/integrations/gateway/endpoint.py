@@ -99,7 +99,7 @@ class GatewayEndpoint:
         bearer = headers.get("authorization", "").rpartition(" ")[2]
         tokens = (bearer, headers.get("x-api-key"), headers.get("x-goog-api-key"), request.query_params.get("key"))
         hashes = [token_hash(token) for token in tokens if token]
-        held = await pass_store.find(self._database.reader(), self._settings, hashes)
+        held = await pass_store.find(self._database.lookup(), self._settings, hashes)
         if held is None:
             raise Refusal(401, "unauthorized", "The key must be the token of a run whose agent has a model account.")
         if not held.is_running:
@@ -108,7 +108,7 @@ class GatewayEndpoint:
 
     async def _meter(self, held: Pass, ask: Ask, relay: Relay, request: Request) -> None:
         to = held.destination
-        db = self._database.reader(held.company_id)
+        db = self._database.lookup(held.company_id)
         worst = await worst_case(db, to.provider, ask.demand, company_has_prices=held.company_has_prices)
         call = Call(uuid4(), held.run_id, self._host_id, to.provider, biller_of(to.provider, to.base_url), worst)
 
@@ -152,7 +152,7 @@ class GatewayEndpoint:
     async def _settle(self, held: Pass, call: Call, served: Served) -> None:
         while True:
             try:
-                async with self._database.transaction(held.company_id) as tx:
+                async with self._database.transaction(held.company_id, shared=True) as tx:
                     return await settle(tx, call.id, call.run_id, served)
             except DATABASE_AWAY:
                 await asyncio.sleep(0.5)
