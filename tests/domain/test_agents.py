@@ -33,6 +33,11 @@ async def test_a_new_agent_has_the_documented_defaults(acme, board):
     assert {name: agent[name] for name in expected} == expected
 
 
+async def test_names_without_a_letter_or_digit_are_numbered_too(acme):
+    assert [(await (await acme.agent("🤖")).record())["name"] for _ in range(3)] == ["🤖", "🤖 2", "🤖 3"]
+    assert [(await acme.project("!"))["name"] for _ in range(3)] == ["!", "! 2", "! 3"]
+
+
 async def test_names_are_unique_and_usable_in_a_path(acme, board):
     await acme.agent("Ada")
     second = await acme.agent("ada")

@@ -7,7 +7,12 @@ from itertools import count
 
 
 def url_key(name: str) -> str:
-    return "-".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", name).casefold())) or "unnamed"
+    return key_start(name) or "unnamed"
+
+
+def key_start(name: str) -> str:
+    """How the keys of the name and of its numbered variants all begin. It may be empty."""
+    return "-".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", name).casefold()))
 
 
 def unused_name(name: str, taken_keys: Collection[str]) -> str:

@@ -9,7 +9,7 @@ from msgspec import UNSET
 from headcount.base.database import Tx
 from headcount.base.errors import Conflict, Forbidden
 from headcount.base.http.shapes import JsonObject
-from headcount.base.names import unused_name, url_key
+from headcount.base.names import key_start, unused_name, url_key
 from headcount.base.references import require_known
 from headcount.domain.activity.model import describe_changes, differing
 from headcount.domain.activity.store import record
@@ -41,7 +41,7 @@ class Plan:
 async def columns_of_new(tx: Tx, new: NewAgent, in_place_of: UUID | None = None) -> dict[str, Any]:
     if new.reports_to:
         await _check_manager(tx, in_place_of, new.reports_to)
-    name = unused_name(new.name, await store.keys_starting_with(tx, url_key(new.name), other_than=in_place_of))
+    name = unused_name(new.name, await store.keys_starting_with(tx, key_start(new.name), other_than=in_place_of))
     adapter_settings, run_settings = runtime_config.take_from_adapter_config(new.adapter_config, new.runtime_config)
     own = (await store.settings(tx, tx.actor.agent_id)).permissions if tx.actor.agent_id else None
     values: dict[str, Any] = new.given(without=_NOT_COLUMNS) | {

@@ -73,7 +73,7 @@ async def _revise(
         tx, {"document_id": document_id, "revision_number": number, **content, **authorship(tx)}
     )
     await index_store.remove(tx, issue.id, document_id)
-    await index_store.add(tx, issue.id, "document", document_id, text.title or key, text.body)
+    index_store.add(tx, issue.id, "document", document_id, text.title or key, text.body)
     await announce(tx, action, issue, text.title or key, key=key, revisionNumber=number, is_own=_is_own(tx, current))
     if current:
         await open_questions.follow_document(tx, document_id, f"The document {key} is at revision {number} now.")

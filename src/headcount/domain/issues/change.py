@@ -150,5 +150,5 @@ async def write_change(
         await rules.check_assignee_sees(tx, after)
     if "title" in values or "description" in values:
         await index_store.remove(tx, after.id, after.id)
-        await index_store.add_issue(tx, after)
+        index_store.add_issue(tx, after)
     return after

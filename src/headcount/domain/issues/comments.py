@@ -19,7 +19,7 @@ async def write(tx: Tx, issue: Issue, body: str, anchor: Anchor | None = None) -
     store.update_with_next_flush(tx, issue.id, progress.AFRESH if tx.actor.user_id else {})
     if tx.actor.user_id and issue.active_run:
         tx.notify(RUNS)
-    await index_store.add(tx, issue.id, "comment", comment_id, "", body)
+    index_store.add(tx, issue.id, "comment", comment_id, "", body)
     # No excerpt: the log is append-only, and a deleted comment must really be gone.
     record(tx, "issue.comment_added", "issue", issue.id, {"identifier": issue.identifier, "commentId": comment_id})
     return await comment_store.insert(tx, comment_id, issue.id, body, anchor)

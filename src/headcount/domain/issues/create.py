@@ -64,7 +64,7 @@ async def create_issue(tx: Tx, new: NewIssue, origin: Origin | None = None) -> I
     rules.check_new_status(issue)
     await rules.check_assignee_sees(tx, issue)
     gate_changes.check_new(tx, issue)
-    await index_store.add_issue(tx, issue)
+    index_store.add_issue(tx, issue)
     details = {
         "identifier": issue.identifier,
         "title": issue.title,

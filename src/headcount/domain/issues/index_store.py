@@ -36,7 +36,7 @@ _SAMPLE = """
 _IDENTIFIER = re.compile(r"[a-z]{1,20}-[0-9]{0,10}|[0-9]{1,10}")
 
 
-async def add(
+def add(
     tx: Tx, issue_id: UUID, kind: Kind, source_id: UUID, title: str, body: str, names: Iterable[str] = ()
 ) -> None:
     tag, title_words = _tag(tx), words(title)
@@ -51,9 +51,9 @@ async def add(
         tx.defer(sql, tx.company_id, issue_id, kind, source_id, start, lexemes, unspaced)
 
 
-async def add_issue(tx: Tx, issue: Issue) -> None:
+def add_issue(tx: Tx, issue: Issue) -> None:
     names = (issue.identifier, str(issue.issue_number))
-    await add(tx, issue.id, "issue", issue.id, issue.title, issue.description or "", names)
+    add(tx, issue.id, "issue", issue.id, issue.title, issue.description or "", names)
 
 
 async def remove(tx: Tx, issue_id: UUID, source_id: UUID) -> None:

@@ -6,7 +6,7 @@ from msgspec import UNSET
 from headcount.base.database import Tx
 from headcount.base.errors import Conflict, Forbidden
 from headcount.base.http.shapes import JsonObject
-from headcount.base.names import unused_name, url_key
+from headcount.base.names import key_start, unused_name, url_key
 from headcount.base.references import require_known, unless_in_use
 from headcount.base.signals import WORKSPACES
 from headcount.domain.activity.model import describe_changes, differing
@@ -30,7 +30,7 @@ async def create(tx: Tx, new: NewProject, workspace: workspaces.Columns | None =
     await _check_gates(tx, {name: values[name] for name in gates.COLUMNS if values[name]}, None)
     values["env"] = await _environment(tx, {}, new.env or {})
     goal_ids = values.pop("goal_ids")
-    name = unused_name(new.name, await store.keys_starting_with(tx, url_key(new.name)))
+    name = unused_name(new.name, await store.keys_starting_with(tx, key_start(new.name)))
     project_id = await store.insert(tx, values | {"name": name, "url_key": url_key(name)})
     await store.set_goals(tx, project_id, goal_ids)
     record(tx, "project.created", "project", project_id, {"name": name})

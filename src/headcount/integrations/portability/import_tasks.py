@@ -86,7 +86,7 @@ async def _add(progress: Progress, slug: str, held: Held) -> UUID:
         await issues.skip_to_number(tx, task.number)
     issue = await issues.insert(tx, values | {"created_at": created_at, "updated_at": task.updated_at or tx.now})
     issue_id = issue.id
-    await index_store.add_issue(tx, issue)
+    index_store.add_issue(tx, issue)
     details = {"identifier": issue.identifier, "title": issue.title, "status": issue.status, "imported": True}
     record(tx, "issue.created", "issue", issue_id, details)
     comments = (replace(each, body=_linked(each.body, attachment_ids)) for each in task.comments)
@@ -149,7 +149,7 @@ async def _add_comment(progress: Progress, issue_id: UUID, identifier: str, comm
     values = {"issue_id": issue_id, "body": comment.body, "created_at": comment.created_at or tx.now}
     values |= {"author_agent_id": agent_id, "imported_author": None if is_nameless else name}
     comment_id = await comment_store.insert_imported(tx, values)
-    await index_store.add(tx, issue_id, "comment", comment_id, "", comment.body)
+    index_store.add(tx, issue_id, "comment", comment_id, "", comment.body)
     record(
         tx,
         "issue.comment_added",
@@ -184,7 +184,7 @@ async def _add_deliverables(
         document_id = await document_store.insert(tx, issue_id, checked_key(document.key))
         revision = {"document_id": document_id, "revision_number": 1, "title": document.title, "body": body}
         await document_store.insert_revision(tx, revision | {"created_by_user_id": tx.actor.user_id})
-        await index_store.add(tx, issue_id, "document", document_id, document.title or document.key, body)
+        index_store.add(tx, issue_id, "document", document_id, document.title or document.key, body)
     for number, attachment in enumerate(task.attachments):
         name, comment_id = (
             media.kept_name(attachment.original_filename),
