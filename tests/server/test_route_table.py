@@ -1,25 +1,17 @@
 """What must hold for every route, checked by walking the table, so that a new route is covered by being added."""
 
-from contextlib import asynccontextmanager
-from dataclasses import replace
 from uuid import uuid4
 
-import httpx
 import pytest
 from jsonschema import Draft202012Validator
 from openapi_spec_validator import validate
 
 from headcount.base.database import Reader, Tx
-from headcount.base.home import Home
 from headcount.base.http.routing import Router, Who
 from headcount.server.dispatch import Endpoint
 from headcount.server.routes import ROUTES
-from headcount.server.serve import running_server
-from tests.conftest import scratch_database
 from tests.server.rights import RIGHTS, ROLES
-from tests.server.world import WRITES, World, contents, other_companies_are_at_rest
-from tests.support.api import Api
-from tests.support.company import Company
+from tests.server.world import WRITES, contents, harm_of, other_companies_are_at_rest
 from tests.support.people import join
 
 
@@ -108,26 +100,6 @@ EXAMPLE_NEEDS_MORE |= {
 }
 # And these examples are the owner's.
 EXAMPLE_NEEDS_MORE |= {str(route) for route in ROUTES if route.path_params[:1] == ["channelId"]}
-# These leave little for the examples of other routes to work on.
-DRASTIC = ("/pause", "/stop", "/cancel", "/release", "/take-over", "/terminate", "/archive")
-
-
-@pytest.fixture
-def new_world(postgres, settings, clock, tmp_path):
-    @asynccontextmanager
-    async def build(tag):
-        folder = tmp_path / uuid4().hex[:8]
-        folder.mkdir()
-        async with scratch_database(postgres.url, "headcount") as url:
-            own = replace(settings, home=Home(folder / "a home"), database_url=url)
-            async with (
-                running_server(own, clock) as server,
-                httpx.AsyncClient(base_url=server.url, timeout=60, trust_env=False, verify=False) as http,
-            ):
-                company = await Company.create(Api(http, own.home.owner_token()), folder, "Acme")
-                yield server, await World.build(company, [tag])
-
-    return build
 
 
 @pytest.mark.parametrize("tag", dict.fromkeys(route.tag for route in WRITES))
@@ -135,7 +107,7 @@ def new_world(postgres, settings, clock, tmp_path):
 async def test_every_write_works_for_the_least_role_is_logged_and_fits_the_schema(new_world, tag, caplog):
     """Routes share a world. One that fails there may have lost what it needs to another, so it gets a new world."""
     left = [route for route in WRITES if route.tag == tag]
-    left.sort(key=lambda route: (not route.creates, route.path.endswith(DRASTIC), route.method == "DELETE"))
+    left.sort(key=harm_of)
     while left:
         async with new_world(tag) as (server, world):
             document = await world.company.board.get("/openapi.json")

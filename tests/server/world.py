@@ -57,6 +57,8 @@ FEATURES = {
     "Unattended": (unattended,),
     "Remote agents": (remote,),
 }
+# These leave little for the examples of other routes to work on.
+_DRASTIC = ("/pause", "/stop", "/cancel", "/release", "/take-over", "/terminate", "/archive")
 
 _numbers = count()
 
@@ -149,6 +151,11 @@ class World:
             return Example(path, File())
         body = self.bodies.get(route.body_type.__name__, {}) if route.body_type else None
         return Example(path, body(next(_numbers)) if callable(body) else body)
+
+
+def harm_of(route):
+    """To sort by, when routes share a world."""
+    return not route.creates, route.path.endswith(_DRASTIC), route.method == "DELETE"
 
 
 async def other_companies_are_at_rest(server, company):

@@ -13,17 +13,15 @@ from tests.support.conda import conda_program
 
 
 @cache
-def _program():
+def program():
     if sys.platform != "linux":
         pytest.skip("only Linux has the namespaces that confinement needs")
-    program = Path(shutil.which("bwrap") or conda_program("bubblewrap", "bwrap"))
-    trial = subprocess.run(
-        [program, "--unshare-pid", "--bind", "/", "/", "--proc", "/proc", "true"], capture_output=True
-    )
+    found = Path(shutil.which("bwrap") or conda_program("bubblewrap", "bwrap"))
+    trial = subprocess.run([found, "--unshare-pid", "--bind", "/", "/", "--proc", "/proc", "true"], capture_output=True)
     if trial.returncode:
         pytest.skip(f"the kernel refuses namespaces: {trial.stderr.decode().strip()}")
-    return program
+    return found
 
 
 def put_on_path(monkeypatch):
-    monkeypatch.setenv("PATH", f"{os.environ['PATH']}{os.pathsep}{_program().parent}")
+    monkeypatch.setenv("PATH", f"{os.environ['PATH']}{os.pathsep}{program().parent}")
