@@ -5,7 +5,7 @@ import pytest
 
 from headcount.base.http.decoding import MAX_BODY_BYTES
 from headcount.base.http.routing import Who
-from headcount.integrations.portability.model import ImportRequest
+from headcount.integrations.portability.model import PreviewRequest
 from headcount.server.routes import ROUTES
 from tests.server.world import PROTECTED, World, contents
 from tests.support.api import explanation
@@ -35,7 +35,7 @@ FREE_TEXT_IDS = {"clientRequestId", "externalId"}
 @pytest.mark.slow
 async def test_a_bad_body_is_refused_by_every_route_with_its_cause(world, server, monkeypatch):
     # Its real limit is hundreds of megabytes.
-    monkeypatch.setattr(ImportRequest, "max_bytes", MAX_BODY_BYTES)
+    monkeypatch.setattr(PreviewRequest, "max_bytes", MAX_BODY_BYTES)
     before = await contents(server)
     for route in (route for route in ROUTES if route.method != "GET"):
         bad_bodies = {b"{}": (400, "multipart/form-data")} if route.uploads else BAD_BODIES

@@ -8,6 +8,7 @@ from openapi_spec_validator import validate
 
 from headcount.base.database import Reader, Tx
 from headcount.base.http.routing import Router, Who
+from headcount.base.http.shapes import Create
 from headcount.server.dispatch import Endpoint
 from headcount.server.routes import ROUTES
 from tests.server.rights import RIGHTS, ROLES
@@ -198,6 +199,8 @@ def test_a_route_that_cannot_be_isolated_stops_the_server_from_booting():
 
     async def write(tx: Tx) -> None: ...
 
+    async def preview(db: Reader, body: Create) -> None: ...
+
     route = Router("Test")
     with pytest.raises(TypeError, match="who"):
         route("GET", "/things")
@@ -207,6 +210,8 @@ def test_a_route_that_cannot_be_isolated_stops_the_server_from_booting():
         route("GET", "/things", Who.BOARD, role="admin")(read)
     with pytest.raises(TypeError, match="Create body"):
         route("POST", "/things", Who.BOARD, creates=read)(write)
+    with pytest.raises(TypeError, match="Create body"):
+        route("POST", "/things", Who.BOARD)(preview)
     route("GET", "/things/{thingId}", Who.MEMBER)(read)
     with pytest.raises(TypeError, match="which company"):
         Endpoint(None, route.routes)

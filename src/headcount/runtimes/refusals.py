@@ -28,7 +28,7 @@ _BY_WORDS: dict[ErrorCode, str] = {
     r"|stream disconnected|fetch failed|ECONN(REFUSED|RESET)|ETIMEDOUT",
 }
 _WAIT = re.compile(
-    r"""(?:(?:try again|retry|resets?) (?:in|after)|retryDelay)[\s:~"\\]*((?:\d{1,9}(?:\.\d+)? ?[a-z]+ ?){1,4})""",
+    r"""(?:(?:try again|retry|resets?) (?:in|after)|retryDelay)[\s:~"\\]*((?:\d{1,9}(?:\.\d{1,30})? ?[a-z]+ ?){1,4})""",
     re.IGNORECASE,
 )
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86_400}

@@ -21,14 +21,13 @@ from headcount.base.errors import (
     MethodNotAllowed,
     NotFound,
     StatusOnly,
-    TooLarge,
     Unauthorized,
     Unavailable,
 )
 from headcount.base.http.decoding import MAX_BODY_BYTES, convert, decode_body, decode_query
 from headcount.base.http.routing import Route, Who
 from headcount.base.http.shapes import Create, Input
-from headcount.base.http.transfer import Download, Upload
+from headcount.base.http.transfer import Download, Upload, require_fits, stated_length
 from headcount.base.names import shorten
 from headcount.base.observing import SUBJECT
 from headcount.base.settings import Settings
@@ -125,6 +124,9 @@ class Endpoint:
             result = await self._handle(call)
         except ApiError as error:
             await self._audit(call, error)
+            raise
+        except Exception as error:
+            await refusals.require_company(self._services.database, call.target, error)
             raise
         if isinstance(result, Download):
             return StreamingResponse(result.chunks, headers=result.headers)
@@ -268,17 +270,16 @@ def _path_arguments(call: _Call, request: Request) -> dict[str, Any]:
 
 async def body_of(request: Request, limit: int = MAX_BODY_BYTES) -> bytes:
     body = bytearray()
+    require_fits(stated_length(request.headers), limit)
     async for chunk in _chunks_of(request):
         body += chunk
-        if len(body) > limit:
-            raise TooLarge(f"The body is too large: the limit is {limit} bytes ({limit >> 20} MiB).")
+        require_fits(len(body), limit)
     return bytes(body)
 
 
 def _upload_of(request: Request) -> Upload:
-    length = request.headers.get("content-length", "")
     content_type = request.headers.get("content-type", "")
-    return Upload(content_type, int(length) if length.isdecimal() else None, _chunks_of(request))
+    return Upload(content_type, stated_length(request.headers), _chunks_of(request))
 
 
 async def _chunks_of(request: Request) -> AsyncIterator[bytes]:

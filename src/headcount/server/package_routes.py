@@ -33,7 +33,7 @@ async def list_starters() -> list[model.Starter]:
 
 @route("POST", "/companies/import/preview", Who.BOARD)
 async def preview_import(
-    db: Reader, settings: Settings, exchange: Exchange, body: model.ImportRequest
+    db: Reader, settings: Settings, exchange: Exchange, body: model.PreviewRequest
 ) -> model.ImportPreview:
     """What an import would change, the secrets that it needs and all in it that could run. Nothing is stored."""
     from headcount.integrations.portability import service

@@ -3,8 +3,8 @@
 from uuid import UUID, uuid4
 
 from headcount.base.actor import SYSTEM, Actor
-from headcount.base.database import Database
-from headcount.base.errors import ApiError, Unauthorized
+from headcount.base.database import DATABASE_AWAY, Database, Reader
+from headcount.base.errors import ApiError, NotFound, Unauthorized
 from headcount.base.http.routing import Route
 from headcount.base.names import shorten
 from headcount.domain.activity import store as activity
@@ -43,6 +43,16 @@ async def of_outsider(database: Database, route: Route, error: ApiError, target:
     await _record(database, route, error, SYSTEM, target.company_id, target)
 
 
+async def require_company(database: Database, target: Target | None, failure: Exception) -> None:
+    """A company can be deleted while a request waits for its lock. Whatever then fails, that is the cause."""
+    if target and not isinstance(failure, DATABASE_AWAY) and await _is_deleted(database.reader(), target.company_id):
+        raise NotFound("There is no such company: it has just been deleted.") from None
+
+
+async def _is_deleted(db: Reader, company_id: UUID | None) -> bool:
+    return company_id is not None and not await db.value("SELECT true FROM companies WHERE id = $1", company_id)
+
+
 async def _record(
     database: Database, route: Route, error: ApiError, actor: Actor, company_id: UUID | None, target: Target | None
 ) -> None:
@@ -58,7 +68,7 @@ async def _record(
         "targetId": target_id,
     }
     async with database.transaction(company_id, actor) as tx:
-        if not (left := await activity.ration_left(tx, company_id, ACTION)):
+        if await _is_deleted(tx, company_id) or not (left := await activity.ration_left(tx, company_id, ACTION)):
             return
         if left == 1:
             details["reachedLimit"] = True

@@ -49,6 +49,7 @@ from headcount.runtimes.supervisor.launcher import Launcher
 from headcount.server.app import create_app
 from headcount.server.cookie import SessionCookie
 from headcount.server.dispatch import Services
+from headcount.server.http_protocol import HttpProtocol
 from headcount.server.observability import Observability
 from headcount.server.peers import Peers
 from headcount.server.restart import RESTART, Handover
@@ -247,7 +248,7 @@ def _is_news(record: logging.LogRecord) -> bool:
 async def _serving(app: ASGIApp, listener: socket.socket, restarting: asyncio.Event) -> AsyncIterator[None]:
     config = uvicorn.Config(
         app,
-        http="httptools",
+        http=HttpProtocol,
         ws=WebSocketProtocol,
         ws_max_size=4096,
         lifespan="off",

@@ -4,7 +4,9 @@ from tests.support.packages import inline, take_in
 async def populate(world):
     company = world.company
     await take_in(company.board, {"agents/imported/AGENTS.md": "Work."}, company)
+    package = {"source": inline({"COMPANY.md": "---\nname: Imported\n---\n"})}
     world.bodies |= {
-        "ImportRequest": {"source": inline({"COMPANY.md": "---\nname: Imported\n---\n"})},
+        "PreviewRequest": package,
+        "ImportRequest": package,
         "SetUpChoices": {"defaults": {"adapterType": "external", "budgetMonthlyCents": 0}},
     }

@@ -65,7 +65,8 @@ def fitted(case, route, world, chance):
         body = world.example(route).body | _some_of(body, chance)
     if chance.random() < 0.3:
         query, body = (_map(part, lambda _, value: _odd(value, chance)) for part in (query, body))
-        query = {name: value for name, value in query.items() if "\ud800" not in str(value)}
+        # An address cannot hold half a character, only bytes that are not UTF-8.
+        query = _map(query, lambda _, value: b"\xed\xa0\x80" if value == "a\ud800" else value)
     if not route.uploads:
         body = _harmless(body, route, world)
     return _case(case.operation, route, path, query, dict(case.headers or {}), case.body if route.uploads else body)

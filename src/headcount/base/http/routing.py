@@ -71,9 +71,7 @@ class Route:
             raise TypeError(f"{self} is open to a company's agents but names no company")
         if self.role not in ("person", "instance_owner") and not self.names_company:
             raise TypeError(f"{self} needs a role in a company but names no company")
-        if self.writes and bool(self.creates) != (
-            self.uploads or bool(self.body_type and issubclass(self.body_type, Create))
-        ):
+        if bool(self.creates) != (self.uploads or bool(self.body_type and issubclass(self.body_type, Create))):
             raise TypeError(f"{self} needs both `creates` and a Create body, or neither")
 
     def __str__(self) -> str:

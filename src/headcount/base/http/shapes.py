@@ -59,10 +59,14 @@ class Input(Struct, rename="camel", forbid_unknown_fields=True):
         return {name: value for name in names if (value := getattr(self, name)) is not UNSET}
 
 
-class Create(Input, kw_only=True):
-    """The body of a create. Repeating it with the same key returns what the first one made."""
+class Keyed(Input, kw_only=True):
+    """The body of a create, or of its preview, which takes the same fields and has no use for the key."""
 
     idempotency_key: IdempotencyKey | None = None
+
+
+class Create(Keyed, kw_only=True):
+    """The body of a create. Repeating it with the same key returns what the first one made."""
 
 
 class Page(Input):

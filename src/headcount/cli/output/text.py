@@ -15,4 +15,4 @@ def harmless(text: str) -> str:
 
 def one_line(text: str) -> str:
     """A line break could make the rest of a title pass for another row."""
-    return re.sub(r"\s*[\n\t\u2028\u2029]\s*", " ", harmless(text))
+    return re.sub(r"(?<!\s)\s*[\n\t\u2028\u2029]\s*", " ", harmless(text))

@@ -26,7 +26,7 @@ class FileForm:
         kind, options = parse_options_header(upload.content_type)
         if kind != b"multipart/form-data" or not options.get(b"boundary"):
             raise BadRequest(_HOW, code="invalid_upload")
-        if (upload.length or 0) > MAX_FILE_BYTES + MAX_FORM_BYTES:
+        if upload.length > MAX_FILE_BYTES + MAX_FORM_BYTES:
             raise _too_large()
         self.filename: str | None = None
         self.content_type = ""

@@ -24,7 +24,7 @@ from headcount.domain.runs.wake_store import Again
 
 MAX_DETAIL_CHARS = 2000
 
-_VARYING = re.compile(r"\w*\d\w*")
+_VARYING = re.compile(r"\b[^\W\d]*+\d\w*")
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,8 @@ _USUAL = re.compile(
 _PATH = r"[\w./@+-]+"
 # The first word of a command, or the first argument of an interpreter.
 _STARTED = re.compile(
-    rf"(?:^|[;&|(\n])\s*(?:(?:\S*/)?(?:sh|bash|zsh|python[\d.]*|node|ruby|perl)\s+(?:-\w+\s+)*)?({_PATH})"
+    r"(?:^|[;&|(\n])[^\S\n]*+"
+    rf"(?:(?:[^\s;&|(]*/)?(?:sh|bash|zsh|python[\d.]*|node|ruby|perl)\s+(?:-\w+\s+)*)?({_PATH})"
 )
 
 

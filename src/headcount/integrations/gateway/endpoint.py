@@ -11,6 +11,7 @@ from starlette.types import Receive, Scope, Send
 
 from headcount.base.database import DATABASE_AWAY, Database
 from headcount.base.errors import ApiError
+from headcount.base.http.transfer import require_fits, stated_length
 from headcount.base.settings import Settings
 from headcount.domain.budgets import call_store, ceiling
 from headcount.domain.budgets.ceiling import Call, Refused
@@ -167,11 +168,11 @@ def _as_refusal(refused: Refused) -> Refusal:
 
 async def _body_of(request: Request) -> bytes:
     body = bytearray()
+    require_fits(stated_length(request.headers), MAX_BODY_BYTES)
     try:
         async for chunk in request.stream():
             body += chunk
-            if len(body) > MAX_BODY_BYTES:
-                raise Refusal(413, "too_large", f"The body is too large: the limit is {MAX_BODY_BYTES >> 20} MiB.")
+            require_fits(len(body), MAX_BODY_BYTES)
     except ClientDisconnect:
         raise bad_request("The connection closed before the body was complete.") from None
     return bytes(body)

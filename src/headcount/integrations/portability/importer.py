@@ -20,7 +20,7 @@ from headcount.domain.skills.model import kind_of
 from headcount.integrations.portability import import_agents, import_plans, store
 from headcount.integrations.portability.held import commands_of, inputs_of, key_of
 from headcount.integrations.portability.import_tasks import import_tasks
-from headcount.integrations.portability.model import Executable, ImportedCompany, ImportRequest, ImportResult, Include
+from headcount.integrations.portability.model import Executable, ImportedCompany, ImportResult, Include, PreviewRequest
 from headcount.integrations.portability.package import COMPANY_FILE, Package, Runtime, credit_of, slug_of
 from headcount.integrations.portability.progress import Progress
 from headcount.integrations.portability.set_up import store_secret
@@ -34,13 +34,13 @@ SETTINGS = (
 
 @dataclass(frozen=True)
 class Job:
-    request: ImportRequest
+    request: PreviewRequest
     package: Package
     # Also of a company that is yet to be made, since its attachments are stored first.
     company_id: UUID
 
 
-def select(package: Package, request: ImportRequest) -> None:
+def select(package: Package, request: PreviewRequest) -> None:
     """Drops what was not asked for. Whatever named it then names nothing."""
     include, chosen = request.include, set(map(slug_of, package.agents if request.agents == "all" else request.agents))
     overrides = {slug_of(slug): override for slug, override in request.adapter_overrides.items()}

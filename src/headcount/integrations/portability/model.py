@@ -5,7 +5,7 @@ from uuid import UUID
 
 from msgspec import Meta, field
 
-from headcount.base.http.shapes import Cents, Create, Input, JsonObject, Label, Name, Reply
+from headcount.base.http.shapes import Cents, Create, Input, JsonObject, Keyed, Label, Name, Reply
 from headcount.domain.secrets.model import Value
 from headcount.integrations.portability.contents import MAX_BYTES, MAX_FILES
 from headcount.runtimes.contract import PathText
@@ -78,7 +78,7 @@ class AdapterOverride(Input):
     adapter_config: JsonObject | None = None
 
 
-class ImportRequest(Create):
+class PreviewRequest(Keyed):
     ignored = frozenset({"nameOverrides", "pauseAutomations"})
     # With room for base64, and for each file's path.
     max_bytes = MAX_BYTES * 4 // 3 + MAX_FILES * 1024
@@ -98,6 +98,9 @@ class ImportRequest(Create):
     adapter_overrides: Annotated[dict[Label, AdapterOverride], Meta(max_length=10_000)] = {}
     # By the `key` of an input. They are stored now, and bound by the set-up.
     secret_values: Values = {}
+
+
+class ImportRequest(PreviewRequest, Create):
     # The preview's. The import is refused if the package has changed since.
     digest: Label | None = None
 

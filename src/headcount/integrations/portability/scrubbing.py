@@ -15,13 +15,13 @@ _PATH = re.compile(
     r"""(?:^|[\s=:"'`(<>;|&,]|(?:^|\s)-[A-Za-z])(?:~/|[A-Za-z]:\\|/(?!(?:usr/)?s?bin/|dev/)[\w.-]+/)|file://"""
 )
 _CREDENTIAL = re.compile(
-    r"://[^/\s]*:[^/\s]*@"  # a password in an address
+    r"://[^/\s:]*:[^/\s]*@"  # a password in an address
     r"|(?:key|token|secret|passw(?:or)?d|signature|pwd|auth(?:orization)?)[\"']?"  # a word that announces one,
     r"(?:[=:] ?| (?=\S*\d))(?![\"' ]*(?:Bearer )?\$)\S"  # followed by something other than a variable
     r"|-(?:key|token|secret|pass|passw(?:or)?d) (?![\"']?\$)\S"  # the same as an option
     r"|(?:^|\s)(?:-u|--user)[ =]?[^\s:]+:(?![\"']?\$)\S"  # a user and a password, as curl takes them
-    r"|://\S*hooks?\b\S*/\S"  # an address that is itself the key
-    r"|(?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z0-9]{20}",  # a long run of letters and digits
+    r"|://\S{0,300}?hooks?\b\S{0,300}?/\S"  # an address that is itself the key
+    r"|(?<![A-Za-z0-9])(?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z0-9]{20}",  # a long run of letters and digits
     re.IGNORECASE,
 )
 

@@ -38,7 +38,7 @@ class _Previewed(Exception):
 
 
 async def preview(
-    database: Database, actor: Actor, settings: Settings, request: model.ImportRequest
+    database: Database, actor: Actor, settings: Settings, request: model.PreviewRequest
 ) -> model.ImportPreview:
     contents, target_id = await sources.fetch(request.source), request.target.company_id
     seen = model.ImportPreview(request.include, target_id, request.collision_strategy, digest_of(contents.files))
@@ -103,7 +103,7 @@ async def run_import(
                 await discard(db, settings.home, blob)
 
 
-async def _read(db: Reader, settings: Settings, request: model.ImportRequest, contents: Contents) -> Package:
+async def _read(db: Reader, settings: Settings, request: model.PreviewRequest, contents: Contents) -> Package:
     known = {}
     if company_id := request.target.company_id:
         await companies.get(db, company_id)
