@@ -21,6 +21,8 @@ _OPENING = re.compile(r"\s*---[ \t]*\n")
 _CLOSING = re.compile(r"^(---|\.\.\.)[ \t]*(\n|\Z)", re.MULTILINE)
 _ENTRY = re.compile(r"^([\w-]+) *:(?: ++|\t++)(\S.*(?:\n[ \t]+\S.*)*)", re.MULTILINE)
 _TEXT, _NULL, _DATE = (f"tag:yaml.org,2002:{kind}" for kind in ("str", "null", "timestamp"))
+# PyYAML leaves some faults to Python: an escape past the last character, a number that is none, deep nesting.
+_UNREADABLE = (yaml.YAMLError, ValueError, OverflowError, LookupError, RecursionError)
 
 
 @dataclass(frozen=True)
@@ -70,14 +72,21 @@ def read(content: bytes, file: str, *, texts: Collection[str] = (), others: Coll
     except yaml.MarkedYAMLError as error:
         mark = error.context_mark or error.problem_mark
         raise _fault(file, first_line + (mark.line if mark else 0), error.problem or "this is not YAML") from None
-    except (yaml.YAMLError, ValueError, LookupError, RecursionError) as error:
+    except _UNREADABLE as error:
         line = first_line + source.count("\n", 0, getattr(error, "position", 0))
         raise _fault(file, line, "the front matter cannot be read as YAML") from None
     return Document(text, fields, body, forgiven or not text.startswith("---"))
 
 
 def write(fields: Mapping[str, object], body: str) -> str:
-    return f"---\n{yaml.safe_dump(dict(fields), sort_keys=False, allow_unicode=True, width=MAX_CHARS)}---\n{body}"
+    source = yaml.dump(dict(fields), Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=MAX_CHARS)
+    return f"---\n{source}---\n{body}"
+
+
+class _Dumper(yaml.SafeDumper):
+    def represent_scalar(self, tag: str, value: str, style: str | None = None) -> yaml.ScalarNode:
+        """PyYAML would write these line breaks bare, and read them back as something else."""
+        return super().represent_scalar(tag, value, '"' if re.search("[\x85\u2028\u2029]", value) else style)
 
 
 def _fault(file: str, line: int, problem: str) -> Unprocessable:
@@ -121,6 +130,9 @@ def _quoted_if_prose(entry: re.Match[str]) -> str:
         if value[0] not in "|>" and closer in value[1:]:
             # As many lines as before, so that a later error names the right one.
             return f"{key}: {json.dumps(' '.join(value.split()), ensure_ascii=False)}" + "\n" * value.count("\n")
+    except _UNREADABLE:
+        # It is no sentence. Whoever reads the whole will name the fault.
+        pass
     return entry[0]
 
 

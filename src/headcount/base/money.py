@@ -20,6 +20,13 @@ def from_dollars(dollars: Decimal) -> int:
     return int((dollars * MICROS_PER_DOLLAR).to_integral_value(ROUND_CEILING))
 
 
+def from_reported(dollars: Decimal | None) -> int | None:
+    """A program's own figure, or None if it makes no sense. It was a float, whose noise must not be rounded up."""
+    if dollars is None or not (dollars.is_finite() and 0 <= dollars < 10**6):
+        return None
+    return from_dollars(dollars.quantize(Decimal("1e-10")))
+
+
 def percent_used(spent: int, budget: int) -> float:
     return round(100 * spent / budget, 2) if budget else 0.0
 

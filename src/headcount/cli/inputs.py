@@ -91,9 +91,9 @@ def json_object(name: str, typed: str | None) -> Json | None:
     text = long_text(None, Path(typed[1:])) if typed.startswith("@") else long_text(typed)
     try:
         value = json.loads(text or "")
-        # Python reads NaN and Infinity, which JSON does not have.
-        json.dumps(value, allow_nan=False)
-    except ValueError as error:
+        # Python reads NaN, Infinity and half of a character, which cannot be sent.
+        json.dumps(value, allow_nan=False, ensure_ascii=False).encode()
+    except (ValueError, RecursionError) as error:
         raise Failure(f"{name} is not valid JSON: {error}.") from None
     if not isinstance(value, dict):
         raise Failure(f"{name} must be a JSON object.")

@@ -22,18 +22,27 @@ LineT = TypeVar("LineT")
 class JsonLines(Generic[LineT]):
     def __init__(self, decoder: msgspec.json.Decoder[LineT]) -> None:
         self._decoder = decoder
-        self._unfinished = ""
+        self._unfinished: list[str] = []
+        self._chars = 0
 
     def feed(self, chunk: str) -> Iterator[LineT]:
         """The lines that `chunk` completes, apart from those that are too long or of no known shape."""
         *ends, rest = chunk.split("\n")
         for end in ends:
-            line, self._unfinished = self._unfinished + end, ""
+            self._hold(end)
+            line, self._unfinished, self._chars = "".join(self._unfinished), [], 0
             try:
                 yield self._decoder.decode(_ESCAPES.sub(lambda match: "\ufffd" if match[1] else match[0], line))
             except (msgspec.DecodeError, RecursionError):
                 continue
-        self._unfinished = self._unfinished + rest if len(self._unfinished) < MAX_LINE_CHARS else ""
+        self._hold(rest)
+
+    def _hold(self, piece: str) -> None:
+        self._chars += len(piece)
+        if self._chars <= MAX_LINE_CHARS:
+            self._unfinished.append(piece)
+        else:
+            self._unfinished.clear()
 
 
 def clip(text: str) -> str:

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
-from decimal import Decimal
 from functools import cache
 from pathlib import Path
 from typing import Any, ClassVar
@@ -82,6 +81,7 @@ class StreamTranscript(Transcript):
         self.has_charged = False
         self._stderr = ""
         self._failure: _Failure | None = None
+        self._lines = JsonLines(_decoder(self.line_type))
         self._begin()
 
     def translate(self, line: Any) -> Iterable[reports.Report]:
@@ -114,6 +114,8 @@ class StreamTranscript(Transcript):
             yield from self._events(self.overhear(plain))
         elif (output.stream, output.chunk) == (SYSTEM, FALLBACK_NOTE):
             why = self._failure.message if self._failure else self._last_words()
+            # The first program may have died in the middle of a line.
+            self._lines = JsonLines(_decoder(self.line_type))
             yield from self._events([reports.FreshStart(why)])
 
     def patience(self) -> float | None:
@@ -123,7 +125,6 @@ class StreamTranscript(Transcript):
         return [*self._events(self.last_reports(ending)), self._outcome(ending)]
 
     def _begin(self) -> None:
-        self._lines = JsonLines(_decoder(self.line_type))
         self._stderr = ""
         self._limit_ends: datetime | None = None
         self._session: Session | None = None
@@ -173,9 +174,8 @@ class StreamTranscript(Transcript):
         price = pricing.price_total if usage.is_total else pricing.price_call
         cost = price(usage.provider, model, usage.counts(), self.now)
         # Programs give a cost of zero for a model that they do not know.
-        if (cost is None or not usage.counts().total()) and usage.dollars and 0 < usage.dollars < 10**6:
-            # The figure is a float, whose noise must not round up to a micro-dollar.
-            cost = money.from_dollars(usage.dollars.quantize(Decimal("1e-10")))
+        if (cost is None or not usage.counts().total()) and (reported := money.from_reported(usage.dollars)):
+            cost = reported
         return Usage(
             key=usage.key,
             provider=usage.provider or "unknown",

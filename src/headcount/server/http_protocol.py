@@ -1,4 +1,4 @@
-"""Uvicorn's HTTP protocol with a limit on a request's address and headers, which it would otherwise hold at any size."""
+"""Uvicorn's HTTP protocol with a limit on a request's address and headers, which it would hold at any size."""
 
 import msgspec
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol

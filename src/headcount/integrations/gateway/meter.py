@@ -21,7 +21,9 @@ class Meter:
 
     def feed(self, chunk: bytes) -> bytes:
         """What to pass on now. Only where an event is to be hidden does the start of a line wait for its end."""
-        if self._is_stream is None and (start := chunk.lstrip()):
+        if self._is_stream is None:
+            if not (start := chunk.lstrip()):
+                return chunk
             self._is_stream = start[:1] not in b"{["
         filters = self._hidden_event if self._is_stream else None
         self._unread += chunk

@@ -44,6 +44,8 @@ def trigger_of(fields: JsonObject) -> Trigger:
     except (msgspec.ValidationError, KeyError, OSError) as error:
         raise ValueError(str(error)) from None
     rule, start = schedule.recurrence, schedule.starts_at or datetime(2001, 1, 1, 9, tzinfo=zone)
+    if not 1 < start.year < 9999:
+        raise ValueError("the year of its start is out of range")
     start = start.astimezone(zone) if start.tzinfo else start
     cycle = {"hourly": 24, "monthly": 12}.get(rule.frequency, 1)
     if rule.until or rule.count or rule.ordinal_weekdays or cycle % rule.interval:

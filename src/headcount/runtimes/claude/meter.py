@@ -8,7 +8,6 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from datetime import datetime
-from decimal import Decimal
 
 from headcount.base import money
 from headcount.runtimes import pricing
@@ -59,9 +58,7 @@ class Meter:
         for name, total in reported.items():
             model = plain_name(name)
             if total.cost_basis != "unknown" and pricing.price_call(PROVIDER, model, Counter(), at) is None:
-                # The figure is a sum of floats, whose noise must not round up to a micro-dollar.
-                cost = money.from_dollars(total.cost.quantize(Decimal("1e-10")))
-                yield _usage(f"price:{self._results}:{name}", model, Counter(), cost)
+                yield _usage(f"price:{self._results}:{name}", model, Counter(), money.from_reported(total.cost))
 
 
 def plain_name(model: str) -> str:

@@ -89,7 +89,7 @@ def _of_wheel(file: Path) -> Bundle:
         with zipfile.ZipFile(io.BytesIO(content)) as wheel:
             _check_size(len(wheel.infolist()), sum(entry.file_size for entry in wheel.infolist()))
             paths = [PurePosixPath(name) for name in wheel.namelist()]
-            if wheel.testzip() or any(path.is_absolute() or ".." in path.parts for path in paths):
+            if wheel.testzip() or any(not path.parts or path.is_absolute() or ".." in path.parts for path in paths):
                 raise zipfile.BadZipFile("a file in it is damaged, or lies outside it")
             package = _only([path.parent for path in paths if path.parts[1:] == (MANIFEST,)])
             about = [wheel.read(str(path)) for path in paths if len(path.parts) == 2 and path.match("*-info/METADATA")]
