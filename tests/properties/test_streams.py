@@ -38,8 +38,7 @@ WORDS = st.sampled_from(
     """init api_retry success error text tool_use tool_result message_start message_delta message_stop rejected
     started completed assistant agent_message command_execution mcp_tool_call file_change toolCall aborted
     claude-sonnet-4-5 gpt-5 anthropic openai 429 \0 \ud800""".split()  # noqa: SIM905
-    + ["", "rate limit, try again in 999999999d"]
-)
+) | st.sampled_from(["", "rate limit, try again in 999999999d"])
 NUMBERS = st.sampled_from([0, 1, 401, 429, 10**9, 10**12, -1, 10**18])
 
 

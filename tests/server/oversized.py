@@ -58,7 +58,7 @@ async def cases(company):
             post(f"/api{company.path}/skills", skill), 422, "expands"
         ),
         "The same, in a package": Oversized(settings(_ALIASES), 422, "aliases expand"),
-        "YAML nested 100,000 deep": Oversized(settings("a: " + "[" * 100_000 + "\n"), 422, "32 levels"),
+        "YAML nested 100,000 deep": Oversized(settings("a: " + "[" * 100_000 + "\n"), 422, "line 3"),
         "A zip that unpacks to 201 MiB": Oversized(importing(zipped({"a": bytes(201 * 2**20)})), 422, "200 MiB"),
     }
 

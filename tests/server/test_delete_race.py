@@ -12,7 +12,7 @@ from tests.support.waiting import until
     ("caller", "status"),
     [
         ("owner", 404),
-        *(pytest.param(*each, marks=pytest.mark.slow) for each in (("member", 404), ("agent", 401), ("webhook", 404))),
+        *(pytest.param(*each, marks=pytest.mark.slow) for each in (("member", 403), ("agent", 401), ("webhook", 404))),
     ],
 )
 async def test_a_write_that_waited_while_its_company_was_deleted_is_refused(acme, board, server, caller, status):

@@ -1,11 +1,9 @@
 """Schemathesis's requests, fitted to a world so that they get past "not found", and made harmless."""
 
 import re
-from contextlib import suppress
 
-import hypothesis
-from hypothesis.errors import Unsatisfiable
-from schemathesis import GenerationMode
+from tests.server.fuzzing import free_form
+from tests.server.fuzzing.generation import some_of
 
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 # Fields whose names do not end in the name of the world's id.
@@ -19,29 +17,7 @@ _ODD = {
     int: [0, -1, 2**31 - 1, 2**31, 2**53, 2**63, 10**11, 10**40],
     float: [1e308, -1e308, 5e-324],
 }
-
-
-def generated(operation, count, seed):
-    """Up to `count` that fit the operation's schema, and as many that do not."""
-    cases = []
-    for mode in GenerationMode:
-
-        @hypothesis.seed(f"{seed} {operation.label}")
-        @hypothesis.settings(
-            max_examples=count,
-            database=None,
-            deadline=None,
-            phases=[hypothesis.Phase.generate],
-            suppress_health_check=list(hypothesis.HealthCheck),
-        )
-        @hypothesis.given(operation.as_strategy(generation_mode=mode))
-        def collect(case):
-            cases.append(case)
-
-        # An operation that takes nothing cannot be given anything wrong.
-        with suppress(*((Unsatisfiable, hypothesis.errors.InvalidArgument) if mode.is_negative else ())):
-            collect()
-    return cases
+_OF_OTHER_TYPES = [None, True, 1.5, [], [[]], {}, {"": {}}]
 
 
 def example(operation, route, world):
@@ -57,12 +33,15 @@ def fitted(case, route, world, chance):
         name = chance.choice(list(path))
         path[name] = (case.path_parameters or {}).get(name, "none")
     if chance.random() < 0.7:
-        query = _some_of(query, chance)
+        query = some_of(query, chance)
     query = _map(query, lambda name, value: _real_id(name, value, world, chance, is_text=True))
-    body = _map(body, lambda name, value: _real_id(name, value, world, chance))
     # With every field generated, one of them nearly always breaks a rule, and the rest are never used.
     if isinstance(body, dict) and route.body_type and chance.random() < 0.6:
-        body = world.example(route).body | _some_of(body, chance)
+        body = world.example(route).body | some_of(body, chance)
+    if route.body_type and chance.random() < 0.5 and (typed := free_form.filled(route.body_type, chance)):
+        body = world.example(route).body | typed
+    usual = str(world.example(route).body)
+    body = _map(body, lambda name, value: value if str(value) in usual else _real_id(name, value, world, chance))
     if chance.random() < 0.3:
         query, body = (_map(part, lambda _, value: _odd(value, chance)) for part in (query, body))
         # An address cannot hold half a character, only bytes that are not UTF-8.
@@ -82,10 +61,6 @@ def _case(operation, route, path, query, headers, body):
 def _path_ids(route, world):
     ids = world.ids | world.other_ids.get(str(route), {})
     return {name: ids[name] for name in route.path_params}
-
-
-def _some_of(fields, chance):
-    return dict(chance.sample(list(fields.items()), min(len(fields), chance.randint(1, 3))))
 
 
 def _map(value, change, name=""):
@@ -108,7 +83,9 @@ def _real_id(name, value, world, chance, is_text=False):
 
 
 def _odd(value, chance):
-    return chance.choice(_ODD[type(value)]) if type(value) in _ODD and chance.random() < 0.3 else value
+    if chance.random() > 0.3:
+        return value
+    return chance.choice(_ODD[type(value)] if type(value) in _ODD and chance.random() < 0.8 else _OF_OTHER_TYPES)
 
 
 def _harmless(body, route, world):
@@ -119,10 +96,15 @@ def _harmless(body, route, world):
     folder = world.company.folder / "empty"
     folder.mkdir(exist_ok=True)
     fixed = {
-        **dict.fromkeys(("command", "args", "setupCommand", "devCommand"), "/bin/true"),
-        **dict.fromkeys(("url", "baseUrl", "repoUrl", "address"), address),
-        **dict.fromkeys(("cwd", "copyFrom"), usual.get("cwd", str(folder))),
+        **dict.fromkeys(("command", "args", "extraArgs", "setupCommand", "devCommand"), "/bin/true"),
+        **dict.fromkeys(("url", "baseUrl", "repoUrl", "address", "apiUrl", "statusUrl", "cancelUrl"), address),
+        **dict.fromkeys(("cwd", "copyFrom", "instructionsFilePath"), usual.get("cwd", str(folder))),
     }
     if route.tag in ("Plugins", "Skills"):
         fixed["source"] = usual.get("source", str(folder))
-    return _map(body, lambda name, value: fixed.get(name, value) if value and isinstance(value, str) else value)
+
+    def replaced(name, value):
+        # With no `baseUrl`, a model account has its provider's.
+        return fixed.get(name, value) if name == "baseUrl" or (value and isinstance(value, str)) else value
+
+    return _map(body, replaced)

@@ -17,14 +17,12 @@ from schemathesis.specs.openapi import checks
 from headcount.base.http.routing import Who
 from headcount.server.openapi import openapi_document
 from headcount.server.routes import ROUTES
-from tests.server.fuzzing import cases
+from tests.server.fuzzing import cases, generation
 from tests.server.world import harm_of
 from tests.support import sandbox
 
 sandbox.require_inside()
 
-EXAMPLES = int(os.environ.get("HEADCOUNT_FUZZ_EXAMPLES", 5))
-SEED = os.environ.get("HEADCOUNT_FUZZ_SEED", "0")
 TAGS = [tag for tag in os.environ.get("HEADCOUNT_FUZZ_TAGS", "").split(",") if tag]
 CHECKS = [
     not_a_server_error,
@@ -61,25 +59,26 @@ class Fuzzer:
 
     async def _fuzz(self, route):
         operation = self._schema["/api" + route.path][route.method]
-        generated = await asyncio.to_thread(cases.generated, operation, EXAMPLES, SEED)
+        generated = await asyncio.to_thread(generation.generated, operation)
         callers = {Who.PUBLIC: ["nobody"], Who.BOARD: ["board"], Who.AGENT: ["agent"]}.get(
             route.who, ["agent", "board"]
         )
         if "agent" in callers and (await self._world.run.api.send("GET", "/agents/me")).is_error:
             await self._renew(route.tag)
         await self._send_all(route, operation, generated, callers)
-        if route.who is not Who.PUBLIC and not any((str(route), caller) in self.served for caller in callers):
+        if not route.path.startswith("/auth/") and not any((str(route), caller) in self.served for caller in callers):
             # Earlier operations have used up what this one needs.
             await self._renew(route.tag)
             await self._send_all(route, operation, generated, callers)
 
     async def _send_all(self, route, operation, generated, callers):
-        world, chance = self._world, random.Random(f"{SEED} {route}")
+        world, chance = self._world, random.Random(f"{generation.SEED} {route}")
         if path := world.before.get(str(route)):
             await world.company.board.send("POST", path)
         for caller in callers:
             for case in generated:
-                await self._send(route, caller, cases.fitted(case, route, world, chance))
+                # In a thread, since it may draw from Hypothesis.
+                await self._send(route, caller, await asyncio.to_thread(cases.fitted, case, route, world, chance))
             if (str(route), caller) not in self.served:
                 await self._send(route, caller, cases.example(operation, route, world))
 
