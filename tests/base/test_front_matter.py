@@ -40,7 +40,7 @@ def test_each_way_of_writing_it_gives_the_same_document(content):
         ("a: !!python/object:os.system {}\n", "line 2"),
         ('a: "\\0"\n', "line 2: this escape"),
         ("a: !!bool maybe\n", "cannot be read as YAML"),
-        ("a: " + "[" * 400 + "]" * 400 + "\n", "line 2"),
+        ("a: " + "[" * 400 + "]" * 400 + "\n", "line 2: the front matter has over 32 levels"),
         ("a: &a [*a]\n", "expands to over"),
         (BOMB, "expands to over"),
         ("a: b\n" * 4000, "over 16,000 characters"),

@@ -38,6 +38,7 @@ async def cases(company):
         return importing(inline({"COMPANY.md": f"---\nname: A\n{text}---\n"}))
 
     skill = {"name": "Bomb", "markdown": f"---\n{_ALIASES}---\n"}
+    brackets = {"name": "Deep", "markdown": f"---\na: {'[' * 15_000}\n---\n"}
     chunked = post(issues, headers={"Transfer-Encoding": "chunked"})
     return {
         "A stated length of 1 TiB": Oversized(post(issues, headers=_A_TERABYTE), 413, "1 MiB"),
@@ -50,7 +51,7 @@ async def cases(company):
         "The same, in an MCP call": Oversized(post("/mcp", call + b"[" * 500_000, _MCP), 400, ""),
         "A number of 500,000 digits": Oversized(post(issues, b'{"title": %b}' % (b"9" * 500_000)), 400, "JSON"),
         "A title of 900,000 spaces": Oversized(post(issues, {"title": " " * 900_000}), 400, "title"),
-        "A form of 15,000 parts": Oversized(post(f"{issue}/attachments", part * 15_000, _FORM), 413, "64 KiB"),
+        "A form of 15,000 parts": Oversized(post(f"{issue}/attachments", part * 15_000, _FORM), 413, "100 parts"),
         "A query string of 70 KB": Oversized(request("GET", "/api/health?" + "a=1&" * 17_500, {}), 431, "64 KiB"),
         "7,000 headers": Oversized(request("GET", "/", {f"X-{n:04}": "1" for n in range(7000)}), 431, "64 KiB"),
         "A header that never ends": Oversized(b"GET / HTTP/1.1\r\nX: " + b"x" * 70_000, 431, "64 KiB"),
@@ -59,6 +60,7 @@ async def cases(company):
         ),
         "The same, in a package": Oversized(settings(_ALIASES), 422, "aliases expand"),
         "YAML nested 100,000 deep": Oversized(settings("a: " + "[" * 100_000 + "\n"), 422, "line 3"),
+        "A skill with 15,000 open brackets": Oversized(post(f"/api{company.path}/skills", brackets), 422, "32 levels"),
         "A zip that unpacks to 201 MiB": Oversized(importing(zipped({"a": bytes(201 * 2**20)})), 422, "200 MiB"),
     }
 

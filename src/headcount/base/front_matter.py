@@ -74,13 +74,27 @@ def read(content: bytes, file: str, *, texts: Collection[str] = (), others: Coll
         raise _fault(file, first_line + (mark.line if mark else 0), error.problem or "this is not YAML") from None
     except _UNREADABLE as error:
         line = first_line + source.count("\n", 0, getattr(error, "position", 0))
-        raise _fault(file, line, "the front matter cannot be read as YAML") from None
+        problem = f"has over {MAX_NESTING} levels" if isinstance(error, _TooDeep) else "cannot be read as YAML"
+        raise _fault(file, line, f"the front matter {problem}") from None
     return Document(text, fields, body, forgiven or not text.startswith("---"))
 
 
 def write(fields: Mapping[str, object], body: str) -> str:
     source = yaml.dump(dict(fields), Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=MAX_CHARS)
     return f"---\n{source}---\n{body}"
+
+
+class _TooDeep(yaml.YAMLError):
+    def __init__(self, position: int) -> None:
+        self.position = position
+
+
+class _Loader(yaml.SafeLoader):
+    def fetch_flow_collection_start(self, token_class: Any) -> None:
+        """For each token, PyYAML looks at every bracket that is open, so a line of them would take seconds."""
+        if self.flow_level >= MAX_NESTING:
+            raise _TooDeep(self.index)
+        super().fetch_flow_collection_start(token_class)  # type: ignore[no-untyped-call]
 
 
 class _Dumper(yaml.SafeDumper):
@@ -95,9 +109,9 @@ def _fault(file: str, line: int, problem: str) -> Unprocessable:
 
 def _parse(source: str, texts: Collection[str], others: Collection[str]) -> tuple[dict[str, Any], bool]:
     try:
-        root, forgiven = yaml.compose(source, yaml.SafeLoader), False
+        root, forgiven = yaml.compose(source, _Loader), False
     except yaml.MarkedYAMLError:
-        root, forgiven = yaml.compose(with_prose_quoted(source), yaml.SafeLoader), True
+        root, forgiven = yaml.compose(with_prose_quoted(source), _Loader), True
     if root is None:
         return {}, forgiven
     if not isinstance(root, yaml.MappingNode):
@@ -124,7 +138,7 @@ def _quoted_if_prose(entry: re.Match[str]) -> str:
     """`description: Use when: …` is a sentence to its author. A quote or a bracket left open stays an error."""
     key, value = entry.groups()
     try:
-        yaml.compose(entry[0], yaml.SafeLoader)
+        yaml.compose(entry[0], _Loader)
     except yaml.MarkedYAMLError:
         closer = {'"': '"', "'": "'", "[": "]", "{": "}"}.get(value[0], "")
         if value[0] not in "|>" and closer in value[1:]:

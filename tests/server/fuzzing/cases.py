@@ -11,6 +11,7 @@ _MEANS = {"parentId": "issueId", "reportsTo": "agentId", "descendantOf": "issueI
 # What a generator is slow to think of.
 _ODD = {
     str: [
+        *("a\0b", "a\ud800") * 4,
         *("", " ", "\0", "a\ud800", "\r\n", "%_\\", "{0}", "{{a}}", "-x", "../x", "²", "٣", "İß", "\u202e😀", "\uffff"),
         *("9" * 40, "NaN", "0001-01-01T00:00:00+23:59", "9999-12-31T23:59:59-23:59", "2999-12-31", "1970-01-01"),
     ],
@@ -42,7 +43,7 @@ def fitted(case, route, world, chance):
         body = world.example(route).body | typed
     usual = str(world.example(route).body)
     body = _map(body, lambda name, value: value if str(value) in usual else _real_id(name, value, world, chance))
-    if chance.random() < 0.3:
+    if chance.random() < 0.4:
         query, body = (_map(part, lambda _, value: _odd(value, chance)) for part in (query, body))
         # An address cannot hold half a character, only bytes that are not UTF-8.
         query = _map(query, lambda _, value: b"\xed\xa0\x80" if value == "a\ud800" else value)

@@ -15,6 +15,7 @@ FIELD = "file"
 MAX_FILE_BYTES = 100 * 1024 * 1024
 # For the boundaries, the headers and any other fields.
 MAX_FORM_BYTES = 64 * 1024
+MAX_PARTS = 100
 
 _HOW = f"Send multipart/form-data with the file in a field named `{FIELD}`."
 
@@ -35,7 +36,7 @@ class FileForm:
         self._headers: list[tuple[bytearray, bytearray]] = []
         self._field = ""
         self._ready: list[bytes] = []
-        self._file_bytes = 0
+        self._file_bytes = self._parts = 0
         self._ended = False
 
     async def content(self) -> AsyncIterator[bytes]:
@@ -63,7 +64,7 @@ class FileForm:
         return MultipartParser(
             self._boundary,
             {
-                "on_part_begin": self._headers.clear,
+                "on_part_begin": self._begin_part,
                 "on_header_begin": lambda: self._headers.append((bytearray(), bytearray())),
                 "on_header_field": lambda data, start, end: self._headers[-1][0].extend(data[start:end]),
                 "on_header_value": lambda data, start, end: self._headers[-1][1].extend(data[start:end]),
@@ -72,6 +73,12 @@ class FileForm:
                 "on_end": self._end,
             },
         )
+
+    def _begin_part(self) -> None:
+        self._headers.clear()
+        self._parts += 1
+        if self._parts > MAX_PARTS:
+            raise TooLarge(f"The form has over {MAX_PARTS} parts. {_HOW}")
 
     def _begin_content(self) -> None:
         headers = {bytes(name).lower(): bytes(value) for name, value in self._headers}
