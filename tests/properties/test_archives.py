@@ -10,6 +10,7 @@ from uuid import UUID
 
 import msgspec
 import pytest
+from hypothesis import example
 from hypothesis import strategies as st
 
 from headcount.base.errors import Unprocessable
@@ -70,6 +71,8 @@ def test_a_damaged_zip_is_refused_or_stays_in_its_folder(damage):
 
 
 @for_all(DAMAGE, examples=400)
+# The index says that it starts far past the end.
+@example([(-6, b"\xff\xff")])
 def test_a_damaged_wheel_is_refused_or_can_be_unpacked(damage):
     with TemporaryDirectory() as folder, suppress(Unprocessable):
         wheel = Path(write_wheel(Path(folder), "probe", files_of()))

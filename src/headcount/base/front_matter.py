@@ -94,7 +94,7 @@ class _Loader(yaml.SafeLoader):
         """For each token, PyYAML looks at every bracket that is open, so a line of them would take seconds."""
         if self.flow_level >= MAX_NESTING:
             raise _TooDeep(self.index)
-        super().fetch_flow_collection_start(token_class)  # type: ignore[no-untyped-call]
+        super().fetch_flow_collection_start(token_class)
 
 
 class _Dumper(yaml.SafeDumper):

@@ -95,8 +95,8 @@ def _of_wheel(file: Path) -> Bundle:
             about = [wheel.read(str(path)) for path in paths if len(path.parts) == 2 and path.match("*-info/METADATA")]
             needs = BytesHeaderParser().parsebytes(b"".join(about[:1])).get_all("Requires-Dist", [])
             manifest = _toml(MANIFEST, wheel.read(f"{package}/{MANIFEST}"))
-    # The last three are for a file that is oddly named, encrypted or compressed in an unknown way.
-    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, RuntimeError, NotImplementedError) as error:
+    # The last four are for a file that is misplaced, oddly named, encrypted or compressed in an unknown way.
+    except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, KeyError, RuntimeError, NotImplementedError) as error:
         raise _refusal(f"{file.name} is not a sound wheel: {error}.") from None
     return Bundle(content, _importable(package.name), manifest, [str(each) for each in needs])
 
