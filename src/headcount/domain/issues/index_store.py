@@ -36,9 +36,7 @@ _SAMPLE = """
 _IDENTIFIER = re.compile(r"[a-z]{1,20}-[0-9]{0,10}|[0-9]{1,10}")
 
 
-def add(
-    tx: Tx, issue_id: UUID, kind: Kind, source_id: UUID, title: str, body: str, names: Iterable[str] = ()
-) -> None:
+def add(tx: Tx, issue_id: UUID, kind: Kind, source_id: UUID, title: str, body: str, names: Iterable[str] = ()) -> None:
     tag, title_words = _tag(tx), words(title)
     heading = {f"#{name.lower()}" for name in names} | {f"^{lexeme}" for lexeme in _lexemes(title_words)}
     sql = """
