@@ -11,7 +11,7 @@ RUN apt-get update && apt-get install --yes --no-install-recommends ca-certifica
     && rm -rf /var/lib/apt/lists/* && useradd --create-home --uid 1000 headcount
 RUN --mount=from=build,source=/wheels,target=/wheels --mount=source=requirements.lock,target=/requirements.lock \
     sed -n 's/^\([a-z0-9][^ ;]*==[^ ;]*\).*/\1/p' /requirements.lock > /tmp/pins \
-    && pip install --no-cache-dir --constraint /tmp/pins "$(ls /wheels/*.whl)[s3]"
+    && pip install --no-cache-dir --constraint /tmp/pins "$(ls /wheels/*.whl)[s3,temporal]"
 USER headcount
 WORKDIR /home/headcount
 # It holds Headcount's own home, and the logins of agent programs.

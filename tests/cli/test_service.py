@@ -31,8 +31,10 @@ def unit(home, tmp_path, monkeypatch):
 def test_it_is_installed_and_removed_and_its_secrets_stay_in_the_home(unit, home, tmp_path, monkeypatch):
     monkeypatch.setenv("HEADCOUNT_MASTER_KEY", "made up")
     monkeypatch.setenv("ANTHROPIC_API_KEY", "made-up")
+    monkeypatch.setenv("PGPASSWORD", "made-up")
     service.install(unit, home)
     variables = home.path / service.ENV_FILE
+    assert "PGPASSWORD=made-up" in variables.read_text()
     assert "HEADCOUNT_MASTER_KEY='made up'" in variables.read_text()
     assert "ANTHROPIC" not in variables.read_text()
     assert (variables.stat().st_mode & 0o777, "made up" in unit.file.read_text()) == (0o600, False)

@@ -21,6 +21,8 @@ _KEPT_PREFIXES = (
     "HEADCOUNT_METRICS_TOKEN",
     "AWS_",
     "OTEL_",
+    # What a `DATABASE_URL` leaves out is read from these.
+    *("PGHOST", "PGPORT", "PGUSER", "PGDATABASE", "PGPASS", "PGSSL", "PGSERVICE"),
     "TEMPORAL_",
 )
 # Each run gets its grace period, of up to ten minutes.
