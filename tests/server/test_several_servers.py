@@ -18,7 +18,7 @@ from headcount.server import peers
 from headcount.server.serve import running_server
 from tests.support.api import Api
 from tests.support.company import Company, run_ended
-from tests.support.repositories import Code, commit, files_on, folder_of, new_remote
+from tests.support.repositories import Code, commit, files_on, folder_of, new_remote, new_repository
 from tests.support.waiting import until
 
 
@@ -151,3 +151,26 @@ async def test_a_silent_server_s_workspace_is_taken_only_by_one_that_has_its_fil
     folder.mkdir()
     server.database.signals.notify(WORKSPACES)
     assert folder_of(await code.dev.next_run()) == folder
+
+
+async def test_a_repository_is_not_taken_while_its_unfinished_work_lies_in_a_silent_server_s_home(
+    acme, server, settings, tmp_path
+):
+    code = await Code.create(acme, cwd=str(new_repository(tmp_path / "shop")))
+    issue, run = await code.start()
+    await run.update(issue, status="backlog")
+    await run.finish()
+    (elsewhere := tmp_path / "another home").mkdir()
+    async with server.database.transaction(UUID(acme.id)) as tx:
+        await tx.execute("UPDATE execution_workspaces SET cwd = $1", str(elsewhere))
+        await tx.execute("UPDATE workspaces SET host_id = gen_random_uuid()")
+
+    assert (await acme.board.get(f"/issues/{issue['id']}/diff", expect=503))["code"] == "on_another_server"
+    keeper = server.database.pulses["workspaces"]
+    passes = keeper.passes
+    await until(lambda: server.database.signals.notify(WORKSPACES) or keeper.passes > passes + 1, "the keeper to look")
+    await acme.held_for(await code.issue(), "awaits_server")
+
+    await acme.update(issue, status="cancelled")
+    server.database.signals.notify(WORKSPACES)
+    assert folder_of(await code.dev.next_run()).is_relative_to(settings.home.path)

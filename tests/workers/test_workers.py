@@ -1,10 +1,13 @@
 """Runs on real worker processes, through a real Temporal server."""
 
+from unittest.mock import AsyncMock
+
 import psutil
 import pytest
 from temporalio.client import Client
 
 from headcount.base.clock import system_clock
+from headcount.domain.workspaces import host_store
 from tests.cli.harness import Programs, is_gone
 from tests.support.claude import claude_command, claude_env
 from tests.support.company import PUPPET, run_ended
@@ -208,6 +211,32 @@ async def test_work_in_a_workers_worktree_is_shown_and_merged_by_the_server(acme
     await code.delivered(issue, "awaiting_approval")
     await code.merge(issue)
     assert files_on(repository, "main") == {"old.txt", "committed.txt", "loose.txt"}
+
+
+@pytest.mark.parametrize("is_given_up", [False, True])
+async def test_a_worker_keeps_its_work_until_the_server_with_the_repository_is_back(
+    acme, board, server, new_worker, tmp_path, monkeypatch, is_given_up
+):
+    await new_worker()
+    repository = new_repository(tmp_path / "repository")
+    code = await Code.create(acme, cwd=str(repository))
+    ada = await acme.agent("Ada", runtimeConfig=IN_POOL)
+    await code.issue(to=ada)
+    run = await ada.next_run()
+    write(folder_of(run), {"loose.txt": "work\n"})
+    away = repository.rename(tmp_path / "on a silent server")
+    await server.database.reader().value("UPDATE workspaces SET host_id = gen_random_uuid()")
+    monkeypatch.setattr(host_store, "require_here", asked := AsyncMock(wraps=host_store.require_here))
+
+    run.exit()
+    await until(lambda: asked.call_count > 1, "the worker to try again")
+    if is_given_up:
+        await board.post(f"/heartbeat-runs/{run.id}/cancel")
+        assert (await run.ended())["status"] == "cancelled"
+    else:
+        away.rename(repository)
+        assert (await run.ended())["status"] == "succeeded"
+        assert [file["path"] for file in (await board.get(f"/heartbeat-runs/{run.id}/diff"))["files"]] == ["loose.txt"]
 
 
 async def test_claude_code_is_charged_once_though_its_worker_is_killed_and_resumes_its_session(

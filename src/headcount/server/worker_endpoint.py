@@ -66,7 +66,11 @@ async def _answer(place: Workplace, request: Request) -> object:
             body: object = await _body(request, shape, protocol.MAX_MESSAGE_BYTES)
             run = await runs.get(place.database.reader(company_id), run_id)
             if run.project_workspace_id and step in _STEPS_WITH_GIT:
-                await host_store.require_here(db, run.project_workspace_id, place.home.host_id())
+                # The worker keeps the work until that server is back, unless the run is given up.
+                is_given_up = run.status != "running"
+                await host_store.require_here(
+                    db, run.project_workspace_id, place.home.host_id(), unless_silent=is_given_up
+                )
             return await handler(place, run, body)
     raise NotFound("There is no such route.")
 

@@ -22,10 +22,16 @@ def is_here(here: str, now: str) -> str:
 
 
 async def to_take(db: Reader, host_id: UUID) -> list[Record]:
-    """Those of no server or of a silent one. Taking one that `is_free` leaves no work behind on another disk."""
+    """Those of no server or of a silent one. Taking one that `is_free` leaves no work behind on another disk.
+
+    `at_work` are its worktrees whose issues are open or undelivered.
+    """
     sql = f"""
         SELECT id, company_id, cwd, {is_here("$1", "$2")} OR cwd IS NULL AND NOT EXISTS (
-            SELECT FROM execution_workspaces e WHERE workspace_id = w.id AND e.cwd IS NOT NULL) AS is_free
+            SELECT FROM execution_workspaces e WHERE workspace_id = w.id AND e.cwd IS NOT NULL) AS is_free,
+            array(SELECT e.cwd FROM execution_workspaces e JOIN issues i ON i.id = e.issue_id
+                WHERE e.workspace_id = w.id AND e.cwd IS NOT NULL AND NOT e.retired
+                    AND (i.status NOT IN ('done', 'cancelled') OR e.id IN (SELECT id FROM undelivered))) AS at_work
         FROM workspaces w
         WHERE host_id IS DISTINCT FROM $1 AND NOT EXISTS (SELECT FROM {other_servers("$1", "$2")} AND h.id = host_id)"""
     return await db.rows(sql, host_id, db.now)
@@ -40,8 +46,13 @@ async def take(tx: Tx, workspace_id: UUID, host_id: UUID) -> None:
     tx.notify(RUNS)
 
 
-async def require_here(db: Reader, workspace_id: UUID, host_id: UUID) -> None:
-    """A silent server's workspace is let through, so that a person can clean it up and point it elsewhere."""
-    sql = f"SELECT h.name FROM workspaces w, {other_servers('$1', '$2')} AND h.id = w.host_id AND w.id = $3"
-    if (name := await db.value(sql, host_id, db.now, workspace_id)) is not None:
-        raise Unavailable(f"This project's files are with another server, on {name}.", code=ON_ANOTHER_SERVER)
+async def require_here(db: Reader, workspace_id: UUID, host_id: UUID, *, unless_silent: bool = False) -> None:
+    """`unless_silent` is for giving work up, which must not wait for a server that may be gone for good."""
+    sql = f"""
+        SELECT (SELECT h.name FROM {other_servers("$1", "$2")} AND h.id = w.host_id)
+        FROM workspaces w WHERE w.id = $3 AND w.host_id <> $1"""
+    for name in await db.column(sql, host_id, db.now, workspace_id):
+        if name is not None:
+            raise Unavailable(f"This project's files are with another server, on {name}.", code=ON_ANOTHER_SERVER)
+        if not unless_silent:
+            raise Unavailable("This project's files are with a server that has gone silent.", code=ON_ANOTHER_SERVER)

@@ -75,9 +75,11 @@ def clone_of(settings: Settings, workspace_id: UUID) -> Path:
     return settings.home.path / "repositories" / f"{workspace_id}.git"
 
 
-async def workspace_here(db: Reader, settings: Settings, workspace_id: UUID) -> Workspace:
+async def workspace_here(
+    db: Reader, settings: Settings, workspace_id: UUID, *, unless_silent: bool = False
+) -> Workspace:
     """For a request, which may have reached any server."""
-    await host_store.require_here(db, workspace_id, settings.home.host_id())
+    await host_store.require_here(db, workspace_id, settings.home.host_id(), unless_silent=unless_silent)
     return await store.get(db, workspace_id)
 
 

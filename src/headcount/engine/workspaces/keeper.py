@@ -7,8 +7,11 @@ from collections.abc import AsyncIterator, Coroutine
 from contextlib import asynccontextmanager
 from datetime import timedelta
 from functools import partial
+from pathlib import Path
 from typing import Any
 from uuid import UUID
+
+from asyncpg import Record
 
 from headcount.base.database import DATABASE_AWAY
 from headcount.base.errors import Conflict
@@ -82,12 +85,16 @@ class Keeper:
     async def _take_workspaces(self) -> None:
         if not (self._place.settings.runs_per_host or self._place.settings.temporal_address):
             return
-        rows = [
-            row
-            for row in await host_store.to_take(self._database.reader(), self._host_id)
-            if row["is_free"] or os.path.isdir(row["cwd"] or clone_of(self._place.settings, row["id"]))  # noqa: PTH112
-        ]
+        offered = await host_store.to_take(self._database.reader(), self._host_id)
+        rows = [row for row in offered if row["is_free"] or self._has_files(row)]
         await for_each(self._database, "take workspace", rows, lambda tx, key: host_store.take(tx, key, self._host_id))
+
+    def _has_files(self, workspace: Record) -> bool:
+        """The repository alone will not do: what is uncommitted lies in a worktree, and that is in one home."""
+        source = workspace["cwd"] or clone_of(self._place.settings, workspace["id"])
+        worktrees = [Path(cwd) for cwd in workspace["at_work"]]
+        in_this_home = all(each.is_relative_to(self._place.home.path) for each in worktrees)
+        return in_this_home and all(map(os.path.isdir, [source, *worktrees]))
 
     async def _match_checks(self) -> None:
         db = self._database.reader()

@@ -51,7 +51,7 @@ async def clean_up_worktree(
 ) -> ExecutionWorkspace:
     """Save a worktree to a snapshot and remove its folder. Files that git ignores are not saved."""
     async with _explaining_git(db, settings):
-        await upkeep.clean_up(*await _opened(db, write, settings, execution_workspace_id))
+        await upkeep.clean_up(*await _opened(db, write, settings, execution_workspace_id, unless_silent=True))
     return await execution_store.get(db, execution_workspace_id)
 
 
@@ -78,12 +78,14 @@ async def get_service_log(
     return ServiceLog(page.content, page.end_offset) if page else ServiceLog("", 0)
 
 
-async def _opened(db: Reader, write: Write, settings: Settings, execution_workspace_id: UUID) -> tuple[Context, Branch]:
+async def _opened(
+    db: Reader, write: Write, settings: Settings, execution_workspace_id: UUID, *, unless_silent: bool = False
+) -> tuple[Context, Branch]:
     found = await execution_store.get(db, execution_workspace_id)
     if found.branch_name is None:
         raise Conflict(f"{found.cwd} is the project's own folder. Headcount did not make it, and leaves it alone.")
-    context = Context(settings, await workspace_here(db, settings, found.project_workspace_id), db, write)
-    return context, await execution_store.branch(db, found.id)
+    workspace = await workspace_here(db, settings, found.project_workspace_id, unless_silent=unless_silent)
+    return Context(settings, workspace, db, write), await execution_store.branch(db, found.id)
 
 
 @asynccontextmanager
