@@ -86,3 +86,10 @@ async def test_a_locale_without_the_character_gets_a_question_mark(programs, acm
     await acme.issue("Café")
     result = await programs.start("issue", "list", PYTHONIOENCODING="ascii").ended()
     assert (result.code, result.out.split()[-1]) == (0, "Caf?")
+
+
+@pytest.mark.parametrize("group", [(), ("cost",)])
+async def test_a_list_of_commands_cuts_no_summary_off(cli, group):
+    commands = (await cli(*group, "--help")).partition("Commands:")[2]
+    assert commands
+    assert "..." not in commands

@@ -2,6 +2,7 @@
 
 import dataclasses
 import inspect
+import re
 import sys
 from collections.abc import Callable
 from contextlib import closing
@@ -24,7 +25,9 @@ class Commands(typer.Typer):
 
     def __init__(self, word: str | None = None, summary: str | None = None) -> None:
         if word:
-            super().__init__(name=word, help=summary, no_args_is_help=True)
+            super().__init__(
+                name=word, help=summary, short_help=summary and _first_sentence(summary), no_args_is_help=True
+            )
         else:
             super().__init__()
 
@@ -47,10 +50,15 @@ class Commands(typer.Typer):
             # Typer reads a command's options from its signature.
             invoke.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
             invoke.__annotations__ = {each.name: each.annotation for each in parameters}
-            self.command(name)(invoke)
+            self.command(name, short_help=_first_sentence(handler.__doc__ or ""))(invoke)
             return handler
 
         return register
+
+
+def _first_sentence(text: str) -> str:
+    """For a list of commands, which would otherwise cut it off at the edge of the terminal."""
+    return re.split(r"(?<=\.)\s", text, maxsplit=1)[0]
 
 
 def _take(shape: type, values: dict[str, Any]) -> Any:
