@@ -1,6 +1,7 @@
 """Options that many commands take, and the way from what was typed to what the API wants."""
 
 import json
+import os
 import re
 import sys
 from collections.abc import Sequence
@@ -60,6 +61,11 @@ def is_none(typed: str) -> bool:
 def reference(cli: Session, noun: Noun, typed: str | None) -> Any:
     """The id of what was named, where `none` clears the field."""
     return NULL if typed is not None and is_none(typed) else cli.names.id(noun, typed)
+
+
+def full_path(cli: Session, typed: str) -> str:
+    """A relative path means something only when the server is on this machine."""
+    return os.path.abspath(os.path.expanduser(typed)) if cli.api.connection.is_local else typed  # noqa: PTH100, PTH111
 
 
 def choice(typed: str | None) -> str | None:

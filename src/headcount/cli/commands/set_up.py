@@ -9,7 +9,7 @@ from headcount.cli.client.api import Json
 from headcount.cli.client.matching import pick
 from headcount.cli.command import Commands
 from headcount.cli.failure import Failure
-from headcount.cli.inputs import budget_cents, flag, given, option
+from headcount.cli.inputs import budget_cents, flag, full_path, given, option
 from headcount.cli.output import words
 from headcount.cli.output.packages import print_needs
 from headcount.cli.output.printer import Columns
@@ -55,14 +55,18 @@ def set_up(
             open_to = [agent for agent in waiting["agents"] if not only_missing or agent[field] is None]
             for agent in [pick("agent", name, waiting["agents"])] if name else open_to:
                 choices[agent["id"]][field] = budget_cents(text) if field == "budgetMonthlyCents" else text
-    _print(cli, waiting, choices)
+    workspaces: dict[str, Json] = {}
+    for name, place in (_split("--folder", each) for each in folder or ()):
+        project = pick("project", name, [each | {"id": each["projectId"]} for each in waiting["workspaces"]])
+        workspaces[project["id"]] = _workspace(cli, place)
+    _print(cli, waiting, choices, workspaces)
     if show:
         return waiting
     body: Json = {
         "agents": choices,
         "secretValues": {},
         "secretIds": {},
-        "workspaces": {},
+        "workspaces": workspaces,
         "dropCommands": drop_commands,
     }
     body["defaults"] = given(modelAccountId=model_account and cli.names.model_account(model_account)["id"])
@@ -73,11 +77,8 @@ def set_up(
         body["secretIds" if stored else "secretValues"][key] = (
             cli.names.secret(stored)["id"] if stored else os.environ[key]
         )
-    for name, place in (_split("--folder", each) for each in folder or ()):
-        project = pick("project", name, [each | {"id": each["projectId"]} for each in waiting["workspaces"]])
-        body["workspaces"][project["id"]] = _workspace(place)
     if sys.stdin.isatty():
-        _ask_for_the_rest(waiting, body)
+        _ask_for_the_rest(cli, waiting, body)
         if waiting["commands"] and not (accept_commands or drop_commands):
             accept_commands = typer.confirm("Let all that is listed above run?", abort=True, err=True)
     done: Json = cli.api.post(path, body | given(acceptCommands=waiting["commandsDigest"] if accept_commands else None))
@@ -92,11 +93,16 @@ def _split(name: str, typed: str) -> tuple[str, str]:
     return key, text
 
 
-def _workspace(typed: str) -> Json:
-    return {"skip": True} if typed.lower() == "none" else {"cwd": typed}
+def _workspace(cli: Session, typed: str) -> Json:
+    # An empty path is left for the server to refuse: made full, it would be the current folder.
+    return {"skip": True} if typed.lower() == "none" else {"cwd": typed and full_path(cli, typed)}
 
 
-def _print(cli: Session, waiting: Json, choices: dict[str, Json]) -> None:
+def _place(workspace: Json) -> str:
+    return "none" if workspace.get("skip") else workspace["cwd"] or workspace["repoUrl"] or "needs a folder"
+
+
+def _print(cli: Session, waiting: Json, choices: dict[str, Json], workspaces: dict[str, Json]) -> None:
     columns: Columns = {
         "AGENT": lambda agent: agent["name"] + " (stays paused)" * agent["staysPaused"],
         "RUNTIME": lambda agent: agent["adapterType"] or "to choose",
@@ -108,12 +114,14 @@ def _print(cli: Session, waiting: Json, choices: dict[str, Json]) -> None:
     for agent in waiting["agents"]:
         for note in agent["notes"]:
             cli.warn(f"{agent['name']}: {note}")
-    places = (f"{each['name']}: {each['cwd'] or each['repoUrl'] or 'needs a folder'}" for each in waiting["workspaces"])
+    places = (
+        f"{each['name']}: {_place(each | workspaces.get(each['projectId'], {}))}" for each in waiting["workspaces"]
+    )
     cli.out.facts({"Routines": ", ".join(waiting["routines"]), "Workspaces": "\n".join(places)})
     print_needs(cli.out, waiting["inputs"], waiting["commands"])
 
 
-def _ask_for_the_rest(waiting: Json, body: Json) -> None:
+def _ask_for_the_rest(cli: Session, waiting: Json, body: Json) -> None:
     def lacks(field: str) -> bool:
         return any((agent | body["agents"][agent["id"]])[field] is None for agent in waiting["agents"])
 
@@ -134,4 +142,4 @@ def _ask_for_the_rest(waiting: Json, body: Json) -> None:
     for each in waiting["workspaces"]:
         if not (each["cwd"] or each["repoUrl"] or each["projectId"] in body["workspaces"]):
             typed = typer.prompt(one_line(f"Folder on the server for {each['name']}, or none"), err=True)
-            body["workspaces"][each["projectId"]] = _workspace(typed)
+            body["workspaces"][each["projectId"]] = _workspace(cli, typed)

@@ -1,6 +1,5 @@
 """The `workspace` commands that point a project at a folder or a repository."""
 
-import os
 from pathlib import Path
 from typing import Annotated
 
@@ -8,7 +7,7 @@ from headcount.cli.client.api import Json
 from headcount.cli.command import Commands
 from headcount.cli.commands import workspace_branches, workspace_server
 from headcount.cli.failure import Failure
-from headcount.cli.inputs import NULL, argument, choice, flag, given, is_none, option
+from headcount.cli.inputs import NULL, argument, choice, flag, full_path, given, is_none, option
 from headcount.cli.output.workspaces import print_workspace
 from headcount.cli.session import Session
 
@@ -37,13 +36,13 @@ def set_workspace(
         finish=choice(finish),
         setupCommand=_or_null(setup),
         devCommand=_or_null(dev),
-        copyFrom=_or_null(copy_from and (copy_from if is_none(copy_from) else _full_path(cli, copy_from))),
+        copyFrom=_or_null(copy_from and (copy_from if is_none(copy_from) else full_path(cli, copy_from))),
         copyFiles=[each for each in copy if not is_none(each)] if copy else None,
         shared=shared if shared or source else None,
     )
     if source:
         is_address = "://" in source or (":" in source.partition("/")[0] and not Path(source).exists())
-        body |= {"cwd": None, "repoUrl": source} if is_address else {"cwd": _full_path(cli, source), "repoUrl": None}
+        body |= {"cwd": None, "repoUrl": source} if is_address else {"cwd": full_path(cli, source), "repoUrl": None}
     path = f"/projects/{project['id']}/workspaces"
     existing = cli.api.get(path)
     workspace: Json = cli.api.patch(f"{path}/{existing[0]['id']}", body) if existing else cli.api.post(path, body)
@@ -54,11 +53,6 @@ def set_workspace(
 
 def _or_null(typed: str | None) -> object:
     return NULL if typed is not None and is_none(typed) else typed
-
-
-def _full_path(cli: Session, typed: str) -> str:
-    """A relative path means something only when the server is on this machine."""
-    return os.path.abspath(os.path.expanduser(typed)) if cli.api.connection.is_local else typed  # noqa: PTH100, PTH111
 
 
 @app.add("unset")
