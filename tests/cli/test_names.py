@@ -81,3 +81,34 @@ async def test_a_terminated_or_deleted_agent_still_reads_as_words(cli, acme):
     await cli("agent", "delete", "temp")
     assert "Gone" in await cli("issue", "list")
     assert '"Moved" for a deleted agent' in await cli("activity")
+
+
+async def test_task_is_another_word_for_issue(cli, acme):
+    await acme.issue()
+    assert "ACM-1" in await cli("task", "list")
+
+
+async def test_an_issue_whose_retry_is_waiting_gives_the_log_of_the_run_that_failed(cli, acme):
+    ada = await acme.agent("Ada")
+    await acme.issue(to=ada)
+    failed = await ada.next_run()
+    await acme.board.post("/instance/pause")
+    await failed.finish(1)
+    retry = await cli.json("agent", "wake", "ada", "--issue", "ACM-1")
+
+    for command in ("log", "events"):
+        assert f"so this is run {failed.id[:8]}" in (await cli.run("run", command, "ACM-1")).err
+    assert await cli("run", "events", "ACM-1") == await cli("run", "events", failed.id) != ""
+    assert (await cli.run("run", "log", retry["id"][:8])).err.startswith("There is no output.")
+
+
+async def test_a_set_up_takes_a_folder_relative_to_the_current_one(cli, board, tmp_path, monkeypatch):
+    (tmp_path / "shop").mkdir()
+    monkeypatch.chdir(tmp_path)
+    await cli("import", "software-team", "--starter")
+    await board.post("/instance/pause")
+
+    said = await cli("set-up", "--runtime", "external", "--folder", "Product=shop")
+
+    assert f"Product: {tmp_path / 'shop'}" in said
+    assert (await cli.json("project", "show", "Product"))["primaryWorkspace"]["cwd"] == str(tmp_path / "shop")

@@ -9,6 +9,9 @@ _SHARED_WITH_VALUE = ("--home", "--url", "--token", "--company", "-c")
 
 def main(arguments: list[str] | None = None) -> None:
     arguments = _with_shared_options_last(sys.argv[1:] if arguments is None else arguments)
+    # The app calls an issue a task.
+    if arguments[:1] == ["task"]:
+        arguments = ["issue", *arguments[1:]]
     first_word = arguments[0] if arguments else ""
     if first_word == "--version":
         print(f"headcount {__version__}")

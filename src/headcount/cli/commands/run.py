@@ -97,7 +97,7 @@ def _tokens(usage: Json) -> str:
 @app.add("log")
 def log(cli: Session, name: RunName, follow: Follow = False) -> None:
     """Print a run's output. With --json, one record to a line."""
-    run = cli.names.run(name)
+    run = _run_to_read(cli, name, follow=follow)
     offset = 0
 
     def print_new() -> None:
@@ -112,6 +112,18 @@ def log(cli: Session, name: RunName, follow: Follow = False) -> None:
     _print_until_ended(cli, run, print_new, follow=follow)
     if offset == 0 and not follow:
         cli.out.note(f"There is no output. {_outcome(run)}")
+
+
+def _run_to_read(cli: Session, name: str, *, follow: bool) -> Json:
+    """Whoever names an issue whose retry is still queued wants to read the run that failed."""
+    run = cli.names.run(name)
+    if follow or run["startedAt"] or run["id"].startswith(name.lower()):
+        return run
+    runs = cli.api.every(f"/issues/{cli.names.issue(name)['id']}/runs")
+    if not (started := next((each for each in runs if each["startedAt"]), None)):
+        return run
+    cli.out.note(f"Run {short_id(run['id'])} has not started, so this is run {short_id(started['id'])}.")
+    return cli.names.run(started["id"])
 
 
 def _log_piece(cli: Session, run_id: str, offset: int) -> Json | None:
@@ -138,7 +150,7 @@ def events(
     full: Annotated[bool, flag("--full", "Do not shorten what tools were given and returned.")] = False,
 ) -> None:
     """Print a run's transcript. With --json, one event to a line."""
-    run = cli.names.run(name)
+    run = _run_to_read(cli, name, follow=follow)
     seq = 0
 
     def print_new() -> None:
