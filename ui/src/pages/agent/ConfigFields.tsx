@@ -60,6 +60,13 @@ function defaultOf(setting: Setting) {
   return choice ? `Default: ${choice.label}` : setting.enum?.includes("default") ? "Not set" : "Default";
 }
 
+/** A whole command line is easily typed where only the program goes. A path may have a space too, so it is only a hint. */
+function commandLineHint(adapter: Adapter, setting: Setting, typed: string) {
+  if (setting.key !== "command" || !/\S\s+\S/.test(typed)) return undefined;
+  const list = settingsOf(adapter.configSchema).find(({ key }) => key === "args" || key === "extraArgs");
+  return list && `All of this is read as the program's name. Arguments go under “${list.label}”, one to a row.`;
+}
+
 type InputProps = { adapter: Adapter; setting: Setting; value: unknown; onChange: (value: unknown) => void };
 
 function SettingInput({ adapter, setting, value, onChange }: InputProps) {
@@ -109,7 +116,7 @@ function SettingInput({ adapter, setting, value, onChange }: InputProps) {
       );
     case "line":
       return (
-        <Field {...about}>
+        <Field {...about} hint={commandLineHint(adapter, setting, typed.value) ?? about.hint}>
           <input {...typed} autoCapitalize="off" autoCorrect="off" spellCheck={false} />
         </Field>
       );

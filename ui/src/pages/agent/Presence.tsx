@@ -16,7 +16,7 @@ export function useFirstFound(companyId: string, adapters: Adapter[]) {
 
 export function canBeLookedFor(adapter: Adapter) {
   const needsCommand = settingsOf(adapter.configSchema).some(({ key, default: usual }) => key === "command" && !usual);
-  return !needsCommand && !adapter.capabilities.remote;
+  return !needsCommand && !adapter.capabilities.remote && adapter.type !== "plugin";
 }
 
 /** Whether a runtime is on the server's machine, as it would be with no settings. */
@@ -31,6 +31,7 @@ function presenceOf(companyId: string, adapter: Adapter) {
 export function Presence({ companyId, adapter }: { companyId: string; adapter: Adapter }) {
   const { data: report, error } = useQuery(presenceOf(companyId, adapter));
   if (adapter.capabilities.remote) return <Badge tone="muted">Runs elsewhere</Badge>;
+  if (adapter.type === "plugin") return <Badge tone="muted">One that a plugin adds</Badge>;
   if (!canBeLookedFor(adapter)) return <Badge tone="muted">Any program that you name</Badge>;
   if (!report)
     return (
