@@ -15,6 +15,8 @@ export default defineConfig({
   build: {
     outDir: "../src/headcount/server/web/static",
     emptyOutDir: true,
+    // In kB, before compression. A test holds the first load to its own, compressed limit.
+    chunkSizeWarningLimit: 600,
     // The content security policy allows no inlined font.
     assetsInlineLimit: 0,
     // What every page needs compresses better as one file than as forty.

@@ -134,7 +134,7 @@ async def test_a_bucket_without_its_extra_or_with_a_wrong_address_is_one_sentenc
     with pytest.raises(StartupError, match="must read s3://bucket/prefix"):
         await blobs.check(replace(settings, storage_url="gs://bucket"))
     monkeypatch.setitem(sys.modules, "obstore.exceptions", None)
-    with pytest.raises(StartupError, match=r"install headcount\[s3\]"):
+    with pytest.raises(StartupError, match=r"pip install '\.\[s3\]'"):
         await blobs.check(replace(settings, storage_url="s3://bucket"))
 
 

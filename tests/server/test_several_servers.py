@@ -1,9 +1,11 @@
 """Two servers on one database. They tick so rarely that whatever one learns of the other, it was told."""
 
+import asyncio
 import json
 import shutil
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
 from dataclasses import replace
+from itertools import cycle
 from uuid import UUID
 
 import httpx
@@ -12,6 +14,8 @@ from websockets.asyncio.client import connect
 
 from headcount.base.home import Home
 from headcount.base.signals import WORKSPACES
+from headcount.cli.client.api import Api as ClientApi
+from headcount.cli.client.connection import Connection
 from headcount.domain.runs import log_store
 from headcount.engine import run_logs
 from headcount.server import peers
@@ -44,6 +48,24 @@ async def far(server, settings, clock, tmp_path, acme, far_runs):
         await in_touch(other, server)
         company.server, company.home = other, home
         yield company
+
+
+@asynccontextmanager
+async def taking_turns(*apis):
+    """A load balancer that gives each connection to the next server."""
+    ports = cycle(api.http.base_url.port for api in apis)
+
+    async def copy(source, target):
+        with suppress(ConnectionError), closing(target):
+            while data := await source.read(65_536):
+                target.write(data)
+
+    async def carry(from_client, to_client):
+        from_server, to_server = await asyncio.open_connection("127.0.0.1", next(ports))
+        await asyncio.gather(copy(from_client, to_server), copy(from_server, to_client))
+
+    async with await asyncio.start_server(carry, "127.0.0.1", 0) as listener:
+        yield f"http://127.0.0.1:{listener.sockets[0].getsockname()[1]}"
 
 
 async def in_touch(one, other):
@@ -137,6 +159,11 @@ async def test_the_server_that_has_a_workspace_does_all_its_work(acme, far, serv
     assert files_on(remote, "main") == {"0.py", "1.py", "2.py"}
     assert [file["path"] for file in (await has_it.board.get(f"/issues/{issue['id']}/diff"))["files"]] == ["2.py"]
     assert (await lacks_it.board.get(f"/issues/{issue['id']}/diff", expect=503))["code"] == "on_another_server"
+
+    async with taking_turns(lacks_it.board, lacks_it.board, has_it.board) as url:
+        cli = ClientApi(Connection(url, acme.board.token), print)
+        assert len((await asyncio.to_thread(cli.get, f"/issues/{issue['id']}/diff"))["files"]) == 1
+        cli.close()
 
 
 async def test_a_silent_server_s_workspace_is_taken_only_by_one_that_has_its_files(acme, server, tmp_path):

@@ -197,6 +197,12 @@ async def test_work_in_a_workers_worktree_is_shown_and_merged_by_the_server(acme
 
     commit(folder, {"committed.txt": "one\n"})
     write(folder, {"loose.txt": "two\n"})
+
+    async def is_shown_meanwhile():
+        diffs = [await board.get(f"{each}/diff") for each in (f"/heartbeat-runs/{run.id}", f"/issues/{issue['id']}")]
+        return [len(diff["files"]) for diff in diffs] == [2, 2]
+
+    await until(is_shown_meanwhile)
     assert (await run.finish())["status"] == "succeeded"
 
     diff = await board.get(f"/heartbeat-runs/{run.id}/diff")

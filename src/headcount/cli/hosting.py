@@ -187,7 +187,7 @@ def _work(options: argparse.Namespace) -> None:
 
 def _require_temporal() -> None:
     if importlib.util.find_spec("temporalio") is None:
-        raise StartupError("Workers need the `temporal` extra. Install `headcount[temporal]`.")
+        raise StartupError("Workers need the `temporal` extra. In the checkout: pip install '.[temporal]'")
 
 
 def _temporal(text: str) -> str:

@@ -179,7 +179,9 @@ def opening_of(run: Run, started: Started, warnings: tuple[str, ...]) -> list[Ne
 
 
 async def store_start(database: Database, run: Run, facts: dict[str, object], opening: list[NewEvent]) -> None:
-    publish(database, run, await event_store.begin(database.lookup(run.company_id), run, facts, opening))
+    async with database.transaction(run.company_id, shared=True) as tx:
+        stored = await event_store.begin(tx, run, facts, opening)
+    publish(database, run, stored)
 
 
 async def store_progress(database: Database, run: Run, entries: list[NewEvent], usage: list[Usage]) -> list[RunEvent]:

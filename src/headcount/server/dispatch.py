@@ -171,7 +171,8 @@ class Endpoint:
         has_body = route.body_type is not None
         call.actor, call.target = await access.identify(db, call.credentials, call.named, has_body=has_body)
         await self._note_caller(call)
-        await access.authorize(db, call.actor, route.who, route.role, call.named, call.target)
+        # It may note a contact, and so wait for a row's lock, which no lookup may do.
+        await access.authorize(services.database.reader(), call.actor, route.who, route.role, call.named, call.target)
         if call.actor.project_ids is not None:
             ids = dict(zip(route.path_params, _path_arguments(call, request).values(), strict=True))
             project_limits.require_open(route.method, route.path)
@@ -312,7 +313,7 @@ def error_response(error: ApiError) -> Response:
         response.headers["Retry-After"] = "3"
     if error.code == ON_ANOTHER_SERVER:
         # So that a load balancer sends the next try to another.
-        response.headers["Connection"] = "close"
+        response.headers.update({"Connection": "close", "Headcount-Try-Another": "true"})
     if isinstance(error.details, dict) and "retryAfterSec" in error.details:
         response.headers["Retry-After"] = str(error.details["retryAfterSec"])
     return response

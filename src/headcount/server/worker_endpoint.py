@@ -27,9 +27,10 @@ _STEPS: dict[str, tuple[type, Callable[[Workplace, Run, Any], Awaitable[object]]
     "commits": (protocol.WantedCommits, worktrees.send_commits),
     "start": (protocol.Start, reports.start),
     "progress": (protocol.Progress, reports.progress),
+    "draft": (protocol.Work, worktrees.take_draft),
     "end": (protocol.Ending, reports.end),
 }
-_STEPS_WITH_GIT = ("claim", "commits", "end")
+_STEPS_WITH_GIT = ("claim", "commits", "draft", "end")
 
 
 def serving_workers(app: ASGIApp, place: Workplace) -> ASGIApp:

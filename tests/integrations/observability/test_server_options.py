@@ -163,9 +163,7 @@ async def test_a_bad_variable_is_one_sentence(backends, monkeypatch, tmp_path, o
 async def test_so_is_a_missing_extra(backends, monkeypatch, tmp_path, extra, ours, library):
     monkeypatch.delitem(sys.modules, f"headcount.integrations.observability.{ours}", raising=False)
     monkeypatch.setitem(sys.modules, library, None)
-    with pytest.raises(
-        StartupError, match=rf"install headcount\[{extra}\], or in a checkout use scripts/start --{extra}"
-    ):
+    with pytest.raises(StartupError, match=rf"pip install '\.\[{extra}\]', or scripts/start --{extra}"):
         await running_telemetry(Settings(home=Home(tmp_path), **{extra: True})).__aenter__()
 
 

@@ -13,8 +13,18 @@ export class ApiError extends Error {
   }
 }
 
+const SERVERS_TO_TRY = 20;
+
+/** Behind a load balancer, only one of the servers has a project's files. The others do nothing and say so. */
+export async function fromTheRightServer(request: Request) {
+  for (let tries = 1; ; tries++) {
+    const response = await fetch(request.clone());
+    if (tries === SERVERS_TO_TRY || !response.headers.has("Headcount-Try-Another")) return response;
+  }
+}
+
 // Another site cannot send this header, so the server takes it as proof that a request is ours.
-export const api = createClient<paths>({ headers: { "X-Headcount-App": "1" } });
+export const api = createClient<paths>({ headers: { "X-Headcount-App": "1" }, fetch: fromTheRightServer });
 
 type Refusal = { error?: string; code?: string; details?: unknown };
 

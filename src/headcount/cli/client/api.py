@@ -16,6 +16,9 @@ LARGEST_PAGE = 1000
 # Testing a runtime can take the server a minute.
 _TIMEOUT = httpx.Timeout(120, connect=10)
 
+# Behind a load balancer, for what only one of them has.
+_SERVERS_TO_TRY = 20
+
 
 class Api:
     def __init__(self, connection: Connection, warn: Callable[[str], None]) -> None:
@@ -76,12 +79,15 @@ class Api:
         url = self.connection.url
         params = {name: value for name, value in (query or {}).items() if value is not None}
         try:
-            with self._http.stream(method, f"{url}/api{path}", params=params, json=body, **options) as response:
-                if write and response.is_success:
-                    for chunk in response.iter_bytes():
-                        write(chunk)
-                    return None
-                response.read()
+            for _ in range(_SERVERS_TO_TRY):
+                with self._http.stream(method, f"{url}/api{path}", params=params, json=body, **options) as response:
+                    if write and response.is_success:
+                        for chunk in response.iter_bytes():
+                            write(chunk)
+                        return None
+                    response.read()
+                if "Headcount-Try-Another" not in response.headers:
+                    break
         except (httpx.ConnectError, httpx.ConnectTimeout) as error:
             raise Unreachable(f"Cannot reach {url}: {error}. Check the address, or start it: headcount up") from None
         except httpx.HTTPError as error:

@@ -53,15 +53,23 @@ class Bucket:
         try:
             from obstore.exceptions import BaseError  # noqa: PLC0415 - an optional extra
         except ImportError:
-            problem = f"Keeping files in {self._url} needs the s3 extra: install headcount[s3]."
+            problem = f"Keeping files in {self._url} needs the s3 extra. In the checkout: pip install '.[s3]'"
             raise Unavailable(problem, code="storage_failed") from None
-        endpoint = os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL")
         try:
-            yield _store(self._url, endpoint or os.environ.get("AWS_ENDPOINT"))
+            yield _store(self._url, _endpoint())
         except (BaseError, OSError, ValueError) as error:
             cause = shorten(str(error).partition("\n")[0].rstrip(". "), 400) or "it did not answer"
             advice = "check the bucket's name and the AWS_* variables"
             raise Unavailable(f"Cannot use {self._url} ({cause}); {advice}.", code="storage_failed") from error
+
+
+def _endpoint() -> str | None:
+    """An empty variable is removed, since obstore reads them too, and would take it for an address."""
+    for name in ("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "AWS_ENDPOINT"):
+        if os.environ.get(name):
+            return os.environ[name]
+        os.environ.pop(name, None)
+    return None
 
 
 @lru_cache(maxsize=8)

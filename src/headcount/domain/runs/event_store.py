@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from uuid import UUID
 
-from headcount.base.database import Reader
+from headcount.base.database import Reader, Tx
 from headcount.base.http.shapes import JsonObject
 from headcount.base.sql import as_one, update_by_id
 from headcount.domain.runs.model import EventPage, EventType, Level, Run, RunEvent
@@ -35,11 +35,11 @@ async def append(db: Reader, run: Run, events: list[NewEvent]) -> list[RunEvent]
     return await db.load_all(RunEvent, _APPEND, run.id, run.agent_id, run.company_id, db.now, events) if events else []
 
 
-async def begin(db: Reader, run: Run, facts: Mapping[str, object], opening: list[NewEvent]) -> list[RunEvent]:
+async def begin(tx: Tx, run: Run, facts: Mapping[str, object], opening: list[NewEvent]) -> list[RunEvent]:
     """The first events, in one statement with the run's columns that say what was started."""
     sql = as_one(update_by_id("runs", "updated_at", *facts), _APPEND)
-    of_run = run.id, db.now, *facts.values()
-    return await db.load_all(RunEvent, sql, *of_run, run.id, run.agent_id, run.company_id, db.now, opening)
+    of_run = run.id, tx.now, *facts.values()
+    return await tx.load_all(RunEvent, sql, *of_run, run.id, run.agent_id, run.company_id, tx.now, opening)
 
 
 async def following(db: Reader, run_id: UUID, agent_id: UUID, page: EventPage) -> list[RunEvent]:

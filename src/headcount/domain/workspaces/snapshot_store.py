@@ -50,6 +50,14 @@ async def has_other_visitor(db: Reader, execution_workspace_id: UUID, run_id: UU
     return bool(await db.value(sql, execution_workspace_id, run_id))
 
 
+async def is_with_a_worker(db: Reader, execution_workspace_id: UUID) -> bool:
+    sql = """
+        SELECT EXISTS (SELECT FROM runs JOIN snapshots ON run_id = runs.id
+            WHERE live AND mode = 'work' AND claimed_at IS NOT NULL
+                AND execution_workspace_id = $1 AND files_commit IS NULL)"""
+    return bool(await db.value(sql, execution_workspace_id))
+
+
 async def insert(tx: Tx, values: Mapping[str, object]) -> UUID:
     return await tx.insert("snapshots", {**values, "updated_at": tx.now})
 

@@ -132,7 +132,7 @@ class Progress(Struct):
 
 
 class Work(Struct):
-    """The worktree as the run left it."""
+    """The worktree as the run left it, or as it is so far."""
 
     head: Commit
     files: Commit

@@ -41,6 +41,8 @@ async def checkout_of(place: Workplace, run: Run) -> Checkout | None:
     folder = context.worktree(branch).folder
     try:
         head, base_commit = await git(folder, "rev-parse", "HEAD"), await context.repository.base_commit()
+        if run.mode == "work":
+            await context.worktree(branch).set_draft(visit.files_before)
     except FAULTS as error:
         raise SetupError(await context.masked(error), "issue") from error
     return Checkout(
@@ -61,6 +63,17 @@ async def send_commits(place: Workplace, run: Run, body: WantedCommits) -> Pack:
         raise Unprocessable("This run is in no worktree.")
     try:
         return Pack(await packs.pack(stay.context.repository.path, body.wanted, body.known))
+    except FAULTS as error:
+        raise Unprocessable(await stay.context.masked(error)) from error
+
+
+async def take_draft(place: Workplace, run: Run, work: Work) -> None:
+    """Only for showing. The server's worktree stays as it is until the run ends."""
+    if not (run.live and run.mode == "work") or (stay := await _stay_of(place, run)) is None:
+        raise Unprocessable("This run's work is not shown.")
+    try:
+        await packs.unpack(stay.context.repository.path, work.pack, strict=True)
+        await stay.context.worktree(stay.branch).set_draft(work.files)
     except FAULTS as error:
         raise Unprocessable(await stay.context.masked(error)) from error
 

@@ -52,7 +52,7 @@ async def of_issue(db: Reader, settings: Settings, issue_id: UUID, query: DiffQu
     layout, branch = await _located(db, settings, found.id)
     if branch.delivery in ("awaiting_approval", "merged", "pushed") and branch.base_commit and branch.head_commit:
         return await _compare(db, layout, branch.base_commit, branch.head_commit, query)
-    files = await _present_files(layout, branch)
+    files = await _present_files(db, layout, branch)
     return await _compare(db, layout, await start_of_work(db, layout, branch, files), files, query)
 
 
@@ -69,7 +69,7 @@ async def of_run(db: Reader, settings: Settings, run_id: UUID, query: DiffQuery)
     layout, branch = await _located(db, settings, visit.execution_workspace_id)
     if visit.files_after is None and not (await runs.get(db, run_id)).live:
         return None
-    after = visit.files_after or await _present_files(layout, branch)
+    after = visit.files_after or await _present_files(db, layout, branch)
     return await _compare(db, layout, visit.files_before, after, query)
 
 
@@ -78,8 +78,10 @@ async def _located(db: Reader, settings: Settings, branch_id: UUID) -> tuple[Lay
     return Layout(settings, await workspace_here(db, settings, branch.workspace_id)), branch
 
 
-async def _present_files(layout: Layout, branch: Branch) -> str:
+async def _present_files(db: Reader, layout: Layout, branch: Branch) -> str:
     worktree = layout.worktree(branch)
+    if await snapshot_store.is_with_a_worker(db, branch.id) and (draft := await worktree.draft()):
+        return draft
     if await worktree.is_filled():
         return (await worktree.state()).files
     tip = await tip_of(layout, branch)

@@ -69,7 +69,7 @@ def _needing_extra(name: str) -> Iterator[None]:
         yield
     except ImportError as error:
         raise StartupError(
-            f"--{name} needs the {name} extra: install headcount[{name}], or in a checkout use scripts/start --{name}."
+            f"--{name} needs the {name} extra. In the checkout: pip install '.[{name}]', or scripts/start --{name}."
         ) from error
 
 

@@ -2,7 +2,9 @@
 
 import asyncio
 import logging
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 from uuid import UUID
@@ -145,7 +147,7 @@ class Attendance:
 
     async def _follow(self, note: _Note) -> Outcome:
         adapter = adapter_of(note.adapter_type)
-        canceller = asyncio.create_task(self._cancel_when_told(adapter))
+        beside = [asyncio.create_task(self._cancel_when_told(adapter)), asyncio.create_task(self._show_work(note))]
         try:
             if note.start:
                 await self._link.insist(self._run_id, "start", note.start)
@@ -156,10 +158,18 @@ class Attendance:
                     self._last_usage, usage = usage, []
                 await self._send(Progress(entries, usage))
         finally:
-            canceller.cancel()
+            for task in beside:
+                task.cancel()
         if self._transcript.outcome is None:
             raise RuntimeError("The adapter's events ended without an outcome")
         return self._transcript.outcome
+
+    async def _show_work(self, note: _Note) -> None:
+        """A refusal ends only this. The work still goes back when the run ends."""
+        if checkout := note.checkout:
+            with suppress(Refused, *FAULTS):
+                send = partial(self._link.insist, self._run_id, "draft")
+                await checkouts.send_drafts(checkouts.worktree_of(self._home, checkout), checkout, send)
 
     async def _send(self, progress: Progress) -> None:
         """With all of the log that has not been sent."""

@@ -1,14 +1,19 @@
 """A worker's copy of an issue's worktree. It is kept between runs, with whatever git ignores."""
 
+import asyncio
+import time
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 
 from headcount.base.home import Home
 from headcount.engine.workers.protocol import MAX_KNOWN_COMMITS, Checkout, WantedCommits, Work
-from headcount.runtimes.git import git
+from headcount.runtimes.git import GitError, git
 from headcount.runtimes.workspaces import packs
 from headcount.runtimes.workspaces.locks import turn_at
 from headcount.runtimes.workspaces.repository import Repository
 from headcount.runtimes.workspaces.worktree import State, Worktree
+
+_DRAFT_EVERY_SEC = 3.0
 
 
 def worktree_of(home: Home, checkout: Checkout) -> Worktree:
@@ -42,6 +47,24 @@ async def lay_out(
             # What a lost run left never reached the server, and would otherwise be gone for good.
             await worktree.keep((await worktree.state()).files)
         await worktree.put_back(State(checkout.head, checkout.files))
+
+
+async def send_drafts(worktree: Worktree, checkout: Checkout, send: Callable[[Work], Awaitable[None]]) -> None:
+    """Until it is cancelled."""
+    known, pause = [checkout.head, checkout.files, checkout.base_commit], _DRAFT_EVERY_SEC
+    shown: str | None = await worktree.repository.tree_of(checkout.files)
+    sent = checkout.files
+    while True:
+        await asyncio.sleep(pause)
+        began = time.monotonic()
+        # An agent at work can trip git up for a moment.
+        with suppress(GitError, OSError):
+            if (state := await worktree.state()).tree != shown:
+                pack = await packs.pack(worktree.repository.path, [state.files], [*known, sent])
+                await send(Work(state.head, state.files, pack))
+                shown, sent = state.tree, state.files
+        # In a large repository, looking must not take the machine from the agent.
+        pause = max(_DRAFT_EVERY_SEC, 20 * (time.monotonic() - began))
 
 
 async def gather(worktree: Worktree, checkout: Checkout) -> tuple[Work, str | None]:

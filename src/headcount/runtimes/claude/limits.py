@@ -46,7 +46,8 @@ class Limits:
     def explain(self, failure: Outcome) -> Outcome:
         """The same failure, with the kind of limit and its reset if it came from one."""
         resets = None
-        if failure.error_code == "adapter_failed" and (spent := _SPENDING_LIMIT.search(failure.error or "")):
+        spent = _SPENDING_LIMIT.search(failure.error or "")
+        if spent and failure.error_code in ("adapter_failed", "quota_exhausted"):
             with suppress(ValueError):
                 resets = datetime.fromisoformat(f"{spent[1]}T{spent[2]}Z")
             return replace(failure, error_code="quota_exhausted", resets=resets)

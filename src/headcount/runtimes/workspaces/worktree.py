@@ -91,6 +91,13 @@ class Worktree:
         """The ref is named for the commit, so a worktree that has not changed gains none."""
         await self.repository.keep(f"{self.folder.name}/{commit[:12]}", commit)
 
+    async def set_draft(self, commit: str) -> None:
+        """How far a run has got in a copy of this worktree on another machine."""
+        await self.repository.keep(f"{self.folder.name}/draft", commit)
+
+    async def draft(self) -> str | None:
+        return await self.repository.resolve(f"refs/headcount/{self.folder.name}/draft")
+
     async def clear_stale_lock(self) -> None:
         """Only when no run is at work here. That goes for all that writes to the folder's index."""
         lock = self._own_records() / "index.lock"
