@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from datetime import UTC, date, datetime
+from functools import lru_cache
 
 Clock = Callable[[], datetime]
 
@@ -20,6 +21,8 @@ def month_bounds(month: date) -> tuple[datetime, datetime]:
     return start, start.replace(year=month.year + month.month // 12, month=month.month % 12 + 1)
 
 
+# One transaction writes its one time into many columns.
+@lru_cache(maxsize=16)
 def timestamp(moment: datetime) -> str:
     """The wire's form of a time: UTC with milliseconds."""
     return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")

@@ -6,7 +6,7 @@ from msgspec import UNSET
 
 from headcount.base.database import Tx
 from headcount.base.http.decoding import convert
-from headcount.base.references import unless_in_use
+from headcount.base.references import require_known, unless_in_use
 from headcount.base.signals import ROUNDS, RUNS
 from headcount.domain.activity.store import record
 from headcount.domain.agents import checks, edit, revision_store, snapshots, store
@@ -27,6 +27,8 @@ from headcount.domain.skills.model import SkillSync
 
 async def hire(tx: Tx, new: NewAgent) -> AgentDetail:
     """A person's own hire is its approval."""
+    await require_known(tx, "sourceIssueId", "issues", [new.source_issue_id])
+    await require_known(tx, "sourceIssueIds", "issues", new.source_issue_ids)
     columns = await edit.columns_of_new(tx, new)
     if changes_what_executes(None, snapshots.of_columns(columns)):
         tx.actor.require_instance_owner(edit.HOST_SETTINGS)

@@ -6,8 +6,9 @@ through the matches of other companies.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from itertools import filterfalse
 from typing import Literal
 from uuid import UUID
 
@@ -45,7 +46,7 @@ def add(tx: Tx, issue_id: UUID, kind: Kind, source_id: UUID, title: str, body: s
     for start in range(0, len(body) or 1, PART_CHARS):
         found = dict.fromkeys(title_words + words(body[start : start + PART_CHARS + OVERLAP_CHARS]))
         lexemes = [tag + lexeme for lexeme in heading | _lexemes(found)]
-        unspaced = " ".join(filter(is_unspaced, found))
+        unspaced = " ".join(_unspaced(found))
         tx.defer(sql, tx.company_id, issue_id, kind, source_id, start, lexemes, unspaced)
 
 
@@ -63,8 +64,13 @@ def _tag(db: Reader) -> str:
     return db.company_id.hex[:4]
 
 
-def _lexemes(found: Iterable[str]) -> set[str]:
-    return {lexeme for word in found for lexeme in (pairs(word) if is_unspaced(word) else (word,))}
+def _lexemes(found: Collection[str]) -> set[str]:
+    unspaced = _unspaced(found)
+    return set(found).difference(unspaced).union(*map(pairs, unspaced))
+
+
+def _unspaced(found: Iterable[str]) -> list[str]:
+    return list(filter(is_unspaced, filterfalse(str.isascii, found)))
 
 
 @dataclass(frozen=True)

@@ -147,6 +147,8 @@ class IssueDetail(Issue):
     project: ProjectRef | None
     goal: GoalRef | None
     execution_workspace_id: UUID | None
+    # Whether a question for a person is open on it.
+    has_pending_interaction: bool
 
     @property
     def blocked_by_issue_ids(self) -> list[UUID]:

@@ -66,6 +66,8 @@ async def end_unanswered(tx: Tx, question_id: UUID, kind: str, outcome: str, rea
 
 
 async def follow_issue(tx: Tx, before: IssueDetail, after: IssueDetail, said: Comment | None) -> None:
+    if not after.has_pending_interaction:
+        return
     on_issue = f"{_OPEN} AND issue_id = $2"
     if after.status in CLOSED and before.status not in CLOSED:
         for each in await tx.rows(on_issue, tx.company_id, after.id):

@@ -82,7 +82,9 @@ _GOAL_REF = """
 
 _DETAIL = f"""
     {COLUMNS}, i.description, {_ANCESTORS}, {_PROJECT}, {_GOAL_REF}, {BLOCKED_BY} AS blocked_by,
-    {_refs("issue_blockers link JOIN issues o ON o.id = link.issue_id WHERE link.blocker_id = i.id")} AS blocks"""
+    {_refs("issue_blockers link JOIN issues o ON o.id = link.issue_id WHERE link.blocker_id = i.id")} AS blocks,
+    EXISTS (SELECT FROM interactions WHERE company_id = $1 AND issue_id = $2 AND status = 'pending')
+        AS has_pending_interaction"""
 _ONE = f"FROM issues i {JOINS} WHERE i.company_id = $1 AND i.id = $2"
 _SELECT_DETAIL = f"SELECT {_DETAIL} {_ONE}"
 _SELECT_FULL = f"SELECT {_DETAIL}, {deliverable_store.COLUMNS}, {deliverable_store.PLAN} {_ONE}"
@@ -182,7 +184,7 @@ async def insert(tx: Tx, values: Mapping[str, object]) -> IssueDetail:
             INSERT INTO issues ({", ".join(row)}, issue_number, identifier)
             SELECT {placeholders(len(row))}, last_number, issue_prefix || '-' || last_number
             FROM counted, companies WHERE id = $1 RETURNING *)
-        SELECT {_OWN_COLUMNS}, i.description, {_GOAL_REF}
+        SELECT {_OWN_COLUMNS}, i.description, {_GOAL_REF}, false AS has_pending_interaction
             {f", {_ANCESTORS}" if row.get("parent_id") else ""} {f", {_PROJECT}" if row.get("project_id") else ""}
         FROM i {_GOAL}"""
     (stored,) = await tx.rows(sql, *row.values())
