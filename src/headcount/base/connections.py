@@ -8,12 +8,14 @@ import socket
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import asyncpg
 import msgspec
 
 from headcount.base.clock import timestamp
+from headcount.base.pool import Pool
 
 # A database whose machine vanished closes no connection. With these, the system notices within half a minute.
 _KEEPALIVE = {"TCP_KEEPIDLE": 10, "TCP_KEEPALIVE": 10, "TCP_KEEPINTVL": 5, "TCP_KEEPCNT": 3, "TCP_USER_TIMEOUT": 25_000}
@@ -34,38 +36,33 @@ _PLAN_ONCE = {"plan_cache_mode": "force_generic_plan"}
 @dataclass(frozen=True)
 class Pools:
     # One connection for each company that is being written to.
-    writes: "asyncpg.Pool[Any]"
+    writes: Pool
     # Authentication and the engine, whose queries go by keys.
-    lookups: "asyncpg.Pool[Any]"
+    lookups: Pool
     # What callers ask for. The best plan for a list or a report depends on its filters.
-    reads: "asyncpg.Pool[Any]"
+    reads: Pool
 
 
 @asynccontextmanager
 async def open_pools(url: str) -> AsyncIterator[Pools]:
     async with AsyncExitStack() as opened:
         yield Pools(
-            writes=await opened.enter_async_context(_pool(url, 8, _PLAN_ONCE)),
-            lookups=await opened.enter_async_context(_pool(url, 4, _PLAN_ONCE)),
-            reads=await opened.enter_async_context(_pool(url, 6, {})),
+            writes=await opened.enter_async_context(Pool(partial(_open, url, _PLAN_ONCE), usual=8, most=8)),
+            lookups=await opened.enter_async_context(Pool(partial(_open, url, _PLAN_ONCE), usual=2, most=4)),
+            reads=await opened.enter_async_context(Pool(partial(_open, url, {}), usual=2, most=6)),
         )
 
 
-def _pool(url: str, size: int, settings: dict[str, str]) -> "asyncpg.Pool[Any]":
-    return asyncpg.create_pool(
-        url,
-        # With a minimum, the pool would itself keep reconnecting through an outage, and log a traceback each time.
-        min_size=0,
-        max_size=size,
-        max_inactive_connection_lifetime=30,
-        statement_cache_size=400,
-        max_cached_statement_lifetime=0,
-        timeout=10,
-        connect=connect,
-        init=_install_codecs,
-        reset=_keep_session,
-        server_settings=_SETTINGS | settings,
+async def _open(url: str, settings: dict[str, str]) -> Any:
+    connection = await connect(
+        url, timeout=10, statement_cache_size=400, max_cached_statement_lifetime=0, server_settings=_SETTINGS | settings
     )
+    try:
+        await _install_codecs(connection)
+    except BaseException:
+        connection.terminate()
+        raise
+    return connection
 
 
 async def connect(*args: Any, **kwargs: Any) -> Any:
@@ -86,10 +83,6 @@ def _keep_alive(connection: Any) -> None:
         for name, value in _KEEPALIVE.items():
             if hasattr(socket, name):
                 link.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), value)
-
-
-async def _keep_session(_connection: object) -> None:
-    """We leave no session state behind, so a connection goes back to the pool without the usual reset query."""
 
 
 async def _install_codecs(connection: Any) -> None:

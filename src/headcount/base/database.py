@@ -48,9 +48,7 @@ DATABASE_AWAY = (
 class Reader:
     """Queries on behalf of one actor, at one moment, usually within one company."""
 
-    def __init__(
-        self, source: "asyncpg.Pool[Any] | Any", actor: Actor, now: datetime, company_id: UUID | None = None
-    ) -> None:
+    def __init__(self, source: Any, actor: Actor, now: datetime, company_id: UUID | None = None) -> None:
         self._source = source
         self._company_id = company_id
         self.actor = actor
@@ -231,7 +229,7 @@ class Database:
         except asyncpg.ReadOnlySQLTransactionError as error:
             # After a failover. New connections will find the new primary.
             for pool in vars(self._pools).values():
-                await pool.expire_connections()
+                pool.expire_connections()
             raise ConnectionError("The database takes no writes") from error
         self._statistics.note_write()
         for topic in tx.topics:
@@ -248,7 +246,7 @@ async def _answer(query: Awaitable[T]) -> T:
         return await query
     except asyncpg.InterfaceError as error:
         # The connection was lost between two steps of the query, which asyncpg reports as a misuse.
-        if "connection is closed" in str(error) or "released back to the pool" in str(error):
+        if "connection is closed" in str(error):
             raise ConnectionError("The database connection was lost") from error
         raise
 

@@ -6,9 +6,9 @@ find one, and each write of a burst is slower than the last.
 
 import asyncio
 import logging
-from typing import Any, Self
+from typing import Self
 
-import asyncpg
+from headcount.base.pool import Pool
 
 log = logging.getLogger(__name__)
 
@@ -22,7 +22,7 @@ _GROWN = """
 
 
 class Statistics:
-    def __init__(self, pool: "asyncpg.Pool[Any]") -> None:
+    def __init__(self, pool: Pool) -> None:
         self._pool = pool
         self._writes = 0
         self._looking: asyncio.Task[None] | None = None
@@ -43,6 +43,6 @@ class Statistics:
     async def _look(self) -> None:
         try:
             if grown := await self._pool.fetchval(_GROWN):
-                await self._pool.execute(f"ANALYZE (SKIP_LOCKED) {grown}")
+                await self._pool.fetch(f"ANALYZE (SKIP_LOCKED) {grown}")
         except Exception as error:
             log.debug("Statistics are left to autovacuum: %s", error)

@@ -14,6 +14,8 @@ from typing import Any, Literal
 
 import asyncpg
 
+from headcount.base.pool import Pool
+
 # No further writer joins after either, so that the first gets its answer and other servers get the lock.
 MOST_WRITERS = 16
 LONGEST_SEC = 0.005
@@ -33,7 +35,7 @@ class _Turn:
 class WriteQueue:
     """Those who wait hold no connection, so a busy company takes only one."""
 
-    def __init__(self, pool: "asyncpg.Pool[Any]", lock_key: int) -> None:
+    def __init__(self, pool: Pool, lock_key: int) -> None:
         self._pool = pool
         self._begin = f"BEGIN; SELECT pg_advisory_xact_lock({lock_key})"
         self._waiting: deque[_Turn] = deque()
@@ -87,19 +89,15 @@ class WriteQueue:
     async def _one_transaction(self, served: list[_Turn]) -> None:
         self._awaits_lock = True
         async with self._pool.acquire() as connection:
-            try:
-                await connection.execute(self._begin)
-                self._awaits_lock = False
-                await self._give_turns(connection, served)
-            except BaseException:
-                _drop(connection)
-                raise
+            await _command(connection, self._begin)
+            self._awaits_lock = False
+            await self._give_turns(connection, served)
 
     async def _give_turns(self, connection: Any, served: list[_Turn]) -> None:
         deadline, savepoint = time.monotonic() + LONGEST_SEC, "SAVEPOINT turn"
         if (first := await self._give_turn(connection, served)) == "cancelled":
             # A statement may be under way, so there is no quicker way to roll back.
-            _drop(connection)
+            connection.terminate()
             return
         if first == "failed":
             await _command(connection, "ROLLBACK")
@@ -130,11 +128,6 @@ def _fail(turns: Iterable[_Turn], error: Exception) -> None:
             turn.commit.set_result(None)
         elif not turn.commit.done():
             turn.commit.set_exception(error)
-
-
-def _drop(connection: Any) -> None:
-    with suppress(asyncpg.InterfaceError):
-        connection.terminate()
 
 
 async def _command(connection: Any, sql: str) -> str:
