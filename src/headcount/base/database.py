@@ -25,13 +25,16 @@ from headcount.base.observing import Observers
 from headcount.base.pulse import Pulse
 from headcount.base.rows import builder
 from headcount.base.signals import Signals
-from headcount.base.sql import as_one, placeholders, update_by_id
+from headcount.base.sql import as_one, for_rows, placeholders, update_by_id
 from headcount.base.statistics import Statistics
 from headcount.base.write_queue import WriteQueue
 
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
+
+# Each number of rows up to this is a statement of its own, to be planned.
+_FEW_ROWS = 3
 
 # Errors that mean the database is away, not that a statement is wrong.
 DATABASE_AWAY = (
@@ -174,22 +177,26 @@ class Tx(Reader):
         self.reports.append(report)
 
     async def flush(self) -> None:
-        if single := await self._flush_repeated():
-            await self.execute(as_one(*single), *chain(*single.values()))
+        if rest := await self._flush_batches():
+            await self.execute(as_one(*rest), *chain(*rest.values()))
 
     async def flush_with(self, sql: str, *args: object) -> asyncpg.Record:
         """The row that a write returns. What was deferred goes in the same round trip, and neither sees the other."""
-        single = await self._flush_repeated() | {sql: args}
-        (row,) = await self.rows(as_one(*single), *chain(*single.values()))
+        rest = await self._flush_batches() | {sql: args}
+        (row,) = await self.rows(as_one(*rest), *chain(*rest.values()))
         return row
 
-    async def _flush_repeated(self) -> dict[str, tuple[object, ...]]:
-        """Gives the others, which were deferred once, with their arguments."""
-        deferred, self._deferred = self._deferred, {}
+    async def _flush_batches(self) -> dict[str, tuple[object, ...]]:
+        """Gives the rest, which can be made one statement, with their arguments."""
+        deferred, self._deferred, rest = self._deferred, {}, {}
         for sql, batch in deferred.items():
-            if len(batch) > 1:
+            if len(batch) == 1:
+                rest[sql] = batch[0]
+            elif len(batch) <= _FEW_ROWS and "VALUES" in sql:
+                rest[for_rows(sql, len(batch))] = tuple(chain(*batch))
+            else:
                 await self._source.executemany(sql, batch)
-        return {sql: batch[0] for sql, batch in deferred.items() if len(batch) == 1}
+        return rest
 
 
 class Database:

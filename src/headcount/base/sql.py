@@ -1,6 +1,7 @@
 """Putting statements together, with every value still a parameter."""
 
 import re
+from collections.abc import Iterable, Iterator
 from functools import cache
 
 from headcount.base.http.shapes import Page
@@ -22,16 +23,26 @@ def update_by_id(table: str, *columns: str) -> str:
 @cache
 def as_one(*writes: str) -> str:
     """One statement for several that have no WITH. Their parameters are numbered on, and the last gives the result."""
-    renumbered, offset = [], 0
-    for sql in writes:
-        pieces = _PARAMETER.split(sql)
-        numbers = [int(number) + offset for number in pieces[1::2]]
-        pieces[1::2] = [f"${number}" for number in numbers]
-        renumbered.append("".join(pieces))
-        offset = max(numbers, default=offset)
-    *others, last = renumbered
+    *others, last = _numbered_on(writes)
     steps = ", ".join(f"step_{number} AS ({sql})" for number, sql in enumerate(others))
     return f"WITH {steps} {last}" if others else last
+
+
+@cache
+def for_rows(insert: str, count: int) -> str:
+    """An INSERT that ends in one row of VALUES, for so many rows in their order."""
+    head, _, row = insert.rpartition("VALUES")
+    return f"{head}VALUES {', '.join(_numbered_on([row] * count))}"
+
+
+def _numbered_on(texts: Iterable[str]) -> Iterator[str]:
+    offset = 0
+    for text in texts:
+        pieces = _PARAMETER.split(text)
+        numbers = [int(number) + offset for number in pieces[1::2]]
+        pieces[1::2] = [f"${number}" for number in numbers]
+        offset = max(numbers, default=offset)
+        yield "".join(pieces)
 
 
 class Conditions:

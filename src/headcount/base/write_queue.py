@@ -17,8 +17,8 @@ import asyncpg
 from headcount.base.pool import Pool
 
 # No further writer joins after either, so that the first gets its answer and other servers get the lock.
-MOST_WRITERS = 16
-LONGEST_SEC = 0.005
+MOST_WRITERS = 5
+LONGEST_SEC = 0.025
 
 _Ending = Literal["done", "failed", "cancelled"]
 

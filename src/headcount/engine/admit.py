@@ -7,12 +7,10 @@ from headcount.base.actor import Actor
 from headcount.base.database import DATABASE_AWAY, Database, Tx
 from headcount.base.observing import Subject, about
 from headcount.base.signals import RUNS
-from headcount.domain.activity.model import differing
 from headcount.domain.budgets import holds
 from headcount.domain.identity.tokens import new_run_token, token_hash
-from headcount.domain.issues import escalations
 from headcount.domain.issues import store as issues
-from headcount.domain.issues.change import write_change
+from headcount.domain.issues.change import put_in_progress
 from headcount.domain.issues.model import IssueDetail
 from headcount.domain.runs import accounts
 from headcount.domain.runs import store as runs
@@ -87,5 +85,4 @@ async def take(tx: Tx, issue: IssueDetail, agent_id: UUID) -> None:
     """Put the issue in progress with this agent, locked to the acting run if there is one."""
     if tx.actor.run_id:
         await runs.lock_issue(tx, issue.id, tx.actor.run_id)
-    values = differing(issue, {"status": "in_progress", "assignee_agent_id": agent_id})
-    await escalations.release_issue(tx, await write_change(tx, issue, values, "issue.checked_out"), take_up=False)
+    await put_in_progress(tx, issue, agent_id)

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from typing import Any, cast
 from uuid import UUID
 
+from msgspec.structs import replace
+
 from headcount.base.database import Tx
 from headcount.base.errors import Forbidden
 from headcount.base.signals import RUNS
@@ -105,6 +107,32 @@ async def write_change(
     tx: Tx, before: IssueDetail, values: Mapping[str, Any], action: str, reviewer: UUID | None = None
 ) -> IssueDetail:
     """The change without its wakes. `values` hold only what differs."""
+    await _write(tx, before, values, action, reviewer)
+    after = await store.get(tx, before.id)
+    await _check_outcome(tx, after, values)
+    if "title" in values or "description" in values:
+        await index_store.remove(tx, after.id, after.id)
+        index_store.add_issue(tx, after)
+    return after
+
+
+async def put_in_progress(tx: Tx, issue: IssueDetail, agent_id: UUID) -> None:
+    """For a checkout, which changes so little that the issue need not be read again."""
+    values = differing(issue, {"status": "in_progress", "assignee_agent_id": agent_id})
+    await _write(tx, issue, values, "issue.checked_out", None)
+    await _check_outcome(tx, replace(issue, **values), values)
+    if not values:
+        await escalations.release_issue(tx, issue, take_up=False)
+
+
+async def _check_outcome(tx: Tx, after: IssueDetail, values: Mapping[str, Any]) -> None:
+    if "status" in values and not (after.status == "blocked" and await _has_asked(tx, after.id)):
+        rules.check_new_status(after)
+    if values.keys() & {"assignee_agent_id", "assignee_user_id", "project_id"}:
+        await rules.check_assignee_sees(tx, after)
+
+
+async def _write(tx: Tx, before: IssueDetail, values: Mapping[str, Any], action: str, reviewer: UUID | None) -> None:
     status = values.get("status", before.status)
     agent_id = values.get("assignee_agent_id", before.assignee_agent_id)
     moved, reassigned = "status" in values, "assignee_agent_id" in values or "assignee_user_id" in values
@@ -142,13 +170,3 @@ async def write_change(
     if before.execution_workspace_id and (moved or values.keys() & {"project_id", "parent_id"}):
         leaves = {"leaves_project": "project_id" in values, "leaves_parent": "parent_id" in values}
         await follow_issue(tx, before.execution_workspace_id, status, **leaves)
-
-    after = await store.get(tx, before.id)
-    if moved and not (status == "blocked" and await _has_asked(tx, after.id)):
-        rules.check_new_status(after)
-    if reassigned or "project_id" in values:
-        await rules.check_assignee_sees(tx, after)
-    if "title" in values or "description" in values:
-        await index_store.remove(tx, after.id, after.id)
-        index_store.add_issue(tx, after)
-    return after
