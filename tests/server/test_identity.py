@@ -6,6 +6,7 @@ from uuid import UUID, uuid4
 import pytest
 from starlette.requests import HTTPConnection
 
+from headcount.domain.identity.tokens import token_hash
 from headcount.domain.runs.lifecycle import end_run
 from headcount.server.access import is_from_this_machine
 from tests.support.waiting import until
@@ -73,6 +74,14 @@ async def test_a_key_acts_on_issues_only_from_a_running_run_of_its_own_agent(acm
     await key.patch(f"/issues/{issue['id']}", status="done", expect=401)
     await run.finish()
     await from_run(run.id).patch(f"/issues/{issue['id']}", status="done", expect=401)
+
+
+async def test_a_persons_key_works_also_without_the_mark_of_one(board, server):
+    assert board.token.startswith("pcp_board_")
+    plain = board.token.replace("board_", "")
+    await server.database.reader().value("UPDATE credentials SET token_hash = $1", token_hash(plain))
+    await board.get("/companies", expect=401)
+    await board.with_token(plain).post("/companies", name="Acme")
 
 
 async def test_a_write_that_was_already_authenticated_is_refused_if_its_run_ends_first(acme, server, peer_database):

@@ -13,11 +13,13 @@ from uuid import UUID, uuid4
 from headcount.base.errors import StartupError
 
 KEY_PREFIX = "pcp_"
+# A person's key begins so, which spares its every request the look for an agent and a run.
+BOARD_KEY_PREFIX = KEY_PREFIX + "board_"
 
 
-def new_key() -> str:
+def new_key(prefix: str = KEY_PREFIX) -> str:
     """A long-lived credential, in the shape that Paperclip's clients expect."""
-    return KEY_PREFIX + secrets.token_hex(24)
+    return prefix + secrets.token_hex(24)
 
 
 @dataclass(frozen=True)
@@ -86,7 +88,7 @@ class Home:
         return UUID(self.remembered("host-id", str(uuid4())))
 
     def owner_token(self) -> str:
-        return self.remembered("owner-token", new_key())
+        return self.remembered("owner-token", new_key(BOARD_KEY_PREFIX))
 
     def metrics_token(self) -> str:
         """Opens `/metrics` and nothing else."""

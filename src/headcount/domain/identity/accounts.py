@@ -7,7 +7,7 @@ from uuid import UUID
 from headcount.base.clock import timestamp
 from headcount.base.database import Reader, Tx
 from headcount.base.errors import NotFound, Unprocessable
-from headcount.base.home import new_key
+from headcount.base.home import BOARD_KEY_PREFIX, new_key
 from headcount.base.settings import Settings
 from headcount.domain.activity.store import record_for_instance
 from headcount.domain.identity import account_store as store
@@ -46,7 +46,7 @@ async def change_password(tx: Tx, email: str, password_hash: str, own_token: str
 async def issue_key(tx: Tx, name: str) -> IssuedKey:
     if len(await store.working_keys(tx, tx.actor.id)) >= MAX_KEYS:
         raise Unprocessable(f"A person can have {MAX_KEYS} keys. Revoke one that is no longer used.")
-    token = new_key()
+    token = new_key(BOARD_KEY_PREFIX)
     key = await store.add_key(tx, tx.actor.id, name, token_hash(token))
     await log(tx, "person.key_created", tx.actor.id, keyId=key.id, keyName=name)
     key.token = token

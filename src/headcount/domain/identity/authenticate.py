@@ -9,7 +9,7 @@ from headcount.base.clock import timestamp
 from headcount.base.database import Reader
 from headcount.base.errors import Unauthorized, Unprocessable
 from headcount.domain.identity import store
-from headcount.domain.identity.tokens import is_long_lived, token_hash
+from headcount.domain.identity.tokens import is_long_lived
 
 # A key's use is noted at most this often, so that its reads stay reads.
 _USE_NOTED_EVERY = timedelta(seconds=10)
@@ -50,7 +50,7 @@ async def authenticate(
     db: Reader, credentials: Credentials, lookup: store.Lookup = store.NOTHING
 ) -> tuple[Actor, Target | None]:
     kind = credentials.kind
-    row = await store.find_holder(db, token_hash(credentials.token), kind, credentials.stated_run_id, lookup)
+    row = await store.find_holder(db, credentials.token, kind, credentials.stated_run_id, lookup)
     if row is None:
         raise Unauthorized(_REFUSALS[kind])
     has_ended, owns_instance = row["run_has_ended"], bool(row["is_instance_owner"])

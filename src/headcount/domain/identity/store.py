@@ -7,7 +7,9 @@ from asyncpg import Record
 from headcount.base.actor import OWNER_ID
 from headcount.base.database import Reader, Tx
 from headcount.base.errors import NotFound
+from headcount.base.home import BOARD_KEY_PREFIX
 from headcount.base.http.shapes import Page
+from headcount.domain.identity import tokens
 from headcount.domain.identity.model import IssuedKey, Key
 
 
@@ -41,6 +43,11 @@ _KEY_HOLDER = """
     WHERE credential.token_hash = $1 AND credential.revoked_at IS NULL
         AND agent.standing IS DISTINCT FROM 'terminated'"""
 
+_BOARD_KEY_HOLDER = """
+    SELECT user_id, NULL::uuid AS agent_id, company_id, NULL AS run_id, NULL AS run_issue_id, false AS run_has_ended,
+        false AS status_only, id AS key_id, last_used_at, is_owner_token, $2::uuid AS stated_run_id
+    FROM credentials WHERE token_hash = $1 AND revoked_at IS NULL AND user_id IS NOT NULL"""
+
 _RUN_HOLDER = """
     SELECT NULL::text AS user_id, agent_id, company_id, id AS run_id, issue_id AS run_issue_id,
         false AS run_has_ended, status_only, $2::uuid AS stated_run_id
@@ -62,16 +69,17 @@ _HOLDERS: dict[TokenKind, str] = {"key": _KEY_HOLDER, "run": _RUN_HOLDER, "sessi
 
 
 async def find_holder(
-    db: Reader, token_hash: bytes, kind: TokenKind, stated_run_id: UUID | None, lookup: Lookup
+    db: Reader, token: str, kind: TokenKind, stated_run_id: UUID | None, lookup: Lookup
 ) -> Record | None:
+    holder = _BOARD_KEY_HOLDER if kind == "key" and token.startswith(BOARD_KEY_PREFIX) else _HOLDERS[kind]
     sql = f"""
         SELECT holder.*, target.id AS target_id, target.company_id AS target_company_id,
             (SELECT is_instance_owner FROM users WHERE id = holder.user_id) AS is_instance_owner,
             (SELECT role FROM memberships WHERE company_id = target.company_id AND user_id = holder.user_id) AS role,
             (SELECT permissions->'projectIds' FROM agents WHERE id = holder.agent_id) AS project_ids,
             {_SECRETS_REVISION if lookup.with_secrets_revision else "NULL"} AS secrets_revision
-        FROM ({_HOLDERS[kind]}) holder LEFT JOIN LATERAL ({lookup.sql}) target ON true"""
-    return await db.row(sql, token_hash, db.now if kind == "session" else stated_run_id, *lookup.args)
+        FROM ({holder}) holder LEFT JOIN LATERAL ({lookup.sql}) target ON true"""
+    return await db.row(sql, tokens.token_hash(token), db.now if kind == "session" else stated_run_id, *lookup.args)
 
 
 async def look_up(db: Reader, lookup: Lookup, company_id: UUID | None) -> Record | None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from headcount.base.database import Reader
-from headcount.base.home import KEY_PREFIX
+from headcount.base.home import BOARD_KEY_PREFIX, KEY_PREFIX
 from headcount.base.settings import Settings
 from headcount.domain.secrets.hidden import hidden_values
 from headcount.runtimes.supervisor.masking import MASK, Masker
@@ -13,7 +13,8 @@ Mask = Callable[[str], str]
 
 # Only hashes of tokens are stored, so they are known by their shape: a run's, and a long-lived key.
 _TOKEN = re.compile(
-    rf"eyJhbGciOiJIUzI1NiIsInR5cCI6IkpXVCJ9\.eyJzdWIiOi[\w-]{{200,600}}\.[\w-]{{43}}|{KEY_PREFIX}[0-9a-f]{{48}}"
+    rf"eyJhbGciOiJIUzI1NiIsInR5cCI6IkpXVCJ9\.eyJzdWIiOi[\w-]{{200,600}}\.[\w-]{{43}}"
+    rf"|(?:{KEY_PREFIX}|{BOARD_KEY_PREFIX})[0-9a-f]{{48}}"
 )
 
 
