@@ -37,9 +37,6 @@ async def callers_of(world, rival):
         **{f"nobody, with {token}": board.with_token(token) for token in (None, "nonsense", "pcp_" + "0" * 48)},
     }
     await rival.engine_has_looked()
-    # A key's use is noted now and then, whatever it asks for.
-    for api in callers.values():
-        await api.send("GET", "/cli-auth/me")
     return callers
 
 
@@ -65,6 +62,8 @@ def refusal_of(caller, route):
 
 async def test_every_route_treats_every_caller_as_the_table_of_rights_says(world, rival, server):
     callers = await callers_of(world, rival)
+    # A key's use is noted now and then, whatever it asks for.
+    await server.database.reader().value("UPDATE credentials SET last_used_at = '2999-01-01'")
     before, wrong = await contents(server), []
     for route in ROUTES:
         example = world.example(route)

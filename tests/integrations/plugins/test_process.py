@@ -153,12 +153,14 @@ WHERE_MANIFEST = JOB + 'tools.where.description = "Says where it runs."'
 
 
 async def test_of_two_servers_one_runs_it_and_the_other_takes_over(acme, server, settings, clock, tmp_path):
-    plugin = await install(acme, WHERE, WHERE_MANIFEST, capabilities=["jobs", "tools"])
+    # Yearly, so that it does not fall due while the first still holds the plugin and its lease runs out.
+    manifest = WHERE_MANIFEST.replace("0 * * * *", "0 0 1 10 *")
+    plugin = await install(acme, WHERE, manifest, capabilities=["jobs", "tools"])
     await plugin.when(status="running")
     async with running_server(replace(settings, home=Home(tmp_path / "second")), clock) as second:
         # The first is to go silent, so neither may nudge the other.
         server.database.signals.forward = second.database.signals.forward = None
-        plugin.pass_time(server, hours=1)
+        await plugin.do("jobs/act/run")
         plugin.pass_time(second)
         (first_folder,) = await plugin.told(1)
         assert first_folder.startswith(str(settings.home.path))
@@ -170,7 +172,8 @@ async def test_of_two_servers_one_runs_it_and_the_other_takes_over(acme, server,
             return holder != settings.home.host_id()
 
         await until(has_moved)
-        plugin.pass_time(server)
+        await plugin.do("jobs/act/run")
+        plugin.pass_time(second)
         assert "/second/" in (await plugin.told(2))[1]
         asked = PluginCall(UUID(plugin.id), "where", {}, uuid4(), UUID(acme.id), uuid4(), uuid4(), None)
         calling = call_tool(server.database, asked)
@@ -178,7 +181,8 @@ async def test_of_two_servers_one_runs_it_and_the_other_takes_over(acme, server,
         await until(lambda: plugin.pass_time(second) or answer.done())
         assert "/second/" in answer.result()["content"][0]["text"]
 
-    plugin.pass_time(server, hours=1)
+    await plugin.do("jobs/act/run")
+    plugin.pass_time(server)
     await until(lambda: told_last(plugin, first_folder))
 
 
