@@ -56,7 +56,9 @@ async def test_a_strategy_is_sent_back_and_only_the_version_that_was_read_is_app
 
 @pytest.mark.slow
 async def test_a_request_of_ones_own_is_resubmitted_and_cancelled_and_another_is_rejected_from_home(page, acme, board):
-    ada = await acme.agent("Ada", adapterType="claude_local", adapterConfig={"instructions": "Be brief.\nBe kind."})
+    # The decision must not wake her, since a run that failed would need the board too.
+    config, asleep = {"instructions": "Be brief.\nBe kind."}, {"heartbeat": {"wakeOnDemand": False}}
+    ada = await acme.agent("Ada", adapterType="claude_local", adapterConfig=config, runtimeConfig=asleep)
     changes = {"budgetMonthlyCents": 900, "adapterConfig": {"instructions": "Be long.\nBe kind."}}
     more = await (await ada.key()).post(f"{acme.path}/approvals", type="change_agent", payload={"changes": changes})
     await page.goto("/ACM")

@@ -208,7 +208,7 @@ async def test_one_of_170_agents_gets_its_own_choices_and_commands_are_dropped(p
 
 
 async def test_an_export_says_what_it_leaves_out_and_replaces_on_the_way_back(page, acme, board):
-    await board.post(f"{acme.path}/projects", name="Shop")
+    shop = await board.post(f"{acme.path}/projects", name="Shop")
     await acme.issue("Order coal")
     await page.goto("/ACM/settings")
     await button(page, "Export…").click()
@@ -222,6 +222,7 @@ async def test_an_export_says_what_it_leaves_out_and_replaces_on_the_way_back(pa
         with zipfile.ZipFile(await download.path()) as archive:
             assert any(name.endswith("TASK.md") for name in archive.namelist()) == with_tasks
 
+    await board.patch(f"/projects/{shop['id']}", description="Changed since the export")
     await page.goto(f"/import-package?into={acme.id}")
     await button(page, "Zip").click()
     await page.get_by_label("Zip file").set_input_files(await download.path())

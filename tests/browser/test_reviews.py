@@ -2,6 +2,7 @@ import pytest
 from playwright.async_api import expect
 
 from tests.support.browser import check_accessibility, screenshot
+from tests.support.people import join
 from tests.support.repositories import Code, folder_of, new_repository, write
 from tests.support.reviews import checked, hand_in, outcomes
 
@@ -23,6 +24,8 @@ async def test_checks_and_stages_are_set_watched_decided_and_waived(page, acme, 
         await press(action or name, dialog)
         await expect(dialog).to_have_count(0)
 
+    # Two approvals take two people.
+    await join(acme, "admin")
     await page.goto("/ACM/projects")
     await press("Shop must pass: No checks or stages")
     await press("Add a check")

@@ -46,7 +46,11 @@ async def test_every_row_comes_back_as_it_was_and_the_schema_keeps_its_guards(ac
         return not [run for run in await acme.runs() if run["live"]]
 
     await until(is_at_rest)
-    file, before = await back_up(board), await rows_by_table(settings.database_url)
+    file = await back_up(board)
+    # Which server has a workspace is all that a restore may forget of it.
+    async with connected(settings.database_url) as old:
+        await old.execute("UPDATE workspaces SET host_id = NULL")
+    before = await rows_by_table(settings.database_url)
 
     await restore(file, elsewhere, settings.home.master_key_file, clock=clock)
 
