@@ -85,9 +85,15 @@ class Exit(NamedTuple):
 
 def write_json(path: Path, value: object) -> None:
     """A reader sees the whole value or no file."""
-    draft = path.with_suffix(".draft")
-    draft.write_text(json.dumps(value))
-    draft.replace(path)
+    # Not through pathlib or a file object: a fresh fork pays for each page of the interpreter that it touches.
+    draft, unwritten = f"{path}.draft", json.dumps(value).encode()
+    file = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o666)
+    try:
+        while unwritten:
+            unwritten = unwritten[os.write(file, unwritten) :]
+    finally:
+        os.close(file)
+    os.replace(draft, path)  # noqa: PTH105
 
 
 def read_json(path: Path) -> Any:
@@ -104,6 +110,9 @@ def remove_scratch(run_dir: Path) -> None:
 
 def remove_folder(doomed: Path) -> None:
     """As far as it can be, and never through a link."""
+    with suppress(OSError):
+        doomed.rmdir()
+        return
     if doomed.is_symlink():
         return
     # A folder that is nested too deeply to remove must not cost the run its result.

@@ -74,6 +74,9 @@ class Spool:
         except OSError:
             self.full = True
 
+    def close(self) -> None:
+        os.close(self._file)
+
     def _record(self, stream: str, chunk: str) -> bytes:
         seconds, millis = divmod(time.time_ns() // 1_000_000, 1000)
         ts = f"{time.strftime('%Y-%m-%dT%H:%M:%S', time.gmtime(seconds))}.{millis:03}Z"

@@ -43,17 +43,20 @@ _RECHECK_SEC = 0.1
 # SIGKILL cannot end a process that belongs to another user or is stuck in the kernel.
 _GIVE_UP_SEC = 30
 _RESET_SIGNALS = signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}
+_STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 _SIGNAL_NAMES = {number.value: number.name for number in signal.Signals}
 
 
-def supervise(listener: socket.socket, channel: socket.socket) -> None:
-    """Read one order from `channel`, answer with the pid or an error, and see the run through."""
-    os.setsid()
+def supervise(listener: socket.socket, channel: socket.socket) -> bool:
+    """Read one order from `channel`, answer with the pid or an error, and see the run through.
+
+    Says whether this process is as it was before, and so could take another.
+    """
     channel.setblocking(True)
     with channel.makefile("rb") as reader:
         order = reader.readline()
     if not order.endswith(b"\n"):
-        return
+        return False
     folder, fields = json.loads(order)
     run_dir, launch = Path(folder), Launch(*fields)
 
@@ -83,6 +86,7 @@ def supervise(listener: socket.socket, channel: socket.socket) -> None:
         # The disk was full, and may have room now.
         write_json(run_dir / EXIT, ending._asdict())
     (run_dir / SOCKET).unlink(missing_ok=True)
+    return ending.reason == "exited" and supervisor.tidy_up()
 
 
 def _explain(launch: Launch, error: OSError | ValueError) -> str:
@@ -97,6 +101,8 @@ class Supervisor:
     def __init__(self, run_dir: Path, launch: Launch, listener: socket.socket) -> None:
         self._run_dir = run_dir
         self._launch = launch
+        self._listener = listener
+        self._was_signalled = False
         self._spool = Spool(run_dir / LOG, launch.max_log_bytes)
         self._adopts_orphans = tree.adopt_orphans()
         self._selector = selectors.DefaultSelector()
@@ -117,13 +123,13 @@ class Supervisor:
 
         listener.setblocking(False)
         self._watch(listener.fileno(), partial(self._accept, listener))
-        signals, wakeup = os.pipe()
-        os.set_blocking(wakeup, False)
-        signal.set_wakeup_fd(wakeup, warn_on_full_buffer=False)
+        signals, self._wakeup = os.pipe()
+        os.set_blocking(self._wakeup, False)
+        signal.set_wakeup_fd(self._wakeup, warn_on_full_buffer=False)
         self._watch(signals, partial(os.read, signals, _CHUNK_BYTES))
         signal.signal(signal.SIGCHLD, lambda *_: None)
-        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-            signal.signal(number, lambda *_: self._stop("lost", "The run's supervisor was told to stop."))
+        for number in _STOP_SIGNALS:
+            signal.signal(number, self._hear_signal)
 
     def start(self, argv: list[str], text: str | None = None) -> int:
         launch = self._launch
@@ -167,6 +173,27 @@ class Supervisor:
         if self._status is not None and self._status < 0:
             return Exit(reason, None, _SIGNAL_NAMES.get(-self._status, f"signal {-self._status}"), detail)
         return Exit(reason, self._status, None, detail)
+
+    def tidy_up(self) -> bool:
+        """False unless it is certain that nothing of the run is left, and nobody has meant this process to end."""
+        for number in (signal.SIGCHLD, *_STOP_SIGNALS):
+            signal.signal(number, signal.SIG_DFL)
+        if self._was_signalled or not self._adopts_orphans or self._reap() or self._confined:
+            return False
+        signal.set_wakeup_fd(-1)
+        for link in (self._listener, *self._followers):
+            self._selector.unregister(link.fileno())
+            link.close()
+        for pipe in (*(key.fd for key in self._selector.get_map().values()), self._wakeup):
+            os.close(pipe)
+        self._selector.close()
+        self._spool.close()
+        os.chdir("/")
+        return True
+
+    def _hear_signal(self, *_: object) -> None:
+        self._was_signalled = True
+        self._stop("lost", "The run's supervisor was told to stop.")
 
     def _set_up(self) -> Exit | None:
         """See the set-up command through, and start the program unless that is how the run ends."""

@@ -1,0 +1,68 @@
+"""A supervisor that has finished one run takes the next, if that comes at once."""
+
+import json
+import os
+import socket
+import sys
+
+import psutil
+import pytest
+
+from headcount.runtimes.supervisor import spares
+from headcount.runtimes.supervisor.protocol import SUPERVISOR, read_json
+from tests.runtimes.harness import alive, eventually
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux can tell that nothing of a run is left")
+
+REPORT = """
+import json, os
+print(json.dumps([os.environ.get("MINE"), len(os.listdir("/dev/fd"))]))
+"""
+
+
+def supervisor_of(run):
+    return read_json(run.folder / SUPERVISOR)[0][0]
+
+
+async def test_runs_that_share_a_supervisor_share_nothing_else(runner):
+    runs = []
+    # A slow machine may miss a spare, which only costs a fork.
+    while len(runs) < 3 or len({supervisor_of(run) for run in runs[-3:]}) > 1:
+        mine = {"MINE": str(len(runs))} if len(runs) % 2 else {}
+        runs.append(await runner.script(REPORT, env=mine))
+        assert json.loads((await runs[-1].finish()).text()) == [mine.get("MINE"), 4]
+        assert len(runs) < 200
+
+    waiting = await runner.script("import os, time; print(os.getpid()); time.sleep(600)")
+    await waiting.printed_pids(1)
+    logs = [file.path for file in psutil.Process(supervisor_of(waiting)).open_files()]
+    assert logs == [str(waiting.folder / "log.ndjson")]
+    assert (await runs[-1].cancel()).outcome.status == "succeeded"
+    assert alive(psutil.Process(waiting.pid))
+    assert (await waiting.cancel()).outcome.status == "cancelled"
+
+
+async def test_a_spare_that_no_run_comes_for_ends_and_the_next_run_still_starts(runner):
+    run = await runner.script("")
+    await run.finish()
+    await eventually(lambda: not psutil.pid_exists(supervisor_of(run)))
+    assert (await (await runner.script("")).finish()).outcome.status == "succeeded"
+
+
+def test_a_run_that_comes_as_the_spare_gives_up_is_taken(monkeypatch):
+    offers, (ours, theirs) = spares.Spares(), os.pipe()
+    shutdown = socket.socket.shutdown
+
+    def after_a_run_has_come(line, how):
+        assert offers.hand_over([theirs])
+        shutdown(line, how)
+
+    monkeypatch.setattr(spares, "WAIT_SEC", 0.001)
+    monkeypatch.setattr(socket.socket, "shutdown", after_a_run_has_come)
+    (taken,) = offers.await_run()
+    assert os.path.sameopenfile(taken, theirs)
+    assert not offers.hand_over([theirs])
+    for link in (offers._offers, offers._offering):
+        link.close()
+    for descriptor in (ours, theirs, taken):
+        os.close(descriptor)
