@@ -85,6 +85,52 @@ async def test_an_error_that_a_writer_swallows_is_nobody_s_success(database):
     assert await stored(database) == []
 
 
+async def leave(database, number, then=None):
+    """Makes no ordinary statement, unless `then` does."""
+    async with database.transaction(COMPANY, shared=True) as tx:
+        await tx.make_room_to_defer(UUID(int=number))
+        tx.defer("INSERT INTO notes VALUES ($1)", str(number), about=UUID(int=number))
+        if then:
+            await then(tx)
+
+
+async def test_deferred_rows_of_several_writers_are_one_statement_without_those_of_one_that_failed(database):
+    await asyncio.gather(leave(database, 1), leave(database, 2, refuse), leave(database, 3), return_exceptions=True)
+    assert await stored(database) == ["1", "3"]
+    assert await database.reader().value("SELECT count(DISTINCT (xmin::text, cmin::text)) FROM notes") == 1
+
+
+async def test_rows_that_a_writer_wrote_for_others_outlast_its_failure(database):
+    async def look_and_refuse(tx):
+        assert await tx.column("SELECT word FROM notes ORDER BY word") == ["1", "2"]
+        await refuse(tx)
+
+    results = await asyncio.gather(leave(database, 1), leave(database, 2, look_and_refuse), return_exceptions=True)
+    assert [type(each) for each in results] == [type(None), Conflict]
+    assert await stored(database) == ["1"]
+
+
+async def test_a_query_by_key_waits_only_for_the_rows_of_its_subject(database):
+    async def look():
+        async with database.transaction(COMPANY, shared=True) as tx:
+            return [await tx.by_key(UUID(int=number)).value("SELECT count(*) FROM notes") for number in (2, 1)]
+
+    assert await asyncio.gather(leave(database, 1), look()) == [None, [0, 1]]
+
+
+async def test_a_deferred_row_that_cannot_be_written_is_nobody_s_success(database):
+    await write(database, "2")
+    results = await asyncio.gather(leave(database, 1), leave(database, 2), return_exceptions=True)
+    assert [type(each) for each in results] == [asyncpg.UniqueViolationError] * 2
+    assert await stored(database) == ["2"]
+
+
+async def test_a_slow_writer_does_not_keep_back_the_answer_of_the_commit_before(database):
+    first = asyncio.create_task(write(database, "a", shared=False))
+    await asyncio.create_task(write(database, "b", lambda _: first))
+    assert await stored(database) == ["a", "b"]
+
+
 async def test_a_commit_is_shared_only_by_those_who_may_and_by_no_more_than_the_limit(database):
     may = [True, False, *[True] * (write_queue.MOST_WRITERS + 1)]
     commits = await asyncio.gather(*(write(database, str(n), shared=each) for n, each in enumerate(may)))

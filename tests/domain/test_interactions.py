@@ -6,7 +6,7 @@ from uuid import UUID
 import pytest
 
 from headcount.domain.runs import store as runs
-from headcount.engine import briefing
+from headcount.engine import briefing, runner_store
 from headcount.engine.wake_payload import gather
 from tests.support.api import explanation
 
@@ -53,7 +53,8 @@ async def test_an_issue_waits_at_no_cost_until_the_answer_wakes_its_asker_with_w
     woken = await ada.next_run()
     assert (woken.reason, woken.mode) == ("issue_question_settled", "work")
     db = server.database.reader(UUID(acme.id))
-    news = await gather(db, await runs.get(db, UUID(woken.id)))
+    started = await runs.get(db, UUID(woken.id))
+    news = await gather(db, started, await runner_store.get(db, started.agent_id))
     assert "> You asked: Which metal?\n> Tin; Thin" in briefing.prompt(news, woken.told)
     assert await acme.inbox() == []
 

@@ -51,7 +51,8 @@ async def runs_in_any_order(acme, server, rng):
             await charge(tx, CostReport(heartbeat_run_id=run["id"], **fields, **amount))
 
         for issue_id in issues:
-            run_id, _ = await runs.queued_run_for(tx, UUID(ada.id), issue_id)
+            queued = {"agent_id": UUID(ada.id), "issue_id": issue_id, "status": "queued", "updated_at": tx.now}
+            run_id = await tx.insert("runs", queued)
             made.append({"id": run_id, "started": False, "status": None, "entries": []})
             for step in (spend, advance, spend, advance, advance):
                 await step(rng.choice(made[-rng.choice((2, 4, 60)) :]))

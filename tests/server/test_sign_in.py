@@ -192,4 +192,6 @@ async def test_a_foreign_host_is_refused_everywhere(server, board, link):
 def test_which_hosts_are_ours():
     ours = ["localhost", "LocalHost.:3100", "127.0.0.1:3100", "[::1]:3100", "192.0.2.7", "proxy.example:443"]
     foreign = ["", "[", "a.example", "localhost.a.example", "127.0.0.1.a.example", "a.proxy.example", "a@localhost"]
-    assert [host for host in [*ours, *foreign, "localhost/x"] if is_our_host(host, {"proxy.example"})] == ours
+    assert [
+        host for host in [*ours, *foreign, "localhost/x"] if is_our_host(host, frozenset(["proxy.example"]))
+    ] == ours

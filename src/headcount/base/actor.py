@@ -47,6 +47,8 @@ class Actor:
     # The run that the plugin is reacting to, and whether what it is reacting to was another plugin's doing.
     plugin_cause: UUID | None = None
     answers_plugin: bool = False
+    # That of a person or an agent who came with a token.
+    name: str | None = None
 
     @property
     def type(self) -> ActorType:

@@ -10,7 +10,6 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Iterat
 from contextlib import asynccontextmanager, contextmanager
 from datetime import UTC, date, datetime
 from functools import cached_property
-from itertools import chain
 from typing import Any, TypeVar
 from uuid import UUID, uuid4
 from weakref import WeakValueDictionary
@@ -25,16 +24,14 @@ from headcount.base.observing import Observers
 from headcount.base.pulse import Pulse
 from headcount.base.rows import builder
 from headcount.base.signals import Signals
-from headcount.base.sql import as_one, for_rows, placeholders, update_by_id
+from headcount.base.sql import insert_into, update_by_id
 from headcount.base.statistics import Statistics
+from headcount.base.turn import Turn
 from headcount.base.write_queue import WriteQueue
 
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
-
-# Each number of rows up to this is a statement of its own, to be planned.
-_FEW_ROWS = 3
 
 # Errors that mean the database is away, not that a statement is wrong.
 DATABASE_AWAY = (
@@ -80,6 +77,13 @@ class Reader:
         ):
             yield Reader(connection, self.actor, self.now, self._company_id)
 
+    def by_key(self, subject: UUID | None = None) -> "Reader":
+        """For a query that no input can make fail, and that no deferred write bears on unless it is about `subject`.
+
+        In a transaction, it needs no savepoint and does not wait for those writes.
+        """
+        return self
+
     async def rows(self, sql: str, *args: object) -> list[asyncpg.Record]:
         rows: list[asyncpg.Record] = await _answer(self._source.fetch(sql, *args))
         return rows
@@ -107,15 +111,13 @@ class Reader:
 class Tx(Reader):
     """A write transaction. Table and column names given to its methods come from our code, never from a request."""
 
-    def __init__(
-        self, connection: Any, actor: Actor, now: datetime, company_id: UUID | None, observers: Observers
-    ) -> None:
-        super().__init__(connection, actor, now, company_id)
+    def __init__(self, turn: Turn, actor: Actor, now: datetime, company_id: UUID | None, observers: Observers) -> None:
+        super().__init__(turn, actor, now, company_id)
+        self._turn = turn
         self.observers = observers
         self.reports: list[Callable[[], None]] = []
         self.warnings: list[str] = []
         self.topics: set[Hashable] = set()
-        self._deferred: dict[str, list[tuple[object, ...]]] = {}
 
     @cached_property
     def trigger_id(self) -> UUID:
@@ -145,7 +147,7 @@ class Tx(Reader):
             yield
         except ApiError:
             await self.execute("ROLLBACK TO attempt; RELEASE attempt")
-            self._deferred.clear()
+            self._turn.deferred.clear()
             del self.reports[reports:]
             raise
         await self.execute("RELEASE attempt")
@@ -157,16 +159,34 @@ class Tx(Reader):
         """Add a row of this company and return its new id."""
         row_id = uuid4()
         row = {"id": row_id, "company_id": self.company_id, "created_at": self.now, **values}
-        await self.execute(f"INSERT INTO {table} ({', '.join(row)}) VALUES ({placeholders(len(row))})", *row.values())
+        await self.execute(insert_into(table, *row), *row.values())
         return row_id
 
     async def update(self, table: str, row_id: UUID, values: Mapping[str, object]) -> None:
         row = {"updated_at": self.now, **values}
         await self.execute(update_by_id(table, *row), row_id, *row.values())
 
-    def defer(self, sql: str, *args: object) -> None:
-        """Write at the next flush, at the latest before the commit. It must not depend on another that is deferred."""
-        self._deferred.setdefault(sql, []).append(args)
+    def by_key(self, subject: UUID | None = None) -> Reader:
+        if not self._turn.is_up_to_date_on(subject):
+            return self
+        return Reader(self._turn.connection, self.actor, self.now, self._company_id)
+
+    def defer(self, sql: str, *args: object, about: UUID | None = None) -> None:
+        """Write later, at the latest before the commit. Our own queries do not wait for it, as suits a log.
+
+        With `about`, they do, and so do those of later writers unless they are `by_key` for another subject. Call
+        `make_room_to_defer` first.
+        """
+        self._turn.deferred.add(sql, args, about)
+
+    async def make_room_to_defer(self, subject: UUID | None) -> None:
+        """Deferred writes do not see each other, so any that may bear on the next are written now."""
+        if not self._turn.is_up_to_date_on(subject):
+            await self.flush()
+
+    def times_deferred(self, sql: str) -> int:
+        """By this writer and by those before it, and not yet written."""
+        return self._turn.times_deferred(sql)
 
     def notify(self, topic: Hashable) -> None:
         """Nudge this topic's listeners after the commit."""
@@ -177,26 +197,14 @@ class Tx(Reader):
         self.reports.append(report)
 
     async def flush(self) -> None:
-        if rest := await self._flush_batches():
-            await self.execute(as_one(*rest), *chain(*rest.values()))
+        await self._turn.flush()
 
-    async def flush_with(self, sql: str, *args: object) -> asyncpg.Record:
-        """The row that a write returns. What was deferred goes in the same round trip, and neither sees the other."""
-        rest = await self._flush_batches() | {sql: args}
-        (row,) = await self.rows(as_one(*rest), *chain(*rest.values()))
-        return row
-
-    async def _flush_batches(self) -> dict[str, tuple[object, ...]]:
-        """Gives the rest, which can be made one statement, with their arguments."""
-        deferred, self._deferred, rest = self._deferred, {}, {}
-        for sql, batch in deferred.items():
-            if len(batch) == 1:
-                rest[sql] = batch[0]
-            elif len(batch) <= _FEW_ROWS and "VALUES" in sql:
-                rest[for_rows(sql, len(batch))] = tuple(chain(*batch))
-            else:
-                await self._source.executemany(sql, batch)
-        return rest
+    async def flush_with(self, sql: str, *args: object, changes: UUID | None = None) -> list[asyncpg.Record]:
+        """A write that takes what was deferred along, and does not see it. `changes` is the row that it updates."""
+        if changes in self._turn.deferred.subjects:
+            await self.flush()
+        rows: list[asyncpg.Record] = await _answer(self._turn.flush({sql: args}))
+        return rows
 
 
 class Database:
@@ -229,10 +237,10 @@ class Database:
         if (queue := self._queues.get(company_id)) is None:
             queue = self._queues[company_id] = WriteQueue(self._pools.writes, company_id.int >> 65 if company_id else 0)
         try:
-            async with queue.turn(shares=shared and company_id is not None) as connection:
-                tx = Tx(connection, actor, self.clock(), company_id, self.observers)
+            async with queue.turn(shares=shared and company_id is not None) as turn:
+                tx = Tx(turn, actor, self.clock(), company_id, self.observers)
                 yield tx
-                await tx.flush()
+                await turn.end()
         except asyncpg.ReadOnlySQLTransactionError as error:
             # After a failover. New connections will find the new primary.
             for pool in vars(self._pools).values():

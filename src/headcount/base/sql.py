@@ -7,6 +7,7 @@ from functools import cache
 from headcount.base.http.shapes import Page
 
 _PARAMETER = re.compile(r"\$(\d+)")
+_ROW = re.compile(r"VALUES\s+(\((?:[^()]|\([^()]*\))*\))")
 
 
 @cache
@@ -14,10 +15,17 @@ def placeholders(count: int, first: int = 1) -> str:
     return ", ".join(f"${number}" for number in range(first, first + count))
 
 
+def insert_into(table: str, *columns: str) -> str:
+    return f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({placeholders(len(columns))})"
+
+
+def settings(columns: Iterable[str], *, first: int) -> str:
+    return ", ".join(f"{column} = ${number}" for number, column in enumerate(columns, start=first))
+
+
 def update_by_id(table: str, *columns: str) -> str:
     """The id is $1."""
-    settings = ", ".join(f"{column} = ${number}" for number, column in enumerate(columns, start=2))
-    return f"UPDATE {table} SET {settings} WHERE id = $1"
+    return f"UPDATE {table} SET {settings(columns, first=2)} WHERE id = $1"
 
 
 @cache
@@ -29,10 +37,10 @@ def as_one(*writes: str) -> str:
 
 
 @cache
-def for_rows(insert: str, count: int) -> str:
-    """An INSERT that ends in one row of VALUES, for so many rows in their order."""
-    head, _, row = insert.rpartition("VALUES")
-    return f"{head}VALUES {', '.join(_numbered_on([row] * count))}"
+def for_rows(write: str, count: int) -> str:
+    """A statement whose parameters are all in one row of VALUES, for so many rows in their order."""
+    head, row, tail = _ROW.split(write)
+    return f"{head}VALUES {', '.join(_numbered_on([row] * count))}{tail}"
 
 
 def _numbered_on(texts: Iterable[str]) -> Iterator[str]:

@@ -12,7 +12,7 @@ UNSPACED = (
 )
 _UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
 _WORD = re.compile(f"[{UNSPACED}]+|[^ {UNSPACED}]+")
-_ASCII_WORD = re.compile("[a-z0-9]+")
+_ASCII_WORD = re.compile(f"([a-z0-9]{{1,{MAX_WORD_CHARS}}})[a-z0-9]*")
 
 # Accents, the optional vowels of Hebrew and Arabic, and variation selectors. Other marks spell the word.
 _OPTIONAL = re.compile(
@@ -54,7 +54,7 @@ def fold(text: str) -> str:
 def words(text: str) -> list[str]:
     """A stretch of an unspaced script counts as one, however long."""
     if text.isascii():
-        return [word[:MAX_WORD_CHARS] for word in _ASCII_WORD.findall(text.lower())]
+        return _ASCII_WORD.findall(text.lower())
     return [word if is_unspaced(word) else word[:MAX_WORD_CHARS] for word in _WORD.findall(fold(text))]
 
 

@@ -14,20 +14,25 @@ from typing import Any, Literal
 
 import asyncpg
 
+from headcount.base.deferred import Deferred
 from headcount.base.pool import Pool
+from headcount.base.turn import Turn
 
 # No further writer joins after either, so that the first gets its answer and other servers get the lock.
-MOST_WRITERS = 5
+MOST_WRITERS = 8
 LONGEST_SEC = 0.025
+# Answering takes the processor, and so does whatever the callers send next. While others wait for their turns, answers
+# are kept until the next commit goes to the disk, when the processor is free, but no longer than this.
+_ANSWER_WITHIN_SEC = 0.003
 
 _Ending = Literal["done", "failed", "cancelled"]
 
 
-class _Turn:
+class _Ticket:
     def __init__(self, shares: bool) -> None:
         loop = asyncio.get_running_loop()
         self.shares = shares
-        self.connection: asyncio.Future[Any] = loop.create_future()
+        self.turn: asyncio.Future[Turn] = loop.create_future()
         self.ending: asyncio.Future[_Ending] = loop.create_future()
         self.commit: asyncio.Future[None] = loop.create_future()
 
@@ -38,41 +43,44 @@ class WriteQueue:
     def __init__(self, pool: Pool, lock_key: int) -> None:
         self._pool = pool
         self._begin = f"BEGIN; SELECT pg_advisory_xact_lock({lock_key})"
-        self._waiting: deque[_Turn] = deque()
+        self._waiting: deque[_Ticket] = deque()
         self._serving: asyncio.Task[None] | None = None
         self._awaits_lock = False
+        # Those who have not been told yet.
+        self._committed: list[_Ticket] = []
+        self._answer_timer: asyncio.TimerHandle | None = None
 
     @asynccontextmanager
-    async def turn(self, *, shares: bool) -> AsyncIterator[Any]:
-        """A connection that holds the lock. What was done on it is committed when the block has ended."""
-        self._waiting.append(turn := _Turn(shares))
+    async def turn(self, *, shares: bool) -> AsyncIterator[Turn]:
+        """It holds the lock. What was done in it is committed when the block has ended."""
+        self._waiting.append(ticket := _Ticket(shares))
         if self._serving is None:
             self._serving = asyncio.create_task(self._serve())
         try:
-            yield await turn.connection
+            yield await ticket.turn
         except Exception:
-            turn.ending.set_result("failed")
-            await turn.commit
+            ticket.ending.set_result("failed")
+            await ticket.commit
             raise
         except BaseException:
-            self._withdraw(turn)
+            self._withdraw(ticket)
             raise
-        turn.ending.set_result("done")
-        await turn.commit
+        ticket.ending.set_result("done")
+        await ticket.commit
 
-    def _withdraw(self, turn: _Turn) -> None:
-        turn.commit.cancel()
-        if not turn.ending.done():
-            turn.ending.set_result("cancelled")
+    def _withdraw(self, ticket: _Ticket) -> None:
+        ticket.commit.cancel()
+        if not ticket.ending.done():
+            ticket.ending.set_result("cancelled")
         with suppress(ValueError):
-            self._waiting.remove(turn)
+            self._waiting.remove(ticket)
         if self._serving and self._awaits_lock and not self._waiting:
             self._serving.cancel()
             self._serving, self._awaits_lock = None, False
 
     async def _serve(self) -> None:
         while self._waiting:
-            served: list[_Turn] = []
+            served: list[_Ticket] = []
             try:
                 await self._one_transaction(served)
             except Exception as error:
@@ -81,57 +89,67 @@ class WriteQueue:
                     served, self._waiting, self._awaits_lock = list(self._waiting), deque(), False
                 _fail(served, error)
             else:
-                for turn in served:
-                    if not turn.commit.done():
-                        turn.commit.set_result(None)
+                self._answer()
+                self._committed = served
+                self._answer_timer = asyncio.get_running_loop().call_later(_ANSWER_WITHIN_SEC, self._answer)
+        self._answer()
         self._serving = None
 
-    async def _one_transaction(self, served: list[_Turn]) -> None:
+    def _answer(self) -> None:
+        if self._answer_timer:
+            self._answer_timer.cancel()
+        for ticket in self._committed:
+            if not ticket.commit.done():
+                ticket.commit.set_result(None)
+        self._committed, self._answer_timer = [], None
+
+    async def _one_transaction(self, served: list[_Ticket]) -> None:
         self._awaits_lock = True
         async with self._pool.acquire() as connection:
-            await _command(connection, self._begin)
-            self._awaits_lock = False
-            await self._give_turns(connection, served)
+            try:
+                await connection.execute(self._begin)
+                self._awaits_lock = False
+                await self._give_turns(connection, served)
+            except asyncpg.InterfaceError as error:
+                if connection.is_closed():
+                    raise ConnectionError("The database connection was lost") from error
+                raise
 
-    async def _give_turns(self, connection: Any, served: list[_Turn]) -> None:
-        deadline, savepoint = time.monotonic() + LONGEST_SEC, "SAVEPOINT turn"
-        if (first := await self._give_turn(connection, served)) == "cancelled":
+    async def _give_turns(self, connection: Any, served: list[_Ticket]) -> None:
+        deadline, left = time.monotonic() + LONGEST_SEC, Deferred()
+        if (first := await self._give(Turn(connection, left, None), served)) == "cancelled":
             # A statement may be under way, so there is no quicker way to roll back.
             connection.terminate()
             return
         if first == "failed":
-            await _command(connection, "ROLLBACK")
+            await connection.execute("ROLLBACK")
             return
-        while served[0].shares and self._next_shares() and len(served) < MOST_WRITERS and time.monotonic() < deadline:
-            await _command(connection, savepoint)
-            savepoint = "RELEASE turn; SAVEPOINT turn"
-            if self._next_shares() and await self._give_turn(connection, served) != "done":
-                await _command(connection, "ROLLBACK TO turn")
+        while served[0].shares and self._next_shares() and len(served) < MOST_WRITERS:
+            if left.is_full or time.monotonic() >= deadline:
+                break
+            turn = Turn(connection, left, f"turn_{len(served)}")
+            if await self._give(turn, served) != "done":
+                await turn.undo()
+        self._answer()
+        await left.write(connection)
         # PostgreSQL answers so if a writer caught an error and went on, which must not pass for the others' success.
-        if await _command(connection, "COMMIT") == "ROLLBACK":
+        if await connection.execute("COMMIT") == "ROLLBACK":
             raise RuntimeError("A statement failed, and its transaction was rolled back")
 
     def _next_shares(self) -> bool:
         return bool(self._waiting) and self._waiting[0].shares
 
-    async def _give_turn(self, connection: Any, served: list[_Turn]) -> _Ending:
-        served.append(turn := self._waiting.popleft())
-        if not turn.connection.done():
-            turn.connection.set_result(connection)
-        return await asyncio.shield(turn.ending)
+    async def _give(self, turn: Turn, served: list[_Ticket]) -> _Ending:
+        served.append(ticket := self._waiting.popleft())
+        if not ticket.turn.done():
+            ticket.turn.set_result(turn)
+        return await asyncio.shield(ticket.ending)
 
 
-def _fail(turns: Iterable[_Turn], error: Exception) -> None:
-    for turn in turns:
-        if not turn.connection.done():
-            turn.connection.set_exception(error)
-            turn.commit.set_result(None)
-        elif not turn.commit.done():
-            turn.commit.set_exception(error)
-
-
-async def _command(connection: Any, sql: str) -> str:
-    try:
-        return str(await connection.execute(sql))
-    except asyncpg.InterfaceError as error:
-        raise ConnectionError("The database connection was lost") from error
+def _fail(tickets: Iterable[_Ticket], error: Exception) -> None:
+    for ticket in tickets:
+        if not ticket.turn.done():
+            ticket.turn.set_exception(error)
+            ticket.commit.set_result(None)
+        elif not ticket.commit.done():
+            ticket.commit.set_exception(error)

@@ -1,5 +1,6 @@
 """The only way a run starts, whatever asked for it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from uuid import UUID
 
@@ -9,6 +10,7 @@ from headcount.base.observing import Subject, about
 from headcount.base.signals import RUNS
 from headcount.domain.budgets import holds
 from headcount.domain.identity.tokens import new_run_token, token_hash
+from headcount.domain.issues import progress
 from headcount.domain.issues import store as issues
 from headcount.domain.issues.change import put_in_progress
 from headcount.domain.issues.model import IssueDetail
@@ -71,18 +73,22 @@ async def admit(tx: Tx, host: store.Host, run_id: UUID, *, key_id: UUID | None =
     }
     if key_id:
         started |= {"host_id": None, "folder": None, "workspace_id": None, "key_id": key_id, "heard_at": tx.now}
-    await runs.update(tx, run_id, started)
+    budgeted = await runs.add_scopes(tx, run_id, agent_id, issue_id, started)
     run = await announce(tx, run_id)
-    await breakers.count(tx, run)
-    await holds.reserve(tx, run_id, agent_id, issue_id)
+    await breakers.count_in_chain(tx, run)
+    await holds.reserve(tx, run_id, agent_id, *budgeted)
+    counts = issue_id and not (run.free or run.spares_issue)
     if mode == "work" and issue_id:
         with tx.acting_as(Actor(agent_id=agent_id, company_id=tx.company_id, run_id=run_id, run_issue_id=issue_id)):
-            await take(tx, await issues.get(tx, issue_id), agent_id)
+            counted = {"runs_without_progress": queued["runs_without_progress"] + 1} if counts else None
+            await take(tx, await issues.get(tx, issue_id), agent_id, counted)
+    elif counts:
+        await progress.count_run(tx, issue_id)
     return Admitted(run, token)
 
 
-async def take(tx: Tx, issue: IssueDetail, agent_id: UUID) -> None:
+async def take(tx: Tx, issue: IssueDetail, agent_id: UUID, also: Mapping[str, object] | None = None) -> None:
     """Put the issue in progress with this agent, locked to the acting run if there is one."""
     if tx.actor.run_id:
         await runs.lock_issue(tx, issue.id, tx.actor.run_id)
-    await put_in_progress(tx, issue, agent_id)
+    await put_in_progress(tx, issue, agent_id, also)

@@ -24,11 +24,9 @@ _STOPPED = "Stopped by the board, after runs that made no progress."
 _STOPPED_WITH = "Its run was stopped together with {}. Unblock it to go on."
 
 
-async def count(tx: Tx, run: Run) -> None:
+async def count_in_chain(tx: Tx, run: Run) -> None:
     if run.free:
         return
-    if run.issue_id and not run.spares_issue:
-        await progress.count_run(tx, run.issue_id)
     used, allowance = await chain_store.count_run(tx, run.chain_id, run.issue_id, issues.ISSUES)
     if used == ceil(allowance * chain_store.WARN_AT_PERCENT / 100) < allowance:
         await _record(tx, "chain.warned", run.chain_id)

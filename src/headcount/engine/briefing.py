@@ -64,7 +64,7 @@ _STATUS_ONLY = (
 
 def prompt(news: News, payload: dict[str, Any]) -> str:
     agent, run, context = news.agent, news.run, news.context
-    manager = agent.chain_of_command[0]["name"] if agent.chain_of_command else "the board"
+    manager = agent.manager_name or "the board"
     parts = [f"You are {agent.name} ({agent.title or agent.role}), and you report to {manager}."]
     if agent.capabilities:
         parts.append(_quoted(clipped(agent.capabilities)))

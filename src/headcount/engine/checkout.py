@@ -16,6 +16,7 @@ from headcount.domain.issues.review_model import state_of
 from headcount.domain.issues.statuses import ACTIVE, CLOSED
 from headcount.domain.issues.verdicts import caller_may_decide
 from headcount.domain.runs import external_store, wake_store, wakes
+from headcount.domain.runs import store as runs
 from headcount.domain.runs.reasons import CALLS_TO_TAKE, Reason
 from headcount.engine import external
 from headcount.engine.admit import take
@@ -69,7 +70,8 @@ async def check_out(tx: Tx, settings: Settings, issue_id: UUID, request: Checkou
         if budget := await holds.in_the_way(tx, tx.actor.run_id, agent.id, issue_id):
             message = f"{issue.identifier} cannot be checked out: the {budget.name} has nothing left. Do not retry."
             raise Conflict(message, code="budget_spent")
-        await holds.reserve(tx, tx.actor.run_id, agent.id, issue_id)
+        budgeted = await runs.add_scopes(tx, tx.actor.run_id, agent.id, issue_id, {})
+        await holds.reserve(tx, tx.actor.run_id, agent.id, *budgeted)
         await progress.count_run(tx, issue_id)
     await take(tx, issue, agent.id)
     if tx.actor.run_id:

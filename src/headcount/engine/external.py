@@ -69,8 +69,7 @@ async def settle(tx: Tx, settings: Settings, run_id: UUID, outcome: Outcome = _S
     transcript = Transcript()
     with tx.acting_as(SYSTEM):
         run = await runs.get(tx, run_id)
-        await finish(tx, settings, run, outcome, transcript, [])
-        await close_transcript(tx, run, transcript)
+        await close_transcript(tx, run, transcript, await finish(tx, settings, run, outcome, transcript, []))
 
 
 async def settle_those_over(database: Database, settings: Settings) -> None:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import timedelta
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from headcount.base.database import Tx
@@ -9,7 +10,7 @@ from headcount.base.names import shorten
 from headcount.base.settings import Settings
 from headcount.base.signals import RUNS, WORKSPACES
 from headcount.domain.budgets.charge import charge_usage
-from headcount.domain.issues import escalations, progress, review_store
+from headcount.domain.issues import escalations, progress
 from headcount.domain.runs import accounts, event_store, external_store, session_store, wakes
 from headcount.domain.runs import store as runs
 from headcount.domain.runs.lifecycle import end_run
@@ -21,6 +22,14 @@ from headcount.engine.transcript import MAX_EVENT_CHARS, Transcript
 from headcount.runtimes.contract import Outcome, Usage
 
 
+class Ending(NamedTuple):
+    """As it is stored."""
+
+    status: str
+    error: str | None
+    exit_code: int | None
+
+
 async def finish(
     tx: Tx,
     settings: Settings,
@@ -30,45 +39,53 @@ async def finish(
     last_usage: list[Usage],
     *,
     has_committed: bool = False,
-) -> None:
+) -> Ending:
     """A run that was already ended, by a cancel or a budget, keeps that status and gains only the facts of its exit."""
     outcome = replace(outcome, error=outcome.error and shorten(outcome.error, 2000))
     if outcome.error_code == "limit_reached":
         # It may be the cap that we gave the runtime. Then these charges make it the budget's stop, and no failure.
         for usage in last_usage:
             await charge_usage(tx, run.id, usage)
-    held = await end_run(tx, run.id, outcome.status, outcome.error_code, outcome.error)
-    if held is None and (reported := await external_store.report_of(tx, run.id)) and await runs.is_live(tx, run.id):
+    let_go: dict[str, object] = {"live": False}
+    if change := transcript.session_change:
+        let_go["session_id_after"] = change.session.id if change.session else None
+    facts = _facts_of_exit(outcome, transcript)
+    held = await end_run(tx, run.id, outcome.status, outcome.error_code, outcome.error, facts | let_go)
+    had_ended = held is None
+    status, error = await runs.ending_of(tx, run.id) if had_ended else (outcome.status, outcome.error)
+    if had_ended and (reported := await external_store.report_of(tx, run.id)) and await runs.is_live(tx, run.id):
         # It ended itself, and left what follows until now.
         outcome, held = outcome_of_report(reported.report), reported.held
+        facts = _facts_of_exit(outcome, transcript)
     # After the end, so that a budget which these charges exhaust does not interrupt work that is complete.
     for usage in last_usage:
         await charge_usage(tx, run.id, usage)
-    final_text = outcome.final_text and shorten(outcome.final_text.strip(), MAX_EVENT_CHARS)
-    facts: dict[str, object] = {
-        "exit_code": outcome.exit_code,
-        "signal": outcome.signal,
-        "final_text": final_text,
-        "stdout_excerpt": transcript.excerpts["stdout"],
-        "stderr_excerpt": transcript.excerpts["stderr"],
-    }
     if held is None and not await runs.is_live(tx, run.id):
         # It was declared lost, and others have moved on from it.
         await runs.update(tx, run.id, facts)
-        return
-    if change := transcript.session_change:
+        return Ending(status, error, outcome.exit_code)
+    if change:
         await session_store.save(tx, run, change.session)
-        facts["session_id_after"] = change.session.id if change.session else None
     if outcome.error_code == "adapter_failed" and not transcript.has_heard_model:
         # A provider may refuse a conversation that its program still opens, and would do so at every retry.
         await session_store.mark_refused(tx, run)
-    await runs.update(tx, run.id, facts | {"live": False})
+    if had_ended:
+        await runs.update(tx, run.id, facts | let_go)
     if has_committed and run.issue_id:
         await progress.note(tx, run.issue_id)
-    await _decide_what_follows(tx, settings, run, replace(outcome, final_text=final_text), held)
+    await _decide_what_follows(tx, settings, run, replace(outcome, final_text=facts["final_text"]), held)
     tx.notify(RUNS)
-    if run.project_workspace_id or await review_store.is_any_being_checked(tx):
-        tx.notify(WORKSPACES)
+    return Ending(status, error, outcome.exit_code)
+
+
+def _facts_of_exit(outcome: Outcome, transcript: Transcript) -> dict[str, Any]:
+    return {
+        "exit_code": outcome.exit_code,
+        "signal": outcome.signal,
+        "final_text": outcome.final_text and shorten(outcome.final_text.strip(), MAX_EVENT_CHARS),
+        "stdout_excerpt": transcript.excerpts["stdout"],
+        "stderr_excerpt": transcript.excerpts["stderr"],
+    }
 
 
 def outcome_of_report(report: RunReport) -> Outcome:
@@ -83,12 +100,12 @@ def outcome_of_report(report: RunReport) -> Outcome:
     )
 
 
-async def close_transcript(tx: Tx, run: Run, transcript: Transcript) -> list[RunEvent]:
-    status, error, exit_code = await runs.ending_of(tx, run.id)
+async def close_transcript(tx: Tx, run: Run, transcript: Transcript, ending: Ending) -> list[RunEvent]:
+    status, error, exit_code = ending
     message = f"Run {status.replace('_', ' ')}" + (f": {error}" if error else "")
     level: Level = "error" if status in ("failed", "timed_out") else "info"
     entry = transcript.entry("lifecycle", message, {"status": status, "exitCode": exit_code}, level)
-    return await event_store.append(tx, run, [entry])
+    return await event_store.close(tx, run, entry)
 
 
 async def _decide_what_follows(tx: Tx, settings: Settings, run: Run, outcome: Outcome, held: list[UUID] | None) -> None:
@@ -99,7 +116,10 @@ async def _decide_what_follows(tx: Tx, settings: Settings, run: Run, outcome: Ou
         await wakes.take_up_again(tx, run, held, Again(run.attempt))
     elif held is not None and not succeeded:
         await after_failure(tx, settings, run, outcome, held)
-    if not succeeded or await store.has_loose_ends(tx, run.id, run.agent_id):
+    waiting = await store.waiting_on(tx, run.id, run.agent_id)
+    if run.project_workspace_id or waiting["checks"]:
+        tx.notify(WORKSPACES)
+    if not succeeded or waiting["loose_ends"]:
         if succeeded:
             await after_success(tx, run)
         await (accounts.probe_got_through if succeeded else accounts.probe_is_over)(tx, run)

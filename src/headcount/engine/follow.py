@@ -204,8 +204,8 @@ async def store_end(
     has_committed: bool = False,
 ) -> None:
     async with place.database.transaction(run.company_id, shared=True) as tx:
-        await finish(tx, place.settings, run, outcome, transcript, last_usage, has_committed=has_committed)
-        stored = await close_transcript(tx, run, transcript)
+        ending = await finish(tx, place.settings, run, outcome, transcript, last_usage, has_committed=has_committed)
+        stored = await close_transcript(tx, run, transcript, ending)
     publish(place.database, run, stored)
 
 

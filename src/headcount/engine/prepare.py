@@ -7,12 +7,11 @@ from urllib.parse import urlsplit
 import msgspec
 
 from headcount.base.home import Home
-from headcount.domain.agents import store as agents
 from headcount.domain.agents.hidden_settings import with_values
 from headcount.domain.agents.runtime_config import cheap_profile
 from headcount.domain.runs.model import Run
 from headcount.domain.runs.wake_store import Delivery
-from headcount.engine import briefing
+from headcount.engine import briefing, runner_store
 from headcount.engine.admit import Admitted
 from headcount.engine.bindings import bind_for_run
 from headcount.engine.equipment import equip
@@ -40,16 +39,16 @@ async def prepare(
     """With a `worker_home`, its paths are that machine's, and making its folders is left to the worker."""
     run, home = admitted.run, worker_home or place.home
     db = place.database.lookup(run.company_id)
-    settings = await agents.settings(db, run.agent_id)
-    if settings.adapter_type != adapter.name:
+    agent = await runner_store.get(db, run.agent_id)
+    if agent.adapter_type != adapter.name:
         raise SetupError("The agent's adapter was changed while this run was starting. Wake the agent again.")
     # Before the workspace, which may be slow to get ready and is of no use to a run that lacks a secret.
-    bound = await bind_for_run(place, run, settings.adapter_config, takes_env="env" not in adapter.config_type.unused)
-    profile = cheap_profile(settings.runtime_config) if run.status_only else None
-    adapter_config = with_values(settings.adapter_config, bound.env) | (profile["adapterConfig"] if profile else {})
+    bound = await bind_for_run(place, run, agent.adapter_config, takes_env="env" not in adapter.config_type.unused)
+    profile = cheap_profile(agent.runtime_config) if run.status_only else None
+    adapter_config = with_values(agent.adapter_config, bound.env) | (profile["adapterConfig"] if profile else {})
     gateway = await issue_pass(place, admitted, adapter, adapter_config)
     arrival = None if adapter.capabilities.remote else await arrive(place, run)
-    news = await gather(db, run)
+    news = await gather(db, run, agent)
     wakes, payload = news.wakes, wake_payload(news)
     prompt = briefing.prompt(news, payload)
     run_dir = home.run_dir(run.id)
@@ -72,7 +71,7 @@ async def prepare(
     if adapter.name == PLUGIN:
         invocation = await with_plugin(place, run, invocation)
     invocation = await with_session(db, news, adapter, invocation)
-    return await equip(place, run, adapter, invocation, with_skills=worker_home is None)
+    return await equip(place, run, adapter, invocation, with_skills=agent.has_skills and worker_home is None)
 
 
 def _moved(arrival: Arrival, here: Home, there: Home) -> Arrival:

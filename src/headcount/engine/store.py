@@ -12,6 +12,7 @@ from headcount.domain.agents.store import ACCOUNT, IS_EXTERNAL, stop_reason
 from headcount.domain.approvals.store import STRATEGY
 from headcount.domain.budgets.hold_store import FULL_BUDGETS
 from headcount.domain.budgets.incident_store import CAP_ON_RUN
+from headcount.domain.issues.review_store import IS_BEING_CHECKED
 from headcount.domain.issues.waiting import BREAKER
 from headcount.domain.runs.reasons import Reason
 from headcount.domain.workspaces.execution_store import AWAITS_DELIVERY
@@ -69,7 +70,7 @@ _QUEUE = f"""
         FROM live WHERE host_id = $2)
     SELECT r.id, r.seq, r.company_id, r.agent_id, r.issue_id, r.chain_id, a.adapter_type, w.id AS workspace_id,
         need.*, here.slots AS host_slots, here.coding_slots, coalesce(served.runs, 0) AS company_runs,
-        hold.id AS hold_id, full_budget.id AS policy_id,
+        hold.id AS hold_id, full_budget.id AS policy_id, i.runs_without_progress,
         -- Probes take turns, so that one urgent issue that always fails does not keep the rest from trying.
         CASE WHEN hold.id IS NULL AND a.strikes = 0 THEN coalesce(i.priority_rank, 3) ELSE 3 END AS priority_rank,
         coalesce({stop_reason("$1")}, CASE
@@ -145,7 +146,7 @@ async def startable(db: Reader, host: Host) -> list[Record]:
             FROM (
                 SELECT *, {place("company_id")} AS company_place, {place("agent_id")} AS agent_place,
                     {place("folder")} AS folder_place, {place("hold_id")} AS probe_place
-                FROM ({_QUEUE}) queue WHERE held_by IS NULL
+                FROM ({_QUEUE} AND need.agent_slots > 0) queue WHERE held_by IS NULL
             ) free
             WHERE agent_place <= agent_slots AND (folder IS NULL OR folder_place = 1)
                 AND (hold_id IS NULL OR probe_place = 1) AND company_place <= coalesce(company_slots, company_place)
@@ -195,13 +196,18 @@ async def live_on(db: Reader, host: Host) -> list[Record]:
     return await db.rows("SELECT id, company_id, status FROM runs WHERE live AND host_id = $1", host.id)
 
 
-async def has_loose_ends(db: Reader, run_id: UUID, agent_id: UUID) -> bool:
-    """Whether its success has more to settle than its issues: its agent's strikes, a probe, or wakes that wait."""
-    sql = """
+async def waiting_on(db: Reader, run_id: UUID, agent_id: UUID) -> Record:
+    """What a run's end may set going besides its issues.
+
+    `loose_ends` are its agent's strikes, a probe, or wakes that wait. `checks` is whether any issue is being checked.
+    """
+    sql = f"""
         SELECT (SELECT strikes > 0 FROM agents WHERE id = $2)
             OR EXISTS (SELECT FROM account_holds WHERE probe_run_id = $1)
-            OR EXISTS (SELECT FROM wakes WHERE company_id = $3 AND run_id IS NULL AND after_run_id = $1)"""
-    return bool(await db.value(sql, run_id, agent_id, db.company_id))
+            OR EXISTS (SELECT FROM wakes WHERE company_id = $3 AND run_id IS NULL AND after_run_id = $1) AS loose_ends,
+            EXISTS (SELECT FROM issues i WHERE company_id = $3 AND {IS_BEING_CHECKED}) AS checks"""
+    (row,) = await db.rows(sql, run_id, agent_id, db.company_id)
+    return row
 
 
 async def needs_own_run(db: Reader, run_id: UUID, issue_id: UUID) -> bool:

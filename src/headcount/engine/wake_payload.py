@@ -8,8 +8,6 @@ import msgspec
 from headcount.base.database import Reader
 from headcount.base.http.shapes import Page
 from headcount.base.names import shorten
-from headcount.domain.agents import store as agents
-from headcount.domain.agents.model import AgentDetail
 from headcount.domain.agents.runtime_config import cheap_profile
 from headcount.domain.issues import comment_store, escalation_store, list_store
 from headcount.domain.issues.context import heartbeat_context
@@ -21,6 +19,7 @@ from headcount.domain.runs.model import Run
 from headcount.domain.runs.reasons import Reason
 from headcount.domain.runs.wake_store import Delivery
 from headcount.engine.review_briefing import open_stage
+from headcount.engine.runner_store import Runner
 
 MAX_WAKES = 20
 MAX_COMMENT_CHARS = 4000
@@ -42,7 +41,7 @@ class News:
     """All that there is to tell."""
 
     run: Run
-    agent: AgentDetail
+    agent: Runner
     context: HeartbeatContext | None
     # Newest first.
     wakes: list[Delivery]
@@ -58,11 +57,11 @@ class News:
         return self.agent.runtime_config.get("contextMode") == "thin"
 
 
-async def gather(db: Reader, run: Run) -> News:
+async def gather(db: Reader, run: Run, agent: Runner) -> News:
     # One character more than is shown, so that a longer comment can be marked as cut.
     wakes = await wake_store.deliveries(db, run.id, MAX_WAKES, MAX_COMMENT_CHARS + 1)
     context = await heartbeat_context(db, run.issue_id, None) if run.issue_id else None
-    news = News(run, await agents.get(db, run.agent_id), context, wakes)
+    news = News(run, agent, context, wakes)
     if run.issue_id and (wakes[0].total > MAX_WAKES or any(wake.reason == Reason.ESCALATED for wake in wakes)):
         news.escalations = await escalation_store.asked_of(db, run.agent_id, run.issue_id)
     if run.retry_of_run_id:

@@ -2,7 +2,7 @@
 
 import ipaddress
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from urllib.parse import urlsplit
 from uuid import UUID
 
@@ -17,7 +17,7 @@ from headcount.domain.identity.authenticate import Credentials, Target, authenti
 from headcount.domain.identity.store import NOTHING, Lookup
 from headcount.domain.runs import external_store
 from headcount.server.cookie import SessionCookie
-from headcount.server.origins import check_cookie_use
+from headcount.server.origins import check_cookie_use, header
 
 
 @dataclass(frozen=True)
@@ -80,8 +80,8 @@ def credentials_of(
     connection: HTTPConnection, cookie: SessionCookie, loopback_token: str | None, token: str | None = None
 ) -> Credentials:
     """`loopback_token` stands in for a missing one when the server was told to trust this machine."""
-    if header := connection.headers.get("authorization"):
-        scheme, _, token = header.partition(" ")
+    if authorization := header(connection, b"authorization"):
+        scheme, _, token = authorization.partition(" ")
         if scheme.lower() != "bearer" or not token.strip():
             raise Unauthorized("The Authorization header must read: Bearer <token>.")
     if not token and loopback_token and is_from_this_machine(connection):
@@ -91,7 +91,7 @@ def credentials_of(
         return Credentials(session, is_session=True)
     if not token:
         raise Unauthorized("Send a token as `Authorization: Bearer <token>`. `headcount token` prints the owner's.")
-    stated_run = connection.headers.get("x-paperclip-run-id")
+    stated_run = header(connection, b"x-paperclip-run-id")
     if stated_run and as_uuid(stated_run) is None:
         raise BadRequest("X-Paperclip-Run-Id must be a run's id.")
     return Credentials(token.strip(), UUID(stated_run) if stated_run else None)
@@ -115,7 +115,8 @@ async def identify(
     db: Reader, credentials: Credentials, named: Named | None, *, has_body: bool = False
 ) -> tuple[Actor, Target | None]:
     """One query for the caller, for what the path names, and for the caller's role where that is."""
-    return await authenticate(db, credentials, replace(lookup_of(named), with_secrets_revision=has_body))
+    lookup = lookup_of(named)
+    return await authenticate(db, credentials, Lookup(lookup.sql, lookup.args, with_secrets_revision=has_body))
 
 
 async def authorize(db: Reader, actor: Actor, who: Who, need: Need, named: Named | None, target: Target | None) -> None:

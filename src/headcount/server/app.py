@@ -1,6 +1,7 @@
 """The ASGI application: the route table under /api, MCP at /mcp, models at /gateway, and the web app elsewhere."""
 
 from collections import defaultdict
+from collections.abc import Awaitable
 from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -31,15 +32,14 @@ def create_app(services: Services, gateway: ASGIApp) -> ASGIApp:
     router = router_of([*beside_api, *api], other)
     settings = services.settings
     names = (settings.host, urlsplit(settings.public_url or "").hostname, *settings.allowed_hosts)
-    allowed_hosts = {name.lower().removesuffix(".") for name in names if name}
+    allowed_hosts = frozenset(name.lower().removesuffix(".") for name in names if name)
 
-    async def app(scope: Scope, receive: Receive, send: Send) -> None:
+    def app(scope: Scope, receive: Receive, send: Send) -> Awaitable[None]:
         try:
             origins.check_address(HTTPConnection(scope), allowed_hosts)
         except Forbidden as refusal:
-            await _refuse(refusal, scope, receive, send)
-        else:
-            await router(scope, receive, send)
+            return _refuse(refusal, scope, receive, send)
+        return router(scope, receive, send)
 
     is_observed = settings.otel or settings.metrics or settings.sentry or settings.log_format == "json"
     if is_observed or settings.log_level == "debug":

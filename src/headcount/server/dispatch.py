@@ -4,7 +4,7 @@ import logging
 import re
 from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from typing import Any
 from uuid import UUID
 
@@ -42,10 +42,12 @@ from headcount.server.body_masking import BodyMasking, masked_body
 from headcount.server.compression import compress_if_worthwhile
 from headcount.server.cookie import SessionCookie
 from headcount.server.idempotency import Repeated, create_once
+from headcount.server.origins import header
 
 log = logging.getLogger(__name__)
 
 WARNING_HEADER = "Headcount-Warning"
+_CUT_SHORT = "The connection closed before the body was complete."
 
 
 @dataclass(frozen=True)
@@ -78,7 +80,7 @@ class Exchange:
 
     @property
     def idempotency_key(self) -> str | None:
-        key = self.request.headers.get("idempotency-key")
+        key = header(self.request, b"idempotency-key")
         return convert({"idempotencyKey": key}, Create, []).idempotency_key if key else None
 
 
@@ -133,16 +135,17 @@ class Endpoint:
             return StreamingResponse(result.chunks, headers=result.headers)
         status = 200 if isinstance(result, Repeated) else getattr(result, "http_status", route.status)
         response = Response(status_code=204) if status == 204 else json_response(result, status)
-        response.headers.update(exchange.reply_headers)
+        if exchange.reply_headers:
+            response.headers.update(exchange.reply_headers)
         if call.warnings:
             response.headers[WARNING_HEADER] = "; ".join(dict.fromkeys(call.warnings))
         return response
 
     async def _read(self, call: _Call, exchange: Exchange) -> None:
         route, request = call.route, exchange.request
-        pairs = request.query_params.multi_items()
+        pairs = request.query_params.multi_items() if request.scope["query_string"] else []
         if route.who is not Who.PUBLIC:
-            await self._authorize(call, request)
+            await self._authorize(call, request, dict(pairs).get("companyId"))
         if self._scope and self._scope.by_key:
             pairs = [pair for pair in pairs if pair[0] != "companyId"]
         if call.actor.status_only and route.writes and not route.status_only:
@@ -162,11 +165,11 @@ class Endpoint:
             call.body.idempotency_key = key
         call.arguments = {name: value for name, value in offered.items() if name in route.hints}
 
-    async def _authorize(self, call: _Call, request: Request) -> None:
+    async def _authorize(self, call: _Call, request: Request, company_hint: str | None) -> None:
         services, route, db = self._services, call.route, self._services.database.lookup()
         if self._scope:
             reference = request.path_params[route.path_params[0]]
-            call.named = access.Named(self._scope, reference, request.query_params.get("companyId"))
+            call.named = access.Named(self._scope, reference, company_hint)
         call.credentials = access.credentials_of(request, services.cookie, services.loopback_token)
         has_body = route.body_type is not None
         call.actor, call.target = await access.identify(db, call.credentials, call.named, has_body=has_body)
@@ -209,15 +212,15 @@ class Endpoint:
         spellings = await services.masking.spellings(db, services.settings, call.target)
         return masked_body(raw, call.route.body_type, spellings, call.credentials.token, call.warnings)
 
-    async def _handle(self, call: _Call) -> object:
+    def _handle(self, call: _Call) -> Awaitable[object]:
         if "tx" in call.route.hints:
-            return await self._write(call, lambda tx: call.route.handler(tx=tx, **call.arguments), shared=True)
+            return self._write(call, lambda tx: call.route.handler(tx=tx, **call.arguments), shared=True)
         if "write" in call.route.hints:
             call.arguments["write"] = partial(self._write, call)
         if "db" in call.route.hints:
             company_id = call.target.company_id if call.target else call.actor.company_id
             call.arguments["db"] = self._services.database.reader(company_id, call.actor)
-        return await call.route.handler(**call.arguments)
+        return call.route.handler(**call.arguments)
 
     async def _write(
         self,
@@ -271,17 +274,24 @@ def _path_arguments(call: _Call, request: Request) -> dict[str, Any]:
             value = str(access.as_uuid(text) or text)
         elif name.endswith("Id") and name != "publicId" and (value := access.as_uuid(text)) is None:
             raise NotFound(f"There is no {name.removesuffix('Id')} {shorten(text, 100)}.")
-        arguments[re.sub("[A-Z]", r"_\g<0>", name).lower()] = value
+        arguments[_snake(name)] = value
     return arguments
+
+
+@cache
+def _snake(name: str) -> str:
+    return re.sub("[A-Z]", r"_\g<0>", name).lower()
 
 
 async def body_of(request: Request, limit: int = MAX_BODY_BYTES) -> bytes:
     body = bytearray()
     require_fits(stated_length(request.headers), limit)
-    async for chunk in _chunks_of(request):
-        body += chunk
+    while (message := await request.receive())["type"] == "http.request":
+        body += message.get("body", b"")
         require_fits(len(body), limit)
-    return bytes(body)
+        if not message.get("more_body"):
+            return bytes(body)
+    raise BadRequest(_CUT_SHORT)
 
 
 def _upload_of(request: Request) -> Upload:
@@ -294,7 +304,7 @@ async def _chunks_of(request: Request) -> AsyncIterator[bytes]:
         async for chunk in request.stream():
             yield chunk
     except ClientDisconnect:
-        raise BadRequest("The connection closed before the body was complete.") from None
+        raise BadRequest(_CUT_SHORT) from None
 
 
 def json_response(value: object, status: int) -> Response:

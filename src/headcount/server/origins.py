@@ -1,7 +1,7 @@
 """Tells our own pages from other sites' pages, which a browser lets call any address that it can reach."""
 
 import ipaddress
-from collections.abc import Collection
+from functools import lru_cache
 from urllib.parse import urlsplit
 
 from starlette.requests import HTTPConnection
@@ -13,9 +13,18 @@ from headcount.base.names import shorten
 APP_HEADER = "X-Headcount-App"
 
 
-def check_address(connection: HTTPConnection, allowed_hosts: Collection[str]) -> None:
+def header(connection: HTTPConnection, name: bytes) -> str | None:
+    """For what every request is asked for. Starlette's own way raises and catches an error for each that is missing."""
+
+    for key, value in connection.scope["headers"]:
+        if key == name:
+            return str(value, "latin-1")
+    return None
+
+
+def check_address(connection: HTTPConnection, allowed_hosts: frozenset[str]) -> None:
     """For every request, whatever its credentials."""
-    host = connection.headers.get("host")
+    host = header(connection, b"host")
     # Only a program that is no browser leaves the header out.
     if host is not None and not is_our_host(host, allowed_hosts):
         raise Forbidden(
@@ -25,11 +34,12 @@ def check_address(connection: HTTPConnection, allowed_hosts: Collection[str]) ->
     if connection.scope["type"] == "websocket" and "origin" in connection.headers and not _is_our_origin(connection):
         raise Forbidden("A page of another origin cannot open this socket.", code="cross_site_request")
     # A previewed page can send its own frame to any address of ours.
-    if connection.headers.get("sec-fetch-dest") == "iframe" and connection.scope["path"].startswith("/api/"):
+    if header(connection, b"sec-fetch-dest") == "iframe" and connection.scope["path"].startswith("/api/"):
         raise Forbidden("The API cannot be opened in a frame.", code="cross_site_request")
 
 
-def is_our_host(host: str, allowed_hosts: Collection[str]) -> bool:
+@lru_cache(16)
+def is_our_host(host: str, allowed_hosts: frozenset[str]) -> bool:
     """A stranger can point a name of theirs at this server (DNS rebinding), but not `localhost` or an IP address."""
     try:
         address = urlsplit(f"//{host}")

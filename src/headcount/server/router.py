@@ -1,9 +1,9 @@
 """Finds a request's route without trying each of several hundred in turn."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
 from functools import lru_cache
 
-from starlette.routing import Route, Router, WebSocketRoute
+from starlette.routing import Match, Route, WebSocketRoute
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 _SHAPES_REMEMBERED = 2000
@@ -16,12 +16,18 @@ def router_of(routes: Sequence[Route | WebSocketRoute], default: ASGIApp) -> ASG
     words = {part for route in routes for part in route.path.split("/")}
 
     @lru_cache(_SHAPES_REMEMBERED)
-    def router_for(shape: str) -> Router:
-        possible = [route for route in routes if route.path_regex.match(shape)]
-        return Router(possible, redirect_slashes=False, default=default)
+    def possible(shape: str) -> list[Route | WebSocketRoute]:
+        return [route for route in routes if route.path_regex.match(shape)]
 
-    async def route(scope: Scope, receive: Receive, send: Send) -> None:
+    # No coroutine, since a request passes through each of those whenever it wakes.
+    def dispatch(scope: Scope, receive: Receive, send: Send) -> Awaitable[None]:
         parts = scope["path"].split("/", _MOST_PARTS)
-        await router_for("/".join([part if part in words else "*" for part in parts]))(scope, receive, send)
+        for route in possible("/".join([part if part in words else "*" for part in parts])):
+            match, found = route.matches(scope)
+            if match is not Match.NONE:
+                scope.update(found, route=route)
+                # `handle` refuses a method that the route does not take.
+                return (route.app if match is Match.FULL else route.handle)(scope, receive, send)
+        return default(scope, receive, send)
 
-    return route
+    return dispatch

@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from headcount.domain.runs import store as runs
-from headcount.engine import briefing
+from headcount.engine import briefing, runner_store
 from headcount.engine.wake_payload import gather, wake_payload
 from tests.support import bubblewrap
 from tests.support.company import Company
@@ -33,7 +33,8 @@ def repository(tmp_path):
 
 async def prompt_of(server, company, run):
     db = server.database.reader(UUID(company.id))
-    news = await gather(db, await runs.get(db, UUID(run.id)))
+    started = await runs.get(db, UUID(run.id))
+    news = await gather(db, started, await runner_store.get(db, started.agent_id))
     return briefing.prompt(news, wake_payload(news))
 
 

@@ -5,6 +5,7 @@ from typing import Annotated, Any, ClassVar
 from uuid import UUID
 
 from msgspec import UNSET, Meta, Struct
+from msgspec.structs import asdict, astuple
 
 # Something other than white space and characters of no width.
 NOT_BLANK = r"[^\s\u200b-\u200f\u2060\ufeff]"
@@ -44,8 +45,7 @@ class Input(Struct, rename="camel", forbid_unknown_fields=True):
     max_bytes: ClassVar[int] = 2**20
 
     def __post_init__(self) -> None:
-        for name in self.__struct_fields__:
-            value = getattr(self, name)
+        for name, value in zip(self.__struct_fields__, astuple(self), strict=True):
             if name in ("name", "title") and isinstance(value, str):
                 setattr(self, name, " ".join(value.split()))
             elif isinstance(value, datetime):
@@ -55,8 +55,11 @@ class Input(Struct, rename="camel", forbid_unknown_fields=True):
 
     def given(self, *, without: tuple[str, ...] = ()) -> dict[str, Any]:
         """The fields that have a value, by their Python names."""
-        names = (name for name in self.__struct_fields__ if name not in without and name != "idempotency_key")
-        return {name: value for name in names if (value := getattr(self, name)) is not UNSET}
+        return {
+            name: value
+            for name, value in asdict(self).items()
+            if value is not UNSET and name not in without and name != "idempotency_key"
+        }
 
 
 class Keyed(Input, kw_only=True):

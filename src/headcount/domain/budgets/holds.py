@@ -1,13 +1,13 @@
 """Sets a run's expected use aside when it starts, so that many runs cannot all start on the last of a budget."""
 
 from collections.abc import Sequence
+from datetime import date
 from uuid import UUID
 
 from headcount.base.database import Reader, Tx
 from headcount.domain.budgets import hold_store, store
 from headcount.domain.budgets.enforce import enforce
 from headcount.domain.budgets.policy_model import Budget, Metric
-from headcount.domain.runs import store as runs
 
 # For an agent that has had no run to go by: ten cents, and about as many tokens as that buys.
 FIRST_GUESS: dict[Metric, int] = {"billed_cents": 100_000, "list_cents": 100_000, "tokens": 50_000}
@@ -21,9 +21,8 @@ async def in_the_way(db: Reader, run_id: UUID, agent_id: UUID, issue_id: UUID) -
     return next((each for each in budgets if each.stops and each.left <= each.held), None)
 
 
-async def reserve(tx: Tx, run_id: UUID, agent_id: UUID, issue_id: UUID | None) -> None:
-    """At admission, and again for each further issue that the run takes."""
-    scopes, started = await runs.add_scopes(tx, run_id, agent_id, issue_id)
+async def reserve(tx: Tx, run_id: UUID, agent_id: UUID, scopes: list[UUID], started: date) -> None:
+    """For the scopes that a run gains at admission, and again with each further issue that it takes."""
     if not scopes:
         return
     await store.count_run(tx, scopes, started)

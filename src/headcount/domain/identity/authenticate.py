@@ -65,6 +65,7 @@ async def authenticate(
         role="owner" if owns_instance else row["role"],
         is_instance_owner=owns_instance,
         project_ids=None if row["project_ids"] is None else tuple(map(UUID, row["project_ids"])),
+        name=row["name"],
     )
     if kind == "key" and actor.user_id and not row["is_owner_token"]:
         actor = replace(actor, board_key_id=row["key_id"], key_used_at=row["last_used_at"])
@@ -94,8 +95,8 @@ async def confirm_for_write(
     if credentials.is_owner_token(actor):
         return actor
     if actor.agent_id is None:
-        return (await authenticate(db, credentials, store.of_company(company_id)))[0]
-    current, _ = await authenticate(db, credentials)
+        return (await authenticate(db.by_key(), credentials, store.of_company(company_id)))[0]
+    current, _ = await authenticate(db.by_key(), credentials)
     if credentials.stated_run_id and not (current.run_id or (after_run and current.ended_run_id)):
         raise Unauthorized("X-Paperclip-Run-Id does not name a running run of this agent.", code="run_not_running")
     return current

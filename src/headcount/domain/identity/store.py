@@ -35,8 +35,10 @@ _KEY_HOLDER = """
     SELECT credential.user_id, credential.agent_id, credential.company_id,
         run.id AS run_id, run.issue_id AS run_issue_id, run.finished_at IS NOT NULL AS run_has_ended,
         coalesce(run.status_only, false) AS status_only, run.key_id IS NOT NULL AS run_is_external,
-        credential.id AS key_id, credential.last_used_at, credential.is_owner_token
+        credential.id AS key_id, credential.last_used_at, credential.is_owner_token, person.is_instance_owner,
+        coalesce(agent.name, person.name) AS name, agent.permissions->'projectIds' AS project_ids
     FROM credentials credential
+    LEFT JOIN users person ON person.id = credential.user_id
     LEFT JOIN agents agent ON agent.id = credential.agent_id
     LEFT JOIN runs run ON run.agent_id = credential.agent_id AND run.started_at IS NOT NULL
         AND run.id = coalesce($2, (SELECT id FROM runs WHERE key_id = credential.id AND status = 'running'))
@@ -45,19 +47,25 @@ _KEY_HOLDER = """
 
 _BOARD_KEY_HOLDER = """
     SELECT user_id, NULL::uuid AS agent_id, company_id, NULL AS run_id, NULL AS run_issue_id, false AS run_has_ended,
-        false AS status_only, id AS key_id, last_used_at, is_owner_token, $2::uuid AS stated_run_id
-    FROM credentials WHERE token_hash = $1 AND revoked_at IS NULL AND user_id IS NOT NULL"""
+        false AS status_only, credentials.id AS key_id, last_used_at, is_owner_token, $2::uuid AS stated_run_id,
+        is_instance_owner, person.name, NULL AS project_ids
+    FROM credentials JOIN users person ON person.id = user_id WHERE token_hash = $1 AND revoked_at IS NULL"""
 
 _RUN_HOLDER = """
-    SELECT NULL::text AS user_id, agent_id, company_id, id AS run_id, issue_id AS run_issue_id,
-        false AS run_has_ended, status_only, $2::uuid AS stated_run_id
-    FROM runs WHERE token_hash = $1"""
+    SELECT NULL::text AS user_id, agent_id, runs.company_id, runs.id AS run_id, issue_id AS run_issue_id,
+        false AS run_has_ended, status_only, $2::uuid AS stated_run_id, false AS is_instance_owner, agent.name,
+        agent.permissions->'projectIds' AS project_ids
+    FROM runs JOIN agents agent ON agent.id = agent_id WHERE token_hash = $1"""
 
 _SESSION_HOLDER = """
     SELECT session.user_id, NULL::uuid AS agent_id, NULL::uuid AS company_id,
-        NULL AS run_id, NULL AS run_issue_id, false AS run_has_ended, false AS status_only
-    FROM browser_sessions session LEFT JOIN credentials credential ON credential.id = session.credential_id
+        NULL AS run_id, NULL AS run_issue_id, false AS run_has_ended, false AS status_only, is_instance_owner,
+        person.name, NULL AS project_ids
+    FROM browser_sessions session JOIN users person ON person.id = session.user_id
+    LEFT JOIN credentials credential ON credential.id = session.credential_id
     WHERE session.token_hash = $1 AND session.expires_at > $2 AND credential.revoked_at IS NULL"""
+
+_ROLE = "(SELECT role FROM memberships WHERE company_id = target.company_id AND user_id = holder.user_id)"
 
 _SECRETS_REVISION = """(
     SELECT revision FROM secrets_revision
@@ -74,9 +82,7 @@ async def find_holder(
     holder = _BOARD_KEY_HOLDER if kind == "key" and token.startswith(BOARD_KEY_PREFIX) else _HOLDERS[kind]
     sql = f"""
         SELECT holder.*, target.id AS target_id, target.company_id AS target_company_id,
-            (SELECT is_instance_owner FROM users WHERE id = holder.user_id) AS is_instance_owner,
-            (SELECT role FROM memberships WHERE company_id = target.company_id AND user_id = holder.user_id) AS role,
-            (SELECT permissions->'projectIds' FROM agents WHERE id = holder.agent_id) AS project_ids,
+            {"NULL" if holder is _RUN_HOLDER else _ROLE} AS role,
             {_SECRETS_REVISION if lookup.with_secrets_revision else "NULL"} AS secrets_revision
         FROM ({holder}) holder LEFT JOIN LATERAL ({lookup.sql}) target ON true"""
     return await db.row(sql, tokens.token_hash(token), db.now if kind == "session" else stated_run_id, *lookup.args)

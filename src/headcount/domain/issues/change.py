@@ -23,6 +23,9 @@ from headcount.domain.runs import chain_store
 from headcount.domain.runs.reasons import Reason
 from headcount.domain.workspaces.deliveries import follow_issue
 
+# Reaching one of these is no progress.
+_UNDER_WAY = ("backlog", *ACTIVE)
+
 
 @dataclass(frozen=True)
 class Changed:
@@ -116,10 +119,10 @@ async def write_change(
     return after
 
 
-async def put_in_progress(tx: Tx, issue: IssueDetail, agent_id: UUID) -> None:
-    """For a checkout, which changes so little that the issue need not be read again."""
+async def put_in_progress(tx: Tx, issue: IssueDetail, agent_id: UUID, also: Mapping[str, object] | None) -> None:
+    """For a checkout, which changes so little that the issue need not be read again. `also` goes unrecorded."""
     values = differing(issue, {"status": "in_progress", "assignee_agent_id": agent_id})
-    await _write(tx, issue, values, "issue.checked_out", None)
+    await _write(tx, issue, values, "issue.checked_out", None, also)
     await _check_outcome(tx, replace(issue, **values), values)
     if not values:
         await escalations.release_issue(tx, issue, take_up=False)
@@ -132,7 +135,14 @@ async def _check_outcome(tx: Tx, after: IssueDetail, values: Mapping[str, Any]) 
         await rules.check_assignee_sees(tx, after)
 
 
-async def _write(tx: Tx, before: IssueDetail, values: Mapping[str, Any], action: str, reviewer: UUID | None) -> None:
+async def _write(
+    tx: Tx,
+    before: IssueDetail,
+    values: Mapping[str, Any],
+    action: str,
+    reviewer: UUID | None,
+    also: Mapping[str, object] | None = None,
+) -> None:
     status = values.get("status", before.status)
     agent_id = values.get("assignee_agent_id", before.assignee_agent_id)
     moved, reassigned = "status" in values, "assignee_agent_id" in values or "assignee_user_id" in values
@@ -152,12 +162,12 @@ async def _write(tx: Tx, before: IssueDetail, values: Mapping[str, Any], action:
         await store.set_blockers(tx, before.id, columns.pop("blocked_by_issue_ids"))
     if "label_ids" in columns:
         await store.set_labels(tx, before.id, columns.pop("label_ids"))
-    await store.update(tx, before.id, columns)
+    first_time = await progress.of_reaching(tx, before.id, status) if moved and status not in _UNDER_WAY else {}
     details = {"identifier": before.identifier, "title": before.title, "changes": _described(before, values)}
     if details["changes"]:
         record(tx, action, "issue", before.id, details)
-    is_first = moved and status not in ("backlog", *ACTIVE) and await progress.note_status(tx, before.id, status)
-    if is_first and status == "done" and before.parent_id:
+    await store.update(tx, before.id, columns | first_time | dict(also or {}))
+    if first_time and status == "done" and before.parent_id:
         await progress.note(tx, before.parent_id)
     if changes_hands or values.keys() & {"blocked_by_issue_ids", "unblock_descriptor"}:
         await escalations.release_issue(tx, before, take_up=False)

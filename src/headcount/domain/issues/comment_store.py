@@ -1,21 +1,22 @@
 from collections.abc import Mapping
-from uuid import UUID
+from uuid import UUID, uuid4
 
+from headcount.base.clock import timestamp
 from headcount.base.database import Reader, Tx
 from headcount.base.errors import NotFound
 from headcount.base.sql import Conditions
 from headcount.domain.issues.model import Anchor, Comment, CommentPage
 
-_COLUMNS = """
-    id, company_id, issue_id, author_agent_id, author_user_id, created_by_run_id, body, deleted_at, created_at,
+_SELECT = """
+    SELECT id, company_id, issue_id, author_agent_id, author_user_id, created_by_run_id, body, deleted_at, created_at,
         updated_at, anchor,
         CASE WHEN author_agent_id IS NOT NULL THEN 'agent'
             WHEN coalesce(author_user_id, imported_author) IS NOT NULL THEN 'user'
             WHEN author_plugin IS NOT NULL THEN 'plugin' ELSE 'system' END AS author_type,
         coalesce((SELECT name FROM agents WHERE id = author_agent_id),
             (SELECT name FROM users WHERE id = author_user_id), author_plugin,
-            imported_author || ' (imported)') AS author_name"""
-_SELECT = f"SELECT {_COLUMNS} FROM comments"
+            imported_author || ' (imported)') AS author_name
+    FROM comments"""
 
 
 async def get(db: Reader, comment_id: UUID, issue_id: UUID | None = None) -> Comment:
@@ -48,13 +49,38 @@ async def unread_by(db: Reader, agent_id: UUID, issue_id: UUID, limit: int) -> l
     return await db.load_all(Comment, sql, agent_id, issue_id, limit)
 
 
-async def insert(tx: Tx, comment_id: UUID, issue_id: UUID, body: str, anchor: Anchor | None) -> Comment:
-    sql = f"""
+async def name_of_actor(db: Reader) -> str | None:
+    actor = db.actor
+    if actor.name or not (actor.agent_id or actor.user_id):
+        return actor.name or actor.plugin
+    sql = "SELECT name FROM agents WHERE id = $1 UNION ALL SELECT name FROM users WHERE id = $2"
+    name: str | None = await db.value(sql, actor.agent_id, actor.user_id)
+    return name
+
+
+def defer_insert(tx: Tx, issue_id: UUID, author_name: str | None, body: str, anchor: Anchor | None) -> Comment:
+    actor, comment_id, now = tx.actor, uuid4(), timestamp(tx.now)
+    sql = """
         INSERT INTO comments (id, company_id, issue_id, body, anchor, created_at, updated_at, author_agent_id,
             author_user_id, author_plugin, created_by_run_id)
-        VALUES ($1, $2, $3, $4, $5, $6, $6, $7, $8, $9, $10) RETURNING {_COLUMNS}"""
-    author = tx.actor.agent_id, tx.actor.user_id, tx.actor.plugin, tx.actor.run_id
-    return Comment(**await tx.flush_with(sql, comment_id, tx.company_id, issue_id, body, anchor, tx.now, *author))
+        VALUES ($1, $2, $3, $4, $5, $6, $6, $7, $8, $9, $10)"""
+    author = actor.agent_id, actor.user_id, actor.plugin, actor.run_id
+    tx.defer(sql, comment_id, tx.company_id, issue_id, body, anchor, tx.now, *author, about=issue_id)
+    return Comment(
+        id=comment_id,
+        company_id=tx.company_id,
+        issue_id=issue_id,
+        author_type=actor.type,
+        author_agent_id=actor.agent_id,
+        author_user_id=actor.user_id,
+        author_name=author_name,
+        created_by_run_id=actor.run_id,
+        body=body,
+        anchor=anchor,
+        deleted_at=None,
+        created_at=now,
+        updated_at=now,
+    )
 
 
 async def insert_imported(tx: Tx, values: Mapping[str, object]) -> UUID:

@@ -1,13 +1,13 @@
 """Writing and deleting comments. A comment alone never changes a status."""
 
-from uuid import UUID, uuid4
+from uuid import UUID
 
 from headcount.base.database import Tx
 from headcount.base.errors import Forbidden, Unprocessable
 from headcount.base.signals import RUNS
 from headcount.domain.activity.store import record
 from headcount.domain.agents.store import roster
-from headcount.domain.issues import access, comment_store, deliverable_store, index_store, progress, store
+from headcount.domain.issues import access, comment_store, deliverable_store, index_store, store
 from headcount.domain.issues.mentions import find_mentions, may_mention
 from headcount.domain.issues.model import Anchor, Comment, Issue
 from headcount.domain.runs.reasons import Reason
@@ -15,14 +15,16 @@ from headcount.domain.runs.wakes import wake
 
 
 async def write(tx: Tx, issue: Issue, body: str, anchor: Anchor | None = None) -> Comment:
-    comment_id = uuid4()
-    store.update_with_next_flush(tx, issue.id, progress.AFRESH if tx.actor.user_id else {})
+    author_name = await comment_store.name_of_actor(tx)
+    await tx.make_room_to_defer(issue.id)
+    comment = comment_store.defer_insert(tx, issue.id, author_name, body, anchor)
+    store.defer_update(tx, issue.id, afresh=bool(tx.actor.user_id))
     if tx.actor.user_id and issue.active_run:
         tx.notify(RUNS)
-    index_store.add(tx, issue.id, "comment", comment_id, "", body)
+    index_store.add(tx, issue.id, "comment", comment.id, "", body)
     # No excerpt: the log is append-only, and a deleted comment must really be gone.
-    record(tx, "issue.comment_added", "issue", issue.id, {"identifier": issue.identifier, "commentId": comment_id})
-    return await comment_store.insert(tx, comment_id, issue.id, body, anchor)
+    record(tx, "issue.comment_added", "issue", issue.id, {"identifier": issue.identifier, "commentId": comment.id})
+    return comment
 
 
 async def attach(tx: Tx, comment: Comment, attachment_ids: list[UUID]) -> None:

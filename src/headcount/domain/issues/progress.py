@@ -6,6 +6,7 @@ from headcount.base.database import Reader, Tx
 from headcount.base.signals import RUNS
 
 AFRESH = {"runs_without_progress": 0, "reminded": False, "answered_by": None}
+SET_AFRESH = "runs_without_progress = 0, reminded = false, answered_by = NULL"
 
 
 async def count_run(tx: Tx, issue_id: UUID) -> None:
@@ -21,19 +22,17 @@ async def use_up(tx: Tx, issue_id: UUID) -> None:
 
 
 async def note(tx: Tx, issue_id: UUID) -> None:
-    sql = """
-        UPDATE issues SET runs_without_progress = 0, reminded = false, answered_by = NULL
+    sql = f"""
+        UPDATE issues SET {SET_AFRESH}
         WHERE id = $1 AND (runs_without_progress > 0 OR reminded OR answered_by IS NOT NULL)"""
     await tx.execute(sql, issue_id)
     tx.notify(RUNS)
 
 
-async def note_status(tx: Tx, issue_id: UUID, status: str) -> bool:
-    """Only the first time, so that going back and forth between two statuses is no progress."""
-    sql = """
-        UPDATE issues SET statuses_reached = statuses_reached || $2::text, runs_without_progress = 0
-        WHERE id = $1 AND NOT $2 = ANY(statuses_reached) RETURNING true"""
-    return bool(await tx.value(sql, issue_id, status))
+async def of_reaching(db: Reader, issue_id: UUID, status: str) -> dict[str, object]:
+    """The columns to set. None after the first time, so that going back and forth is no progress."""
+    reached = await db.value("SELECT statuses_reached FROM issues WHERE id = $1", issue_id)
+    return {} if status in reached else {"statuses_reached": [*reached, status], "runs_without_progress": 0}
 
 
 async def note_answer(tx: Tx, issue_id: UUID, agent_id: UUID | None) -> None:

@@ -54,12 +54,6 @@ async def is_submitted(db: Reader, issue_id: UUID) -> bool:
     return bool(await db.value(sql, issue_id))
 
 
-async def is_any_being_checked(db: Reader) -> bool:
-    return bool(
-        await db.value(f"SELECT true FROM issues i WHERE company_id = $1 AND {IS_BEING_CHECKED}", db.company_id)
-    )
-
-
 async def being_checked(db: Reader, host_id: UUID) -> list[Record]:
     """With whether its checks can start: nothing is paused, and no run or merge may still change its files.
 

@@ -1,17 +1,20 @@
 """Reading and writing single issues and their blockers."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+from operator import itemgetter
 from typing import Any
 from uuid import UUID, uuid4
 
 from asyncpg import Record
 
+from headcount.base.clock import timestamp
 from headcount.base.database import Reader, Tx
 from headcount.base.errors import NotFound
-from headcount.base.sql import placeholders, update_by_id
+from headcount.base.sql import insert_into, update_by_id
 from headcount.base.trees import Tree
 from headcount.domain.goals.store import ISSUE_GOAL, MISSION
-from headcount.domain.issues import deliverable_store
+from headcount.domain.issues import deliverable_store, progress
 from headcount.domain.issues.deliverable_store import wire_time
 from headcount.domain.issues.model import FullIssue, IssueDetail
 from headcount.domain.issues.waiting import AWAITED_TOOL_CALLS
@@ -52,9 +55,11 @@ _OWN_COLUMNS = """
     i.cancelled_at, i.hidden_at, i.escalation_id, i.run_allowance, i.created_at, i.updated_at, i.execution_policy,
     i.checks, i.execution_state"""
 
-COLUMNS = f"""
-    {_OWN_COLUMNS}, lock.run_id AS checkout_run_id, lock.run_id AS execution_run_id,
-    lock.locked_at AS execution_locked_at, {ACTIVE_RUN} AS active_run, {_LABELS}"""
+_HOLDER = f"""
+    lock.run_id AS checkout_run_id, lock.run_id AS execution_run_id, lock.locked_at AS execution_locked_at,
+    {ACTIVE_RUN} AS active_run"""
+
+COLUMNS = f"{_OWN_COLUMNS}, {_HOLDER}, {_LABELS}"
 
 
 # The IssueRef of issue `o`.
@@ -80,29 +85,67 @@ _GOAL_REF = """
     (SELECT json_build_object('id', id, 'title', title, 'status', status, 'level', level, 'parentId', parent_id)
         FROM goals WHERE id = goal.id) AS goal"""
 
-_DETAIL = f"""
-    {COLUMNS}, i.description, {_ANCESTORS}, {_PROJECT}, {_GOAL_REF}, {BLOCKED_BY} AS blocked_by,
-    {_refs("issue_blockers link JOIN issues o ON o.id = link.issue_id WHERE link.blocker_id = i.id")} AS blocks,
+_LINKS = f"""
+    {_LABELS}, {BLOCKED_BY} AS blocked_by,
+    {_refs("issue_blockers link JOIN issues o ON o.id = link.issue_id WHERE link.blocker_id = i.id")} AS blocks"""
+_CORE = f"""
+    {_OWN_COLUMNS}, {_HOLDER}, i.description, {_PROJECT}, {_GOAL_REF},
     EXISTS (SELECT FROM interactions WHERE company_id = $1 AND issue_id = $2 AND status = 'pending')
         AS has_pending_interaction"""
 _ONE = f"FROM issues i {JOINS} WHERE i.company_id = $1 AND i.id = $2"
-_SELECT_DETAIL = f"SELECT {_DETAIL} {_ONE}"
-_SELECT_FULL = f"SELECT {_DETAIL}, {deliverable_store.COLUMNS}, {deliverable_store.PLAN} {_ONE}"
+_SELECT_CORE = f"""
+    SELECT {_CORE}, EXISTS (SELECT FROM issue_labels WHERE issue_id = $2)
+        OR EXISTS (SELECT FROM issue_blockers WHERE issue_id = $2)
+        OR EXISTS (SELECT FROM issue_blockers WHERE blocker_id = $2) AS has_links
+    {_ONE}"""
+_SELECT_FULL = f"SELECT {_CORE}, {_ANCESTORS}, {_LINKS}, {deliverable_store.COLUMNS}, {deliverable_store.PLAN} {_ONE}"
 
-_EMPTY_WHEN_NEW = ("labels", "label_ids", "blocked_by", "blocks", "ancestors")
+_TOUCH = {
+    afresh: f"""
+        UPDATE issues SET updated_at = touch.at {f", {progress.SET_AFRESH}" if afresh else ""}
+        FROM (VALUES ($1::uuid, $2::timestamptz)) touch (id, at) WHERE issues.id = touch.id"""
+    for afresh in (False, True)
+}
+
+_COUNT_TO = """
+    INSERT INTO issue_counters SELECT company_id, max(number)
+    FROM (VALUES ($1::uuid, $2::integer)) given (company_id, number) GROUP BY company_id
+    ON CONFLICT (company_id) DO UPDATE SET last_number = greatest(issue_counters.last_number, excluded.last_number)"""
+_WHEN_NEW: dict[str, Any] = {"status_version": 0, "origin_kind": "manual", "checks": []}
+
+_LISTS = ("labels", "label_ids", "blocked_by", "blocks", "ancestors")
+_FULL_FIELDS = itemgetter(*FullIssue.__struct_fields__)
 
 
 async def get(db: Reader, issue_id: UUID) -> IssueDetail:
-    if issue := await db.load(IssueDetail, _SELECT_DETAIL, db.company_id, issue_id):
-        return issue
-    raise NotFound(f"There is no issue {issue_id}.")
+    """PostgreSQL sets up every part of a query, even one that will find nothing. So the rarer parts are a second."""
+    db = db.by_key(issue_id)
+    core = await _found(db, _SELECT_CORE, issue_id)
+    if parts := [part for part, is_there in ((_ANCESTORS, core["parent_id"]), (_LINKS, core["has_links"])) if is_there]:
+        sql = f"SELECT {', '.join(parts)} FROM issues i WHERE i.company_id = $1 AND i.id = $2"
+        return _detail_of(core, await _found(db, sql, issue_id))
+    return _detail_of(core)
 
 
 async def get_full(db: Reader, issue_id: UUID) -> FullIssue:
-    if found := await db.row(_SELECT_FULL, db.company_id, issue_id):
-        row = dict(found)
-        return FullIssue(**row | deliverable_store.read(row) | deliverable_store.read_plan(row))
+    row = dict((await _found(db, _SELECT_FULL, issue_id)).items())
+    row |= deliverable_store.read(row) | deliverable_store.read_plan(row)
+    return FullIssue(*_FULL_FIELDS(row))
+
+
+async def _found(db: Reader, sql: str, issue_id: UUID) -> Record:
+    if row := await db.row(sql, db.company_id, issue_id):
+        return row
     raise NotFound(f"There is no issue {issue_id}.")
+
+
+def _detail_of(*rows: Record | Mapping[str, Any]) -> IssueDetail:
+    """What the rows lack is empty."""
+    known: dict[str, Any] = {name: [] for name in _LISTS}
+    for row in rows:
+        known.update(row.items())
+    fields: Iterator[Any] = map(known.get, IssueDetail.__struct_fields__)
+    return IssueDetail(*fields)
 
 
 async def find_parent(db: Reader, parent_id: UUID) -> Record | None:
@@ -173,40 +216,48 @@ async def person_can_work(db: Reader, user_id: str) -> bool:
     return bool(await db.value("SELECT role_in($1, $2) <> 'viewer'", db.company_id, user_id))
 
 
-async def insert(tx: Tx, values: Mapping[str, object]) -> IssueDetail:
-    """Numbers it, stores it and reads it back in one statement, which looks for nothing that it cannot have yet."""
-    row = {"company_id": tx.company_id, "id": uuid4(), "created_at": tx.now, "updated_at": tx.now, **values}
+async def insert(tx: Tx, values: Mapping[str, Any]) -> IssueDetail:
+    """The write is deferred. `values` are as they would be read back, apart from times."""
+    row = {
+        **_WHEN_NEW,
+        "company_id": tx.company_id,
+        "id": uuid4(),
+        "created_at": tx.now,
+        "updated_at": tx.now,
+        **values,
+    }
+    parent_id, project_id = row.get("parent_id"), row.get("project_id")
+    await tx.make_room_to_defer(parent_id)
     sql = f"""
-        WITH counted AS (
-            INSERT INTO issue_counters VALUES ($1, 1)
-            ON CONFLICT (company_id) DO UPDATE SET last_number = issue_counters.last_number + 1 RETURNING last_number
-        ), i AS (
-            INSERT INTO issues ({", ".join(row)}, issue_number, identifier)
-            SELECT {placeholders(len(row))}, last_number, issue_prefix || '-' || last_number
-            FROM counted, companies WHERE id = $1 RETURNING *)
-        SELECT {_OWN_COLUMNS}, i.description, {_GOAL_REF}, false AS has_pending_interaction
-            {f", {_ANCESTORS}" if row.get("parent_id") else ""} {f", {_PROJECT}" if row.get("project_id") else ""}
-        FROM i {_GOAL}"""
-    (stored,) = await tx.rows(sql, *row.values())
-    known: dict[str, object] = {name: [] for name in _EMPTY_WHEN_NEW} | dict(stored.items())
-    fields: list[Any] = [known.get(name) for name in IssueDetail.__struct_fields__]
-    return IssueDetail(*fields)
+        SELECT issue_prefix, coalesce((SELECT last_number FROM issue_counters WHERE company_id = $1), 0) AS last_number,
+            goal.id AS goal_id, {_GOAL_REF}
+            {f", {_ANCESTORS}" if parent_id else ""} {f", {_PROJECT}" if project_id else ""}
+        FROM companies c, (SELECT $2::uuid, $3::uuid, $4::uuid, $5::uuid) i (id, own_goal_id, parent_id, project_id)
+        {_GOAL} WHERE c.id = $1"""
+    place = row["id"], row.get("own_goal_id"), parent_id, project_id
+    if (around := await tx.by_key(parent_id).row(sql, tx.company_id, *place)) is None:
+        raise NotFound(f"There is no company {tx.company_id}.")
+    number = around["last_number"] + tx.times_deferred(_COUNT_TO) + 1
+    row |= {"issue_number": number, "identifier": f"{around['issue_prefix']}-{number}"}
+    tx.defer(_COUNT_TO, tx.company_id, number)
+    tx.defer(insert_into("issues", *row), *row.values(), about=row["id"])
+    times = {name: timestamp(value) for name, value in row.items() if isinstance(value, datetime)}
+    return _detail_of({"has_pending_interaction": False}, row, times, around)
 
 
 async def skip_to_number(tx: Tx, number: int) -> None:
     """The next issue gets it, unless the count is past it already."""
-    sql = """
-        INSERT INTO issue_counters VALUES ($1, $2)
-        ON CONFLICT (company_id) DO UPDATE SET last_number = greatest(issue_counters.last_number, $2)"""
-    await tx.execute(sql, tx.company_id, number - 1)
+    await tx.execute(_COUNT_TO, tx.company_id, number - 1)
 
 
 async def update(tx: Tx, issue_id: UUID, values: Mapping[str, object]) -> None:
-    await tx.update("issues", issue_id, values)
+    row = {"updated_at": tx.now, **values}
+    await tx.flush_with(update_by_id("issues", *row), issue_id, *row.values(), changes=issue_id)
 
 
-def update_with_next_flush(tx: Tx, issue_id: UUID, values: Mapping[str, object]) -> None:
-    tx.defer(update_by_id("issues", "updated_at", *values), issue_id, tx.now, *values.values())
+def defer_update(tx: Tx, issue_id: UUID, *, afresh: bool) -> None:
+    """Sets its time, and with `afresh` forgets its runs without progress."""
+    tx.defer(_TOUCH[afresh], issue_id, tx.now, about=issue_id)
 
 
 async def awaits_tool_call(db: Reader, issue_id: UUID) -> bool:

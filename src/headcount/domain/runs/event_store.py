@@ -42,6 +42,12 @@ async def begin(tx: Tx, run: Run, facts: Mapping[str, object], opening: list[New
     return await tx.load_all(RunEvent, sql, *of_run, run.id, run.agent_id, run.company_id, tx.now, opening)
 
 
+async def close(tx: Tx, run: Run, last: NewEvent) -> list[RunEvent]:
+    return [
+        RunEvent(**row) for row in await tx.flush_with(_APPEND, run.id, run.agent_id, run.company_id, tx.now, [last])
+    ]
+
+
 async def following(db: Reader, run_id: UUID, agent_id: UUID, page: EventPage) -> list[RunEvent]:
     sql = f"SELECT {_COLUMNS} FROM run_events WHERE run_id = $1 AND seq > $3 ORDER BY seq LIMIT $4"
     return await db.load_all(RunEvent, sql, run_id, agent_id, page.after_seq, page.limit)

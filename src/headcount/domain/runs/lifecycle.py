@@ -1,5 +1,6 @@
 """The one way a run ends, and the record of each step in its life."""
 
+from collections.abc import Mapping
 from uuid import UUID
 
 from headcount.base.database import Tx
@@ -41,14 +42,19 @@ async def announce(tx: Tx, run_id: UUID) -> RunDetail:
 
 
 async def end_run(
-    tx: Tx, run_id: UUID, status: EndStatus, error_code: str | None = None, error: str | None = None
+    tx: Tx,
+    run_id: UUID,
+    status: EndStatus,
+    error_code: str | None = None,
+    error: str | None = None,
+    also: Mapping[str, object] | None = None,
 ) -> list[UUID] | None:
     """End a queued or running run with its token and locks, and return the issues that it held.
 
     If its processes are still there, the engine sees that and stops them. A run that has ended stays as it is,
-    and gives None.
+    and gives None. `also` are further columns to set.
     """
-    held = await store.end(tx, run_id, status, error_code, error)
+    held = await store.end(tx, run_id, status, error_code, error, also)
     if held is not None:
         await announce(tx, run_id)
     return held

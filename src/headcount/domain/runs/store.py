@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping
 from datetime import date
-from uuid import UUID, uuid4
+from uuid import UUID
 
 from asyncpg import Record
 
 from headcount.base.database import Reader, Tx
 from headcount.base.errors import NotFound
 from headcount.base.http.shapes import Page
-from headcount.base.sql import Conditions
+from headcount.base.sql import Conditions, insert_into, settings
 from headcount.domain.runs.model import IssueRun, Run, RunDetail, RunFilter, RunIssue
 
 _COLUMNS = """
@@ -168,9 +168,9 @@ async def behind_issue(db: Reader, issue_id: UUID) -> UUID | None:
     return await last_on_issue(db, issue_id) or origin
 
 
-async def ending_of(db: Reader, run_id: UUID) -> tuple[str, str | None, int | None]:
-    ((status, error, exit_code),) = await db.rows("SELECT status, error, exit_code FROM runs WHERE id = $1", run_id)
-    return status, error, exit_code
+async def ending_of(db: Reader, run_id: UUID) -> tuple[str, str | None]:
+    ((status, error),) = await db.rows("SELECT status, error FROM runs WHERE id = $1", run_id)
+    return status, error
 
 
 async def is_live(db: Reader, run_id: UUID) -> bool:
@@ -185,20 +185,9 @@ async def is_live_on(db: Reader, agent_id: UUID, issue_id: UUID) -> bool:
     return bool(await db.value(sql, agent_id, issue_id))
 
 
-async def queued_run_for(tx: Tx, agent_id: UUID, issue_id: UUID | None) -> tuple[UUID, bool]:
-    """The one queued run of this agent and issue, and whether it is new."""
-    new_id = uuid4()
-    run_id = await tx.value(
-        """INSERT INTO runs (id, company_id, agent_id, issue_id, status, created_at, updated_at)
-        VALUES ($1, $2, $3, $4, 'queued', $5, $5)
-        ON CONFLICT (agent_id, issue_id) WHERE status = 'queued' DO UPDATE SET updated_at = $5 RETURNING id""",
-        new_id,
-        tx.company_id,
-        agent_id,
-        issue_id,
-        tx.now,
-    )
-    return run_id, run_id == new_id
+async def is_queued(db: Reader, agent_id: UUID, issue_id: UUID) -> bool:
+    sql = "SELECT true FROM runs WHERE agent_id = $1 AND issue_id = $2 AND status = 'queued'"
+    return bool(await db.value(sql, agent_id, issue_id))
 
 
 async def update(tx: Tx, run_id: UUID, values: Mapping[str, object]) -> None:
@@ -209,35 +198,46 @@ async def update(tx: Tx, run_id: UUID, values: Mapping[str, object]) -> None:
 NEW_SCOPES = "SELECT unnest(scopes_of($2, $3, $1)) EXCEPT SELECT unnest(scopes) FROM runs WHERE id = $1"
 
 
-async def add_scopes(tx: Tx, run_id: UUID, agent_id: UUID, issue_id: UUID | None) -> tuple[list[UUID], date]:
-    """Gives those of its new scopes that have a budget, and the day on which the run started."""
+async def add_scopes(
+    tx: Tx, run_id: UUID, agent_id: UUID, issue_id: UUID | None, also: Mapping[str, object]
+) -> tuple[list[UUID], date]:
+    """Gives those of its new scopes that have a budget, and the day on which the run started. `also` is set too."""
+    values = {"updated_at": tx.now, **also}
     sql = f"""
         WITH gained AS MATERIALIZED (SELECT array({NEW_SCOPES}) AS scopes)
-        UPDATE runs r SET scopes = r.scopes || gained.scopes FROM gained WHERE id = $1
+        UPDATE runs r SET scopes = r.scopes || gained.scopes, {settings(values, first=4)} FROM gained WHERE id = $1
         RETURNING array(SELECT DISTINCT scope FROM budget_policies WHERE scope = ANY(gained.scopes)),
             started_at::date"""
-    ((budgeted, started),) = await tx.rows(sql, run_id, agent_id, issue_id)
+    ((budgeted, started),) = await tx.rows(sql, run_id, agent_id, issue_id, *values.values())
     return budgeted, started
 
 
-async def end(tx: Tx, run_id: UUID, status: str, error_code: str | None, error: str | None) -> list[UUID] | None:
+async def end(
+    tx: Tx,
+    run_id: UUID,
+    status: str,
+    error_code: str | None,
+    error: str | None,
+    also: Mapping[str, object] | None = None,
+) -> list[UUID] | None:
     """End the run, its token and its locks in one statement. Gives the issues it held, or None if it had ended."""
-    sql = """
+    values = {"status": status, "error_code": error_code, "error": error, "finished_at": tx.now, **(also or {})}
+    sql = f"""
         WITH ended AS (
-            UPDATE runs SET status = $2, error_code = $3, error = $4, token_hash = NULL, finished_at = $5,
-                updated_at = $5
+            UPDATE runs SET token_hash = NULL, updated_at = $2, {settings(values, first=3)}
             WHERE id = $1 AND finished_at IS NULL RETURNING id
         ), freed AS (DELETE FROM issue_locks WHERE run_id = $1 RETURNING issue_id)
         SELECT array(TABLE freed) FROM ended"""
-    held: list[UUID] | None = await tx.value(sql, run_id, status, error_code, error, tx.now)
+    held: list[UUID] | None = await tx.value(sql, run_id, tx.now, *values.values())
     return held
 
 
 async def lock_issue(tx: Tx, issue_id: UUID, run_id: UUID) -> None:
-    sql = """
-        WITH history AS (INSERT INTO checkouts (issue_id, company_id, run_id) VALUES ($1, $2, $3))
-        INSERT INTO issue_locks (issue_id, company_id, run_id, locked_at) VALUES ($1, $2, $3, $4)"""
-    await tx.execute(sql, issue_id, tx.company_id, run_id, tx.now)
+    """It goes with the write that puts the issue in progress."""
+    await tx.make_room_to_defer(issue_id)
+    columns, values = ("issue_id", "company_id", "run_id"), (issue_id, tx.company_id, run_id)
+    tx.defer(insert_into("checkouts", *columns), *values, about=run_id)
+    tx.defer(insert_into("issue_locks", *columns, "locked_at"), *values, tx.now, about=run_id)
 
 
 async def has_held(db: Reader, run_id: UUID, issue_id: UUID | None) -> bool:

@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from uuid import UUID
+from uuid import UUID, uuid4
 
 from asyncpg import Record
 
 from headcount.base.database import Reader, Tx
 from headcount.base.http.shapes import JsonObject
-from headcount.base.sql import Conditions
+from headcount.base.sql import Conditions, insert_into
 from headcount.domain.agents.store import IS_EXTERNAL, TAKES_EVENTS, stop_reason
 from headcount.domain.runs.observed import trace_wake
 from headcount.domain.runs.reasons import Reason, Situation
@@ -48,6 +48,12 @@ class Again:
 
 # Of the wakes that share a run, the first in this order gives it its chain.
 CHAIN_ORDER = f"chain_by_person DESC, reason = '{Reason.TIMER}', chain_started_at DESC, seq DESC"
+# The columns that a run takes from its wakes.
+_TAKEN = "chain_id, attempt, free, status_only, escalation_only, spares_issue"
+_FROM_WAKES = f"""
+    (array_agg(chain_id ORDER BY {CHAIN_ORDER}))[1], max(attempt), bool_and(free),
+    bool_and(reason = '{Reason.REMINDER}'), bool_and(reason = '{Reason.ESCALATED}'),
+    bool_and(reason = '{Reason.ESCALATED}' OR reason = '{Reason.MENTIONED}' AND user_id IS NOT NULL)"""
 
 
 def ready(day: str, now: str) -> str:
@@ -76,7 +82,10 @@ async def insert(tx: Tx, values: Mapping[str, object], cause: UUID | None) -> UU
             "user_id": person,
         }
     traceparent = await trace_wake(tx, values, cause)
-    return await tx.insert("wakes", {**values, **chain, "caused_by_run_id": cause, "traceparent": traceparent})
+    row = {"id": (wake_id := uuid4()), "company_id": tx.company_id, "created_at": tx.now, **values, **chain}
+    row |= {"caused_by_run_id": cause, "traceparent": traceparent}
+    await tx.flush_with(insert_into("wakes", *row), *row.values())
+    return wake_id
 
 
 async def ready_to_queue(db: Reader, only: Mapping[str, UUID], *, by_timer: bool) -> list[Situation]:
@@ -117,15 +126,26 @@ async def queued_on_issue(db: Reader, issue_id: UUID) -> list[Situation]:
     return await db.load_all(Situation, sql, issue_id)
 
 
+async def queue(tx: Tx, wake_ids: list[UUID], agent_id: UUID, issue_id: UUID | None) -> tuple[UUID, bool]:
+    """Give these wakes to the one queued run of their agent and issue. Gives that run, and whether it is new."""
+    sql = f"""
+        WITH run AS (
+            INSERT INTO runs (id, company_id, agent_id, issue_id, status, created_at, updated_at, {_TAKEN})
+            SELECT $2, $3, $4, $5, 'queued', $6, $6, {_FROM_WAKES} FROM wakes WHERE id = ANY($1)
+            ON CONFLICT (agent_id, issue_id) WHERE status = 'queued' DO UPDATE SET updated_at = $6 RETURNING id
+        ), joined AS (UPDATE wakes SET run_id = (TABLE run) WHERE id = ANY($1))
+        TABLE run"""
+    run_id = await tx.value(sql, wake_ids, new_id := uuid4(), tx.company_id, agent_id, issue_id, tx.now)
+    if run_id != new_id:
+        await attach(tx, [], run_id)
+    return run_id, run_id == new_id
+
+
 async def attach(tx: Tx, wake_ids: list[UUID], run_id: UUID) -> None:
     """Give these wakes to a queued run, and bring what it takes from all of its wakes up to date."""
     sql = f"""
         WITH joined AS (UPDATE wakes SET run_id = $2 WHERE id = ANY($1))
-        UPDATE runs SET (chain_id, attempt, free, status_only, escalation_only, spares_issue) = (
-            SELECT (array_agg(chain_id ORDER BY {CHAIN_ORDER}))[1], max(attempt), bool_and(free),
-                bool_and(reason = '{Reason.REMINDER}'), bool_and(reason = '{Reason.ESCALATED}'),
-                bool_and(reason = '{Reason.ESCALATED}' OR reason = '{Reason.MENTIONED}' AND user_id IS NOT NULL)
-            FROM wakes WHERE run_id = $2 OR id = ANY($1))
+        UPDATE runs SET ({_TAKEN}) = (SELECT {_FROM_WAKES} FROM wakes WHERE run_id = $2 OR id = ANY($1))
         WHERE id = $2"""
     await tx.execute(sql, wake_ids, run_id)
 

@@ -71,7 +71,6 @@ async def wake(
 
 async def queue_for_checkout(tx: Tx, agent_id: UUID, issue_id: UUID) -> UUID:
     """The queued run for an agent that has come for an issue by itself. It serves all that was to wake it for that."""
-    run_id, is_new = await store.queued_run_for(tx, agent_id, issue_id)
     waiting = await wake_store.waiting_ids(tx, agent_id, issue_id)
     values = {
         "agent_id": agent_id,
@@ -83,10 +82,10 @@ async def queue_for_checkout(tx: Tx, agent_id: UUID, issue_id: UUID) -> UUID:
         "trigger_detail": "callback",
         "fresh_session": False,
         # Where it was expected, the wakes that expected it say whether the run counts.
-        "free": bool(waiting) or not is_new,
+        "free": bool(waiting) or await store.is_queued(tx, agent_id, issue_id),
     }
     wake_id = await wake_store.insert(tx, values, await store.behind_issue(tx, issue_id))
-    await wake_store.attach(tx, [*waiting, wake_id], run_id)
+    run_id, is_new = await wake_store.queue(tx, [*waiting, wake_id], agent_id, issue_id)
     if is_new:
         await announce(tx, run_id)
     return run_id
@@ -104,8 +103,7 @@ async def queue_waiting(tx: Tx, *, by_timer: bool = False, **only: UUID) -> list
     await wake_store.delete(tx, stale)
     run_ids = []
     for (agent_id, issue_id), wake_ids in wanted.items():
-        run_id, is_new = await store.queued_run_for(tx, agent_id, issue_id)
-        await wake_store.attach(tx, wake_ids, run_id)
+        run_id, is_new = await wake_store.queue(tx, wake_ids, agent_id, issue_id)
         if is_new:
             await announce(tx, run_id)
         # Also for one that was there: with a new chain it may no longer be held.
