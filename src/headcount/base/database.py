@@ -84,6 +84,13 @@ class Reader:
         """
         return self
 
+    async def read_ahead(self, sql: str, subject: UUID) -> asyncpg.Record | None:
+        """The subject's row, if one query can get it for the next writers too. Otherwise None: ask for it alone.
+
+        `sql` is as for `by_key`. It takes the company and a list of subjects, and gives each one's `id`.
+        """
+        return None
+
     async def rows(self, sql: str, *args: object) -> list[asyncpg.Record]:
         rows: list[asyncpg.Record] = await _answer(self._source.fetch(sql, *args))
         return rows
@@ -171,6 +178,9 @@ class Tx(Reader):
             return self
         return Reader(self._turn.connection, self.actor, self.now, self._company_id)
 
+    async def read_ahead(self, sql: str, subject: UUID) -> asyncpg.Record | None:
+        return await _answer(self._turn.read_ahead(sql, self.company_id, subject))
+
     def defer(self, sql: str, *args: object, about: UUID | None = None) -> None:
         """Write later, at the latest before the commit. Our own queries do not wait for it, as suits a log.
 
@@ -227,17 +237,17 @@ class Database:
 
     @asynccontextmanager
     async def transaction(
-        self, company_id: UUID | None, actor: Actor = SYSTEM, *, shared: bool = False
+        self, company_id: UUID | None, actor: Actor = SYSTEM, *, shared: bool = False, subject: UUID | None = None
     ) -> AsyncIterator[Tx]:
         """Write to one company, or with None to the instance. Never open a second one inside it.
 
         A `shared` one may commit together with others, and see their work before that. So it must do nothing outside
-        the database that a rollback would make wrong.
+        the database that a rollback would make wrong. Its `subject` is what earlier writers may `read_ahead` for it.
         """
         if (queue := self._queues.get(company_id)) is None:
             queue = self._queues[company_id] = WriteQueue(self._pools.writes, company_id.int >> 65 if company_id else 0)
         try:
-            async with queue.turn(shares=shared and company_id is not None) as turn:
+            async with queue.turn(shares=shared and company_id is not None, subject=subject) as turn:
                 tx = Tx(turn, actor, self.clock(), company_id, self.observers)
                 yield tx
                 await turn.end()

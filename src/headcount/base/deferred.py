@@ -8,7 +8,7 @@ from uuid import UUID
 from headcount.base.sql import as_one, for_rows
 
 # Each number of rows up to this is a statement of its own, to be planned.
-_FEW_ROWS = 4
+FEW_ROWS = 4
 
 
 class Deferred:
@@ -22,7 +22,7 @@ class Deferred:
     @property
     def is_full(self) -> bool:
         """The rows about subjects must fit in the one statement that goes first, since the others point to them."""
-        return len(self.subjects) >= _FEW_ROWS
+        return len(self.subjects) >= FEW_ROWS
 
     def add(self, sql: str, args: tuple[object, ...], subject: UUID | None) -> None:
         self._rows.setdefault(sql, []).append(args)
@@ -49,7 +49,7 @@ class Deferred:
         for sql, rows in self._rows.items():
             if len(rows) == 1:
                 together[sql] = rows[0]
-            elif len(rows) <= _FEW_ROWS and "VALUES" in sql:
+            elif len(rows) <= FEW_ROWS and "VALUES" in sql:
                 together[for_rows(sql, len(rows))] = tuple(chain(*rows))
             else:
                 many[sql] = rows

@@ -4,21 +4,37 @@ An ordinary statement sees all that the earlier writers did, and goes behind thi
 needs none leaves its deferred writes to go with those of the next. So a burst of comments is one statement.
 """
 
-from collections.abc import Awaitable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 from uuid import UUID
 
+from asyncpg import Record
+
 from headcount.base.deferred import Deferred
+
+
+@dataclass
+class Shared:
+    """What the writers of one transaction have in common."""
+
+    connection: Any
+    # The subjects of those who are next.
+    upcoming: Callable[[], list[UUID]]
+    # What they have left unwritten.
+    left: Deferred = field(default_factory=Deferred)
+    # Rows that were read for them, by query and subject. These hold until the next ordinary statement.
+    read_ahead: dict[tuple[str, UUID], Record] = field(default_factory=dict)
 
 
 class Turn:
     """Its queries are those of a connection."""
 
-    def __init__(self, connection: Any, left: Deferred, savepoint: str | None) -> None:
-        """`left` is what earlier writers have left unwritten. The first writer needs no savepoint."""
-        self.connection = connection
+    def __init__(self, shared: Shared, savepoint: str | None) -> None:
+        """The first writer needs no savepoint."""
+        self.connection = shared.connection
         self.deferred = Deferred()
-        self._left, self._savepoint = left, savepoint
+        self._shared, self._left, self._savepoint = shared, shared.left, savepoint
         # What it wrote for the others, from its first ordinary statement on.
         self._written_for_others: Deferred | None = None
 
@@ -36,6 +52,15 @@ class Turn:
 
     def is_up_to_date_on(self, subject: UUID | None) -> bool:
         return not self.deferred.subjects and subject not in self._left.subjects
+
+    async def read_ahead(self, sql: str, company_id: UUID, subject: UUID) -> Record | None:
+        if self._written_for_others is not None or not self.is_up_to_date_on(subject):
+            return None
+        rows = self._shared.read_ahead
+        if (sql, subject) not in rows and (others := self._shared.upcoming()):
+            found = await self.connection.fetch(sql, company_id, [subject, *others])
+            rows.update({(sql, row["id"]): row for row in found})
+        return rows.pop((sql, subject), None)
 
     def times_deferred(self, sql: str) -> int:
         return self._left.count(sql) + self.deferred.count(sql)
@@ -68,6 +93,7 @@ class Turn:
         if self._written_for_others is None:
             if self._savepoint:
                 await self.connection.execute(f"SAVEPOINT {self._savepoint}")
+            self._shared.read_ahead.clear()
             self._written_for_others = Deferred()
             self._written_for_others.take_over(self._left)
             await self._written_for_others.write(self.connection)

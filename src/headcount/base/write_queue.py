@@ -10,13 +10,15 @@ import time
 from collections import deque
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager, suppress
+from itertools import islice
 from typing import Any, Literal
+from uuid import UUID
 
 import asyncpg
 
-from headcount.base.deferred import Deferred
+from headcount.base.deferred import FEW_ROWS
 from headcount.base.pool import Pool
-from headcount.base.turn import Turn
+from headcount.base.turn import Shared, Turn
 
 # No further writer joins after either, so that the first gets its answer and other servers get the lock.
 MOST_WRITERS = 8
@@ -29,9 +31,9 @@ _Ending = Literal["done", "failed", "cancelled"]
 
 
 class _Ticket:
-    def __init__(self, shares: bool) -> None:
+    def __init__(self, shares: bool, subject: UUID | None) -> None:
         loop = asyncio.get_running_loop()
-        self.shares = shares
+        self.shares, self.subject = shares, subject
         self.turn: asyncio.Future[Turn] = loop.create_future()
         self.ending: asyncio.Future[_Ending] = loop.create_future()
         self.commit: asyncio.Future[None] = loop.create_future()
@@ -51,9 +53,9 @@ class WriteQueue:
         self._answer_timer: asyncio.TimerHandle | None = None
 
     @asynccontextmanager
-    async def turn(self, *, shares: bool) -> AsyncIterator[Turn]:
+    async def turn(self, *, shares: bool, subject: UUID | None) -> AsyncIterator[Turn]:
         """It holds the lock. What was done in it is committed when the block has ended."""
-        self._waiting.append(ticket := _Ticket(shares))
+        self._waiting.append(ticket := _Ticket(shares, subject))
         if self._serving is None:
             self._serving = asyncio.create_task(self._serve())
         try:
@@ -116,8 +118,8 @@ class WriteQueue:
                 raise
 
     async def _give_turns(self, connection: Any, served: list[_Ticket]) -> None:
-        deadline, left = time.monotonic() + LONGEST_SEC, Deferred()
-        if (first := await self._give(Turn(connection, left, None), served)) == "cancelled":
+        deadline, shared = time.monotonic() + LONGEST_SEC, Shared(connection, self._upcoming)
+        if (first := await self._give(Turn(shared, None), served)) == "cancelled":
             # A statement may be under way, so there is no quicker way to roll back.
             connection.terminate()
             return
@@ -125,16 +127,19 @@ class WriteQueue:
             await connection.execute("ROLLBACK")
             return
         while served[0].shares and self._next_shares() and len(served) < MOST_WRITERS:
-            if left.is_full or time.monotonic() >= deadline:
+            if shared.left.is_full or time.monotonic() >= deadline:
                 break
-            turn = Turn(connection, left, f"turn_{len(served)}")
+            turn = Turn(shared, f"turn_{len(served)}")
             if await self._give(turn, served) != "done":
                 await turn.undo()
         self._answer()
-        await left.write(connection)
+        await shared.left.write(connection)
         # PostgreSQL answers so if a writer caught an error and went on, which must not pass for the others' success.
         if await connection.execute("COMMIT") == "ROLLBACK":
             raise RuntimeError("A statement failed, and its transaction was rolled back")
+
+    def _upcoming(self) -> list[UUID]:
+        return [ticket.subject for ticket in islice(self._waiting, FEW_ROWS - 1) if ticket.subject]
 
     def _next_shares(self) -> bool:
         return bool(self._waiting) and self._waiting[0].shares

@@ -59,17 +59,17 @@ class Engine:
         is_tick = time.monotonic() >= self._next_tick
         if is_tick:
             self._next_tick = time.monotonic() + self._tick_seconds
-        await self._match_live_runs(pick_up=is_tick)
-        await self._start_runs()
+        if (await self._match_live_runs(pick_up=is_tick)).may_start:
+            await self._start_runs()
 
-    async def _match_live_runs(self, *, pick_up: bool) -> None:
+    async def _match_live_runs(self, *, pick_up: bool) -> store.Outlook:
         """Stop the processes of runs that have ended, and follow any run that a restart or a fault left unfollowed."""
         resting = await set_aside_from(self._database.lookup(), "finish run") if pick_up else set()
-        live = await store.live_on(self._database.lookup(), self._host)
+        outlook = await store.outlook(self._database.lookup(), self._host)
         # Another server declared these lost while this one was frozen or cut off.
-        for run_id in self._stops.keys() - {row["id"] for row in live}:
+        for run_id in self._stops.keys() - {run_id for run_id, _, _ in outlook.live}:
             self._stops[run_id].set()
-        for run_id, company_id, status in live:
+        for run_id, company_id, status in outlook.live:
             if pick_up and run_id not in self._stops and run_id not in resting:
                 run = await runs.get(self._database.lookup(company_id), run_id)
                 # Its follower may have finished it since the list was read.
@@ -77,6 +77,7 @@ class Engine:
                     self._follow(Follower(self._place, run), run_id, None)
             if status != "running" and run_id in self._stops:
                 self._stops[run_id].set()
+        return outlook
 
     async def _start_runs(self) -> None:
         candidates = await store.startable(self._database.lookup(), self._host)
@@ -112,7 +113,7 @@ class Engine:
 
     async def _interrupt_runs(self) -> None:
         """On a clean stop, no agent is left spending with nobody watching. Its work goes on at the next start."""
-        for run_id, company_id, _ in await store.live_on(self._database.lookup(), self._host):
+        for run_id, company_id, _ in (await store.outlook(self._database.lookup(), self._host)).live:
             async with self._database.transaction(company_id) as tx:
                 await wakes.interrupt(tx, run_id, "interrupted", "server_stopped", "The server was stopped.")
         await self._match_live_runs(pick_up=True)

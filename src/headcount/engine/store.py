@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 from uuid import UUID
 
 from asyncpg import Record
@@ -192,8 +193,21 @@ async def pause_over(db: Reader, issue_id: UUID) -> str | None:
     return paused
 
 
-async def live_on(db: Reader, host: Host) -> list[Record]:
-    return await db.rows("SELECT id, company_id, status FROM runs WHERE live AND host_id = $1", host.id)
+class Outlook(NamedTuple):
+    # The id, company and status of each run that this host has.
+    live: list[tuple[UUID, UUID, str]]
+    # If not, `startable`, which costs far more, would find nothing.
+    may_start: bool
+
+
+async def outlook(db: Reader, host: Host) -> Outlook:
+    sql = """
+        SELECT array(SELECT (id, company_id, status) FROM runs WHERE live AND host_id = $1), EXISTS (
+            SELECT FROM (SELECT DISTINCT agent_id FROM runs WHERE status = 'queued') waiting
+            WHERE (SELECT count(*) FROM runs WHERE live AND agent_id = waiting.agent_id) < (
+                SELECT (runtime_config->'heartbeat'->>'maxConcurrentRuns')::integer FROM agents WHERE id = agent_id))"""
+    (row,) = await db.rows(sql, host.id)
+    return Outlook(*row)
 
 
 async def waiting_on(db: Reader, run_id: UUID, agent_id: UUID) -> Record:

@@ -233,7 +233,8 @@ class Endpoint:
         assert call.credentials
         route, target, body = call.route, call.target, call.body
         company_id = target.company_id if target else company_id
-        async with self._services.database.transaction(company_id, call.actor, shared=shared) as tx:
+        subject = target.id if target and route.reads_ahead else None
+        async with self._services.database.transaction(company_id, call.actor, shared=shared, subject=subject) as tx:
             tx.warnings = call.warnings
             tx.actor = await confirm_for_write(tx, call.credentials, call.actor, company_id, after_run=route.after_run)
             access.require_role(tx.actor, route.role)

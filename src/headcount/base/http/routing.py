@@ -65,6 +65,8 @@ class Route:
     status_only: bool
     # What it asks of a person, if not the default. See `role`.
     stated_role: Need | None = None
+    # It often needs no more than to read what its path names, so calls that wait together may share that query.
+    reads_ahead: bool = False
 
     def __post_init__(self) -> None:
         if self.who is Who.MEMBER and not self.names_company:
@@ -133,11 +135,12 @@ class Router:
         after_run: bool = False,
         status_only: bool = False,
         role: Need | None = None,
+        reads_ahead: bool = False,
     ) -> Callable[[Handler], Handler]:
         def register(handler: Handler) -> Handler:
             success = status or (201 if creates else 200)
             self.routes.append(
-                Route(method, path, who, handler, self.tag, success, creates, after_run, status_only, role)
+                Route(method, path, who, handler, self.tag, success, creates, after_run, status_only, role, reads_ahead)
             )
             return handler
 

@@ -86,7 +86,7 @@ async def issue_cost(db: Reader, issue_id: UUID, query: IssueSpendQuery) -> Issu
     return await report_store.for_issue(db, store.ISSUES, issue_id, query.include_descendants)
 
 
-@route("POST", "/issues/{issueId}/comments", Who.MEMBER, creates=comment_store.get, status_only=True)
+@route("POST", "/issues/{issueId}/comments", Who.MEMBER, creates=comment_store.get, status_only=True, reads_ahead=True)
 async def add_comment(tx: Tx, issue_id: UUID, body: model.NewComment) -> model.Comment:
     """Comment on an issue. This wakes its assignee and any agent mentioned."""
     patch = model.IssuePatch(

@@ -90,14 +90,16 @@ _LINKS = f"""
     {_refs("issue_blockers link JOIN issues o ON o.id = link.issue_id WHERE link.blocker_id = i.id")} AS blocks"""
 _CORE = f"""
     {_OWN_COLUMNS}, {_HOLDER}, i.description, {_PROJECT}, {_GOAL_REF},
-    EXISTS (SELECT FROM interactions WHERE company_id = $1 AND issue_id = $2 AND status = 'pending')
+    EXISTS (SELECT FROM interactions WHERE company_id = $1 AND issue_id = i.id AND status = 'pending' OFFSET 0)
         AS has_pending_interaction"""
 _ONE = f"FROM issues i {JOINS} WHERE i.company_id = $1 AND i.id = $2"
-_SELECT_CORE = f"""
-    SELECT {_CORE}, EXISTS (SELECT FROM issue_labels WHERE issue_id = $2)
-        OR EXISTS (SELECT FROM issue_blockers WHERE issue_id = $2)
-        OR EXISTS (SELECT FROM issue_blockers WHERE blocker_id = $2) AS has_links
-    {_ONE}"""
+_HAS_LINKS = """EXISTS (
+    SELECT FROM issue_labels WHERE issue_id = i.id UNION ALL SELECT FROM issue_blockers WHERE issue_id = i.id
+    UNION ALL SELECT FROM issue_blockers WHERE blocker_id = i.id) AS has_links"""
+_CORE_OF_ONE = f"SELECT {_CORE}, {_HAS_LINKS} {_ONE}"
+_CORE_OF_SEVERAL = f"""
+    SELECT {_CORE}, {_HAS_LINKS} FROM unnest($2::uuid[]) wanted,
+        LATERAL (SELECT * FROM issues WHERE id = wanted OFFSET 0) i {JOINS} WHERE i.company_id = $1"""
 _SELECT_FULL = f"SELECT {_CORE}, {_ANCESTORS}, {_LINKS}, {deliverable_store.COLUMNS}, {deliverable_store.PLAN} {_ONE}"
 
 _TOUCH = {
@@ -119,11 +121,10 @@ _FULL_FIELDS = itemgetter(*FullIssue.__struct_fields__)
 
 async def get(db: Reader, issue_id: UUID) -> IssueDetail:
     """PostgreSQL sets up every part of a query, even one that will find nothing. So the rarer parts are a second."""
-    db = db.by_key(issue_id)
-    core = await _found(db, _SELECT_CORE, issue_id)
+    core = await db.read_ahead(_CORE_OF_SEVERAL, issue_id) or await _found(db.by_key(issue_id), _CORE_OF_ONE, issue_id)
     if parts := [part for part, is_there in ((_ANCESTORS, core["parent_id"]), (_LINKS, core["has_links"])) if is_there]:
         sql = f"SELECT {', '.join(parts)} FROM issues i WHERE i.company_id = $1 AND i.id = $2"
-        return _detail_of(core, await _found(db, sql, issue_id))
+        return _detail_of(core, await _found(db.by_key(issue_id), sql, issue_id))
     return _detail_of(core)
 
 
