@@ -4,15 +4,15 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import msgspec
+from asyncpg import Record
 
 from headcount.base.database import Reader
-from headcount.base.http.shapes import Page
 from headcount.base.names import shorten
 from headcount.domain.agents.runtime_config import cheap_profile
 from headcount.domain.issues import comment_store, escalation_store, list_store
 from headcount.domain.issues.context import heartbeat_context
 from headcount.domain.issues.escalation_store import Escalation
-from headcount.domain.issues.model import Comment, HeartbeatContext, InboxIssue
+from headcount.domain.issues.model import Comment, HeartbeatContext
 from headcount.domain.runs import store as runs
 from headcount.domain.runs import wake_store
 from headcount.domain.runs.model import Run
@@ -45,7 +45,7 @@ class News:
     context: HeartbeatContext | None
     # Newest first.
     wakes: list[Delivery]
-    assignments: list[InboxIssue] = field(default_factory=list)
+    assignments: list[Record] = field(default_factory=list)
     # Newest first.
     unread: list[Comment] = field(default_factory=list)
     escalations: list[Escalation] = field(default_factory=list)
@@ -67,7 +67,7 @@ async def gather(db: Reader, run: Run, agent: Runner) -> News:
     if run.retry_of_run_id:
         news.last_error = (await runs.get(db, run.retry_of_run_id)).error
     if not news.is_thin:
-        news.assignments = await list_store.inbox(db, run.agent_id, Page(limit=MAX_RELATED))
+        news.assignments = await list_store.top_of_inbox(db, run.agent_id, MAX_RELATED)
         if run.issue_id and context and context.comment_cursor.total_comments:
             news.unread = await comment_store.unread_by(db, run.agent_id, run.issue_id, MAX_RELATED)
     return news
@@ -136,16 +136,7 @@ def _substance(news: News) -> Json:
     return {
         "childIssueSummaries": [{**child, "title": shorten(child["title"], 200)} for child in children[:MAX_RELATED]],
         "goalAncestry": [{"id": goal.id, "title": shorten(goal.title, 200)} for goal in goals[:MAX_RELATED]],
-        "assignments": [
-            {
-                "id": each.id,
-                "identifier": each.identifier,
-                "title": shorten(each.title, 200),
-                "status": each.status,
-                "priority": each.priority,
-            }
-            for each in news.assignments
-        ],
+        "assignments": [{**each, "title": shorten(each["title"], 200)} for each in news.assignments],
         "budget": {"budgetMonthlyCents": agent.budget_monthly_cents, "spentMonthlyCents": agent.spent_monthly_cents},
         "unreadComments": [
             _comment(each.id, each.author_name, each.body, each.anchor) for each in news.unread if each.id not in told

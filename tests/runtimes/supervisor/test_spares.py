@@ -42,6 +42,11 @@ async def test_runs_that_share_a_supervisor_share_nothing_else(runner):
     assert (await waiting.cancel()).outcome.status == "cancelled"
 
 
+async def test_a_run_gives_way_to_the_server_by_the_same_amount_under_a_spare(runner):
+    said = [(await (await runner.script("import os; print(os.nice(0))")).finish()).text() for _ in range(3)]
+    assert said == [f"{min(os.nice(0) + 10, 19)}\n"] * 3
+
+
 async def test_a_spare_that_no_run_comes_for_ends_and_the_next_run_still_starts(runner):
     run = await runner.script("")
     await run.finish()

@@ -64,12 +64,16 @@ def from_json(shape: type[T], rows: list[dict[str, Any]]) -> list[T]:
     return [msgspec.convert({camel(name): value for name, value in row.items()}, shape) for row in rows]
 
 
+def _columns(documents: str) -> str:
+    return f"""
+        {as_json(f"{documents} WHERE d.issue_id = $2 ORDER BY d.seq")} AS document_summaries,
+        {as_json(f"{ATTACHMENTS} WHERE issue_id = $2 ORDER BY seq")} AS attachments,
+        {as_json(f"{WORK_PRODUCTS} WHERE p.company_id = $1 AND issue_id = $2 ORDER BY seq")} AS work_products"""
+
+
 # For a query of company $1 and issue $2. `read` takes them apart.
-COLUMNS = f"""
-    {as_json(f"{DOCUMENT_SUMMARIES} WHERE d.issue_id = $2 ORDER BY d.seq")} AS document_summaries,
-    {as_json(f"{ATTACHMENTS} WHERE issue_id = $2 ORDER BY seq")} AS attachments,
-    {as_json(f"{WORK_PRODUCTS} WHERE p.company_id = $1 AND issue_id = $2 ORDER BY seq")} AS work_products"""
-PLAN = as_json(f"{DOCUMENTS} WHERE d.issue_id = $2 AND d.key = 'plan'") + " AS plan_document"
+COLUMNS = _columns(DOCUMENT_SUMMARIES)
+COLUMNS_WITH_PLAN = _columns(_documents(", CASE WHEN d.key = 'plan' THEN latest.body END AS body"))
 
 
 def read(row: Mapping[str, Any]) -> dict[str, Any]:
@@ -81,7 +85,8 @@ def read(row: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def read_plan(row: Mapping[str, Any]) -> dict[str, Any]:
-    return {"plan_document": next(iter(from_json(Document, row["plan_document"])), None)}
+    plans = from_json(Document, [each for each in row["document_summaries"] if each["key"] == "plan"])
+    return {"plan_document": plans[0] if plans else None}
 
 
 async def of_issue(db: Reader, issue_id: UUID) -> Deliverables:

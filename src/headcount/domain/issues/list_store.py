@@ -3,6 +3,7 @@
 from typing import get_args
 from uuid import UUID
 
+from asyncpg import Record
 from msgspec.structs import replace
 
 from headcount.base.database import Reader
@@ -19,6 +20,13 @@ from headcount.domain.issues.store import ACTIVE_RUN, BLOCKED_BY, COLUMNS, ISSUE
 
 LISTED_DESCRIPTION_CHARS = 1200
 
+# Bytes are known at once, and characters have to be counted.
+_MAY_BE_LONG = f"octet_length(i.description) > {LISTED_DESCRIPTION_CHARS}"
+_SHORT_DESCRIPTION = f"""
+    CASE WHEN {_MAY_BE_LONG} THEN left(i.description, {LISTED_DESCRIPTION_CHARS}) ELSE i.description END AS description,
+    CASE WHEN {_MAY_BE_LONG} THEN substr(i.description, {LISTED_DESCRIPTION_CHARS + 1}, 1) <> '' ELSE false END
+        AS description_truncated"""
+
 _OWN_COST = "(SELECT coalesce(sum(cost_micros), 0)::bigint FROM cost_events WHERE issue_id = i.id)"
 
 _ORDERS = {
@@ -26,6 +34,12 @@ _ORDERS = {
     "updated": "i.updated_at {0}, i.issue_number {0}",
     "created": "i.issue_number {0}",
 }
+
+_INBOX_ORDER = "array_position(ARRAY['in_progress', 'in_review', 'todo'], i.status), i.priority_rank, i.issue_number"
+# Of agent $2. The company is hidden from the planner, which might otherwise walk all of its issues.
+_INBOX = f"""issues i WHERE (i.company_id = $1) IS TRUE
+    AND (i.assignee_agent_id = $2 AND i.status IN ('todo', 'in_progress', 'blocked') OR i.reviewer_agent_id = $2)
+    ORDER BY {_INBOX_ORDER}"""
 
 
 async def by_ids(db: Reader, issue_ids: list[UUID]) -> list[ListedIssue]:
@@ -41,9 +55,7 @@ async def search(db: Reader, wanted: IssueFilter) -> list[ListedIssue]:
         await index_store.restrict(db, where, wanted.q, order, wanted.offset + wanted.limit)
     sql = f"""
         SELECT {COLUMNS}, i.updated_at AS last_activity_at,
-            left(i.description, {LISTED_DESCRIPTION_CHARS}) AS description,
-            coalesce(length(left(i.description, {LISTED_DESCRIPTION_CHARS + 1})) > {LISTED_DESCRIPTION_CHARS}, false)
-                AS description_truncated
+            {_SHORT_DESCRIPTION}
             {f", {BLOCKED_BY} AS blocked_by" if wanted.include_blocked_by else ""}
             {f", {_OWN_COST} AS cost_micros" if wanted.include_cost else ""}
         FROM (SELECT * FROM issues i WHERE {where} ORDER BY {order} {where.page(wanted)}) i {JOINS} ORDER BY {order}"""
@@ -119,9 +131,13 @@ async def inbox(db: Reader, agent_id: UUID, page: Page) -> list[InboxIssue]:
             blockers.ids = '{{}}' AS dependency_ready,
             (SELECT count(*) FROM issues WHERE parent_id = i.id AND status NOT IN ('done', 'cancelled'))
                 AS open_child_count
-        FROM issues i {JOINS},
+        FROM (SELECT * FROM {_INBOX} LIMIT $3 OFFSET $4) i {JOINS},
             LATERAL (SELECT array(SELECT blocker_id FROM open_blockers WHERE issue_id = i.id) AS ids OFFSET 0) blockers
-        WHERE i.assignee_agent_id = $2 AND i.status IN ('todo', 'in_progress', 'blocked') OR i.reviewer_agent_id = $2
-        ORDER BY array_position(ARRAY['in_progress', 'in_review', 'todo'], i.status), i.priority_rank, i.issue_number
-        LIMIT $3 OFFSET $4"""
+        ORDER BY {_INBOX_ORDER}"""
     return await db.load_all(InboxIssue, sql, db.company_id, agent_id, page.limit, page.offset)
+
+
+async def top_of_inbox(db: Reader, agent_id: UUID, limit: int) -> list[Record]:
+    """Only enough to name each."""
+    sql = f"SELECT id, identifier, title, status, priority FROM {_INBOX} LIMIT $3"
+    return await db.rows(sql, db.company_id, agent_id, limit)

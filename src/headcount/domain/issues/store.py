@@ -100,7 +100,7 @@ _CORE_OF_ONE = f"SELECT {_CORE}, {_HAS_LINKS} {_ONE}"
 _CORE_OF_SEVERAL = f"""
     SELECT {_CORE}, {_HAS_LINKS} FROM unnest($2::uuid[]) wanted,
         LATERAL (SELECT * FROM issues WHERE id = wanted OFFSET 0) i {JOINS} WHERE i.company_id = $1"""
-_SELECT_FULL = f"SELECT {_CORE}, {_ANCESTORS}, {_LINKS}, {deliverable_store.COLUMNS}, {deliverable_store.PLAN} {_ONE}"
+_SELECT_FULL = f"SELECT {_CORE}, {_ANCESTORS}, {_LINKS}, {deliverable_store.COLUMNS_WITH_PLAN} {_ONE}"
 
 _TOUCH = {
     afresh: f"""
