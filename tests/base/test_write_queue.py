@@ -118,6 +118,19 @@ async def test_a_query_by_key_waits_only_for_the_rows_of_its_subject(database):
     assert await asyncio.gather(leave(database, 1), look()) == [None, [0, 1]]
 
 
+async def test_what_was_read_ahead_holds_only_until_somebody_may_have_changed_it(database):
+    sql = "SELECT $1::uuid, id, (SELECT count(*) FROM notes), statement_timestamp()::text FROM unnest($2::uuid[]) id"
+
+    async def look(number):
+        async with database.transaction(COMPANY, shared=True, subject=UUID(int=number)) as tx:
+            row = await tx.read_ahead(sql, UUID(int=number))
+            return row and tuple(row)[2:]
+
+    first, second, _, third, _ = await asyncio.gather(look(1), look(2), write(database, "a"), look(3), look(4))
+    assert first == second
+    assert (first[0], third[0]) == (0, 1)
+
+
 async def test_a_deferred_row_that_cannot_be_written_is_nobody_s_success(database):
     await write(database, "2")
     results = await asyncio.gather(leave(database, 1), leave(database, 2), return_exceptions=True)

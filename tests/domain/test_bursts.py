@@ -82,18 +82,3 @@ async def test_comments_keep_their_order_and_later_writers_see_them(acme, board,
     assert missing["code"] == "not_found"
     assert (await acme.read(second))["updatedAt"] == four["createdAt"]
     assert [issue["id"] for issue in await board.get(f"{acme.path}/issues", q="word8999")] == [second["id"]]
-
-
-async def test_a_comment_sees_a_change_that_came_after_its_issue_was_read_ahead(acme, together):
-    ada = await acme.agent("Ada")
-    first, second = await acme.issue(), await acme.issue()
-
-    await together(
-        [
-            acme.comment(first, "one"),
-            acme.update(second, status="done", assigneeAgentId=ada.id),
-            acme.comment(second, "Again", reopen=True),
-        ]
-    )
-
-    assert (await acme.read(second))["status"] in ("todo", "in_progress")

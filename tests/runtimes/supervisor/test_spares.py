@@ -4,6 +4,7 @@ import json
 import os
 import socket
 import sys
+from collections import Counter
 
 import psutil
 import pytest
@@ -27,8 +28,8 @@ def supervisor_of(run):
 async def test_runs_that_share_a_supervisor_share_nothing_else(runner):
     runs = []
     # A slow machine may miss a spare, which only costs a fork.
-    while len(runs) < 3 or len({supervisor_of(run) for run in runs[-3:]}) > 1:
-        mine = {"MINE": str(len(runs))} if len(runs) % 2 else {}
+    while max(Counter(map(supervisor_of, runs)).values(), default=0) < 3:
+        mine = {"MINE": str(len(runs))} if len(runs) < 2 else {}
         runs.append(await runner.script(REPORT, env=mine))
         assert json.loads((await runs[-1].finish()).text()) == [mine.get("MINE"), 4]
         assert len(runs) < 200
