@@ -54,37 +54,49 @@ async def _failed_in(db: Reader, month: date) -> model.FailedRuns:
     return failed
 
 
+def _entries(where: Conditions) -> str:
+    """Going through those that match is quicker than fetching those of each issue or run, as the planner might."""
+    return f"(SELECT * FROM cost_events e WHERE {where} OFFSET 0) e"
+
+
+def _ranked(db: Reader, where: Conditions, wanted: model.CostFilter, layer: str) -> str:
+    """SQL for a layer's rows in the months that the period touches."""
+    first, last = period_of(db, wanted)
+    bounds = (f"AND starts_on {sign} {where.param(month_of(at))}" for sign, at in ((">=", first), ("<=", last)) if at)
+    return f"spend_rankings WHERE company_id = $1 AND layer = '{layer}' {' '.join(bounds)}"
+
+
 async def _finished_tasks(db: Reader, wanted: model.CostFilter) -> model.FinishedTasks:
-    where = narrowed(db, wanted)
-    within_period(db, where, wanted, "i.completed_at")
+    where = Conditions(db.company_id)
+    within_period(db, where, wanted, "completed_at")
+    finished = f"SELECT id FROM issues WHERE company_id = $1 AND status = 'done' AND {where}"
+    if filters_in(wanted):
+        first_month = (
+            "SELECT min(starts_on) FROM spend_rankings WHERE (company_id, layer, subject_id) = ($1, 'issue', id)"
+        )
+        since = await db.value(f"SELECT min(({first_month})) FROM ({finished}) finished", *where.args)
+        where = narrowed(db, wanted, *where.args[1:])
+        where.add(f"e.occurred_at >= {where.param(since)}::date")
+        tasks = f"SELECT {SUMS} FROM {_entries(where)} WHERE issue_id IN ({finished}) GROUP BY issue_id"
+    else:
+        tasks = f"SELECT * FROM {_ranked(db, where, wanted, 'finished')} AND subject_id IN ({finished})"
     # A task with no price at all would pull the averages down as if it were free.
     priced = "FILTER (WHERE cost_micros > 0 OR unpriced_events = 0)"
-    sums, spend = SUMS, "cost_events e ON e.issue_id = i.id"
-    if not filters_in(wanted):
-        months = "SELECT * FROM spend_rankings WHERE company_id = $1 AND layer = 'issue' AND subject_id = i.id"
-        sums, spend = sums_of_totals(), f"LATERAL ({months} OFFSET 0) e ON true"
     sql = f"""
         SELECT {sums_of_totals()}, count(*) AS task_count, (avg(cost_micros) {priced})::bigint AS mean_micros,
             (percentile_cont(0.5) WITHIN GROUP (ORDER BY cost_micros) {priced})::bigint AS median_micros
-        FROM (
-            SELECT {sums} FROM issues i JOIN {spend}
-            WHERE i.company_id = $1 AND i.status = 'done' AND {where} GROUP BY i.id
-        ) task"""
-    (finished,) = await db.load_all(model.FinishedTasks, sql, *where.args)
-    return finished
+        FROM ({tasks}) task"""
+    (total,) = await db.load_all(model.FinishedTasks, sql, *where.args)
+    return total
 
 
 async def _failed_runs(db: Reader, wanted: model.CostFilter) -> model.FailedRuns:
     where = matching(db, wanted)
-    months = Conditions(*where.args)
-    months.add("company_id = $1 AND layer = 'failed'")
-    first, last = period_of(db, wanted)
-    months.given("starts_on >= {0}", first and month_of(first))
-    months.given("starts_on <= {0}", last and month_of(last))
     sql = f"""
-        SELECT {SUMS}, count(DISTINCT run_id) AS run_count FROM cost_events e
-        WHERE {where} AND run_id IN (SELECT subject_id FROM spend_rankings WHERE {months})"""
-    (failed,) = await db.load_all(model.FailedRuns, sql, *months.args)
+        SELECT {SUMS}, count(DISTINCT run_id) AS run_count
+        FROM {_entries(where)}
+        WHERE run_id IN (SELECT subject_id FROM {_ranked(db, where, wanted, "failed")})"""
+    (failed,) = await db.load_all(model.FailedRuns, sql, *where.args)
     return failed
 
 

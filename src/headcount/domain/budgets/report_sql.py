@@ -12,8 +12,10 @@ from headcount.domain.budgets.report_model import CostFilter, Narrowing
 # Times are kept to the millisecond.
 TICK = timedelta(milliseconds=1)
 
+# Without the OFFSET, the planner may read the whole ledger to answer this for all entries at once.
 _PRICED_SINCE = """EXISTS (
-    SELECT FROM cost_events c WHERE c.corrects_id = e.id AND coalesce(c.billed_micros, c.list_micros) IS NOT NULL)"""
+    SELECT FROM cost_events c WHERE c.corrects_id = e.id AND coalesce(c.billed_micros, c.list_micros) IS NOT NULL
+    OFFSET 0)"""
 
 
 def _still(status: str) -> str:
