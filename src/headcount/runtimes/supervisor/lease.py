@@ -12,6 +12,7 @@ class Lease:
     def __init__(self, file: str, seconds: float) -> None:
         self.pulse_sec = seconds / PULSES_PER_LEASE
         self.next_pulse = time.monotonic() + self.pulse_sec
+        self.has_been_late = False
         self._file = file
         self._touched = self._last_touched()
         self._pulses_untouched = 0
@@ -21,6 +22,7 @@ class Lease:
         return bool(self._file) and self._pulses_untouched >= PULSES_PER_LEASE
 
     def pulse(self) -> None:
+        self.has_been_late |= time.monotonic() > self.next_pulse + self.pulse_sec
         self.next_pulse = time.monotonic() + self.pulse_sec
         touched = self._last_touched()
         self._pulses_untouched = self._pulses_untouched + 1 if touched == self._touched else 0

@@ -7,13 +7,10 @@ import gc
 import os
 import signal
 import socket
-from contextlib import suppress
-from pathlib import Path
 
+from . import priority
 from .spares import Spares
 from .supervisor import supervise
-
-NICENESS = 10
 
 
 def main() -> None:
@@ -29,7 +26,7 @@ def main() -> None:
                 server.close()
                 spares.leave_to_parent()
                 os.setsid()
-                _give_way()
+                priority.lower_process()
                 while descriptors and _supervise(descriptors):
                     descriptors = spares.await_run()
             finally:
@@ -37,15 +34,6 @@ def main() -> None:
         for descriptor in descriptors:
             os.close(descriptor)
         server.send(b".")
-
-
-def _give_way() -> None:
-    """While builds take every core, the server must still answer, count spend and renew its lease."""
-    with suppress(OSError):
-        os.nice(NICENESS)
-    # Linux may share the processor out by session first, and then a process's own niceness counts only within that.
-    with suppress(OSError):
-        Path("/proc/self/autogroup").write_bytes(b"%d" % NICENESS)
 
 
 def _supervise(descriptors: list[int]) -> bool:

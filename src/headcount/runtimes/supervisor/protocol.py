@@ -13,8 +13,8 @@ MAIN = "main.json"
 SUPERVISOR = "supervisor.json"
 EXIT = "exit.json"
 SCRATCH = "tmp"
-# Open for exactly as long as the supervisor lives, so it is the proof of life. Each connection gets a byte when the
-# log grows and at each pulse, and may send a StopRequest.
+# Open for exactly as long as a supervisor has this run, so it is the proof of life. Each connection gets a byte when
+# the log grows and at each pulse, and may send a StopRequest.
 SOCKET = "socket"
 
 # A server and a supervisor each give the other up after this many pulses without a sign. They count pulses and read

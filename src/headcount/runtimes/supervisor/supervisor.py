@@ -14,7 +14,7 @@ from math import inf
 from pathlib import Path
 from typing import get_args
 
-from . import tree
+from . import priority, tree
 from .confined import Confined
 from .lease import Lease
 from .protocol import (
@@ -104,6 +104,7 @@ class Supervisor:
         self._listener = listener
         self._was_signalled = False
         self._spool = Spool(run_dir / LOG, launch.max_log_bytes)
+        priority.lower_session()
         self._adopts_orphans = tree.adopt_orphans()
         self._selector = selectors.DefaultSelector()
         self._followers: set[socket.socket] = set()
@@ -178,7 +179,11 @@ class Supervisor:
         """False unless it is certain that nothing of the run is left, and nobody has meant this process to end."""
         for number in (signal.SIGCHLD, *_STOP_SIGNALS):
             signal.signal(number, signal.SIG_DFL)
-        if self._was_signalled or not self._adopts_orphans or self._reap() or self._confined:
+        self._lease.pulse()
+        # A server that missed its pulses may be about to end it by force, with whatever it runs by then.
+        if self._was_signalled or self._lease.has_been_late:
+            return False
+        if not self._adopts_orphans or self._reap() or self._confined:
             return False
         signal.set_wakeup_fd(-1)
         for link in (self._listener, *self._followers):
@@ -292,6 +297,7 @@ class Supervisor:
 
     def _pulse(self) -> None:
         self._lease.pulse()
+        priority.lower_session()
         if self._lease.has_lapsed:
             gone = f"{self._launch.lease_sec:g} s"
             self._stop("lease_lapsed", f"Stopped because Headcount or its database had been away for {gone}.")
