@@ -14,6 +14,10 @@ from headcount.runtimes.workspaces.repository import Repository
 from headcount.runtimes.workspaces.worktree import State, Worktree
 
 _DRAFT_EVERY_SEC = 3.0
+# Each draft stays in the project's repository as a pack of its own. So each lengthens the pause by this share, and
+# together they have a limit.
+_SLOWER_EACH_TIME = 0.05
+MAX_DRAFT_BYTES = 32 * 1024 * 1024
 
 
 def worktree_of(home: Home, checkout: Checkout) -> Worktree:
@@ -50,10 +54,10 @@ async def lay_out(
 
 
 async def send_drafts(worktree: Worktree, checkout: Checkout, send: Callable[[Work], Awaitable[None]]) -> None:
-    """Until it is cancelled."""
+    """Until it is cancelled, or the next would pass the limit."""
     known, pause = [checkout.head, checkout.files, checkout.base_commit], _DRAFT_EVERY_SEC
     shown: str | None = await worktree.repository.tree_of(checkout.files)
-    sent = checkout.files
+    sent, count, room = checkout.files, 0, MAX_DRAFT_BYTES
     while True:
         await asyncio.sleep(pause)
         began = time.monotonic()
@@ -61,10 +65,12 @@ async def send_drafts(worktree: Worktree, checkout: Checkout, send: Callable[[Wo
         with suppress(GitError, OSError):
             if (state := await worktree.state()).tree != shown:
                 pack = await packs.pack(worktree.repository.path, [state.files], [*known, sent])
+                if (room := room - len(pack)) < 0:
+                    return
                 await send(Work(state.head, state.files, pack))
-                shown, sent = state.tree, state.files
+                shown, sent, count = state.tree, state.files, count + 1
         # In a large repository, looking must not take the machine from the agent.
-        pause = max(_DRAFT_EVERY_SEC, 20 * (time.monotonic() - began))
+        pause = max(_DRAFT_EVERY_SEC * (1 + count * _SLOWER_EACH_TIME), 20 * (time.monotonic() - began))
 
 
 async def gather(worktree: Worktree, checkout: Checkout) -> tuple[Work, str | None]:
