@@ -1,4 +1,4 @@
-"""Measures a real `headcount up` with a year of history at two sizes, and one with 10,000 idle agents on timers.
+"""Measures a real `headcount up` with a year of history, with a tenth of that, and with 10,000 idle agents on timers.
 
     scripts/setup --dev && .venv/bin/python -m bench.history [--keep DIR] [--only TEXT]
 
@@ -26,7 +26,8 @@ from bench.targets import Instance, megabytes, report
 from headcount.base.embedded.postgres import EmbeddedPostgres
 from headcount.base.home import Home
 
-ISSUES = (10_000, 100_000)
+# Issues and days. A tenth of the size is either a company that is as old and less busy, or one as busy and younger.
+SIZES = {"quiet": (10_000, 365), "young": (10_000, 36.5), "full": (100_000, 365)}
 MOST_MILLISECONDS = 50
 MOST_GROWTH = 2
 # What counts as flat.
@@ -57,7 +58,19 @@ READS = (
     *("agents", "projects", "dashboard", "inbox", "progress", "budgets/overview"),
     *(f"costs/{each}" for each in _REPORTS),
     *("costs/summary?from={year_ago}", "costs/by-agent?from={year_ago}", "costs/by-day?from={year_ago}"),
-    *("costs/by-model?agentId={agent}", "costs/by-agent?teamId={agent}"),
+    *("costs/by-model?agentId={agent}", "costs/by-agent?teamId={agent}", "costs/unusual-runs?limit=10"),
+    # These add up the entries that match.
+    *(
+        f"costs/{report}?{narrowed}"
+        for report in ("by-issue", "by-subtree", "by-run", "outcomes")
+        for narrowed in (
+            "agentId={agent}",
+            "projectId={project}",
+            "teamId={agent}",
+            "from={week_ago}",
+            "from={month_ago}",
+        )
+    ),
 )
 # From sending the request that assigns a new issue until the agent's program runs.
 ADMISSION = "admission"
@@ -84,10 +97,10 @@ def _in_database(instance, write, *args):
         asyncio.run(write(postgres.url, *args))
 
 
-def _fill_with_history(issues, instance):
+def _fill_with_history(issues, days, instance):
     with instance.running():
         history_seed.found_company(instance)
-    _in_database(instance, history_seed.write_history, issues)
+    _in_database(instance, history_seed.write_history, issues, days)
 
 
 def _fill_with_idle_agents(instance):
@@ -179,8 +192,9 @@ def measure(instance, only):
             "project": instance.call("GET", f"{company}/projects")[0]["id"],
             "common": "w1000x",
             "rare": "w2300x",
-            "year_ago": f"{datetime.now(UTC) - timedelta(days=365):%Y-%m-%dT%H:%M:%SZ}",
         }
+        for name, days in {"week_ago": 7, "month_ago": 30, "year_ago": 365}.items():
+            values[name] = f"{datetime.now(UTC) - timedelta(days=days):%Y-%m-%dT%H:%M:%SZ}"
         times = {
             read: _read(instance, pid, f"{company}/{read.format(**values)}")
             for read in READS
@@ -206,25 +220,26 @@ def idle_percent(instance):
         return _cpu_since(pid, before) / IDLE_SECONDS * 100
 
 
-def compare(small, large):
+def compare(quiet, young, full):
     """Print each request's times, and return 1 if any misses a target."""
     print(f"Targets: p95 under {MOST_MILLISECONDS} ms, and at most {MOST_GROWTH} times that at a tenth of the size")
-    print(f"{'ms':<52}{'p95 tenth':>10}{'p95 full':>10}{'ratio':>7}{'CPU tenth':>11}{'CPU full':>10}")
+    print(f"{'ms':<52}{'p95 quiet':>10}{'young':>10}{'full':>10}{'CPU quiet':>10}{'young':>10}{'full':>10}")
     missed = 0
-    for name, (slow, cpu) in large.items():
-        slow_before, cpu_before = small[name]
+    for name, (slow, _) in full.items():
         is_slow = slow >= MOST_MILLISECONDS and name != REST_OF_RUN
-        misses = ["time"] * is_slow + ["ratio"] * (slow > MOST_GROWTH * slow_before)
+        misses = ["time"] * is_slow
+        for size, tenth in {"quiet": quiet, "young": young}.items():
+            misses += [f"ratio to {size}"] * (slow > MOST_GROWTH * tenth[name][0])
         missed |= bool(misses)
-        figures = f"{slow_before:>10.1f}{slow:>10.1f}{slow / slow_before:>7.1f}{cpu_before:>11.1f}{cpu:>10.1f}"
+        figures = "".join(f"{size[name][part]:>10.1f}" for part in (0, 1) for size in (quiet, young, full))
         print(f"{name:<52}{figures}  {'MISSED ' + ', '.join(misses) if misses else 'met'}")
     return missed
 
 
 def run(folder, only):
-    instances = [seeded(folder / str(issues), partial(_fill_with_history, issues)) for issues in ISSUES]
-    (small, small_memory), (large, large_memory) = (measure(each, only) for each in instances)
-    missed = compare(small, large)
+    instances = [seeded(folder / name, partial(_fill_with_history, *size)) for name, size in SIZES.items()]
+    (quiet, small_memory), (young, _), (full, large_memory) = (measure(each, only) for each in instances)
+    missed = compare(quiet, young, full)
     figures = [
         ("Memory with PostgreSQL at a tenth (PSS)", small_memory, None, "MB"),
         ("Memory at full size", large_memory, round(small_memory * MOST_MEMORY_GROWTH), "MB"),

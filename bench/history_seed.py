@@ -50,9 +50,9 @@ def _words(count):
     return " || ' ' || ".join([word] * count)
 
 
-def _statements(issues):
+def _statements(issues, days):
     def moment(place):
-        return f"date_trunc('milliseconds', now() - interval '365 days' * (1 - ({place})::float8 / {issues + 1}))"
+        return f"date_trunc('milliseconds', now() - interval '{days} days' * (1 - ({place})::float8 / {issues + 1}))"
 
     yield f"""
         SELECT setseed(0);
@@ -169,7 +169,7 @@ _CACHES = f"""
     SELECT company_id, finished_at::date, status, error_code, count(*) FROM runs GROUP BY 1, 2, 3, 4"""
 
 
-async def write_history(url, issues):
+async def write_history(url, issues, days):
     """Foreign keys are not checked and indexes are built afterwards, which is many times quicker."""
     settings = {"session_replication_role": "replica", "TimeZone": "UTC", "jit": "off", "work_mem": "256MB"}
     connection = await asyncpg.connect(url, server_settings=settings | {"maintenance_work_mem": "512MB"})
@@ -177,7 +177,7 @@ async def write_history(url, issues):
         WHERE indrelid::regclass::text = ANY($1) AND indexrelid NOT IN (SELECT conindid FROM pg_constraint)"""
     indexes = dict(await connection.fetch(sql, _BULK))
     await connection.execute(f"DROP INDEX {', '.join(indexes)}")
-    for statement in (*_statements(issues), *indexes.values(), "VACUUM ANALYZE", _CACHES, "VACUUM ANALYZE"):
+    for statement in (*_statements(issues, days), *indexes.values(), "VACUUM ANALYZE", _CACHES, "VACUUM ANALYZE"):
         await connection.execute(statement)
     await connection.close()
 
