@@ -12,6 +12,7 @@ VIEWS = {
     "spend": "Budgets that cover it",
     "instructions": "What it does",
     "skills": "Each run gets its own copy",
+    "tools": "The company has no tool servers",
     "permissions": "May propose hires",
     "settings": "Reports to",
     "history": "changed it",

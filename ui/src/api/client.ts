@@ -17,8 +17,10 @@ const SERVERS_TO_TRY = 20;
 
 /** Behind a load balancer, only one of the servers has a project's files. The others do nothing and say so. */
 export async function fromTheRightServer(request: Request) {
+  // A clone's body would be a stream, which the browser's own tools cannot show.
+  const body = request.method === "GET" ? undefined : await request.arrayBuffer();
   for (let tries = 1; ; tries++) {
-    const response = await fetch(request.clone());
+    const response = await fetch(new Request(request, { body }));
     if (tries === SERVERS_TO_TRY || !response.headers.has("Headcount-Try-Another")) return response;
   }
 }
