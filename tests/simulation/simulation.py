@@ -60,8 +60,10 @@ class Simulation:
         self.trace.append(f"{'board' if api is self.board else 'agent'}: {method} {path} {body}")
         response = await api.send(method, path, body)
         self.trace[-1] += f" -> {response.status_code}"
-        assert response.status_code < 500 or (armed and response.status_code == 503), response.text
-        assert not has_ended or response.status_code == 401, "The token of an ended run was accepted"
+        # A refusal is put on record, so an outage can meet that too.
+        met_outage = armed and response.status_code == 503
+        assert response.status_code < 500 or met_outage, response.text
+        assert not has_ended or response.status_code == 401 or met_outage, "The token of an ended run was accepted"
         if response.status_code == 201:
             (self.comments if path.endswith("/comments") else self.issues).append(response.json()["id"])
 

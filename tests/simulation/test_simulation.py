@@ -12,8 +12,9 @@ from headcount.base import database
 from headcount.base.home import Home
 from headcount.base.settings import Settings
 from headcount.domain.issues import progress
+from headcount.domain.issues.change import put_in_progress
 from headcount.domain.runs import chain_store
-from headcount.engine import next_move, store
+from headcount.engine import admit, next_move, store
 from headcount.runtimes.registry import ADAPTERS
 from tests.conftest import scratch_database
 from tests.simulation.machine import FragileDatabase, Machine, ScriptedAdapter
@@ -92,6 +93,7 @@ def count_no_runs(monkeypatch):
         return 0, 100
 
     monkeypatch.setattr(progress, "count_run", do_nothing)
+    monkeypatch.setattr(admit, "put_in_progress", lambda tx, issue, agent, _: put_in_progress(tx, issue, agent, None))
     monkeypatch.setattr(chain_store, "count_run", nothing_used)
     monkeypatch.setattr("tests.simulation.simulation.ROUNDS_TO_SETTLE", 40)
 
