@@ -1,7 +1,9 @@
+import gzip
 import json
 import random
 import shutil
 import tarfile
+import zlib
 from dataclasses import replace
 
 import pytest
@@ -33,12 +35,22 @@ def entry(name, kind=tarfile.REGTYPE, link=""):
     return info
 
 
+def unpacked(data):
+    try:
+        return gzip.decompress(data)
+    except (OSError, EOFError, zlib.error):
+        return None
+
+
 async def test_a_file_that_is_cut_short_or_altered_anywhere_is_refused(archive, elsewhere, tmp_path):
     whole, bad, dice = archive.read_bytes(), tmp_path / "bad.tar.gz", random.Random(10)
     # The first ten bytes of a gzip file are mostly a date and the like, which say nothing of what it holds.
     places = [*dice.sample(range(10, len(whole) - 9), 40), len(whole) - 8, len(whole) - 1]
     altered = (whole[:at] + bytes([whole[at] ^ 0xFF]) + whole[at + 1 :] for at in places)
     for damaged in (b"", b"Hello", *(whole[:at] for at in places), *altered):
+        # Another byte can point to another copy of the same text, and then nothing is damaged.
+        if unpacked(damaged) == unpacked(whole):
+            continue
         bad.write_bytes(damaged)
         with pytest.raises((BackupError, StartupError), match=r"damaged|not a backup|no backup has|this backup|newer"):
             inspect(bad, elsewhere)
