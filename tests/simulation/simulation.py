@@ -57,13 +57,14 @@ class Simulation:
     async def call(self, api, method, path, body):
         has_ended = api is not self.board and not await self._is_running(api.token)
         armed = self.machine.database.fuse
+        if has_ended and armed == (0, "outage"):
+            # It would meet the record of the refusal, and a 503 would not show whether the token was refused.
+            armed = self.machine.database.fuse = None
         self.trace.append(f"{'board' if api is self.board else 'agent'}: {method} {path} {body}")
         response = await api.send(method, path, body)
         self.trace[-1] += f" -> {response.status_code}"
-        # A refusal is put on record, so an outage can meet that too.
-        met_outage = armed and response.status_code == 503
-        assert response.status_code < 500 or met_outage, response.text
-        assert not has_ended or response.status_code == 401 or met_outage, "The token of an ended run was accepted"
+        assert response.status_code < 500 or (armed and response.status_code == 503), response.text
+        assert not has_ended or response.status_code == 401, "The token of an ended run was accepted"
         if response.status_code == 201:
             (self.comments if path.endswith("/comments") else self.issues).append(response.json()["id"])
 

@@ -16,8 +16,6 @@ MARK_VARIABLE = "HEADCOUNT_RUN_MARK"
 _LINUX = sys.platform == "linux"
 _PR_SET_CHILD_SUBREAPER = 36
 _libc = ctypes.CDLL(None)
-# Start times count from boot, so they repeat after the next one.
-_BOOT = Path("/proc/sys/kernel/random/boot_id").read_text().strip() if _LINUX else ""
 
 
 class Process(NamedTuple):
@@ -83,10 +81,13 @@ def _table(mark: str, pid: int | None = None) -> Iterator[_Row]:
 
 
 def _from_proc(mark: str, pid: int | None) -> Iterator[_Row]:
-    for number in [pid] if pid else [int(folder.name) for folder in Path("/proc").glob("[0-9]*")]:
+    proc = Path("/proc")
+    # Start times count from boot, so they repeat after the next one.
+    boot = (proc / "sys/kernel/random/boot_id").read_text().strip()
+    for folder in [proc / str(pid)] if pid else proc.glob("[0-9]*"):
         try:
             # The name in brackets may hold anything, brackets included.
-            fields = _short_file(f"/proc/{number}/stat").rpartition(b")")[2].split()
+            fields = (folder / "stat").read_bytes().rpartition(b")")[2].split()
             state, parent, group, threads, started = fields[0], fields[1], fields[2], fields[17], fields[19]
         except (OSError, IndexError):
             continue
@@ -95,16 +96,8 @@ def _from_proc(mark: str, pid: int | None) -> Iterator[_Row]:
         marked = False
         if mark:
             with suppress(OSError):
-                marked = mark.encode() in Path(f"/proc/{number}/environ").read_bytes().split(b"\0")
-        yield _Row(Process(number, f"{_BOOT} {int(started)}"), int(parent), int(group), marked)
-
-
-def _short_file(path: str) -> bytes:
-    file = os.open(path, os.O_RDONLY)
-    try:
-        return os.read(file, 4096)
-    finally:
-        os.close(file)
+                marked = mark.encode() in (folder / "environ").read_bytes().split(b"\0")
+        yield _Row(Process(int(folder.name), f"{boot} {int(started)}"), int(parent), int(group), marked)
 
 
 def _from_ps(mark: str, pid: int | None) -> Iterator[_Row]:
