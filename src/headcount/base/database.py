@@ -162,16 +162,18 @@ class Tx(Reader):
     async def execute(self, sql: str, *args: object) -> None:
         await self._source.execute(sql, *args)
 
-    async def insert(self, table: str, values: Mapping[str, object]) -> UUID:
-        """Add a row of this company and return its new id."""
+    async def insert(self, table: str, values: Mapping[str, object], *, flushes: bool = False) -> UUID:
+        """Add a row of this company and return its new id. With `flushes`, it goes as in `flush_with`."""
         row_id = uuid4()
         row = {"id": row_id, "company_id": self.company_id, "created_at": self.now, **values}
-        await self.execute(insert_into(table, *row), *row.values())
+        await (self.flush_with if flushes else self.execute)(insert_into(table, *row), *row.values())
         return row_id
 
-    async def update(self, table: str, row_id: UUID, values: Mapping[str, object]) -> None:
+    async def update(self, table: str, row_id: UUID, values: Mapping[str, object], *, flushes: bool = False) -> None:
         row = {"updated_at": self.now, **values}
-        await self.execute(update_by_id(table, *row), row_id, *row.values())
+        # One statement cannot change a row twice, so what is deferred about this one goes first.
+        together = flushes and row_id not in self._turn.deferred.subjects
+        await (self.flush_with if together else self.execute)(update_by_id(table, *row), row_id, *row.values())
 
     def by_key(self, subject: UUID | None = None) -> Reader:
         if not self._turn.is_up_to_date_on(subject):
@@ -209,10 +211,8 @@ class Tx(Reader):
     async def flush(self) -> None:
         await self._turn.flush()
 
-    async def flush_with(self, sql: str, *args: object, changes: UUID | None = None) -> list[asyncpg.Record]:
-        """A write that takes what was deferred along, and does not see it. `changes` is the row that it updates."""
-        if changes in self._turn.deferred.subjects:
-            await self.flush()
+    async def flush_with(self, sql: str, *args: object) -> list[asyncpg.Record]:
+        """A write that takes what was deferred along, and does not see it."""
         rows: list[asyncpg.Record] = await _answer(self._turn.flush({sql: args}))
         return rows
 

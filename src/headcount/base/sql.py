@@ -11,12 +11,9 @@ _ROW = re.compile(r"VALUES\s+(\((?:[^()]|\([^()]*\))*\))")
 
 
 @cache
-def placeholders(count: int, first: int = 1) -> str:
-    return ", ".join(f"${number}" for number in range(first, first + count))
-
-
 def insert_into(table: str, *columns: str) -> str:
-    return f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({placeholders(len(columns))})"
+    placeholders = ", ".join(f"${number}" for number in range(1, len(columns) + 1))
+    return f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({placeholders})"
 
 
 def settings(columns: Iterable[str], *, first: int) -> str:

@@ -93,7 +93,8 @@ class WriteQueue:
             else:
                 self._answer()
                 self._committed = served
-                self._answer_timer = asyncio.get_running_loop().call_later(_ANSWER_WITHIN_SEC, self._answer)
+                if self._waiting:
+                    self._answer_timer = asyncio.get_running_loop().call_later(_ANSWER_WITHIN_SEC, self._answer)
         self._answer()
         self._serving = None
 

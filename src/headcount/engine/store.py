@@ -58,6 +58,9 @@ _LAST_WORKER = f"""(
 _REACHES_WORKSPACE = f"""CASE WHEN here.pool IS NULL THEN {is_here("$2", "$5")}
     ELSE w.host_id IS NULL OR EXISTS (SELECT FROM {other_servers("$2", "$5")} AND h.id = w.host_id) END"""
 
+# How many runs agent `a` may have at once.
+_AGENT_LIMIT = "CASE WHEN a.strikes > 0 THEN 1 ELSE (a.runtime_config->'heartbeat'->>'maxConcurrentRuns')::integer END"
+
 # Queued runs, each with what holds it back, or null if nothing does. This is the only statement of those conditions.
 # What needs a person comes first, since `why` shows only one.
 _QUEUE = f"""
@@ -117,8 +120,7 @@ _QUEUE = f"""
         ORDER BY is_spent DESC LIMIT 1
     ) full_budget ON true
     CROSS JOIN LATERAL (SELECT
-        CASE WHEN a.strikes > 0 THEN 1 ELSE (a.runtime_config->'heartbeat'->>'maxConcurrentRuns')::integer END
-            - coalesce(busy.runs, 0) AS agent_slots,
+        {_AGENT_LIMIT} - coalesce(busy.runs, 0) AS agent_slots,
         a.strikes > 0 AND (a.rests_until > $5 OR busy.runs IS NOT NULL) AS resting,
         c.max_concurrent_runs - coalesce(served.runs, 0) AS company_slots,
         a.adapter_type = ANY($3) AS coding, {ACCOUNT} AS account,
@@ -201,11 +203,11 @@ class Outlook(NamedTuple):
 
 
 async def outlook(db: Reader, host: Host) -> Outlook:
-    sql = """
+    sql = f"""
         SELECT array(SELECT (id, company_id, status) FROM runs WHERE live AND host_id = $1), EXISTS (
             SELECT FROM (SELECT DISTINCT agent_id FROM runs WHERE status = 'queued') waiting
             WHERE (SELECT count(*) FROM runs WHERE live AND agent_id = waiting.agent_id) < (
-                SELECT (runtime_config->'heartbeat'->>'maxConcurrentRuns')::integer FROM agents WHERE id = agent_id))"""
+                SELECT {_AGENT_LIMIT} FROM agents a WHERE id = agent_id))"""
     (row,) = await db.rows(sql, host.id)
     return Outlook(*row)
 

@@ -2,7 +2,7 @@
 
 import ipaddress
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from urllib.parse import urlsplit
 from uuid import UUID
 
@@ -115,8 +115,7 @@ async def identify(
     db: Reader, credentials: Credentials, named: Named | None, *, has_body: bool = False
 ) -> tuple[Actor, Target | None]:
     """One query for the caller, for what the path names, and for the caller's role where that is."""
-    lookup = lookup_of(named)
-    return await authenticate(db, credentials, Lookup(lookup.sql, lookup.args, with_secrets_revision=has_body))
+    return await authenticate(db, credentials, replace(lookup_of(named), with_secrets_revision=has_body))
 
 
 async def authorize(db: Reader, actor: Actor, who: Who, need: Need, named: Named | None, target: Target | None) -> None:

@@ -1,10 +1,9 @@
 """The one path that every HTTP request takes: authorize, decode, run in a transaction if it writes, answer."""
 
 import logging
-import re
 from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import partial
 from typing import Any
 from uuid import UUID
 
@@ -26,7 +25,7 @@ from headcount.base.errors import (
 )
 from headcount.base.http.decoding import MAX_BODY_BYTES, convert, decode_body, decode_query
 from headcount.base.http.routing import Route, Who
-from headcount.base.http.shapes import Create, Input
+from headcount.base.http.shapes import Create, Input, snake
 from headcount.base.http.transfer import Download, Upload, require_fits, stated_length
 from headcount.base.names import shorten
 from headcount.base.observing import SUBJECT
@@ -47,7 +46,6 @@ from headcount.server.origins import header
 log = logging.getLogger(__name__)
 
 WARNING_HEADER = "Headcount-Warning"
-_CUT_SHORT = "The connection closed before the body was complete."
 
 
 @dataclass(frozen=True)
@@ -275,24 +273,17 @@ def _path_arguments(call: _Call, request: Request) -> dict[str, Any]:
             value = str(access.as_uuid(text) or text)
         elif name.endswith("Id") and name != "publicId" and (value := access.as_uuid(text)) is None:
             raise NotFound(f"There is no {name.removesuffix('Id')} {shorten(text, 100)}.")
-        arguments[_snake(name)] = value
+        arguments[snake(name)] = value
     return arguments
-
-
-@cache
-def _snake(name: str) -> str:
-    return re.sub("[A-Z]", r"_\g<0>", name).lower()
 
 
 async def body_of(request: Request, limit: int = MAX_BODY_BYTES) -> bytes:
     body = bytearray()
     require_fits(stated_length(request.headers), limit)
-    while (message := await request.receive())["type"] == "http.request":
-        body += message.get("body", b"")
+    async for chunk in _chunks_of(request):
+        body += chunk
         require_fits(len(body), limit)
-        if not message.get("more_body"):
-            return bytes(body)
-    raise BadRequest(_CUT_SHORT)
+    return bytes(body)
 
 
 def _upload_of(request: Request) -> Upload:
@@ -305,7 +296,7 @@ async def _chunks_of(request: Request) -> AsyncIterator[bytes]:
         async for chunk in request.stream():
             yield chunk
     except ClientDisconnect:
-        raise BadRequest(_CUT_SHORT) from None
+        raise BadRequest("The connection closed before the body was complete.") from None
 
 
 def json_response(value: object, status: int) -> Response:

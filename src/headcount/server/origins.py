@@ -15,7 +15,6 @@ APP_HEADER = "X-Headcount-App"
 
 def header(connection: HTTPConnection, name: bytes) -> str | None:
     """For what every request is asked for. Starlette's own way raises and catches an error for each that is missing."""
-
     for key, value in connection.scope["headers"]:
         if key == name:
             return str(value, "latin-1")

@@ -1,6 +1,8 @@
 """Base classes and field types of requests and replies. Every limit on a field is stated here or beside its field."""
 
+import re
 from datetime import UTC, datetime
+from functools import cache
 from typing import Annotated, Any, ClassVar
 from uuid import UUID
 
@@ -75,6 +77,12 @@ class Create(Keyed, kw_only=True):
 class Page(Input):
     limit: Limit = 500
     offset: Annotated[int, Meta(ge=0, le=10_000_000)] = 0
+
+
+@cache
+def snake(name: str) -> str:
+    """For names in our own code, since each is remembered."""
+    return re.sub("[A-Z]", r"_\g<0>", name).lower()
 
 
 def camel(name: str) -> str:

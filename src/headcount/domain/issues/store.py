@@ -11,7 +11,7 @@ from asyncpg import Record
 from headcount.base.clock import timestamp
 from headcount.base.database import Reader, Tx
 from headcount.base.errors import NotFound
-from headcount.base.sql import insert_into, update_by_id
+from headcount.base.sql import insert_into
 from headcount.base.trees import Tree
 from headcount.domain.goals.store import ISSUE_GOAL, MISSION
 from headcount.domain.issues import deliverable_store, progress
@@ -252,8 +252,7 @@ async def skip_to_number(tx: Tx, number: int) -> None:
 
 
 async def update(tx: Tx, issue_id: UUID, values: Mapping[str, object]) -> None:
-    row = {"updated_at": tx.now, **values}
-    await tx.flush_with(update_by_id("issues", *row), issue_id, *row.values(), changes=issue_id)
+    await tx.update("issues", issue_id, values, flushes=True)
 
 
 def defer_update(tx: Tx, issue_id: UUID, *, afresh: bool) -> None:

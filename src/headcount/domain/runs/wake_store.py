@@ -9,7 +9,7 @@ from asyncpg import Record
 
 from headcount.base.database import Reader, Tx
 from headcount.base.http.shapes import JsonObject
-from headcount.base.sql import Conditions, insert_into
+from headcount.base.sql import Conditions
 from headcount.domain.agents.store import IS_EXTERNAL, TAKES_EVENTS, stop_reason
 from headcount.domain.runs.observed import trace_wake
 from headcount.domain.runs.reasons import Reason, Situation
@@ -82,10 +82,8 @@ async def insert(tx: Tx, values: Mapping[str, object], cause: UUID | None) -> UU
             "user_id": person,
         }
     traceparent = await trace_wake(tx, values, cause)
-    row = {"id": (wake_id := uuid4()), "company_id": tx.company_id, "created_at": tx.now, **values, **chain}
-    row |= {"caused_by_run_id": cause, "traceparent": traceparent}
-    await tx.flush_with(insert_into("wakes", *row), *row.values())
-    return wake_id
+    row = {**values, **chain, "caused_by_run_id": cause, "traceparent": traceparent}
+    return await tx.insert("wakes", row, flushes=True)
 
 
 async def ready_to_queue(db: Reader, only: Mapping[str, UUID], *, by_timer: bool) -> list[Situation]:

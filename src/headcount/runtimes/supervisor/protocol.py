@@ -85,15 +85,9 @@ class Exit(NamedTuple):
 
 def write_json(path: Path, value: object) -> None:
     """A reader sees the whole value or no file."""
-    # Not through pathlib or a file object: a fresh fork pays for each page of the interpreter that it touches.
-    draft, unwritten = f"{path}.draft", json.dumps(value).encode()
-    file = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o666)
-    try:
-        while unwritten:
-            unwritten = unwritten[os.write(file, unwritten) :]
-    finally:
-        os.close(file)
-    os.replace(draft, path)  # noqa: PTH105
+    draft = path.with_suffix(".draft")
+    draft.write_text(json.dumps(value))
+    draft.replace(path)
 
 
 def read_json(path: Path) -> Any:

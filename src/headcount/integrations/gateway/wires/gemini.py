@@ -1,7 +1,6 @@
-import re
 from collections import Counter
-from functools import cache
 
+from headcount.base.http.shapes import snake
 from headcount.domain.budgets.worst_case import Demand
 from headcount.integrations.gateway.refusal import bad_request
 from headcount.integrations.gateway.wires.base import Ask, Json, Reading, nested, part, parts, stated_number, tokens_in
@@ -40,15 +39,10 @@ class GenerateContent(Ask):
 
 def _key(holder: Json, name: str) -> str:
     """Google takes each field in two spellings."""
-    other = _snake_case(name)
+    other = snake(name)
     if other in holder and name in holder:
         raise bad_request(f"The body has both `{name}` and `{other}`.")
     return other if other in holder else name
-
-
-@cache
-def _snake_case(name: str) -> str:
-    return re.sub("[A-Z]", r"_\g<0>", name).lower()
 
 
 class _Reading(Reading):
