@@ -16,7 +16,8 @@ from headcount.cli.client.api import Json
 from headcount.cli.failure import Failure
 from headcount.cli.migration.snapshot import Snapshot
 from headcount.integrations.portability.completion import unused_slug
-from headcount.integrations.portability.package import BOARD, Package
+from headcount.integrations.portability.package import BOARD
+from headcount.integrations.portability.whole_package import Package
 
 S = TypeVar("S", bound=msgspec.Struct)
 

@@ -7,7 +7,7 @@ from headcount.base.money import MICROS_PER_CENT, format_dollars
 from headcount.cli.client.api import Json
 from headcount.cli.migration.draft import Draft
 from headcount.cli.output.printer import Printer
-from headcount.integrations.portability.package import Package
+from headcount.integrations.portability.whole_package import Package
 
 # By the names that an import counts them under.
 _WORDS = {

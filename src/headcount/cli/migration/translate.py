@@ -5,7 +5,8 @@ from headcount.cli.migration import plans, staff, work
 from headcount.cli.migration.draft import Draft, prose, taken_from
 from headcount.cli.migration.paperclip import PAGE
 from headcount.cli.migration.snapshot import Snapshot
-from headcount.integrations.portability.package import Company, IssueLabel, Package, slug_of
+from headcount.integrations.portability.package import Company, IssueLabel, slug_of
+from headcount.integrations.portability.whole_package import Package
 
 _HISTORY = "History stays in Paperclip."
 

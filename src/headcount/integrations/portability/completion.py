@@ -15,7 +15,8 @@ from headcount.domain.skills.files import File, shown
 from headcount.integrations.portability import recurrence
 from headcount.integrations.portability.fields import Mention
 from headcount.integrations.portability.naming import Names
-from headcount.integrations.portability.package import Kind, Package, Place, Variable, slug_of
+from headcount.integrations.portability.package import Kind, Variable, slug_of
+from headcount.integrations.portability.whole_package import Package, Place
 
 T = TypeVar("T")
 

@@ -14,7 +14,8 @@ from headcount.domain.skills.files import File
 from headcount.integrations.portability import package as parts
 from headcount.integrations.portability.contents import require_room
 from headcount.integrations.portability.export_rows import Row, Source, copied, held_of
-from headcount.integrations.portability.package import BOARD, Package
+from headcount.integrations.portability.package import BOARD
+from headcount.integrations.portability.whole_package import Package
 
 _TIMES = ("created_at", "started_at", "completed_at", "cancelled_at", "hidden_at")
 

@@ -29,9 +29,10 @@ from headcount.integrations.portability.export_rows import Row, Source, copied, 
 from headcount.integrations.portability.held import ENV
 from headcount.integrations.portability.importer import SETTINGS
 from headcount.integrations.portability.model import Include
-from headcount.integrations.portability.package import BOARD, Package, slug_of
+from headcount.integrations.portability.package import BOARD, slug_of
 from headcount.integrations.portability.scrubbing import Scrubber
 from headcount.integrations.portability.store import slugs_for
+from headcount.integrations.portability.whole_package import Package
 from headcount.runtimes.gateway import SETTING
 
 _USUAL = {"max_runs_without_progress": 6, "run_allowance": 200, "approval_expiry_days": 7}

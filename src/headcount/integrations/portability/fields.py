@@ -11,7 +11,8 @@ from msgspec import Struct, inspect
 
 from headcount.base.http.shapes import JsonObject
 from headcount.base.names import shorten
-from headcount.integrations.portability.package import Kind, Place
+from headcount.integrations.portability.package import Kind
+from headcount.integrations.portability.whole_package import Place
 from headcount.integrations.portability.yaml_text import MAX_NESTING, Node
 
 KeyPath = tuple[str | int, ...]

@@ -21,9 +21,10 @@ from headcount.integrations.portability import import_agents, import_plans, stor
 from headcount.integrations.portability.held import commands_of, inputs_of, key_of
 from headcount.integrations.portability.import_tasks import import_tasks
 from headcount.integrations.portability.model import Executable, ImportedCompany, ImportResult, Include, PreviewRequest
-from headcount.integrations.portability.package import COMPANY_FILE, Package, Runtime, credit_of, slug_of
+from headcount.integrations.portability.package import COMPANY_FILE, Runtime, credit_of, slug_of
 from headcount.integrations.portability.progress import Progress
 from headcount.integrations.portability.set_up import store_secret
+from headcount.integrations.portability.whole_package import Package
 
 SETTINGS = (
     *("max_concurrent_runs", "max_runs_without_progress", "run_allowance", "approval_expiry_days"),

@@ -17,8 +17,9 @@ from headcount.domain.gates.model import ExecutionPolicy, Participant, Stage
 from headcount.integrations.portability import store
 from headcount.integrations.portability.held import Awaiting, Held, is_asked_for
 from headcount.integrations.portability.model import Collision, Imported
-from headcount.integrations.portability.package import BOARD, Credited, Package, Policy, Variable, credit_of
+from headcount.integrations.portability.package import BOARD, Credited, Policy, Variable, credit_of
 from headcount.integrations.portability.store import Existing
+from headcount.integrations.portability.whole_package import Package
 
 
 @dataclass

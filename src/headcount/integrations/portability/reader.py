@@ -23,7 +23,8 @@ from headcount.integrations.portability.contents import Contents
 from headcount.integrations.portability.fields import KeyPath, Mention, Reading, entry, spelling, text_in
 from headcount.integrations.portability.layout import Layout, lay_out
 from headcount.integrations.portability.naming import Known, Names, is_built_in
-from headcount.integrations.portability.package import Kind, Package, Place, plain_text, slug_of
+from headcount.integrations.portability.package import Kind, plain_text, slug_of
+from headcount.integrations.portability.whole_package import Package, Place
 from headcount.integrations.portability.yaml_text import Node
 
 S = TypeVar("S", bound=Struct)

@@ -4,7 +4,7 @@ from headcount.domain.skills.files import File
 from headcount.integrations.portability import reader, writer
 from headcount.integrations.portability.contents import Contents
 from headcount.integrations.portability.held import flattened
-from headcount.integrations.portability.package import Package
+from headcount.integrations.portability.whole_package import Package
 
 
 def compare(package: Package, exported: dict[str, File]) -> None:

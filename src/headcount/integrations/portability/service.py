@@ -23,7 +23,8 @@ from headcount.integrations.portability import importer, model, reader, replacin
 from headcount.integrations.portability.contents import Contents, from_folder, require_room
 from headcount.integrations.portability.exporter import export
 from headcount.integrations.portability.importer import Job
-from headcount.integrations.portability.package import COMPANY_FILE, PAPERCLIP_FILE, Company, Package
+from headcount.integrations.portability.package import COMPANY_FILE, PAPERCLIP_FILE, Company
+from headcount.integrations.portability.whole_package import Package
 from headcount.runtimes.supervisor.masking import ByteMasker
 
 _PLANNED: dict[str, model.Action] = {"created": "create", "updated": "update", "skipped": "skip"}

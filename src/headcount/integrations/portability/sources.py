@@ -17,7 +17,7 @@ from headcount.domain.skills.files import ENTRY, File, is_entry, path_problem, s
 from headcount.domain.skills.model import SkillSource, Source
 from headcount.integrations.portability import model
 from headcount.integrations.portability.contents import Contents, from_folder, from_zip
-from headcount.integrations.portability.package import Package
+from headcount.integrations.portability.whole_package import Package
 
 STARTERS = Path(__file__).parent / "starters"
 MAX_FETCHED_SKILLS = 100

@@ -12,7 +12,8 @@ from headcount.domain.skills.files import File
 from headcount.integrations.portability import package as parts
 from headcount.integrations.portability import yaml_text
 from headcount.integrations.portability.completion import TEAM_PATHS
-from headcount.integrations.portability.package import Credited, Package, plain_text, slug_of
+from headcount.integrations.portability.package import Credited, plain_text, slug_of
+from headcount.integrations.portability.whole_package import Package
 
 _CREDIT = Credited.__struct_encode_fields__
 # For each section: its file, the key that is the file's body, the keys of its front matter, and those that Paperclip

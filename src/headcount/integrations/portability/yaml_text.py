@@ -10,7 +10,7 @@ import yaml
 from headcount.base import front_matter
 from headcount.base.errors import Unprocessable
 from headcount.base.names import shorten
-from headcount.integrations.portability.package import Place
+from headcount.integrations.portability.whole_package import Place
 
 MAX_NESTING = 32
 # What aliases may add to a file, which is what a YAML bomb multiplies.
