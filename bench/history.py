@@ -48,6 +48,12 @@ _BREAKDOWNS = (
     *("provider", "provider-total", "model", "biller", "issue", "subtree", "run"),
 )
 _REPORTS = ("summary", *(f"by-{each}" for each in _BREAKDOWNS), "window-spend", "forecast", "outcomes", "unusual-runs")
+_RANKINGS = ("by-issue", "by-subtree", "by-run")
+_NARROWED = (
+    *("from={week_ago}", "from={month_ago}", "from={quarter_ago}", "from={year_ago}"),
+    *("agentId={agent}", "projectId={project}", "teamId={agent}", "model=openai-small", "failedRuns=true"),
+    *("teamId={agent}&from={quarter_ago}", "teamId={agent}&from={year_ago}", "model=openai-small&from={year_ago}"),
+)
 # Each is a path below the company's. A report with no period is of this month.
 READS = (
     *("issues?limit=50", "issues?limit=50&sortField=updated", "issues?limit=50&status=todo,in_progress,in_review"),
@@ -59,17 +65,13 @@ READS = (
     *(f"costs/{each}" for each in _REPORTS),
     *("costs/summary?from={year_ago}", "costs/by-agent?from={year_ago}", "costs/by-day?from={year_ago}"),
     *("costs/by-model?agentId={agent}", "costs/by-agent?teamId={agent}", "costs/unusual-runs?limit=10"),
-    # These add up the entries that match.
+    *("costs/by-day?teamId={agent}&from={year_ago}", "costs/by-team?failedRuns=true", "costs/by-agent?failedRuns=true"),
+    *("costs/by-agent?costStatus=estimated", "cost-events?limit=50&kind=other&from={year_ago}"),
+    # A page of 50 is as full at a tenth of the size. The usual one of 500 is often not.
     *(
-        f"costs/{report}?{narrowed}"
-        for report in ("by-issue", "by-subtree", "by-run", "outcomes")
-        for narrowed in (
-            "agentId={agent}",
-            "projectId={project}",
-            "teamId={agent}",
-            "from={week_ago}",
-            "from={month_ago}",
-        )
+        f"costs/{report}{narrowed}"
+        for report in (*(f"{each}?{page}" for each in _RANKINGS for page in ("", "limit=50&")), "outcomes?")
+        for narrowed in _NARROWED
     ),
 )
 # From sending the request that assigns a new issue until the agent's program runs.
@@ -195,6 +197,8 @@ def measure(instance, only):
         }
         for name, days in {"week_ago": 7, "month_ago": 30, "year_ago": 365}.items():
             values[name] = f"{datetime.now(UTC) - timedelta(days=days):%Y-%m-%dT%H:%M:%SZ}"
+        # As the app asks, in whole days.
+        values["quarter_ago"] = f"{datetime.now(UTC) - timedelta(days=89):%Y-%m-%d}T00:00:00Z"
         times = {
             read: _read(instance, pid, f"{company}/{read.format(**values)}")
             for read in READS
@@ -223,7 +227,7 @@ def idle_percent(instance):
 def compare(quiet, young, full):
     """Print each request's times, and return 1 if any misses a target."""
     print(f"Targets: p95 under {MOST_MILLISECONDS} ms, and at most {MOST_GROWTH} times that at a tenth of the size")
-    print(f"{'ms':<52}{'p95 quiet':>10}{'young':>10}{'full':>10}{'CPU quiet':>10}{'young':>10}{'full':>10}")
+    print(f"{'ms':<64}{'p95 quiet':>10}{'young':>10}{'full':>10}{'CPU quiet':>10}{'young':>10}{'full':>10}")
     missed = 0
     for name, (slow, _) in full.items():
         is_slow = slow >= MOST_MILLISECONDS and name != REST_OF_RUN
@@ -232,7 +236,7 @@ def compare(quiet, young, full):
             misses += [f"ratio to {size}"] * (slow > MOST_GROWTH * tenth[name][0])
         missed |= bool(misses)
         figures = "".join(f"{size[name][part]:>10.1f}" for part in (0, 1) for size in (quiet, young, full))
-        print(f"{name:<52}{figures}  {'MISSED ' + ', '.join(misses) if misses else 'met'}")
+        print(f"{name:<64}{figures}  {'MISSED ' + ', '.join(misses) if misses else 'met'}")
     return missed
 
 

@@ -4,10 +4,11 @@ The staff, goals and projects are made through the API and are the same at every
 comments, and each run has a wake, a checkout, a charge and an entry in the activity log.
 """
 
+import re
+
 import asyncpg
 
 from headcount.base.migrate import bundled_migrations
-from headcount.domain.budgets import totals_store
 from headcount.domain.budgets.store import RECOUNT
 
 AGENTS = 100
@@ -65,18 +66,22 @@ def _statements(issues, days):
                 CASE WHEN seq % 2 = 0 THEN 'client-' || seq END AS code
             FROM projects p JOIN project_goals ON project_id = id) p
         WHERE p.place = a.place % {TEAMS} + side * {TEAMS}"""
-    # Issues come in families of five, a parent and its subtasks, which one team does in one of its two projects.
+    # Issues come in families of five, a parent and its subtasks, which one team does in one of its two projects. One
+    # family in ten belongs to the first issue, which so never rests. Three issues in ten take days, and one a month.
     yield f"""
         CREATE TEMP TABLE tasks AS
-        SELECT n, md5('issue' || n)::uuid AS id, parent_id, posts.*, {moment("n")} AS at, {moment("n + 1")} AS until,
-            scopes || array_remove(
-                ARRAY[scope_key('issue', md5('issue' || n)::uuid::text), scope_key('issue', parent_id::text)], NULL
-            ) AS all_scopes,
+        SELECT n, md5('issue' || n)::uuid AS id, coalesce(parent_id, epic_id) AS parent_id, posts.*, at,
+            CASE WHEN at + lasts < now() THEN at + lasts ELSE {moment("n + 1")} END AS until,
+            scopes || array_remove(ARRAY[scope_key('issue', md5('issue' || n)::uuid::text),
+                scope_key('issue', parent_id::text), scope_key('issue', epic_id::text)], NULL) AS all_scopes,
             CASE WHEN n >= {issues - OPEN_ISSUES} THEN (ARRAY['in_review', 'in_progress', 'todo'])[1 + n % 3]
                 WHEN {_pick(1, "n", 20)} = 0 THEN 'backlog' WHEN {_pick(1, "n", 20)} = 1 THEN 'cancelled'
                 ELSE 'done' END AS status
         FROM generate_series(0, {issues - 1}) n
-        CROSS JOIN LATERAL (SELECT CASE WHEN n % 5 > 0 THEN md5('issue' || n - n % 5)::uuid END AS parent_id) family
+        CROSS JOIN LATERAL (
+            SELECT CASE WHEN n % 5 > 0 THEN md5('issue' || n - n % 5)::uuid END AS parent_id,
+                CASE WHEN n >= 5 AND {_pick(9, "n / 5", 10)} = 0 THEN md5('issue0')::uuid END AS epic_id,
+                (ARRAY[30, 2, 3, 5])[1 + {_pick(10, "n", 10)}] * interval '1 day' AS lasts, {moment("n")} AS at) family
         JOIN posts ON place = {_pick(2, "n / 5", TEAMS)} + {TEAMS} * {_pick(3, "n", AGENTS // TEAMS)}
             AND side = {_pick(4, "n / 5", 2)}
         ORDER BY n"""
@@ -107,14 +112,14 @@ def _statements(issues, days):
             UNION ALL SELECT company_id, issue_id, 'comment', id, created_at, body FROM comments
         ) written ORDER BY created_at"""
     yield f"""
-        CREATE TEMP VIEW work AS
+        CREATE TEMP TABLE work AS
         SELECT company_id, id AS issue_id, agent_id, reports_to, place, project_id, goal_id, code, all_scopes, m,
             md5('run' || m)::uuid AS id, at + (until - at) * turn / {RUNS_PER_ISSUE} AS at,
             CASE {_pick(6, "m", 40)} WHEN 0 THEN 'failed' WHEN 1 THEN 'failed' WHEN 2 THEN 'timed_out'
                 WHEN 3 THEN 'cancelled' ELSE 'succeeded' END AS status
         FROM tasks, LATERAL (
             SELECT turn, n * {RUNS_PER_ISSUE} + turn AS m FROM generate_series(0, {RUNS_PER_ISSUE - 1}) turn OFFSET 0
-        ) turns;
+        ) turns ORDER BY 12;
         INSERT INTO runs (id, company_id, agent_id, issue_id, status, mode, adapter_type, error_code, chain_id, scopes,
             started_at, finished_at, created_at, updated_at)
         SELECT id, company_id, agent_id, issue_id, status, 'work', 'process',
@@ -148,10 +153,11 @@ def _statements(issues, days):
                     WHEN 0 THEN 20 WHEN 1 THEN NULL ELSE 1 END AS micros OFFSET 0) call"""
 
 
-def _backfill():
-    """What the migration does for an instance that has a history already."""
-    (migration,) = (each for each in bundled_migrations() if each.name.endswith("_outcomes.sql"))
-    return migration.sql.split("-- What has happened so far.")[1]
+def _backfill(ending, *tables):
+    """What a migration does for an instance that has a history already, to all its tables or to those named."""
+    (migration,) = (each for each in bundled_migrations() if each.name.endswith(ending))
+    sql = migration.sql.split("-- What has happened so far.")[1].split("-- Indexes")[0]
+    return "".join(re.search(rf"INSERT INTO {table}\b[^;]*;", sql)[0] for table in tables) or sql
 
 
 _CACHES = f"""
@@ -161,10 +167,8 @@ _CACHES = f"""
     INSERT INTO budget_usage (company_id, policy_id, period, used)
     SELECT p.company_id, p.id, period, used FROM budget_policies p, LATERAL ({RECOUNT}) counted
     ON CONFLICT (policy_id, period) DO UPDATE SET used = excluded.used;
-    {totals_store.adding(totals_store.ENTRIES)};
-    TRUNCATE hourly_spend;
-    ANALYZE spend_rankings;
-    {_backfill()}
+    {_backfill("_outcomes.sql", "hourly_spend", "run_costs", "issue_counts")}
+    {_backfill("_rankings.sql")}
     INSERT INTO run_counts
     SELECT company_id, finished_at::date, status, error_code, count(*) FROM runs GROUP BY 1, 2, 3, 4"""
 

@@ -175,8 +175,13 @@ async def test_each_of_the_last_days_has_the_entries_of_exactly_its_24_hours(acm
     ("check", "damage"),
     [
         ("reports_add_up", "UPDATE hourly_spend SET is_usage = false"),
+        ("reports_add_up", "UPDATE spend_rankings SET grade = grade - 1 WHERE layer = 'run'"),
+        ("reports_add_up", "UPDATE spend_rankings SET digest = gen_random_uuid() WHERE layer = 'run'"),
+        ("reports_add_up", "UPDATE spend_rankings SET subject_id = company_id WHERE layer = 'subtree'"),
         ("outcomes_add_up", "UPDATE outcome_totals SET subjects = 2"),
-        ("outcomes_add_up", "DELETE FROM outcome_totals; DELETE FROM spend_rankings WHERE layer = 'finished'"),
+        ("outcomes_add_up", "DELETE FROM outcome_totals; DELETE FROM outcomes"),
+        ("outcomes_add_up", "UPDATE spend_rankings SET finished_at = NULL"),
+        ("outcomes_add_up", "UPDATE failed_spend SET model = 'other'"),
         ("outcomes_add_up", "UPDATE run_costs SET usual_micros = 1"),
         ("dashboard_adds_up", "UPDATE issue_counts SET goal_id = gen_random_uuid()"),
     ],
@@ -185,7 +190,7 @@ async def test_each_of_the_last_days_has_the_entries_of_exactly_its_24_hours(acm
 async def test_the_doctor_finds_a_cache_that_is_wrong(acme, board, server, check, damage):
     run = await (await acme.agent("Ada")).start()
     await acme.spend(1, by=run, issueId=(await acme.issue(status="done"))["id"])
-    await run.finish()
+    await run.finish(1)
     assert await miscounts(board) == set()
     async with server.database.transaction(None) as tx:
         await tx.execute(damage)

@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 
 from headcount.base.migrate import bundled_migrations
-from headcount.domain.budgets import outcome_store, report_sources, report_store, rollup_store, totals_store
+from headcount.domain.budgets import outcome_store, report_sources, totals_store
 from tests.domain.test_cost_reports import correct, report
 
 REPORTS = (
@@ -22,7 +22,10 @@ PERIODS = (
     {"to": "2031-03-01T01:59:59.998+02:00"},
     {"from": "1970-01-01T00:00:00Z", "to": "2999-12-31T23:59:59.999Z"},
 )
-CACHES = ("spend_totals", "spend_rankings", "run_counts", "hourly_spend", "outcome_totals", "run_costs", "issue_counts")
+CACHES = (
+    *("spend_totals", "spend_rankings", "hourly_spend", "failed_spend", "outcomes", "outcome_totals"),
+    *("run_counts", "run_costs", "issue_counts"),
+)
 
 
 async def assert_migrations_give_what_was_kept(tx):
@@ -36,10 +39,11 @@ async def assert_migrations_give_what_was_kept(tx):
     sql = {each.name.partition("_")[2]: each.sql for each in bundled_migrations()}
     kept = await rows()
     await tx.execute(f"""
-        DROP TABLE {", ".join(CACHES)} CASCADE; DROP INDEX assigned_issues_in_list_order;
+        DROP TABLE {", ".join(CACHES)} CASCADE; DROP VIEW counted_entries CASCADE;
+        DROP INDEX assigned_issues_in_list_order, cost_events_by_other_status, cost_events_by_other_kind;
         DROP FUNCTION count_run, count_outcome, judge_runs, count_charge, count_run_costs, goal_source, count_move,
-            count_issue CASCADE;
-        {sql["history.sql"].partition("-- Indexes")[0]} {sql["outcomes.sql"]}""")
+            count_issue, grade_of, grade_subject, forget_subtree CASCADE;
+        {sql["history.sql"].partition("-- Indexes")[0]} {sql["outcomes.sql"]} {sql["rankings.sql"]}""")
     assert all(kept)
     assert await rows() == kept
 
@@ -64,10 +68,12 @@ async def spend_at_random(acme, clock):
         entry = await acme.spend(cents, agent=choose((ada, bob)), inputTokens=3, **fields)
         for number in range(choose((0, 0, 1, 2))):
             await correct(acme, entry, **{choose(("billedMicros", "listMicros", "outputTokens")): 5 + number})
-    run = await bob.start()
-    await acme.spend(2, by=run)
-    await run.finish()
-    return {"teamId": bob.id}, {"provider": "one"}, {"billingCode": "client", "kind": "usage"}
+    for moments_of_run in (moments[3:4], moments[:7], [str(clock.now)]):
+        run = await bob.start()
+        for moment in moments_of_run:
+            await acme.spend(2, heartbeatRunId=run.id, issueId=issues[0]["id"], occurredAt=moment)
+        await run.finish(1)
+    return {"teamId": bob.id}, {"provider": "one"}, {"billingCode": "client", "kind": "usage"}, {"failedRuns": True}
 
 
 @pytest.mark.slow
@@ -78,10 +84,8 @@ async def test_every_report_is_the_same_from_the_totals_as_from_the_ledger(acme,
     from_totals = [await report(acme, name, **query) for name, query in asked]
     assert all(answer for answer, (_, query) in zip(from_totals, asked, strict=True) if "offset" not in query)
 
-    monkeypatch.setattr(report_sources, "_whole_days", lambda *_: (1, 0))
-    monkeypatch.setattr(outcome_store, "filters_in", lambda _: {"any"})
-    for store in (outcome_store, report_store, rollup_store):
-        monkeypatch.setattr(store, "ranked_month", lambda *_: None)
+    for module in (report_sources, outcome_store):
+        monkeypatch.setattr(module, "filters_in", lambda _: {"entry"})
     for answer, (name, query) in zip(from_totals, asked, strict=True):
         assert answer == await report(acme, name, **query), (name, query)
 

@@ -1,103 +1,116 @@
 """What the spend came to: finished issues, failed runs, and runs far above their agent's usual.
 
-The database keeps `outcome_totals` and `run_costs` up to date, and its `judge_runs` says what is usual.
+The database keeps `outcomes`, `outcome_totals` and `run_costs` up to date, and its `judge_runs` says what is usual.
 """
 
-from datetime import date
+from datetime import UTC, datetime, time
 
-from headcount.base.clock import month_of
+from msgspec.structs import replace
+
 from headcount.base.database import Reader
 from headcount.base.sql import Conditions
 from headcount.domain.budgets import report_model as model
-from headcount.domain.budgets.report_sources import filters_in, ranked_month
+from headcount.domain.budgets.report_sources import (
+    between,
+    digests,
+    entries,
+    failed,
+    filters_in,
+    is_by_digest,
+    part_days,
+    totals,
+    whole_days,
+)
 from headcount.domain.budgets.report_sql import (
-    SUMS,
+    FIGURES,
     TIMES_USUAL,
+    Period,
     matching,
     narrowed,
     period_of,
     sums_of_totals,
-    within_period,
 )
 
-_TOTALS = "outcome_totals WHERE company_id = $1 AND starts_on = $2 AND subjects > 0"
-_SUBJECTS = "coalesce(sum(subjects), 0)::bigint"
+_FIGURES, _SUMS = ", ".join(FIGURES), sums_of_totals()
+# A task with no price at all would pull the averages down as if it were free.
+_IS_PRICED = "(cost_micros > 0 OR unpriced_events = 0)"
+_MEDIAN = f"(percentile_cont(0.5) WITHIN GROUP (ORDER BY cost_micros) FILTER (WHERE {_IS_PRICED}))::bigint"
 
 
 async def outcomes(db: Reader, wanted: model.CostFilter) -> model.Outcomes:
     where = _unusual_within(db, wanted)
     unusual = await db.value(f"SELECT count(*) FROM run_costs spent WHERE {where}", *where.args)
-    if month := ranked_month(db, wanted):
-        return model.Outcomes(await _finished_in(db, month), await _failed_in(db, month), unusual)
-    return model.Outcomes(await _finished_tasks(db, wanted), await _failed_runs(db, wanted), unusual)
+    finished = _matching_finished if filters_in(wanted) else _all_finished
+    return model.Outcomes(await finished(db, wanted), await _failed_runs(db, wanted), unusual)
 
 
-async def _finished_in(db: Reader, month: date) -> model.FinishedTasks:
-    """The median is halfway down the ranking. Tasks with no price cost nothing, and so come after all that count."""
-    median = f"""
-        SELECT (percentile_cont(0.5) WITHIN GROUP (ORDER BY cost_micros))::bigint
-        FROM (SELECT {_SUBJECTS} AS priced FROM {_TOTALS} AND layer = 'finished' AND is_priced) tasks, LATERAL (
-            SELECT cost_micros FROM spend_rankings WHERE company_id = $1 AND layer = 'finished' AND starts_on = $2
-            ORDER BY cost_micros DESC OFFSET (priced - 1) / 2 LIMIT least(priced, 2 - priced % 2)) middle"""
+def _within(where: Conditions, column: str, period: Period) -> str:
+    bounds = zip((">=", "<="), period, strict=True)
+    return " AND ".join(f"{column} {sign} {where.param(at)}" for sign, at in bounds if at)
+
+
+def _finished(where: Conditions, period: Period) -> str:
+    return f"outcomes WHERE company_id = $1 AND layer = 'finished' AND {_within(where, 'counts_at', period)}"
+
+
+def _days(where: Conditions, layer: str, period: Period) -> str:
+    days = between(where, "day", *whole_days(period))
+    return f"outcome_totals WHERE company_id = $1 AND layer = '{layer}' AND {days} AND subjects > 0"
+
+
+async def _all_finished(db: Reader, wanted: model.CostFilter) -> model.FinishedTasks:
+    where, period = Conditions(db.company_id), period_of(db, wanted)
+    parts = [f"SELECT subjects, is_priced, {_FIGURES} FROM {_days(where, 'finished', period)}"]
+    parts += [f"SELECT 1, {_IS_PRICED}, {_FIGURES} FROM {_finished(where, ends)}" for ends in part_days(period)]
     sql = f"""
-        SELECT {sums_of_totals()}, {_SUBJECTS} AS task_count,
+        SELECT {_SUMS}, coalesce(sum(subjects), 0)::bigint AS task_count,
             (sum(cost_micros) FILTER (WHERE is_priced) / sum(subjects) FILTER (WHERE is_priced))::bigint AS mean_micros,
-            ({median}) AS median_micros
-        FROM {_TOTALS} AND layer = 'finished'"""
-    (finished,) = await db.load_all(model.FinishedTasks, sql, db.company_id, month)
-    return finished
+            (SELECT {_MEDIAN} FROM {_finished(where, period)}) AS median_micros
+        FROM ({" UNION ALL ".join(parts)}) tasks"""
+    (total,) = await db.load_all(model.FinishedTasks, sql, *where.args)
+    return total
 
 
-async def _failed_in(db: Reader, month: date) -> model.FailedRuns:
-    sql = f"SELECT {sums_of_totals()}, {_SUBJECTS} AS run_count FROM {_TOTALS} AND layer = 'failed'"
-    (failed,) = await db.load_all(model.FailedRuns, sql, db.company_id, month)
-    return failed
-
-
-def _entries(where: Conditions) -> str:
-    """Going through those that match is quicker than fetching those of each issue or run, as the planner might."""
-    return f"(SELECT * FROM cost_events e WHERE {where} OFFSET 0) e"
-
-
-def _ranked(db: Reader, where: Conditions, wanted: model.CostFilter, layer: str) -> str:
-    """SQL for a layer's rows in the months that the period touches."""
-    first, last = period_of(db, wanted)
-    bounds = (f"AND starts_on {sign} {where.param(month_of(at))}" for sign, at in ((">=", first), ("<=", last)) if at)
-    return f"spend_rankings WHERE company_id = $1 AND layer = '{layer}' {' '.join(bounds)}"
-
-
-async def _finished_tasks(db: Reader, wanted: model.CostFilter) -> model.FinishedTasks:
-    where = Conditions(db.company_id)
-    within_period(db, where, wanted, "completed_at")
-    finished = f"SELECT id FROM issues WHERE company_id = $1 AND status = 'done' AND {where}"
-    if filters_in(wanted):
-        first_month = (
-            "SELECT min(starts_on) FROM spend_rankings WHERE (company_id, layer, subject_id) = ($1, 'issue', id)"
-        )
-        since = await db.value(f"SELECT min(({first_month})) FROM ({finished}) finished", *where.args)
-        where = narrowed(db, wanted, *where.args[1:])
-        where.add(f"e.occurred_at >= {where.param(since)}::date")
-        tasks = f"SELECT {SUMS} FROM {_entries(where)} WHERE issue_id IN ({finished}) GROUP BY issue_id"
+async def _matching_finished(db: Reader, wanted: model.CostFilter) -> model.FinishedTasks:
+    where, period = narrowed(db, wanted), period_of(db, wanted)
+    if is_by_digest(wanted):
+        spent = f"""SELECT subject_id AS issue_id, {_FIGURES} FROM spend_rankings
+            WHERE digest = ANY(array({digests(where)})) AND {_within(where, "finished_at", period)}"""
     else:
-        tasks = f"SELECT * FROM {_ranked(db, where, wanted, 'finished')} AND subject_id IN ({finished})"
-    # A task with no price at all would pull the averages down as if it were free.
-    priced = "FILTER (WHERE cost_micros > 0 OR unpriced_events = 0)"
+        days = Conditions(db.company_id)
+        first_day = await db.value(f"SELECT min(first_day) FROM {_finished(days, period)}", *days.args)
+        source = totals(where, wanted, (datetime.combine(first_day or db.day, time.min, UTC), None), ["issue_id"])
+        # Going through those that match is quicker than fetching those of each issue, as the planner might.
+        spent = f"""SELECT * FROM (SELECT * FROM {source} OFFSET 0) e
+            WHERE issue_id IN (SELECT subject_id FROM {_finished(where, period)})"""
+    # Each of the sums costs far more for each group than for each row, so only two are taken for each issue.
     sql = f"""
-        SELECT {sums_of_totals()}, count(*) AS task_count, (avg(cost_micros) {priced})::bigint AS mean_micros,
-            (percentile_cont(0.5) WITHIN GROUP (ORDER BY cost_micros) {priced})::bigint AS median_micros
-        FROM ({tasks}) task"""
+        WITH spent AS ({spent})
+        SELECT * FROM (SELECT {_SUMS} FROM spent) total, (
+            SELECT count(*) AS task_count, (avg(cost_micros) FILTER (WHERE {_IS_PRICED}))::bigint AS mean_micros,
+                {_MEDIAN} AS median_micros
+            FROM (
+                SELECT sum(cost_micros)::bigint AS cost_micros,
+                    coalesce(sum(unpriced_events), 0) AS unpriced_events
+                FROM spent GROUP BY issue_id) task
+        ) tasks"""
     (total,) = await db.load_all(model.FinishedTasks, sql, *where.args)
     return total
 
 
 async def _failed_runs(db: Reader, wanted: model.CostFilter) -> model.FailedRuns:
-    where = matching(db, wanted)
-    sql = f"""
-        SELECT {SUMS}, count(DISTINCT run_id) AS run_count
-        FROM {_entries(where)}
-        WHERE run_id IN (SELECT subject_id FROM {_ranked(db, where, wanted, "failed")})"""
-    (failed,) = await db.load_all(model.FailedRuns, sql, *where.args)
-    return failed
+    of_failed, period = replace(wanted, failed_runs=True), period_of(db, wanted)
+    where = narrowed(db, wanted)
+    if filters_in(of_failed) == {"failed_runs"}:
+        parts = [entries(where, of_failed, ends, ["run_id"]) for ends in part_days(period)]
+        spent = " UNION ALL ".join([f"{failed(where, period, ['run_id'])} AND spans_days", *parts])
+        rows = f"""SELECT 0 AS subjects, * FROM ({spent}) e
+            UNION ALL SELECT subjects, NULL, {_FIGURES} FROM {_days(where, "failed", period)}"""
+    else:
+        rows = f"SELECT 0 AS subjects, * FROM {totals(where, of_failed, period, ['run_id'])}"
+    sql = f"SELECT {_SUMS}, count(DISTINCT run_id) + coalesce(sum(subjects), 0)::bigint AS run_count FROM ({rows}) runs"
+    (total,) = await db.load_all(model.FailedRuns, sql, *where.args)
+    return total
 
 
 def _unusual_within(db: Reader, wanted: model.CostFilter) -> Conditions:

@@ -1,7 +1,7 @@
 from headcount.base.database import Reader
 from headcount.base.http.routing import Router, Who
 from headcount.base.http.transfer import Download
-from headcount.domain.budgets import export, forecast, outcome_store, report_store, rollup_store
+from headcount.domain.budgets import export, forecast, outcome_store, ranking_store, report_store, rollup_store
 from headcount.domain.budgets import report_model as model
 from headcount.domain.budgets.model import CostEvent
 
@@ -47,13 +47,13 @@ async def costs_by_goal(db: Reader, query: model.CostFilter) -> list[model.GoalS
 @route("GET", "/companies/{companyId}/costs/by-issue", Who.MEMBER)
 async def costs_by_issue(db: Reader, query: model.CostFilter) -> list[model.TaskSpend]:
     """Spend per issue, without its subtasks, highest first, with one row for work outside any."""
-    return await report_store.by_issue(db, query)
+    return await ranking_store.by_issue(db, query)
 
 
 @route("GET", "/companies/{companyId}/costs/by-run", Who.MEMBER)
 async def costs_by_run(db: Reader, query: model.CostFilter) -> list[model.RunSpend]:
     """Spend per run, highest first, with one row for costs outside any. One far above the usual is flagged."""
-    return await report_store.by_run(db, query)
+    return await ranking_store.by_run(db, query)
 
 
 @route("GET", "/companies/{companyId}/costs/by-day", Who.MEMBER)
@@ -107,7 +107,7 @@ async def costs_by_team(db: Reader, query: model.CostFilter) -> list[model.TeamS
 @route("GET", "/companies/{companyId}/costs/by-subtree", Who.MEMBER)
 async def costs_by_subtree(db: Reader, query: model.CostFilter) -> list[model.SubtreeSpend]:
     """Spend per issue, by itself and with its subtasks and all that was asked for on them."""
-    return await rollup_store.by_subtree(db, query)
+    return await ranking_store.by_subtree(db, query)
 
 
 @route("GET", "/companies/{companyId}/costs/by-billing-code", Who.MEMBER)

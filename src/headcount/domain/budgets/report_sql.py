@@ -1,6 +1,8 @@
 """What all reports share: which entries `e` a filter means, and how they are added up."""
 
 from datetime import datetime, timedelta
+from hashlib import md5
+from typing import TypeAlias
 from uuid import UUID
 
 from headcount.base.clock import month_bounds
@@ -11,6 +13,8 @@ from headcount.domain.budgets.report_model import CostFilter, Narrowing
 
 # Times are kept to the millisecond.
 TICK = timedelta(milliseconds=1)
+# Its first and last moment. Either end may be open.
+Period: TypeAlias = tuple[datetime | None, datetime | None]
 
 # Without the OFFSET, the planner may read the whole ledger to answer this for all entries at once.
 _PRICED_SINCE = """EXISTS (
@@ -72,18 +76,17 @@ def sums_of_totals(*, only: str | None = None, prefix: str = "") -> str:
 
 
 def narrowed(db: Reader, wanted: Narrowing, *args: object) -> Conditions:
-    """Of any time. The company is $1, and `args` follow it."""
+    """Of any time, and of any run whether it failed or not. The company is $1, and `args` follow it."""
     where = Conditions(db.company_id, *args)
     where.add("e.company_id = $1")
     for column in _COLUMNS:
         where.given(f"e.{column} = {{0}}", getattr(wanted, column))
     for field, kind in _SCOPES.items():
         if (value := getattr(wanted, field)) is not None:
-            where.given(f"e.scopes @> ARRAY[scope_key('{kind}', {{0}})]", str(value))
+            # As the database's `scope_key`, which a prepared statement would work out again for every row.
+            where.given("e.scopes @> {0}", [UUID(md5(f"{kind}:{value}".encode(), usedforsecurity=False).hexdigest())])
     if wanted.cost_status:
         where.add(_HAS_STATUS[wanted.cost_status])
-    if wanted.failed_runs:
-        where.add(_HAS_FAILED)
     if wanted.entry:
         start = wanted.entry.replace("-", "")[:32]
         span = " AND ".join(where.param(UUID(start.ljust(32, digit))) for digit in "0f")
@@ -91,8 +94,7 @@ def narrowed(db: Reader, wanted: Narrowing, *args: object) -> Conditions:
     return where
 
 
-def period_of(db: Reader, wanted: CostFilter) -> tuple[datetime | None, datetime | None]:
-    """Its first and last moment."""
+def period_of(db: Reader, wanted: CostFilter) -> Period:
     if wanted.from_ or wanted.to:
         return wanted.from_, wanted.to
     start, next_month = month_bounds(db.month)
@@ -108,4 +110,6 @@ def within_period(db: Reader, where: Conditions, wanted: CostFilter, column: str
 def matching(db: Reader, wanted: CostFilter, *args: object) -> Conditions:
     where = narrowed(db, wanted, *args)
     within_period(db, where, wanted, "e.occurred_at")
+    if wanted.failed_runs:
+        where.add(_HAS_FAILED)
     return where

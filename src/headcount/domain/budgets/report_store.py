@@ -10,12 +10,10 @@ from headcount.domain.agents.store import WITH_STATE
 from headcount.domain.budgets import report_model as model
 from headcount.domain.budgets.ledger_store import ENTRIES
 from headcount.domain.budgets.model import CostEvent
-from headcount.domain.budgets.report_sources import ranked_month, totals
+from headcount.domain.budgets.report_sources import totals
 from headcount.domain.budgets.report_sql import (
-    FIGURES,
     SUMS,
     TICK,
-    TIMES_USUAL,
     matching,
     narrowed,
     period_of,
@@ -27,7 +25,6 @@ T = TypeVar("T", bound=model.Total)
 
 _HIGHEST_FIRST = "cost_micros DESC, list_micros DESC NULLS LAST"
 _SUMS = sums_of_totals()
-_RANKINGS = {"issue_id": "issue", "run_id": "run"}
 _WINDOW_HOURS = {"5h": 5, "24h": 24, "7d": 168}
 
 
@@ -60,12 +57,8 @@ async def _breakdown(
 ) -> list[T]:
     """The page is cut before its names are looked up."""
     where = narrowed(db, wanted, *args)
-    if keys in _RANKINGS and (month := ranked_month(db, wanted)):
-        rows = f"""SELECT subject_id AS {keys}, {", ".join(FIGURES)} FROM spend_rankings
-            WHERE company_id = $1 AND layer = '{_RANKINGS[keys]}' AND starts_on = {where.param(month)}"""
-    else:
-        source = totals(where, wanted, period_of(db, wanted), (*keys.split(", "), *also_reads))
-        rows = f"SELECT {keys}, {sums} FROM {source} GROUP BY {keys}"
+    source = totals(where, wanted, period_of(db, wanted), (*keys.split(", "), *also_reads))
+    rows = f"SELECT {keys}, {sums} FROM {source} GROUP BY {keys}"
     sql = f"""
         SELECT spend.* {names} FROM ({rows} ORDER BY {_HIGHEST_FIRST}, {keys} {where.page(wanted)}) spend
         {joins} ORDER BY {_HIGHEST_FIRST}, spend"""
@@ -95,21 +88,6 @@ async def by_requester(db: Reader, wanted: model.CostFilter) -> list[model.Reque
 async def by_project(db: Reader, wanted: model.CostFilter) -> list[model.ProjectSpend]:
     names, joins = ", p.name AS project_name", "LEFT JOIN projects p ON p.id = project_id"
     return await _breakdown(db, model.ProjectSpend, wanted, "project_id", names, joins)
-
-
-async def by_issue(db: Reader, wanted: model.CostFilter) -> list[model.TaskSpend]:
-    names, joins = ", i.identifier AS issue_identifier, i.title AS issue_title", "LEFT JOIN issues i ON i.id = issue_id"
-    return await _breakdown(db, model.TaskSpend, wanted, "issue_id", names, joins)
-
-
-async def by_run(db: Reader, wanted: model.CostFilter) -> list[model.RunSpend]:
-    names = f""", a.name AS agent_name, r.started_at, r.status AS run_status,
-        (SELECT identifier FROM issues WHERE id = r.issue_id) AS issue_identifier,
-        (SELECT {TIMES_USUAL} FROM run_costs WHERE agent_id = r.agent_id AND run_seq = r.seq AND is_unusual)
-            AS times_usual"""
-    joins = """LEFT JOIN LATERAL (SELECT * FROM runs WHERE id = run_id OFFSET 0) r ON true
-        LEFT JOIN agents a ON a.id = r.agent_id AND a.company_id = $1"""
-    return await _breakdown(db, model.RunSpend, wanted, "run_id", names, joins)
 
 
 async def by_provider(db: Reader, wanted: model.CostFilter) -> list[model.ProviderSpend]:

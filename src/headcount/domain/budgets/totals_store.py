@@ -12,12 +12,14 @@ _KEYS = (
 )
 _KEY_LIST, _FIGURES = ", ".join(_KEYS), ", ".join(FIGURES)
 _PLACE = "company_id, layer, starts_on"
+_SUBJECT = "subject_id, layer, day, is_own"
+_BY_DAY, _BY_MONTH = "'run', 'issue', 'subtree'", "'issue_month', 'subtree_month'"
 _HOUR = "company_id, starts_at, provider, is_usage"
 _ABOUT = f"""e.company_id, e.occurred_at::date AS day, date_trunc('hour', e.occurred_at) AS starts_at, e.run_id,
     e.issue_id, {IS_USAGE} AS is_usage, {", ".join(f"e.{key}" for key in _KEYS)}"""
 _MONTH = "date_trunc('month', day)::date"
 
-ENTRIES = f"SELECT {_ABOUT}, {AS_TOTAL} FROM cost_events e"
+_ENTRIES = f"SELECT {_ABOUT}, {AS_TOTAL} FROM cost_events e"
 
 # The first correction to give an entry a price makes it neither unpriced nor estimated any more.
 _REPRICING = dict.fromkeys(FIGURES, "NULL::bigint") | {
@@ -49,19 +51,20 @@ def _totals(entries: str, keeps: str = _IS_NO_ISSUE) -> str:
 
 
 def _rankings(entries: str) -> str:
-    """The rows of `spend_rankings` for some entries."""
+    """The rows of `spend_rankings` for some entries, with their digests taken together."""
     return f"""
-        SELECT company_id, 'run' AS layer, {_MONTH} AS starts_on, run_id AS subject_id, {sums_of_totals()}
-        FROM {entries} e GROUP BY 1, 3, 4
-        UNION ALL SELECT {_PLACE}, subject_id, {sums_of_totals()} FROM (
-            SELECT company_id, {_MONTH} AS starts_on, issue_id, scopes, {sums_of_totals()}
-            FROM {entries} e GROUP BY 1, 2, 3, 4
+        SELECT company_id, coalesce(run_id, company_id) AS subject_id, 'run' AS layer, day, true AS is_own,
+            {sums_of_totals()}
+        FROM {entries} e GROUP BY 1, 2, 4
+        UNION ALL SELECT company_id, subject_id, layer, span.day, is_own, {sums_of_totals()} FROM (
+            SELECT company_id, day, issue_id, scopes, {sums_of_totals()} FROM {entries} e GROUP BY 1, 2, 3, 4
         ) alike, LATERAL (
-            SELECT 'issue', issue_id
-            UNION ALL SELECT 'subtree', NULL WHERE issue_id IS NULL
-            UNION ALL SELECT 'subtree', id FROM unnest(scopes) scope,
+            SELECT coalesce(issue_id, company_id), unnest(ARRAY['issue', 'subtree']), true
+            UNION ALL SELECT id, 'subtree', false FROM unnest(scopes) scope,
                 LATERAL (SELECT id FROM issues WHERE scope_key('issue', id::text) = scope OFFSET 0) named
-        ) subject (layer, subject_id) GROUP BY {_PLACE}, subject_id"""
+            WHERE id IS DISTINCT FROM issue_id
+        ) subject (subject_id, kind, is_own),
+        LATERAL (VALUES (kind, day), (kind || '_month', {_MONTH})) span (layer, day) GROUP BY 1, 2, 3, 4, 5"""
 
 
 def _hours(entries: str) -> str:
@@ -69,24 +72,26 @@ def _hours(entries: str) -> str:
     return f"SELECT {_HOUR}, {sums_of_totals()} FROM {entries} e GROUP BY {_HOUR}"
 
 
-def adding(entries: str) -> str:
-    """The statement that adds entries to all three tables."""
+def _adding(entry: str) -> str:
+    """The statement that adds one entry to all three tables."""
     # An unknown amount stays null only until a known one joins it.
     add = ", ".join(f"{name} = coalesce(t.{name} + excluded.{name}, t.{name}, excluded.{name})" for name in FIGURES)
     return f"""
-        WITH added AS ({entries}), totals AS (
+        WITH added AS ({entry}), totals AS (
             INSERT INTO spend_totals AS t (digest, {_PLACE}, {_KEY_LIST}, {_FIGURES})
             SELECT md5(({_KEY_LIST})::text)::uuid, * FROM ({_totals("added")}) total
-            ON CONFLICT ({_PLACE}, digest) DO UPDATE SET {add}
+            ON CONFLICT ({_PLACE}, digest) DO UPDATE SET {add} RETURNING layer, digest
         ), hours AS (
             INSERT INTO hourly_spend AS t ({_HOUR}, {_FIGURES}) {_hours("added")}
             ON CONFLICT ({_HOUR}) DO UPDATE SET {add})
-        INSERT INTO spend_rankings AS t ({_PLACE}, subject_id, {_FIGURES}) {_rankings("added")}
-        ON CONFLICT ({_PLACE}, subject_id) DO UPDATE SET {add}"""
+        INSERT INTO spend_rankings AS t (digest, company_id, {_SUBJECT}, {_FIGURES})
+        SELECT CASE WHEN layer IN ({_BY_DAY}) THEN (SELECT digest FROM totals WHERE layer = 'day')
+            ELSE '{UUID(int=0)}' END, * FROM ({_rankings("added")}) ranked
+        ON CONFLICT ({_SUBJECT}, digest) DO UPDATE SET {add}"""
 
 
-_ADD_ENTRY = adding(f"{ENTRIES} WHERE e.id = $1")
-_REPRICE = adding(_REPRICED)
+_ADD_ENTRY = _adding(f"{_ENTRIES} WHERE e.id = $1")
+_REPRICE = _adding(_REPRICED)
 
 
 async def add(tx: Tx, event_id: UUID, corrects_id: UUID | None) -> None:
@@ -114,19 +119,28 @@ def miscounted(month: str) -> str:
         UNION SELECT scope_key('goal', id::text) FROM goals WHERE company_id = c.id
         UNION SELECT scope_key('billing_code', billing_code) FROM spend_totals
             WHERE company_id = c.id AND layer = 'month' AND billing_code IS NOT NULL) IS TRUE"""
-    entries = f"({ENTRIES} WHERE {during('occurred_at')})"
+    entries = f"({_ENTRIES} WHERE {during('occurred_at')})"
     totals = f"""
         SELECT {_PLACE}, {_KEY_LIST}, {sums_of_totals()} FROM (
             SELECT {_PLACE}, {", ".join(_KEYS[:-1])}, {_FIGURES},
                 CASE WHEN scopes IS NOT NULL THEN {_scopes_where(is_named)} END AS scopes
             FROM spend_totals WHERE layer IN ('month', 'day', 'whole_day') AND {during("starts_on")}
         ) kept GROUP BY {_PLACE}, {_KEY_LIST}"""
-    rankings = f"""
-        SELECT {_PLACE}, subject_id, {_FIGURES} FROM spend_rankings
-        WHERE layer IN ('run', 'issue', 'subtree') AND {during("starts_on")}
-            AND (layer <> 'subtree' OR subject_id IS NULL OR EXISTS (SELECT FROM issues WHERE id = subject_id))"""
+    ranked = f"spend_rankings WHERE company_id = c.id AND layer IN ({_BY_DAY}, {_BY_MONTH}) AND month = {month}"
+    rankings = f"SELECT company_id, {_SUBJECT}, {sums_of_totals()} FROM {ranked} GROUP BY company_id, {_SUBJECT}"
+    by_digest = f"""
+        SELECT layer, day, digest, {sums_of_totals()} FROM {ranked} AND layer IN ({_BY_DAY}) AND is_own
+        GROUP BY 1, 2, 3"""
+    of_digests = f"""
+        SELECT unnest(ARRAY[{_BY_DAY}]), starts_on, digest, {_FIGURES} FROM spend_totals
+        WHERE layer = 'day' AND {during("starts_on")}"""
+    misgraded = f"""EXISTS (
+        SELECT FROM (SELECT DISTINCT subject_id, layer FROM {ranked}) subject, LATERAL (
+            SELECT FROM spend_rankings WHERE subject_id = subject.subject_id AND layer = subject.layer
+            HAVING min(grade) < max(grade)
+                OR min(grade) < grade_of(sum(greatest(cost_micros, 0)), sum(greatest(list_micros, 0)))) wrong)"""
     hours = f"SELECT {_HOUR}, {_FIGURES} FROM hourly_spend WHERE {during('starts_at')}"
     return f"""
         SELECT c.id FROM companies c
         WHERE {differ(totals, _totals(entries, is_named))} OR {differ(rankings, _rankings(entries))}
-            OR {differ(hours, _hours(entries))}"""
+            OR {differ(by_digest, of_digests)} OR {misgraded} OR {differ(hours, _hours(entries))}"""

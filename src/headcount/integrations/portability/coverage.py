@@ -70,8 +70,8 @@ LEFT_OUT = {
     "the activity log": "activity",
     "runs, with their logs and sessions": """runs run_events wakes chains checkouts issue_locks sessions escalations
         run_log_parts spent_tokens gateway_passes gateway_calls""",
-    "cost history": """cost_events monthly_spend spend_totals spend_rankings hourly_spend outcome_totals run_costs
-        budget_usage budget_holds budget_incidents""",
+    "cost history": """cost_events monthly_spend spend_totals spend_rankings hourly_spend failed_spend outcomes
+        outcome_totals run_costs budget_usage budget_holds budget_incidents""",
     "the company's own model prices": "model_prices",
     "model accounts": "model_accounts",
     "approvals": "approvals approval_comments approval_issues",
