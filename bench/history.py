@@ -48,7 +48,8 @@ _BREAKDOWNS = (
     *("provider", "provider-total", "model", "biller", "issue", "subtree", "run"),
 )
 _REPORTS = ("summary", *(f"by-{each}" for each in _BREAKDOWNS), "window-spend", "forecast", "outcomes", "unusual-runs")
-_RANKINGS = ("by-issue", "by-subtree", "by-run")
+# These have an issue or a run for their subject, so there are as many to choose from as history is long.
+_BY_SUBJECT = ("by-issue", "by-subtree", "by-run", "outcomes")
 _NARROWED = (
     *("from={week_ago}", "from={month_ago}", "from={quarter_ago}", "from={year_ago}"),
     *("agentId={agent}", "projectId={project}", "teamId={agent}", "model=openai-small", "failedRuns=true"),
@@ -67,12 +68,7 @@ READS = (
     *("costs/by-model?agentId={agent}", "costs/by-agent?teamId={agent}", "costs/unusual-runs?limit=10"),
     *("costs/by-day?teamId={agent}&from={year_ago}", "costs/by-team?failedRuns=true", "costs/by-agent?failedRuns=true"),
     *("costs/by-agent?costStatus=estimated", "cost-events?limit=50&kind=other&from={year_ago}"),
-    # A page of 50 is as full at a tenth of the size. The usual one of 500 is often not.
-    *(
-        f"costs/{report}{narrowed}"
-        for report in (*(f"{each}?{page}" for each in _RANKINGS for page in ("", "limit=50&")), "outcomes?")
-        for narrowed in _NARROWED
-    ),
+    *(f"costs/{report}?{narrowed}" for report in _BY_SUBJECT for narrowed in _NARROWED),
 )
 # From sending the request that assigns a new issue until the agent's program runs.
 ADMISSION = "admission"
