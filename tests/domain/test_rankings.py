@@ -191,3 +191,23 @@ async def test_a_page_does_not_read_those_that_are_too_cheap_for_it(acme, server
 
     assert [row["issueId"] for row in await report(acme, "by-issue", limit=1)] == [issues[-1]["id"]]
     assert (await report(acme, "by-issue"))[0]["issueId"] == issues[0]["id"]
+
+
+async def test_a_filter_by_kind_ranks_what_it_leaves_and_not_the_corrected_cost(acme, monkeypatch):
+    monkeypatch.setattr(contender_store, "_are_few", lambda *_: False)
+    ada = await acme.agent("Ada")
+    lowered, raised, plain = [(await acme.issue(status="backlog"))["id"] for _ in range(3)]
+    for issue_id, moment, micros, billed in (
+        (lowered, "2031-03-01T12:00:00Z", 9000, 1),
+        (lowered, "2031-03-02T12:00:00Z", 1, 1000),
+        (raised, "2031-03-02T12:00:00Z", 1, 50),
+        (plain, "2031-03-02T12:00:00Z", 5000, 5001),
+    ):
+        entry = await acme.spend(None, agent=ada, issueId=issue_id, costMicros=micros, occurredAt=moment)
+        await acme.board.post(f"{acme.path}/cost-events/{entry['id']}/corrections", note="Bill", billedMicros=billed)
+
+    async def dearest(**query):
+        return (await report(acme, "by-issue", limit=1, **query))[0]["issueId"]
+
+    assert await dearest(kind="usage") == lowered
+    assert await dearest(kind="correction", **{"from": "2031-03-01T06:00:00Z"}) == raised
