@@ -20,3 +20,7 @@ def test_a_total_is_rounded_to_the_nearest_cent():
 )
 def test_spend_never_reads_as_nothing(micros, text):
     assert format_dollars(micros) == text
+
+
+def test_what_a_correction_takes_off_has_its_sign_before_the_dollar():
+    assert [format_dollars(micros) for micros in (-908, -180_000)] == ["-$0.0009", "-$0.18"]

@@ -33,6 +33,8 @@ def percent_used(spent: int, budget: int) -> float:
 
 def format_dollars(micros: int) -> str:
     """`$2.30`, or four decimals for an amount that would otherwise read as nothing."""
+    if micros < 0:
+        return f"-{format_dollars(-micros)}"
     if 0 < micros < MICROS_PER_CENT:
         return f"${Decimal(max(micros, 100)) / MICROS_PER_DOLLAR:.4f}"
     return f"${Decimal(to_cents(micros)) / 100:,.2f}"

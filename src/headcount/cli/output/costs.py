@@ -42,9 +42,7 @@ class Breakdown(NamedTuple):
 
 
 def amount(micros: int | None) -> str:
-    if micros is None:
-        return "unknown"
-    return f"-{format_dollars(-micros)}" if micros < 0 else format_dollars(micros)
+    return "unknown" if micros is None else format_dollars(micros)
 
 
 def cost(total: Json) -> str:
