@@ -136,7 +136,8 @@ def _statements(issues, days):
             issue_id, details, created_at)
         SELECT company_id, 'system', 'system', 'heartbeat.' || status, 'heartbeat_run', id, agent_id, id, issue_id,
             '{}', finished_at FROM runs"""
-    # An agent has its own model, and a small one for a fifth of its calls. One call in 500 costs twenty times as much.
+    # An agent has its own model, and for a fifth of its calls a small one at a fifth of the price. One call in 500
+    # costs twenty times as much.
     yield f"""
         INSERT INTO cost_events (id, company_id, agent_id, run_id, call_key, issue_id, project_id, goal_id,
             billing_code, requester_agent_id, scopes, provider, biller, billing_type, cost_status, model, input_tokens,
@@ -149,7 +150,7 @@ def _statements(issues, days):
             100 + m % 1500, coalesce(micros, 0), micros, micros, date_trunc('milliseconds', at), at
         FROM work, LATERAL (
             SELECT (ARRAY['anthropic', 'openai', 'google'])[1 + place % 3] AS provider,
-                (20000 + {_pick(7, "m", 200_000)}) * CASE {_pick(8, "m", 500)}
+                (20000 + {_pick(7, "m", 200_000)}) / CASE m % 5 WHEN 0 THEN 5 ELSE 1 END * CASE {_pick(8, "m", 500)}
                     WHEN 0 THEN 20 WHEN 1 THEN NULL ELSE 1 END AS micros OFFSET 0) call"""
 
 

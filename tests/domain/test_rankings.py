@@ -18,6 +18,8 @@ from tests.domain.test_kept_outcomes import miscounts
 
 # Today is 14 March.
 START, DAYS = datetime(2031, 1, 20, tzinfo=UTC), 52
+# The share of entries that no subscription covers, and the price of each if they all have the same.
+OTHER_PRICES = ((0, None), (0.1, None), (1, None), (1, 0), (0.5, 0), (1, 10_000), (0.5, 1))
 LEDGER = """
     SELECT e.*, coalesce(r.status IN ('failed', 'timed_out'), false) AS has_failed,
         i.status = 'done' AS is_done, i.completed_at,
@@ -45,13 +47,13 @@ def moment_in(rng):
     return START + timedelta(days=rng.randrange(DAYS)) + time
 
 
-async def history(acme, server, rng, paid_share):
+async def history(acme, server, rng, prices):
     """Gives the values that each filter can take. Written directly, since there must be hundreds of entries."""
     ada = await acme.agent("Ada")
     bob = await acme.agent("Bob", manager=ada)
     agents, issues = [UUID(each.id) for each in (ada, bob, await acme.agent("Cy", manager=bob))], []
     for _ in range(25):
-        parent = rng.choice((None, *issues[:1] * 3, *issues[-3:]))
+        parent = rng.choice((None, *issues[:1] * 8, *issues[-3:]))
         issues.append(UUID((await acme.issue(status="backlog", parentId=parent and str(parent)))["id"]))
     async with server.database.transaction(UUID(acme.id)) as tx:
         for _ in range(90):
@@ -65,7 +67,7 @@ async def history(acme, server, rng, paid_share):
                     await runs.end(tx, run_id, rng.choice(("cancelled", "failed")), None, None)
                     continue
                 at = rng.choice((at, at, at, moment_in(rng)))
-                await spend(tx, rng, paid_share, agent_id=agent_id, issue_id=issue_id, heartbeat_run_id=run_id, at=at)
+                await spend(tx, rng, *prices, agent_id=agent_id, issue_id=issue_id, heartbeat_run_id=run_id, at=at)
             status, at = rng.choice((("done", moment_in(rng)), ("done", moment_in(rng)), ("backlog", None)))
             await tx.execute("UPDATE issues SET status = $2, completed_at = $3 WHERE id = $1", issue_id, status, at)
     return {
@@ -78,15 +80,16 @@ async def history(acme, server, rng, paid_share):
     }
 
 
-async def spend(tx, rng, paid_share, at, **about):
+async def spend(tx, rng, paid_share, flat_price, at, **about):
     micros = rng.choice((1000, 1001, rng.randrange(1, 5000), rng.randrange(1, 10**6)))
+    micros = micros if flat_price is None else flat_price
     amount = {"billing_type": "subscription_included", "list_micros": micros}
     if rng.random() < paid_share:
         amount = rng.choice(({"cost_micros": micros},) * 5 + ({"cost_status": "unpriced", "input_tokens": 1},))
     model = rng.choice(("small", "large"))
     entry_id = await charge(tx, CostReport(provider="p", model=model, occurred_at=at, **about, **amount))
-    if rng.random() < 0.2:
-        micros = rng.choice((0, micros * 30))
+    if rng.random() < (0.2 if flat_price is None else 0.02):
+        micros = rng.choice((0, micros * 30 + 1)) if micros else 1
         await correct(tx, entry_id, Correction("Invoice", micros if "billing_type" not in amount else None, micros))
 
 
@@ -108,7 +111,7 @@ def grouped(entries, subjects_of):
     return groups
 
 
-def ranking(name, entries):
+def ranking(name, entries, company_id):
     """Each row's id, its own total and its whole one."""
     rows = []
     for subject, all_of_it in grouped(entries, SUBJECTS[name]).items():
@@ -118,7 +121,7 @@ def ranking(name, entries):
     def order(row):
         subject, own, whole = row
         listed = whole["listMicros"]
-        return -whole["costMicros"], listed is None, -(listed or 0), own["costMicros"], subject or "z"
+        return -whole["costMicros"], listed is None, -(listed or 0), own["costMicros"], -UUID(subject or company_id).int
 
     return sorted(rows, key=order)
 
@@ -141,17 +144,17 @@ def assert_outcomes(found, matching, first, last):
 
 
 @pytest.mark.parametrize(
-    ("seed", "paid_share"),
-    [(1, 0.8), *(pytest.param(*each, marks=pytest.mark.slow) for each in ((2, 0), (3, 0.1), (4, 1), (5, 0.8)))],
+    ("seed", "prices"),
+    [(1, (0.8, None)), *(pytest.param(*each, marks=pytest.mark.slow) for each in enumerate(OTHER_PRICES, 2))],
 )
-async def test_any_page_of_any_period_and_filter_is_what_the_ledger_gives(acme, server, monkeypatch, seed, paid_share):
+async def test_any_page_of_any_period_and_filter_is_what_the_ledger_gives(acme, server, monkeypatch, seed, prices):
     rng = random.Random(seed)
-    values = await history(acme, server, rng, paid_share)
+    values = await history(acme, server, rng, prices)
     db = server.database.reader(UUID(acme.id))
     ledger = [dict(entry) for entry in await db.rows(LEDGER)]
     for entry, column in product(ledger, ("occurred_at", "completed_at")):
         entry[column] = entry[column] and datetime.fromisoformat(entry[column])
-    assert await db.value("SELECT bool_or(grade = 32767) FROM spend_rankings")
+    assert await db.value("SELECT bool_or(cost_bound > 1e18) FROM spend_rankings")
 
     for _ in range(100):
         # Either way of finding the rows must be right, whichever is quicker.
@@ -170,19 +173,24 @@ async def test_any_page_of_any_period_and_filter_is_what_the_ledger_gives(acme, 
                 (row.get("runId", row.get("issueId")), figures_in(row), figures_in(row.get("rolledUp", row)))
                 for row in rows
             ]
-            assert found == ranking(name, within)[offset : offset + limit], (name, query, limit, offset)
+            assert found == ranking(name, within, acme.id)[offset : offset + limit], (name, query, limit, offset)
         assert_outcomes(await report(acme, "outcomes", **query), matching, first, last)
     assert await miscounts(acme.board) == set()
     for month in ("2031-01-01", "2031-02-01"):
         assert await db.column(totals_store.miscounted(f"date '{month}'")) == []
 
 
-@pytest.mark.parametrize("amount", ["costMicros", "listMicros"])
-async def test_a_page_does_not_read_those_that_are_too_cheap_for_it(acme, server, amount):
-    ada, issues = await acme.agent("Ada"), [await acme.issue(status="backlog") for _ in range(5)]
+@pytest.mark.parametrize(
+    ("amount", "step"),
+    [("costMicros", 1000), ("listMicros", 1000), ("costMicros", 0)],
+    ids=["paid", "included", "free"],
+)
+async def test_a_page_does_not_read_those_that_cannot_be_on_it(acme, server, amount, step):
+    ada = await acme.agent("Ada")
+    issues = sorted([await acme.issue(status="backlog") for _ in range(5)], key=lambda issue: issue["id"])
     billing = {"billingType": "subscription_included"} if amount == "listMicros" else {}
-    for place, issue in enumerate(issues):
-        await acme.spend(None, agent=ada, issueId=issue["id"], **billing, **{amount: 1000 * 2**place})
+    for place, issue in enumerate(issues, 1):
+        await acme.spend(None, agent=ada, issueId=issue["id"], **billing, **{amount: step * place})
     async with server.database.transaction(None) as tx:
         # It would come first if it were read.
         await tx.execute(f"""

@@ -42,7 +42,7 @@ async def assert_migrations_give_what_was_kept(tx):
         DROP TABLE {", ".join(CACHES)} CASCADE; DROP VIEW counted_entries CASCADE;
         DROP INDEX assigned_issues_in_list_order, cost_events_by_other_status, cost_events_by_other_kind;
         DROP FUNCTION count_run, count_outcome, judge_runs, count_charge, count_run_costs, goal_source, count_move,
-            count_issue, grade_of, grade_subject, forget_subtree CASCADE;
+            count_issue, bound_of, bound_subject, forget_subtree CASCADE;
         {sql["history.sql"].partition("-- Indexes")[0]} {sql["outcomes.sql"]} {sql["rankings.sql"]}""")
     assert all(kept)
     assert await rows() == kept

@@ -1,9 +1,11 @@
--- Rankings and outcomes for any period and filter, in place of those for one whole month.
+-- Rankings and outcomes by day and by who spent on what, in place of those for one whole month.
 DROP TABLE spend_rankings, outcome_totals CASCADE;
 
--- Grows with cost, by steps of under 2%, and with the list price among those that cost nothing. That is the reports' order.
-CREATE FUNCTION grade_of(cost numeric, list numeric) RETURNS smallint LANGUAGE sql IMMUTABLE
-RETURN floor(CASE WHEN cost > 0 THEN 3000 + 64 * ln(cost::float8) ELSE 64 * ln(1 + greatest(list, 0)::float8) END);
+-- From the sum of a subject's rows and their number. Raising it rewrites them all, so for several it rises in steps
+-- of up to 3%, and for more than 64 it is the highest there is. An unknown amount ranks below nothing.
+CREATE FUNCTION bound_of(amount numeric, parts bigint) RETURNS bigint LANGUAGE sql IMMUTABLE
+RETURN CASE WHEN parts > 64 THEN 9223372036854775807 WHEN amount IS NULL THEN -1 WHEN parts = 1 OR amount < 64 THEN amount
+    ELSE amount::bigint | ((1::bigint << (floor(ln(amount::float8) / ln(2))::int - 5)) - 1) END;
 
 -- The ledger by day for each run, each issue, and each issue with all that was done for it. The last two are
 -- also kept by month, under its first day and with a digest of zeros.
@@ -18,8 +20,9 @@ CREATE TABLE spend_rankings (
     layer               text NOT NULL CHECK (layer IN ('run', 'issue', 'subtree', 'issue_month', 'subtree_month')),
     -- False for what a subtree spent below its top.
     is_own              boolean NOT NULL,
-    -- Of all that the subject ever spent, so no period or filter can leave it a higher one. The same in all its rows.
-    grade               smallint NOT NULL DEFAULT 32767,
+    -- No period or filter can leave the subject a higher cost or list price. The same in all its rows of a layer.
+    cost_bound          bigint NOT NULL DEFAULT 9223372036854775807,
+    list_bound          bigint NOT NULL DEFAULT 9223372036854775807,
     cost_micros         bigint NOT NULL,
     billed_micros       bigint,
     list_micros         bigint,
@@ -36,18 +39,17 @@ CREATE TABLE spend_rankings (
     -- A ranking reads the index alone only where the table has been vacuumed.
 ) WITH (autovacuum_vacuum_scale_factor = 0.02, autovacuum_vacuum_insert_scale_factor = 0.02);
 
--- A subject with more than 64 rows keeps the highest grade for good, so that no charge has to rewrite more.
-CREATE FUNCTION grade_subject() RETURNS trigger LANGUAGE plpgsql SET plan_cache_mode = force_generic_plan AS $$ BEGIN
-    IF TG_OP = 'INSERT' OR NEW.grade < 32767 THEN
+CREATE FUNCTION bound_subject() RETURNS trigger LANGUAGE plpgsql SET plan_cache_mode = force_generic_plan AS $$ BEGIN
+    IF TG_OP = 'INSERT' OR NEW.cost_bound < 9223372036854775807 THEN
         WITH parts AS (
             SELECT ctid, cost_micros, list_micros FROM spend_rankings
             WHERE subject_id = NEW.subject_id AND layer = NEW.layer ORDER BY day LIMIT 65
-        ), whole AS (
-            -- A filter can leave out the corrections that lower a cost.
-            SELECT CASE WHEN count(*) > 64 THEN 32767
-                ELSE grade_of(sum(greatest(cost_micros, 0)), sum(greatest(list_micros, 0))) END AS grade FROM parts)
-        UPDATE spend_rankings SET grade = (TABLE whole)
-        WHERE ctid = ANY(array(SELECT ctid FROM parts)) AND grade <> (TABLE whole);
+        ), bounds AS (
+            -- Without what is negative, since a filter can leave out the corrections that lower a cost.
+            SELECT bound_of(sum(cost_micros * (cost_micros > 0)::int), count(*)) AS cost,
+                bound_of(sum(list_micros * (list_micros > 0)::int), count(*)) AS list FROM parts)
+        UPDATE spend_rankings SET cost_bound = cost, list_bound = list FROM bounds
+        WHERE ctid = ANY(array(SELECT ctid FROM parts)) AND (cost_bound, list_bound) <> (cost, list);
     END IF;
     RETURN NULL;
 END $$;
@@ -263,9 +265,9 @@ INSERT INTO spend_totals
 
 INSERT INTO spend_rankings (company_id, subject_id, digest, day, layer, is_own, cost_micros, billed_micros, list_micros,
         input_tokens, cached_input_tokens, cache_write_tokens, output_tokens, event_count, unpriced_events,
-        estimated_micros, simulated_micros, grade, finished_at)
-    SELECT parts.*, CASE WHEN count(*) OVER whole > 64 THEN 32767
-            ELSE grade_of(sum(greatest(cost, 0)) OVER whole, sum(greatest(list, 0)) OVER whole) END,
+        estimated_micros, simulated_micros, cost_bound, list_bound, finished_at)
+    SELECT parts.*, bound_of(sum(cost * (cost > 0)::int) OVER whole, count(*) OVER whole),
+        bound_of(sum(list * (list > 0)::int) OVER whole, count(*) OVER whole),
         CASE layer WHEN 'issue' THEN (SELECT completed_at FROM issues WHERE id = subject_id AND status = 'done') END
     FROM (
         SELECT company_id, coalesce(run_id, company_id) AS subject_id, digest, day, 'run' AS layer, true,
@@ -296,14 +298,14 @@ INSERT INTO outcome_totals
 
 -- Indexes are quicker to build than to fill.
 ALTER TABLE spend_rankings ADD PRIMARY KEY (subject_id, layer, day, digest, is_own);
-CREATE INDEX spend_rankings_by_grade ON spend_rankings (company_id, layer, month, grade, subject_id)
+CREATE INDEX spend_rankings_by_bound ON spend_rankings (company_id, layer, month, cost_bound, list_bound, subject_id)
     INCLUDE (digest, day, is_own, cost_micros, list_micros);
 CREATE INDEX spend_rankings_by_digest ON spend_rankings (digest, layer, month);
 CREATE INDEX spend_rankings_finished ON spend_rankings (digest, finished_at)
     INCLUDE (subject_id, cost_micros, billed_micros, list_micros, input_tokens, cached_input_tokens, cache_write_tokens,
         output_tokens, event_count, unpriced_events, estimated_micros, simulated_micros) WHERE finished_at IS NOT NULL;
-CREATE TRIGGER grade_subject AFTER INSERT OR UPDATE OF cost_micros ON spend_rankings
-    FOR EACH ROW EXECUTE FUNCTION grade_subject();
+CREATE TRIGGER bound_subject AFTER INSERT OR UPDATE OF cost_micros ON spend_rankings
+    FOR EACH ROW EXECUTE FUNCTION bound_subject();
 CREATE INDEX spend_totals_by_digest ON spend_totals (digest, starts_on) WHERE layer = 'day';
 CREATE INDEX failed_spend_by_run ON failed_spend (run_id);
 CREATE INDEX failed_spend_by_day ON failed_spend (company_id, day);

@@ -1,12 +1,13 @@
 """Finds the runs, issues or subtrees that can be on a page of a ranking, without adding up all the others.
 
-A subject's `grade` in `spend_rankings` is that of all it ever spent, so no period or filter can leave it a higher
-one. A sample from the top shows what grade it takes to be on the page, and no row below that is read.
+Each row of `spend_rankings` has its subject's bounds, above which no period or filter can leave it. A sample from the
+top shows how much it takes, at least, to be on the page. Subjects whose bounds are lower are passed over.
 """
 
 from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Literal, NamedTuple, TypeAlias
+from uuid import UUID
 
 from headcount.base.database import Reader
 from headcount.base.sql import Conditions
@@ -26,8 +27,9 @@ Layer: TypeAlias = Literal["run", "issue", "subtree"]
 
 # All that the order depends on.
 STANDING = "subject_id, is_own, cost_micros, list_micros"
-# That of a subject with too many rows to be graded, which says nothing about its cost.
-_TOP_GRADE = 32767
+# The bound of a subject with too many rows to keep one. It says nothing about its cost.
+_UNBOUNDED = 2**63 - 1
+_LOWEST_ID = f"'{UUID(int=0)}'::uuid"
 # How many times the page's length is sampled. Some will have spent most of theirs outside the period or the filter.
 _OVERSAMPLING = 2
 # Low guesses at how many entries one has.
@@ -75,7 +77,7 @@ async def contenders(db: Reader, where: Conditions, wanted: CostFilter, layer: L
         standings = f"""SELECT {STANDING} FROM spend_rankings WHERE digest = ANY(array(TABLE digests))
             AND layer = '{layer}' AND month = ANY({where.param([month.starts_on for month in months])}) AND {matches}"""
     else:
-        standings = _from_the_top(where, spans, matches, months, places)
+        standings = _from_the_top(where, layer, spans, matches, months, places)
     figures = [
         f"""SELECT place, subject_id, kept.* FROM page, LATERAL (
             SELECT is_own, {", ".join(FIGURES)} FROM spend_rankings WHERE subject_id = page.subject_id AND {matches}
@@ -104,7 +106,9 @@ def _are_few(layer: Layer, months: list[_Month], places: int) -> bool:
     return matches * _PASSED_PER_FETCH < passed
 
 
-def _from_the_top(where: Conditions, spans: list[Span], matches: str, months: list[_Month], places: int) -> str:
+def _from_the_top(
+    where: Conditions, layer: Layer, spans: list[Span], matches: str, months: list[_Month], places: int
+) -> str:
     matching = sum(month.matches for month in months)
     starts = where.param([month.starts_on for month in months])
     layers = where.param([next(span.layer for span in spans if each.starts_on < span.end.date()) for each in months])
@@ -112,11 +116,20 @@ def _from_the_top(where: Conditions, spans: list[Span], matches: str, months: li
     each_month = f"unnest({starts}::date[], {layers}::text[], {shares}::bigint[]) months (starts_on, read_from, share)"
     rows = f"spend_rankings WHERE company_id = $1 AND layer = read_from AND month = starts_on AND {matches}"
     # A correction has its entry's date. So what a subject spent in one month is the least that it spent in all.
-    least_grade = f"""
-        SELECT grade_of(sum(cost), sum(list)) FROM {each_month}, LATERAL (
-            SELECT subject_id, sum(cost_micros) AS cost, sum(list_micros) AS list FROM {rows} AND grade < {_TOP_GRADE}
-            GROUP BY grade, subject_id ORDER BY grade DESC, subject_id DESC LIMIT share
-        ) sample GROUP BY subject_id ORDER BY 1 DESC OFFSET {where.param(places - 1)} LIMIT 1"""
+    sample = f"""
+        SELECT sum(cost)::bigint AS cost, coalesce(sum(list), -1)::bigint AS list, subject_id FROM {each_month},
+        LATERAL (
+            SELECT subject_id, sum(cost_micros) AS cost, sum(list_micros) AS list
+            FROM {rows} AND cost_bound < {_UNBOUNDED} GROUP BY cost_bound, list_bound, subject_id
+            ORDER BY cost_bound DESC, list_bound DESC, subject_id DESC LIMIT share
+        ) top GROUP BY subject_id"""
+    # With the id, even a million that cost the same are not all read. But subtrees that tie go by their own cost first.
+    last_id = f"CASE cost WHEN 0 THEN subject_id ELSE {_LOWEST_ID} END" if layer == "subtree" else "subject_id"
     return f"""
-        SELECT {STANDING} FROM {each_month},
-        LATERAL (SELECT {STANDING} FROM {rows} AND grade >= coalesce(({least_grade}), 0) OFFSET 0) contender"""
+        SELECT {STANDING} FROM (
+            (SELECT cost, list, {last_id} FROM ({sample}) sample
+                ORDER BY cost DESC, list DESC, subject_id DESC OFFSET {where.param(places - 1)} LIMIT 1)
+            UNION ALL SELECT -1, -1, {_LOWEST_ID} ORDER BY 1 DESC LIMIT 1
+        ) last_place (cost, list, id), {each_month}, LATERAL (
+            SELECT {STANDING} FROM {rows} AND (cost_bound, list_bound, subject_id) >= (cost, list, id) OFFSET 0
+        ) contender"""

@@ -47,12 +47,12 @@ async def _page(db: Reader, where: Conditions, wanted: model.CostFilter, layer: 
         steps.append(f"unranked AS MATERIALIZED ({_by_subject(layer, unranked)})")
         standings.append(f"SELECT {STANDING} FROM unranked")
         figures.append(f"SELECT place, subject_id, is_own, {_FIGURES} FROM page JOIN unranked USING (subject_id)")
-    # Of an issue and its only subtask, the one above comes first.
+    # So that an issue comes before the subtask that did all its spending.
     own_cost = "coalesce(sum(cost_micros) FILTER (WHERE is_own), 0)," if layer == "subtree" else ""
     steps.append(f"""page AS MATERIALIZED (
         SELECT * FROM unnest(array(
             SELECT subject_id FROM ({" UNION ALL ".join(standings)}) spent GROUP BY subject_id
-            ORDER BY sum(cost_micros) DESC, sum(list_micros) DESC NULLS LAST, {own_cost} nullif(subject_id, $1)
+            ORDER BY sum(cost_micros) DESC, sum(list_micros) DESC NULLS LAST, {own_cost} subject_id DESC
             {where.page(wanted)}
         )) WITH ORDINALITY ranked (subject_id, place))""")
     return f"""(

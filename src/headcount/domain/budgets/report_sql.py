@@ -101,15 +101,11 @@ def period_of(db: Reader, wanted: CostFilter) -> Period:
     return start, next_month - TICK
 
 
-def within_period(db: Reader, where: Conditions, wanted: CostFilter, column: str) -> None:
-    start, end = period_of(db, wanted)
-    where.given(f"{column} >= {{0}}", start)
-    where.given(f"{column} <= {{0}}", end)
-
-
 def matching(db: Reader, wanted: CostFilter, *args: object) -> Conditions:
     where = narrowed(db, wanted, *args)
-    within_period(db, where, wanted, "e.occurred_at")
+    first, last = period_of(db, wanted)
+    where.given("e.occurred_at >= {0}", first)
+    where.given("e.occurred_at <= {0}", last)
     if wanted.failed_runs:
         where.add(_HAS_FAILED)
     return where

@@ -134,13 +134,14 @@ def miscounted(month: str) -> str:
     of_digests = f"""
         SELECT unnest(ARRAY[{_BY_DAY}]), starts_on, digest, {_FIGURES} FROM spend_totals
         WHERE layer = 'day' AND {during("starts_on")}"""
-    misgraded = f"""EXISTS (
+    out_of_bounds = f"""EXISTS (
         SELECT FROM (SELECT DISTINCT subject_id, layer FROM {ranked}) subject, LATERAL (
             SELECT FROM spend_rankings WHERE subject_id = subject.subject_id AND layer = subject.layer
-            HAVING min(grade) < max(grade)
-                OR min(grade) < grade_of(sum(greatest(cost_micros, 0)), sum(greatest(list_micros, 0)))) wrong)"""
+            HAVING min(cost_bound) < greatest(max(cost_bound), sum(cost_micros) FILTER (WHERE cost_micros > 0))
+                OR min(list_bound) < greatest(max(list_bound), sum(list_micros) FILTER (WHERE list_micros >= 0))
+        ) wrong)"""
     hours = f"SELECT {_HOUR}, {_FIGURES} FROM hourly_spend WHERE {during('starts_at')}"
     return f"""
         SELECT c.id FROM companies c
         WHERE {differ(totals, _totals(entries, is_named))} OR {differ(rankings, _rankings(entries))}
-            OR {differ(by_digest, of_digests)} OR {misgraded} OR {differ(hours, _hours(entries))}"""
+            OR {differ(by_digest, of_digests)} OR {out_of_bounds} OR {differ(hours, _hours(entries))}"""
