@@ -178,6 +178,7 @@ async def test_each_of_the_last_days_has_the_entries_of_exactly_its_24_hours(acm
         ("reports_add_up", "UPDATE spend_rankings SET cost_bound = cost_bound - 1 WHERE layer = 'run'"),
         ("reports_add_up", "UPDATE spend_rankings SET digest = gen_random_uuid() WHERE layer = 'run'"),
         ("reports_add_up", "UPDATE spend_rankings SET subject_id = company_id WHERE layer = 'subtree'"),
+        ("reports_add_up", "DELETE FROM spend_totals WHERE layer = 'ever'"),
         ("outcomes_add_up", "UPDATE outcome_totals SET subjects = 2"),
         ("outcomes_add_up", "DELETE FROM outcome_totals; DELETE FROM outcomes"),
         ("outcomes_add_up", "UPDATE spend_rankings SET finished_at = NULL"),

@@ -162,6 +162,8 @@ async def test_any_page_of_any_period_and_filter_is_what_the_ledger_gives(acme, 
         first, last = sorted((moment_in(rng), moment_in(rng)))
         first = rng.choice((first, first, first, first.replace(day=1, hour=0, minute=0, second=0, microsecond=0)))
         last = rng.choice((last, last, last, first + timedelta(hours=9), START + timedelta(days=90)))
+        if rng.random() < 0.1:
+            first, last = datetime(2031, 2, 1, tzinfo=UTC), datetime(2031, 3, 1, tzinfo=UTC) - timedelta(milliseconds=1)
         filters = {name: rng.choice(values[name]) for name in rng.sample(list(FILTERS), rng.choice((0, 0, 1, 1, 2)))}
         query = filters | {"from": first.isoformat(), "to": last.isoformat()}
         matching = [entry for entry in ledger if all(FILTERS[name](entry, value) for name, value in filters.items())]

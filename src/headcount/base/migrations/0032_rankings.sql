@@ -1,6 +1,9 @@
 -- Rankings and outcomes by day and by who spent on what, in place of those for one whole month.
 DROP TABLE spend_rankings, outcome_totals CASCADE;
 
+-- One more layer, for all time. It starts on the first day of 1970.
+ALTER TABLE spend_totals DROP CONSTRAINT spend_totals_layer_check, ADD CHECK (layer IN ('ever', 'month', 'day', 'whole_day'));
+
 -- From the sum of a subject's rows and their number. Raising it rewrites them all, so for several it rises in steps
 -- of up to 3%, and for more than 64 it is the highest there is. An unknown amount ranks below nothing.
 CREATE FUNCTION bound_of(amount numeric, parts bigint) RETURNS bigint LANGUAGE sql IMMUTABLE
@@ -253,8 +256,9 @@ INSERT INTO spend_totals
         biller, billing_type, model, kind, kept, sum(cost_micros), sum(billed_micros), sum(list_micros), sum(input_tokens),
         sum(cached_input_tokens), sum(cache_write_tokens), sum(output_tokens), sum(event_count), sum(unpriced_events),
         sum(estimated_micros), sum(simulated_micros)
-    FROM alike, LATERAL (VALUES ('month', date_trunc('month', day::timestamp)::date), ('day', day)) span (layer, starts_on)
-    GROUP BY 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15 ORDER BY 1, 2, 3;
+    FROM alike, LATERAL (
+        VALUES ('ever', date 'epoch'), ('month', date_trunc('month', day::timestamp)::date), ('day', day)
+    ) span (layer, starts_on) GROUP BY 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15 ORDER BY 1, 2, 3;
 INSERT INTO spend_totals
     SELECT company_id, 'whole_day', day, md5((provider, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL)::text)::uuid,
         provider, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL,
@@ -311,6 +315,8 @@ CREATE INDEX failed_spend_by_run ON failed_spend (run_id);
 CREATE INDEX failed_spend_by_day ON failed_spend (company_id, day);
 CREATE INDEX failed_spend_over_days ON failed_spend (company_id, day) WHERE spans_days;
 CREATE INDEX outcomes_by_time ON outcomes (company_id, layer, counts_at) INCLUDE (cost_micros, unpriced_events);
+CREATE INDEX finished_by_cost ON outcomes (company_id, date_trunc('month', counts_at AT TIME ZONE 'UTC'), cost_micros)
+    INCLUDE (counts_at) WHERE layer = 'finished';
 -- Most entries are reported and for tokens, so the others would be slow to find.
 CREATE INDEX cost_events_by_other_status ON cost_events (company_id, cost_status, occurred_at) WHERE cost_status <> 'reported';
 CREATE INDEX cost_events_by_other_kind ON cost_events (company_id, kind, occurred_at) WHERE kind <> 'usage';

@@ -125,11 +125,12 @@ def _from_the_top(
         ) top GROUP BY subject_id"""
     # With the id, even a million that cost the same are not all read. But subtrees that tie go by their own cost first.
     last_id = f"CASE cost WHEN 0 THEN subject_id ELSE {_LOWEST_ID} END" if layer == "subtree" else "subject_id"
-    return f"""
-        SELECT {STANDING} FROM (
+    # With a sample too small to fill the page, all contend.
+    return f"""(
+        WITH last_place (cost, list, id) AS MATERIALIZED (
             (SELECT cost, list, {last_id} FROM ({sample}) sample
                 ORDER BY cost DESC, list DESC, subject_id DESC OFFSET {where.param(places - 1)} LIMIT 1)
-            UNION ALL SELECT -1, -1, {_LOWEST_ID} ORDER BY 1 DESC LIMIT 1
-        ) last_place (cost, list, id), {each_month}, LATERAL (
+            UNION ALL SELECT -1, -1, {_LOWEST_ID} ORDER BY 1 DESC LIMIT 1)
+        SELECT {STANDING} FROM last_place, {each_month}, LATERAL (
             SELECT {STANDING} FROM {rows} AND (cost_bound, list_bound, subject_id) >= (cost, list, id) OFFSET 0
-        ) contender"""
+        ) contender)"""

@@ -7,12 +7,12 @@ from datetime import UTC, datetime, time
 
 from msgspec.structs import replace
 
+from headcount.base.clock import month_bounds, month_of
 from headcount.base.database import Reader
 from headcount.base.sql import Conditions
 from headcount.domain.budgets import report_model as model
 from headcount.domain.budgets.report_sources import (
     between,
-    digests,
     entries,
     failed,
     filters_in,
@@ -58,15 +58,30 @@ def _days(where: Conditions, layer: str, period: Period) -> str:
     return f"outcome_totals WHERE company_id = $1 AND layer = '{layer}' AND {days} AND subjects > 0"
 
 
+def _median_of_all(where: Conditions, period: Period, priced: str) -> str:
+    """A query. An index has each month's costs in order, and those with no price come after all that count."""
+    start, end = whole_days(period)
+    if part_days(period) or (start, end) != month_bounds(month_of(start)):
+        return f"SELECT {_MEDIAN} FROM {_finished(where, period)}"
+    return f"""
+        SELECT (percentile_cont(0.5) WITHIN GROUP (ORDER BY cost_micros))::bigint FROM (
+            SELECT cost_micros FROM outcomes WHERE company_id = $1 AND layer = 'finished'
+                AND date_trunc('month', counts_at AT TIME ZONE 'UTC') = {where.param(start.date())}::date
+            ORDER BY cost_micros DESC OFFSET greatest({priced} - 1, 0) / 2
+            LIMIT least({priced}, 2 - {priced} % 2)) middle"""
+
+
 async def _all_finished(db: Reader, wanted: model.CostFilter) -> model.FinishedTasks:
     where, period = Conditions(db.company_id), period_of(db, wanted)
     parts = [f"SELECT subjects, is_priced, {_FIGURES} FROM {_days(where, 'finished', period)}"]
     parts += [f"SELECT 1, {_IS_PRICED}, {_FIGURES} FROM {_finished(where, ends)}" for ends in part_days(period)]
+    priced = "(SELECT coalesce(sum(subjects), 0)::bigint FROM tasks WHERE is_priced)"
     sql = f"""
+        WITH tasks AS ({" UNION ALL ".join(parts)})
         SELECT {_SUMS}, coalesce(sum(subjects), 0)::bigint AS task_count,
             (sum(cost_micros) FILTER (WHERE is_priced) / sum(subjects) FILTER (WHERE is_priced))::bigint AS mean_micros,
-            (SELECT {_MEDIAN} FROM {_finished(where, period)}) AS median_micros
-        FROM ({" UNION ALL ".join(parts)}) tasks"""
+            ({_median_of_all(where, period, priced)}) AS median_micros
+        FROM tasks"""
     (total,) = await db.load_all(model.FinishedTasks, sql, *where.args)
     return total
 
@@ -74,8 +89,9 @@ async def _all_finished(db: Reader, wanted: model.CostFilter) -> model.FinishedT
 async def _matching_finished(db: Reader, wanted: model.CostFilter) -> model.FinishedTasks:
     where, period = narrowed(db, wanted), period_of(db, wanted)
     if is_by_digest(wanted):
+        digests = f"SELECT digest FROM spend_totals e WHERE {where} AND layer = 'ever'"
         spent = f"""SELECT subject_id AS issue_id, {_FIGURES} FROM spend_rankings
-            WHERE digest = ANY(array({digests(where)})) AND {_within(where, "finished_at", period)}"""
+            WHERE digest = ANY(array({digests})) AND {_within(where, "finished_at", period)}"""
     else:
         days = Conditions(db.company_id)
         first_day = await db.value(f"SELECT min(first_day) FROM {_finished(days, period)}", *days.args)

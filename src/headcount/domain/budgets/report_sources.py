@@ -84,7 +84,7 @@ def failed(where: Conditions, period: Period, keys: Collection[str]) -> str:
         WHERE {where} AND {between(where, "day", *whole_days(period))}"""
 
 
-def digests(where: Conditions, start: datetime = _EARLIEST, end: datetime = _LATEST) -> str:
+def digests(where: Conditions, start: datetime, end: datetime) -> str:
     """A query for the digests that match, of the months in which some whole days are."""
     months = between(where, "starts_on", start.replace(day=1), end)
     return f"SELECT DISTINCT digest FROM spend_totals e WHERE {where} AND layer = 'month' AND {months}"

@@ -46,7 +46,9 @@ def _totals(entries: str, keeps: str = _IS_NO_ISSUE) -> str:
             SELECT {_PLACE}, provider, {details}, {_FIGURES} FROM (
                 SELECT company_id, day, {", ".join(_KEYS[:-1])}, {_scopes_where(keeps)} AS scopes, {sums_of_totals()}
                 FROM {entries} e GROUP BY company_id, day, {", ".join(f"e.{key}" for key in _KEYS)}
-            ) alike, LATERAL (VALUES ('month', {_MONTH}), ('day', day), ('whole_day', day)) span (layer, starts_on)
+            ) alike, LATERAL (
+                VALUES ('ever', date 'epoch'), ('month', {_MONTH}), ('day', day), ('whole_day', day)
+            ) span (layer, starts_on)
         ) layered GROUP BY {_PLACE}, {_KEY_LIST}"""
 
 
@@ -126,6 +128,11 @@ def miscounted(month: str) -> str:
                 CASE WHEN scopes IS NOT NULL THEN {_scopes_where(is_named)} END AS scopes
             FROM spend_totals WHERE layer IN ('month', 'day', 'whole_day') AND {during("starts_on")}
         ) kept GROUP BY {_PLACE}, {_KEY_LIST}"""
+    recounted = f"SELECT * FROM ({_totals(entries, is_named)}) total WHERE layer <> 'ever'"
+    ever, months = (
+        f"SELECT digest, {sums_of_totals()} FROM spend_totals WHERE company_id = c.id AND layer = '{layer}' GROUP BY 1"
+        for layer in ("ever", "month")
+    )
     ranked = f"spend_rankings WHERE company_id = c.id AND layer IN ({_BY_DAY}, {_BY_MONTH}) AND month = {month}"
     rankings = f"SELECT company_id, {_SUBJECT}, {sums_of_totals()} FROM {ranked} GROUP BY company_id, {_SUBJECT}"
     by_digest = f"""
@@ -143,5 +150,5 @@ def miscounted(month: str) -> str:
     hours = f"SELECT {_HOUR}, {_FIGURES} FROM hourly_spend WHERE {during('starts_at')}"
     return f"""
         SELECT c.id FROM companies c
-        WHERE {differ(totals, _totals(entries, is_named))} OR {differ(rankings, _rankings(entries))}
+        WHERE {differ(totals, recounted)} OR {differ(ever, months)} OR {differ(rankings, _rankings(entries))}
             OR {differ(by_digest, of_digests)} OR {out_of_bounds} OR {differ(hours, _hours(entries))}"""

@@ -18,7 +18,7 @@ def counted(company: str) -> str:
 _FACTS = f"""
     SELECT *, 0 AS micros FROM ({counted("$1")}) counted
     UNION ALL SELECT goal_id, project_id, 0, 0, sum(cost_micros) FROM spend_totals
-    WHERE company_id = $1 AND layer = 'month' GROUP BY 1, 2"""
+    WHERE company_id = $1 AND layer = 'ever' GROUP BY 1, 2"""
 
 _TALLY = """coalesce(sum(issues), 0)::bigint AS issue_count, coalesce(sum(done), 0)::bigint AS done_count,
     coalesce(sum(micros), 0)::bigint AS cost_micros"""
