@@ -9,7 +9,7 @@ from uuid import UUID
 
 import pytest
 
-from headcount.domain.budgets import contender_store, totals_store
+from headcount.domain.budgets import contender_store, totals_recount_store
 from headcount.domain.budgets.charge import charge, correct
 from headcount.domain.budgets.model import Correction, CostReport
 from headcount.domain.runs import store as runs
@@ -179,7 +179,7 @@ async def test_any_page_of_any_period_and_filter_is_what_the_ledger_gives(acme, 
         assert_outcomes(await report(acme, "outcomes", **query), matching, first, last)
     assert await miscounts(acme.board) == set()
     for month in ("2031-01-01", "2031-02-01"):
-        assert await db.column(totals_store.miscounted(f"date '{month}'")) == []
+        assert await db.column(totals_recount_store.miscounted(f"date '{month}'")) == []
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 
 from headcount.base.migrate import bundled_migrations
-from headcount.domain.budgets import outcome_store, report_sources, totals_store
+from headcount.domain.budgets import outcome_store, report_sources, totals_recount_store
 from tests.domain.test_cost_reports import correct, report
 
 REPORTS = (
@@ -94,7 +94,7 @@ async def test_the_migration_and_a_recount_give_the_totals_that_were_kept(acme, 
     await spend_at_random(acme, clock)
     async with server.database.transaction(None) as tx:
         for month in ("2031-01-01", "2031-02-01", "2031-03-01"):
-            assert await tx.column(totals_store.miscounted(f"date '{month}'")) == []
+            assert await tx.column(totals_recount_store.miscounted(f"date '{month}'")) == []
         await assert_migrations_give_what_was_kept(tx)
 
 

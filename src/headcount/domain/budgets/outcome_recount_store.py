@@ -1,7 +1,7 @@
 """Counts outcomes and runs' costs again, without the triggers that keep them. `c` is the company."""
 
 from headcount.domain.budgets.report_sql import FIGURES, sums_of_totals
-from headcount.domain.budgets.totals_store import differ
+from headcount.domain.budgets.totals_recount_store import differ, during
 
 # Each takes a look at 30 others.
 RECENT_RUNS = 2000
@@ -11,28 +11,24 @@ _KEY = "layer, day, has_bill, has_list_price, is_priced"
 
 def _outcomes_differ(month: str) -> str:
     """Finished issues are counted from the rankings, which are themselves counted again from the ledger."""
-
-    def during(column: str) -> str:
-        return f"company_id = c.id AND {column} >= {month} AND {column} < {month} + interval '1 month'"
-
     ranked = f"spend_rankings s WHERE s.company_id = c.id AND month = {month}"
     failed = f"""
         SELECT recount.* FROM (SELECT DISTINCT subject_id FROM {ranked} AND layer = 'run') run, LATERAL (
             SELECT * FROM failed_spend_recount WHERE run_id = subject_id OFFSET 0) recount
         WHERE subject_id IN (SELECT id FROM runs WHERE company_id = c.id AND status IN ('failed', 'timed_out'))
-            AND {during("day")}"""
-    is_counted = f"layer IN ('finished', 'failed') AND {during('counts_at')}"
+            AND {during("day", month)}"""
+    is_counted = f"layer IN ('finished', 'failed') AND {during('counts_at', month)}"
     kept = f"SELECT * FROM outcomes WHERE {is_counted}"
-    totals = (
-        f"SELECT {_KEY}, subjects, {', '.join(FIGURES)} FROM outcome_totals WHERE {during('day')} AND subjects <> 0"
-    )
+    totals = f"""
+        SELECT {_KEY}, subjects, {", ".join(FIGURES)} FROM outcome_totals
+        WHERE {during("day", month)} AND subjects <> 0"""
     added = f"""
         SELECT {_KEY}, count(*), {sums_of_totals()} FROM ({kept}) kept, LATERAL (
             SELECT counts_at::date, billed_micros IS NOT NULL, list_micros IS NOT NULL,
                 cost_micros > 0 OR unpriced_events = 0
         ) known (day, has_bill, has_list_price, is_priced) GROUP BY {_KEY}"""
     return f"""
-        {differ(f"SELECT * FROM failed_spend WHERE {during('day')}", failed)}
+        {differ(f"SELECT * FROM failed_spend WHERE {during('day', month)}", failed)}
         OR {differ(kept, f"SELECT * FROM outcomes_recount WHERE {is_counted}")} OR {differ(totals, added)}
         OR EXISTS (SELECT FROM {ranked} AND layer = 'issue' AND finished_at IS DISTINCT FROM (
             SELECT completed_at FROM issues WHERE id = s.subject_id AND status = 'done'))"""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from headcount.base.database import Reader
 from headcount.domain.agents.store import TAKES_EVENTS
-from headcount.domain.budgets import outcome_recount_store, totals_store
+from headcount.domain.budgets import outcome_recount_store, totals_recount_store
 from headcount.domain.budgets.store import RECOUNT
 from headcount.domain.companies.store import spent_budgets
 from headcount.domain.dashboard import progress_store
@@ -88,7 +88,7 @@ PROMISES = (
         "This month's totals that cost reports read equal the ledger.",
         "The totals that cost reports read differ from the ledger for these companies.",
         f"The ledger is right, and `headcount cost export` reads it. {_A_BUG}",
-        f"SELECT name FROM companies WHERE id IN ({totals_store.miscounted('(SELECT month FROM moment)')})",
+        f"SELECT name FROM companies WHERE id IN ({totals_recount_store.miscounted('(SELECT month FROM moment)')})",
     ),
     Promise(
         "outcomes_add_up",
