@@ -13,10 +13,11 @@ import statistics
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from copy import copy
 from datetime import UTC, datetime, timedelta
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import psutil
@@ -180,36 +181,52 @@ def _work(instance, pid, company, agent):
     }
 
 
-def measure(instance, only):
-    """The times of each request, and the megabytes in use after them all."""
-    with instance.running() as (pid, _):
-        company = f"/companies/{instance.call('GET', '/companies')[0]['id']}"
-        agent = next(each["id"] for each in instance.call("GET", f"{company}/agents") if each["name"] == "Agent 1")
-        values = {
-            "agent": agent,
-            "project": instance.call("GET", f"{company}/projects")[0]["id"],
+class _Company:
+    """That of a running instance, with the times of its requests."""
+
+    def __init__(self, instance, pid):
+        self.instance, self.pid, self.times = instance, pid, {}
+        self.path = f"/companies/{instance.call('GET', '/companies')[0]['id']}"
+        agents, now = instance.call("GET", f"{self.path}/agents"), datetime.now(UTC)
+        self.values = {
+            "agent": next(each["id"] for each in agents if each["name"] == "Agent 1"),
+            "project": instance.call("GET", f"{self.path}/projects")[0]["id"],
             "common": "w1000x",
             "rare": "w2300x",
+            # As the app asks, in whole days.
+            "quarter_ago": f"{now - timedelta(days=89):%Y-%m-%d}T00:00:00Z",
         }
         for name, days in {"week_ago": 7, "month_ago": 30, "year_ago": 365}.items():
-            values[name] = f"{datetime.now(UTC) - timedelta(days=days):%Y-%m-%dT%H:%M:%SZ}"
-        # As the app asks, in whole days.
-        values["quarter_ago"] = f"{datetime.now(UTC) - timedelta(days=89):%Y-%m-%d}T00:00:00Z"
-        times = {
-            read: _read(instance, pid, f"{company}/{read.format(**values)}")
-            for read in READS
-            if any(text in read for text in only)
-        }
-        memory = megabytes(pid)
-        if any(text in ADMISSION for text in only):
-            times |= _work(instance, pid, company, agent)
-        if any(text in "doctor" for text in only):
-            began = time.monotonic()
-            failed = [each for each in instance.call("GET", "/instance/doctor")["findings"] if each["level"] == "fail"]
-            if failed:
-                raise RuntimeError(f"The seeded history breaks a promise: {failed}")
-            print(f"`doctor` passed {instance.folder} in {time.monotonic() - began:.0f} s", flush=True)
-    return times, memory
+            self.values[name] = f"{now - timedelta(days=days):%Y-%m-%dT%H:%M:%SZ}"
+
+    def read(self, path):
+        self.times[path] = _read(self.instance, self.pid, f"{self.path}/{path.format(**self.values)}")
+
+    def work(self):
+        self.times |= _work(self.instance, self.pid, self.path, self.values["agent"])
+
+    def check(self):
+        began, findings = time.monotonic(), self.instance.call("GET", "/instance/doctor")["findings"]
+        if failed := [each for each in findings if each["level"] == "fail"]:
+            raise RuntimeError(f"The seeded history breaks a promise: {failed}")
+        print(f"`doctor` passed {self.instance.folder} in {time.monotonic() - began:.0f} s", flush=True)
+
+
+def measure(instances, only):
+    """For each instance, the times of its requests, and the megabytes in use after the reads.
+
+    A request goes to one straight after another, since a machine's speed drifts from minute to minute.
+    """
+    with ExitStack() as running:
+        companies = [_Company(each, running.enter_context(each.running())[0]) for each in instances]
+        for path, company in product(READS, companies):
+            if any(text in path for text in only):
+                company.read(path)
+        memory = [megabytes(company.pid) for company in companies]
+        for name, step in {ADMISSION: _Company.work, "doctor": _Company.check}.items():
+            for company in companies if any(text in name for text in only) else ():
+                step(company)
+    return [company.times for company in companies], memory
 
 
 def idle_percent(instance):
@@ -238,8 +255,8 @@ def compare(quiet, young, full):
 
 def run(folder, only):
     instances = [seeded(folder / name, partial(_fill_with_history, *size)) for name, size in SIZES.items()]
-    (quiet, small_memory), (young, _), (full, large_memory) = (measure(each, only) for each in instances)
-    missed = compare(quiet, young, full)
+    times, (small_memory, _, large_memory) = measure(instances, only)
+    missed = compare(*times)
     figures = [
         ("Memory with PostgreSQL at a tenth (PSS)", small_memory, None, "MB"),
         ("Memory at full size", large_memory, round(small_memory * MOST_MEMORY_GROWTH), "MB"),
