@@ -5,6 +5,7 @@ from dataclasses import replace
 import psutil
 import pytest
 
+from headcount.engine import loop
 from headcount.engine.lease import LEASES_UNTIL_LOST, RENEWALS_PER_LEASE, Lease
 from tests.cli.harness import is_gone
 from tests.support.clock import RunningClock
@@ -33,11 +34,18 @@ async def test_a_frozen_host_loses_its_run_to_another_and_its_writes_are_refused
     async def database_is_away():
         raise ConnectionError
 
+    async def admit_nothing(*_):
+        return None
+
     async with Instance(tmp_path, DATABASE_URL=settings.database_url).running() as first:
         acme = await Company.create(first.board, tmp_path)
         agent = await acme.agent("Ada")
-        issue = await acme.issue(to=agent)
-        frozen = await agent.next_run()
+        # Otherwise either server may take the run.
+        with monkeypatch.context() as patch:
+            patch.setattr(loop, "try_to_admit", admit_nothing)
+            issue = await acme.issue(to=agent)
+            frozen = await agent.next_run()
+        assert frozen.env["PAPERCLIP_API_URL"] == first.url
         path = f"/heartbeat-runs/{frozen.id}"
         await until(lambda: server.database.reader().value("SELECT process_pid FROM runs"))
         program = psutil.Process(frozen.pid)
