@@ -21,7 +21,7 @@ from headcount.domain.budgets.report_sources import (
     is_by_digest,
     whole_days,
 )
-from headcount.domain.budgets.report_sql import FIGURES, narrowed, period_of
+from headcount.domain.budgets.report_sql import FIGURE_LIST, narrowed, period_of
 
 Layer: TypeAlias = Literal["run", "issue", "subtree"]
 
@@ -80,7 +80,7 @@ async def contenders(db: Reader, where: Conditions, wanted: CostFilter, layer: L
         standings = _from_the_top(where, layer, spans, matches, months, places)
     figures = [
         f"""SELECT place, subject_id, kept.* FROM page, LATERAL (
-            SELECT is_own, {", ".join(FIGURES)} FROM spend_rankings WHERE subject_id = page.subject_id AND {matches}
+            SELECT is_own, {FIGURE_LIST} FROM spend_rankings WHERE subject_id = page.subject_id AND {matches}
                 AND layer = '{span.layer}' AND {between(where, "day", span.start, span.end)} OFFSET 0) kept"""
         for span in spans
     ]

@@ -1,6 +1,6 @@
 """Counts outcomes and runs' costs again, without the triggers that keep them. `c` is the company."""
 
-from headcount.domain.budgets.report_sql import FIGURES, sums_of_totals
+from headcount.domain.budgets.report_sql import FIGURE_LIST, sums_of_totals
 from headcount.domain.budgets.totals_recount_store import differ, during
 
 # Each takes a look at 30 others.
@@ -20,7 +20,7 @@ def _outcomes_differ(month: str) -> str:
     is_counted = f"layer IN ('finished', 'failed') AND {during('counts_at', month)}"
     kept = f"SELECT * FROM outcomes WHERE {is_counted}"
     totals = f"""
-        SELECT {_KEY}, subjects, {", ".join(FIGURES)} FROM outcome_totals
+        SELECT {_KEY}, subjects, {FIGURE_LIST} FROM outcome_totals
         WHERE {during("day", month)} AND subjects <> 0"""
     added = f"""
         SELECT {_KEY}, count(*), {sums_of_totals()} FROM ({kept}) kept, LATERAL (

@@ -22,7 +22,7 @@ from headcount.domain.budgets.report_sources import (
     whole_days,
 )
 from headcount.domain.budgets.report_sql import (
-    FIGURES,
+    FIGURE_LIST,
     TIMES_USUAL,
     Period,
     matching,
@@ -31,7 +31,7 @@ from headcount.domain.budgets.report_sql import (
     sums_of_totals,
 )
 
-_FIGURES, _SUMS = ", ".join(FIGURES), sums_of_totals()
+_SUMS = sums_of_totals()
 # A task with no price at all would pull the averages down as if it were free.
 _IS_PRICED = "(cost_micros > 0 OR unpriced_events = 0)"
 _MEDIAN = f"(percentile_cont(0.5) WITHIN GROUP (ORDER BY cost_micros) FILTER (WHERE {_IS_PRICED}))::bigint"
@@ -73,8 +73,8 @@ def _median_of_all(where: Conditions, period: Period, priced: str) -> str:
 
 async def _all_finished(db: Reader, wanted: model.CostFilter) -> model.FinishedTasks:
     where, period = Conditions(db.company_id), period_of(db, wanted)
-    parts = [f"SELECT subjects, is_priced, {_FIGURES} FROM {_days(where, 'finished', period)}"]
-    parts += [f"SELECT 1, {_IS_PRICED}, {_FIGURES} FROM {_finished(where, ends)}" for ends in part_days(period)]
+    parts = [f"SELECT subjects, is_priced, {FIGURE_LIST} FROM {_days(where, 'finished', period)}"]
+    parts += [f"SELECT 1, {_IS_PRICED}, {FIGURE_LIST} FROM {_finished(where, ends)}" for ends in part_days(period)]
     priced = "(SELECT coalesce(sum(subjects), 0)::bigint FROM tasks WHERE is_priced)"
     sql = f"""
         WITH tasks AS ({" UNION ALL ".join(parts)})
@@ -90,7 +90,7 @@ async def _matching_finished(db: Reader, wanted: model.CostFilter) -> model.Fini
     where, period = narrowed(db, wanted), period_of(db, wanted)
     if is_by_digest(wanted):
         digests = f"SELECT digest FROM spend_totals e WHERE {where} AND layer = 'ever'"
-        spent = f"""SELECT subject_id AS issue_id, {_FIGURES} FROM spend_rankings
+        spent = f"""SELECT subject_id AS issue_id, {FIGURE_LIST} FROM spend_rankings
             WHERE digest = ANY(array({digests})) AND {_within(where, "finished_at", period)}"""
     else:
         days = Conditions(db.company_id)
@@ -121,7 +121,7 @@ async def _failed_runs(db: Reader, wanted: model.CostFilter) -> model.FailedRuns
         parts = [entries(where, of_failed, ends, ["run_id"]) for ends in part_days(period)]
         spent = " UNION ALL ".join([f"{failed(where, period, ['run_id'])} AND spans_days", *parts])
         rows = f"""SELECT 0 AS subjects, * FROM ({spent}) e
-            UNION ALL SELECT subjects, NULL, {_FIGURES} FROM {_days(where, "failed", period)}"""
+            UNION ALL SELECT subjects, NULL, {FIGURE_LIST} FROM {_days(where, "failed", period)}"""
     else:
         rows = f"SELECT 0 AS subjects, * FROM {totals(where, of_failed, period, ['run_id'])}"
     sql = f"SELECT {_SUMS}, count(DISTINCT run_id) + coalesce(sum(subjects), 0)::bigint AS run_count FROM ({rows}) runs"

@@ -7,11 +7,11 @@ from headcount.base.sql import Conditions
 from headcount.domain.budgets import report_model as model
 from headcount.domain.budgets.contender_store import STANDING, Layer, contenders
 from headcount.domain.budgets.report_sources import entries, part_days, totals
-from headcount.domain.budgets.report_sql import FIGURES, TIMES_USUAL, narrowed, period_of, sums_of_totals
+from headcount.domain.budgets.report_sql import FIGURE_LIST, FIGURES, TIMES_USUAL, narrowed, period_of, sums_of_totals
 from headcount.domain.budgets.rollup_store import rolled_up
 
 _KEYS = {"run": ("run_id",), "issue": ("issue_id",), "subtree": ("issue_id", "scopes")}
-_FIGURES, _SUMS = ", ".join(FIGURES), sums_of_totals()
+_SUMS = sums_of_totals()
 _SPENT = ", ".join(f"spend.{figure}" for figure in FIGURES)
 _ISSUE = "LEFT JOIN LATERAL (SELECT * FROM issues WHERE id = subject_id OFFSET 0) i ON true"
 _ISSUE_NAMES = "subject_id AS issue_id, i.identifier AS issue_identifier, i.title AS issue_title"
@@ -19,12 +19,12 @@ _ISSUE_NAMES = "subject_id AS issue_id, i.identifier AS issue_identifier, i.titl
 
 def _by_subject(layer: Layer, source: str) -> str:
     """A query for the totals `e`, in the shape of `spend_rankings`."""
-    own = f"SELECT coalesce({_KEYS[layer][0]}, $1) AS subject_id, true AS is_own, {_FIGURES}"
+    own = f"SELECT coalesce({_KEYS[layer][0]}, $1) AS subject_id, true AS is_own, {FIGURE_LIST}"
     if layer != "subtree":
         return f"{own} FROM {source}"
     return f"""
         WITH alike AS (SELECT issue_id, scopes, {_SUMS} FROM {source} GROUP BY issue_id, scopes)
-        {own} FROM alike UNION ALL SELECT id, false, {_FIGURES} FROM (
+        {own} FROM alike UNION ALL SELECT id, false, {FIGURE_LIST} FROM (
             SELECT scope, {_SUMS} FROM (
                 SELECT *, unnest(array_remove(scopes, scope_key('issue', issue_id::text))) AS scope FROM alike
             ) scoped GROUP BY scope
@@ -46,7 +46,7 @@ async def _page(db: Reader, where: Conditions, wanted: model.CostFilter, layer: 
     if unranked:
         steps.append(f"unranked AS MATERIALIZED ({_by_subject(layer, unranked)})")
         standings.append(f"SELECT {STANDING} FROM unranked")
-        figures.append(f"SELECT place, subject_id, is_own, {_FIGURES} FROM page JOIN unranked USING (subject_id)")
+        figures.append(f"SELECT place, subject_id, is_own, {FIGURE_LIST} FROM page JOIN unranked USING (subject_id)")
     # So that an issue comes before the subtask that did all its spending.
     own_cost = "coalesce(sum(cost_micros) FILTER (WHERE is_own), 0)," if layer == "subtree" else ""
     steps.append(f"""page AS MATERIALIZED (

@@ -8,7 +8,7 @@ from headcount.base.clock import month_bounds
 from headcount.base.http.shapes import Page
 from headcount.base.sql import Conditions
 from headcount.domain.budgets.report_model import Narrowing
-from headcount.domain.budgets.report_sql import AS_TOTAL, FIGURES, TICK, Period
+from headcount.domain.budgets.report_sql import AS_TOTAL, FIGURE_LIST, TICK, Period
 
 # What only an entry itself knows.
 _OF_ENTRIES = {"issue_id", "run_id", "subtree_id", "cost_status", "entry"}
@@ -64,7 +64,7 @@ def between(where: Conditions, column: str, start: datetime, end: datetime) -> s
     return f"{column} >= {where.param(start.date())} AND {column} < {where.param(end.date())}"
 
 
-def _columns(keys: Collection[str], day: str, figures: str = ", ".join(FIGURES)) -> str:
+def _columns(keys: Collection[str], day: str, figures: str = FIGURE_LIST) -> str:
     return "".join(f"{day} AS day, " if key == "day" else f"e.{key}, " for key in keys) + figures
 
 

@@ -41,6 +41,7 @@ _ADDS = {name: f"e.{name}" for name in ("cost_micros", "billed_micros", "list_mi
     "simulated_micros": f"CASE WHEN {_HAS_STATUS['simulated']} THEN e.cost_micros END",
 }
 FIGURES = tuple(_ADDS)
+FIGURE_LIST = ", ".join(FIGURES)
 # One entry, in the shape of a row that SUMS made.
 AS_TOTAL = ", ".join(f"{adds} AS {figure}" for figure, adds in _ADDS.items())
 

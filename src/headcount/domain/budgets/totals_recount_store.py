@@ -1,6 +1,6 @@
 """Counts a month of the ledger's running totals again. `c` is the company."""
 
-from headcount.domain.budgets.report_sql import FIGURES, sums_of_totals
+from headcount.domain.budgets.report_sql import FIGURE_LIST, sums_of_totals
 from headcount.domain.budgets.totals_store import (
     BY_DAY,
     ENTRIES,
@@ -14,8 +14,6 @@ from headcount.domain.budgets.totals_store import (
     scopes_where,
     totals_of,
 )
-
-_FIGURES = ", ".join(FIGURES)
 
 
 def differ(one: str, other: str) -> str:
@@ -37,7 +35,7 @@ def _totals_differ(entries: str, month: str) -> str:
             WHERE company_id = c.id AND layer = 'month' AND billing_code IS NOT NULL) IS TRUE"""
     totals = f"""
         SELECT {PLACE}, {KEY_LIST}, {sums_of_totals()} FROM (
-            SELECT {PLACE}, {", ".join(KEYS[:-1])}, {_FIGURES},
+            SELECT {PLACE}, {", ".join(KEYS[:-1])}, {FIGURE_LIST},
                 CASE WHEN scopes IS NOT NULL THEN {scopes_where(is_named)} END AS scopes
             FROM spend_totals WHERE layer IN ('month', 'day', 'whole_day') AND {during("starts_on", month)}
         ) kept GROUP BY {PLACE}, {KEY_LIST}"""
@@ -57,7 +55,7 @@ def _rankings_differ(entries: str, month: str) -> str:
         SELECT layer, day, digest, {sums_of_totals()} FROM {ranked} AND layer IN ({BY_DAY}) AND is_own
         GROUP BY 1, 2, 3"""
     of_digests = f"""
-        SELECT unnest(ARRAY[{BY_DAY}]), starts_on, digest, {_FIGURES} FROM spend_totals
+        SELECT unnest(ARRAY[{BY_DAY}]), starts_on, digest, {FIGURE_LIST} FROM spend_totals
         WHERE layer = 'day' AND {during("starts_on", month)}"""
     out_of_bounds = f"""EXISTS (
         SELECT FROM (SELECT DISTINCT subject_id, layer FROM {ranked}) subject, LATERAL (
@@ -71,7 +69,7 @@ def _rankings_differ(entries: str, month: str) -> str:
 def miscounted(month: str) -> str:
     """SQL for the ids of the companies whose totals differ from their ledger in a month."""
     entries = f"({ENTRIES} WHERE {during('occurred_at', month)})"
-    hours = f"SELECT {HOUR}, {_FIGURES} FROM hourly_spend WHERE {during('starts_at', month)}"
+    hours = f"SELECT {HOUR}, {FIGURE_LIST} FROM hourly_spend WHERE {during('starts_at', month)}"
     return f"""
         SELECT c.id FROM companies c
         WHERE {_totals_differ(entries, month)} OR {_rankings_differ(entries, month)}

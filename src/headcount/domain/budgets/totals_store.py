@@ -3,14 +3,14 @@
 from uuid import UUID
 
 from headcount.base.database import Tx
-from headcount.domain.budgets.report_sql import AS_TOTAL, FIGURES, IS_USAGE, sums_of_totals
+from headcount.domain.budgets.report_sql import AS_TOTAL, FIGURE_LIST, FIGURES, IS_USAGE, sums_of_totals
 
 # What a row of `spend_totals` tells apart.
 KEYS = (
     *("provider", "agent_id", "project_id", "goal_id", "requester_agent_id", "billing_code"),
     *("biller", "billing_type", "model", "kind", "scopes"),
 )
-KEY_LIST, _FIGURES = ", ".join(KEYS), ", ".join(FIGURES)
+KEY_LIST = ", ".join(KEYS)
 PLACE = "company_id, layer, starts_on"
 SUBJECT = "subject_id, layer, day, is_own"
 # The layers of `spend_rankings` that have days and digests.
@@ -44,7 +44,7 @@ def totals_of(entries: str, keeps: str = _IS_NO_ISSUE) -> str:
     details = ", ".join(f"CASE WHEN layer <> 'whole_day' THEN {key} END AS {key}" for key in KEYS[1:])
     return f"""
         SELECT {PLACE}, {KEY_LIST}, {sums_of_totals()} FROM (
-            SELECT {PLACE}, provider, {details}, {_FIGURES} FROM (
+            SELECT {PLACE}, provider, {details}, {FIGURE_LIST} FROM (
                 SELECT company_id, day, {", ".join(KEYS[:-1])}, {scopes_where(keeps)} AS scopes, {sums_of_totals()}
                 FROM {entries} e GROUP BY company_id, day, {", ".join(f"e.{key}" for key in KEYS)}
             ) alike, LATERAL (
@@ -81,13 +81,13 @@ def _adding(entry: str) -> str:
     add = ", ".join(f"{name} = coalesce(t.{name} + excluded.{name}, t.{name}, excluded.{name})" for name in FIGURES)
     return f"""
         WITH added AS ({entry}), totals AS (
-            INSERT INTO spend_totals AS t (digest, {PLACE}, {KEY_LIST}, {_FIGURES})
+            INSERT INTO spend_totals AS t (digest, {PLACE}, {KEY_LIST}, {FIGURE_LIST})
             SELECT md5(({KEY_LIST})::text)::uuid, * FROM ({totals_of("added")}) total
             ON CONFLICT ({PLACE}, digest) DO UPDATE SET {add} RETURNING layer, digest
         ), hours AS (
-            INSERT INTO hourly_spend AS t ({HOUR}, {_FIGURES}) {hours_of("added")}
+            INSERT INTO hourly_spend AS t ({HOUR}, {FIGURE_LIST}) {hours_of("added")}
             ON CONFLICT ({HOUR}) DO UPDATE SET {add})
-        INSERT INTO spend_rankings AS t (digest, company_id, {SUBJECT}, {_FIGURES})
+        INSERT INTO spend_rankings AS t (digest, company_id, {SUBJECT}, {FIGURE_LIST})
         SELECT CASE WHEN layer IN ({BY_DAY}) THEN (SELECT digest FROM totals WHERE layer = 'day')
             ELSE '{UUID(int=0)}' END, * FROM ({rankings_of("added")}) ranked
         ON CONFLICT ({SUBJECT}, digest) DO UPDATE SET {add}"""
