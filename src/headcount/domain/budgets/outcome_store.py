@@ -29,6 +29,7 @@ from headcount.domain.budgets.report_sql import (
     narrowed,
     period_of,
     sums_of_totals,
+    within,
 )
 
 _SUMS = sums_of_totals()
@@ -44,13 +45,8 @@ async def outcomes(db: Reader, wanted: model.CostFilter) -> model.Outcomes:
     return model.Outcomes(await finished(db, wanted), await _failed_runs(db, wanted), unusual)
 
 
-def _within(where: Conditions, column: str, period: Period) -> str:
-    bounds = zip((">=", "<="), period, strict=True)
-    return " AND ".join(f"{column} {sign} {where.param(at)}" for sign, at in bounds if at)
-
-
 def _finished(where: Conditions, period: Period) -> str:
-    return f"outcomes WHERE company_id = $1 AND layer = 'finished' AND {_within(where, 'counts_at', period)}"
+    return f"outcomes WHERE company_id = $1 AND layer = 'finished' AND {within(where, 'counts_at', period)}"
 
 
 def _days(where: Conditions, layer: str, period: Period) -> str:
@@ -91,7 +87,7 @@ async def _matching_finished(db: Reader, wanted: model.CostFilter) -> model.Fini
     if is_by_digest(wanted):
         digests = f"SELECT digest FROM spend_totals e WHERE {where} AND layer = 'ever'"
         spent = f"""SELECT subject_id AS issue_id, {FIGURE_LIST} FROM spend_rankings
-            WHERE digest = ANY(array({digests})) AND {_within(where, "finished_at", period)}"""
+            WHERE digest = ANY(array({digests})) AND {within(where, "finished_at", period)}"""
     else:
         days = Conditions(db.company_id)
         first_day = await db.value(f"SELECT min(first_day) FROM {_finished(days, period)}", *days.args)

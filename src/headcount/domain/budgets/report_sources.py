@@ -8,7 +8,7 @@ from headcount.base.clock import month_bounds
 from headcount.base.http.shapes import Page
 from headcount.base.sql import Conditions
 from headcount.domain.budgets.report_model import Narrowing
-from headcount.domain.budgets.report_sql import AS_TOTAL, FIGURE_LIST, TICK, Period
+from headcount.domain.budgets.report_sql import AS_TOTAL, FIGURE_LIST, TICK, Period, within
 
 # What only an entry itself knows.
 _OF_ENTRIES = {"issue_id", "run_id", "subtree_id", "cost_status", "entry"}
@@ -70,12 +70,12 @@ def _columns(keys: Collection[str], day: str, figures: str = FIGURE_LIST) -> str
 
 def entries(where: Conditions, wanted: Narrowing, period: Period, keys: Collection[str]) -> str:
     """A query for the matching entries of a period, each as a total."""
-    bounds = [(sign, where.param(at)) for sign, at in zip((">=", "<="), period, strict=True) if at]
-    conditions = "".join(f" AND e.occurred_at {sign} {at}" for sign, at in bounds)
+    conditions = f"{where} AND {within(where, 'e.occurred_at', period)}"
     if wanted.failed_runs:
-        days = "".join(f" AND day {sign} {at}::date" for sign, at in bounds)
-        conditions += f" AND e.run_id IN (SELECT run_id FROM failed_spend WHERE company_id = $1{days})"
-    return f"SELECT {_columns(keys, 'e.occurred_at::date', AS_TOTAL)} FROM cost_events e WHERE {where}{conditions}"
+        first, last = (at.astimezone(UTC).date() if at else None for at in period)
+        days = within(where, "day", (first, last))
+        conditions += f" AND e.run_id IN (SELECT run_id FROM failed_spend WHERE company_id = $1 AND {days})"
+    return f"SELECT {_columns(keys, 'e.occurred_at::date', AS_TOTAL)} FROM cost_events e WHERE {conditions}"
 
 
 def failed(where: Conditions, period: Period, keys: Collection[str]) -> str:

@@ -1,6 +1,6 @@
 """What all reports share: which entries `e` a filter means, and how they are added up."""
 
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from hashlib import md5
 from typing import TypeAlias
 from uuid import UUID
@@ -102,11 +102,15 @@ def period_of(db: Reader, wanted: CostFilter) -> Period:
     return start, next_month - TICK
 
 
+def within(where: Conditions, column: str, period: tuple[date | None, date | None]) -> str:
+    """The condition that a column is in a period, with both its ends."""
+    bounds = zip((">=", "<="), period, strict=True)
+    return " AND ".join(f"{column} {sign} {where.param(at)}" for sign, at in bounds if at) or "true"
+
+
 def matching(db: Reader, wanted: CostFilter, *args: object) -> Conditions:
     where = narrowed(db, wanted, *args)
-    first, last = period_of(db, wanted)
-    where.given("e.occurred_at >= {0}", first)
-    where.given("e.occurred_at <= {0}", last)
+    where.add(within(where, "e.occurred_at", period_of(db, wanted)))
     if wanted.failed_runs:
         where.add(_HAS_FAILED)
     return where
